@@ -1,0 +1,1 @@
+//! Theory of the infinite network. Nothing here knows of samples.
