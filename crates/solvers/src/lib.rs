@@ -1,1 +1,3 @@
 //! Theory of the infinite network. Nothing here knows of samples.
+
+pub mod snr;

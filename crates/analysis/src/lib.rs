@@ -1,0 +1,14 @@
+//! Thresholds and fits, on plain numbers. Nothing here knows of spins, tables or where errors come from:
+//! a caller finds an error by asking again with each resample's numbers.
+
+mod crossing;
+mod fit;
+mod lattice;
+mod least_squares;
+mod linear;
+mod search;
+
+pub use crossing::Curve;
+pub use fit::{Data, Fit, Law};
+pub use lattice::Lattice;
+pub use search::{Progress, Search};

@@ -1,0 +1,159 @@
+use std::sync::Arc;
+
+use crate::{Expression, Name, Param, Params, Record, Value, intern, unknown};
+
+/// Why a cell's parameters make no sense, and which one to point at.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Invalid {
+    pub param: Name,
+    pub message: String,
+}
+
+impl Invalid {
+    pub fn new(param: Name, message: impl Into<String>) -> Invalid {
+        Invalid { param, message: message.into() }
+    }
+}
+
+/// What a kind made of one cell's parameters.
+#[derive(Debug, Default)]
+pub struct Resolved {
+    pub hashed: Record,
+    /// In the table, but not in the key: other spellings of what is hashed.
+    pub shown: Record,
+    /// The input's columns that it reads.
+    pub columns: Vec<Name>,
+    pub uses_seed: bool,
+    pub has_samples: bool,
+    /// The parameter along whose axis cells depend on each other.
+    pub coupled: Option<Name>,
+}
+
+/// What holds for a stage as a whole, gathered from its cells.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// The parameters that some cell read.
+    pub read: Vec<Name>,
+    pub outputs: Vec<Name>,
+    /// The outputs that are axes, which give a cell several rows.
+    pub added_axes: Vec<Name>,
+    /// Whether cells may give columns that nobody can name beforehand.
+    pub open: bool,
+}
+
+fn note(names: &mut Vec<Name>, name: Name) {
+    if !names.iter().any(|known| std::ptr::eq(*known, name)) && !names.contains(&name) {
+        names.push(name);
+    }
+}
+
+/// A kind's view of one cell while it resolves it. Whatever the kind does not take stays out of the key,
+/// and out of its reach.
+pub struct Resolver<'a> {
+    pub specs: &'a [Param],
+    /// What the user set, already checked against `specs`.
+    pub typed: &'a Record,
+    /// The entries of `[params]` that vary, at this cell, and those that do not.
+    pub globals: [&'a Record; 2],
+    pub upstream: &'a Arc<Params>,
+    /// The parameters that the user set in the stages upstream.
+    pub typed_upstream: &'a [Name],
+    /// `None` while they are unknown.
+    pub input_columns: Option<&'a [Name]>,
+    pub facts: &'a mut Facts,
+    pub resolved: Resolved,
+}
+
+impl Resolver<'_> {
+    /// What the user typed, or else the default, or else null. It counts as read, but is not hashed.
+    pub fn peek(&mut self, name: Name) -> Value {
+        let typed = self.typed.get(name).inspect(|_| note(&mut self.facts.read, name));
+        let default = || self.specs.iter().find(|spec| spec.name == name).map(|spec| &spec.default);
+        typed.or_else(default).cloned().unwrap_or_default()
+    }
+
+    /// Like [`Self::peek`], and hashed as it is.
+    pub fn take(&mut self, name: Name) -> Value {
+        let value = self.peek(name);
+        self.set(name, value.clone());
+        value
+    }
+
+    pub fn take_all(&mut self, names: &[Name]) {
+        names.iter().for_each(|name| drop(self.take(name)));
+    }
+
+    /// Hashes a value, unless it is null. Names that start with `_` stay out of the table.
+    pub fn set(&mut self, name: Name, value: impl Into<Value>) {
+        let value = value.into();
+        if !value.is_null() {
+            self.resolved.hashed.set(name, value);
+        }
+    }
+
+    /// Puts a value in the table without hashing it, unless it is null.
+    pub fn show(&mut self, name: Name, value: impl Into<Value>) {
+        let value = value.into();
+        if !value.is_null() {
+            self.resolved.shown.set(name, value);
+        }
+    }
+
+    /// Asks for a column of the input, which the parameter `param` named.
+    pub fn read_column(&mut self, param: Name, column: &str) -> Result<Name, Invalid> {
+        match self.input_columns {
+            Some(known) if !known.contains(&column) => {
+                Err(Invalid::new(param, unknown("column of the input", column, known.iter().copied())))
+            }
+            _ => {
+                let column = intern(column);
+                note(&mut self.resolved.columns, column);
+                Ok(column)
+            }
+        }
+    }
+
+    /// Takes a parameter that names a column of the input, and asks for that column.
+    pub fn take_column(&mut self, param: Name) -> Result<Name, Invalid> {
+        let column = self.take(param);
+        self.read_column(param, column.text().unwrap_or_default())
+    }
+
+    /// Reads a formula that the parameter `param` holds, with the values of `[params]` written in, but for the
+    /// names that are `reserved` or columns of the input.
+    pub fn formula(&self, param: Name, text: &str, reserved: &[Name]) -> Result<Expression, Invalid> {
+        let is_free = |name: Name| !reserved.contains(&name) && !self.input_columns.is_some_and(|columns| columns.contains(&name));
+        let global = |name: Name| self.globals.iter().find_map(|globals| globals.get(name)).filter(|_| is_free(name)).cloned();
+        Ok(Expression::parse(text).map_err(|message| Invalid::new(param, message))?.substitute(&global))
+    }
+
+    /// The parameters as far as they are hashed, as the cell will see them.
+    pub fn params(&self) -> Params {
+        Params { own: self.resolved.hashed.clone(), upstream: Some(Arc::clone(self.upstream)) }
+    }
+
+    pub fn outputs(&mut self, names: impl IntoIterator<Item = Name>) {
+        names.into_iter().for_each(|name| note(&mut self.facts.outputs, name));
+    }
+
+    /// Declares that the cell gives several rows, told apart by this output.
+    pub fn add_axis(&mut self, name: Name) {
+        note(&mut self.facts.added_axes, name);
+    }
+
+    /// Declares that the cell draws random numbers.
+    pub fn use_seed(&mut self) {
+        self.resolved.uses_seed = true;
+    }
+
+    /// Declares that the cell stands for `samples` random samples.
+    pub fn use_samples(&mut self) {
+        (self.resolved.uses_seed, self.resolved.has_samples) = (true, true);
+    }
+
+    /// Declares that the cell depends on all the values of a hashed parameter among the cells that differ
+    /// from it in nothing else. They reach it, sorted, as the parameter `_ladder`.
+    pub fn couple_along(&mut self, name: Name) {
+        self.resolved.coupled = Some(name);
+    }
+}

@@ -1,0 +1,162 @@
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::{About, Array, Invalid, Name, Output, Record, Resolver, Result, Table, Value, anyhow, bail};
+
+/// A kind of stage. The engine does the sweeping, hashing, caching and scheduling.
+///
+/// A cell's output must follow from its [`Cell`] alone, bit for bit: that is all that its key covers.
+pub trait Stage: Send + Sync {
+    fn about(&self) -> About;
+
+    /// Turns what the user typed for one cell into the parameters that are hashed, and names its columns.
+    fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid>;
+
+    /// A kind that makes a model gets no input model here, since its columns must be cheap.
+    fn compute(&self, cell: &Cell) -> Result<Output>;
+
+    /// Missing cells that share an input. Override it to share work between them, never results.
+    fn compute_batch(&self, cells: &[Cell]) -> Vec<Result<Output>> {
+        cells.iter().map(|cell| self.compute(cell)).collect()
+    }
+
+    /// Of computing one cell or, for a kind that makes a model, of building it.
+    fn cost(&self, _params: &Params) -> Cost {
+        Cost { seconds: 2e-5, bytes: 0.0 }
+    }
+
+    /// For kinds that make a model. `stored` is what [`Model::save`] gave for the same cell.
+    fn build(&self, _cell: &Cell, _stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {
+        bail!("this kind makes no model")
+    }
+
+    /// For kinds that read rows: how they are grouped, from the parameters that cannot be swept.
+    fn shape(&self, _fixed: &Record) -> Result<Shape, Invalid> {
+        Ok(Shape::default())
+    }
+
+    /// For kinds that drive a search: where every group begins.
+    fn first_probe(&self, search: &Search) -> f64 {
+        search.low
+    }
+
+    /// For kinds that drive a search: the values to probe after those in the cell's rows, or none when it is over.
+    fn probes(&self, _search: &Search, _seen: &Cell) -> Result<Vec<f64>> {
+        Ok(Vec::new())
+    }
+
+    /// For kinds that drive a search: a bound on the probes of one group.
+    fn most_probes(&self, _search: &Search, _noisy: bool) -> usize {
+        0
+    }
+}
+
+/// A kind, as registered.
+pub struct Kind {
+    pub about: About,
+    pub stage: Box<dyn Stage>,
+}
+
+impl Kind {
+    pub fn new(stage: impl Stage + 'static) -> Kind {
+        Kind { about: stage.about(), stage: Box::new(stage) }
+    }
+}
+
+/// One sample of a dataset or a network. It lives only while missing cells need it.
+pub trait Model: Any + Send + Sync {
+    /// What [`Stage::build`] needs to skip its work.
+    fn save(&self) -> Vec<Array>;
+}
+
+/// Estimates for scheduling. They never change a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    pub seconds: f64,
+    pub bytes: f64,
+}
+
+/// How a kind that reads rows groups them. Rows that differ only along these axes, or in their sample,
+/// reach one cell.
+#[derive(Clone, Debug, Default)]
+pub struct Shape {
+    /// The axes that disappear, each with the parameter that names it. A column that is no axis stands for
+    /// the one axis that it varies along.
+    pub removes: Vec<(Name, Name)>,
+    /// The axes that stay. The cell gives a row for each of their points, in order.
+    pub spans: Vec<(Name, Name)>,
+    /// Whether `where` sees each sample's row rather than their means, and samples stay apart unless removed.
+    pub per_sample: bool,
+    /// Whether it picks the values of a `search` axis that it removes.
+    pub searches: bool,
+}
+
+/// An axis whose values are picked downstream.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Search {
+    pub low: f64,
+    pub high: f64,
+    pub log: bool,
+    pub whole: bool,
+}
+
+/// The hashed parameters of a cell and of the models upstream.
+#[derive(Debug, Default)]
+pub struct Params {
+    pub own: Record,
+    pub upstream: Option<Arc<Params>>,
+}
+
+impl Params {
+    /// The nearest stage's.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.own.get(name).or_else(|| self.upstream.as_ref()?.get(name))
+    }
+
+    pub fn optional(&self, name: &str) -> Option<f64> {
+        self.get(name)?.number()
+    }
+
+    pub fn number(&self, name: &str) -> Result<f64> {
+        self.optional(name).ok_or_else(|| anyhow!("the model has no `{name}`"))
+    }
+
+    pub fn count(&self, name: &str) -> Result<usize> {
+        Ok(self.number(name)? as usize)
+    }
+
+    /// Empty if there is none.
+    pub fn text(&self, name: &str) -> &str {
+        self.get(name).and_then(Value::text).unwrap_or_default()
+    }
+
+    /// Empty if there is none.
+    pub fn items(&self, name: &str) -> &[Value] {
+        self.get(name).map_or(&[], Value::items)
+    }
+}
+
+/// One stage at one point of its axes.
+#[derive(Clone, Copy)]
+pub struct Cell<'a> {
+    pub params: &'a Params,
+    /// 0 unless the kind called [`Resolver::use_seed`].
+    pub seed: u64,
+    pub sample: u64,
+    pub model: Option<&'a Arc<dyn Model>>,
+    /// The columns that the kind asked for, on the rows of its group.
+    pub rows: Option<&'a Table>,
+    /// Where the rows came from a search that this cell drives.
+    pub search: Option<Search>,
+}
+
+impl<'a> Cell<'a> {
+    pub fn model<T: Model>(&self) -> Result<&'a T> {
+        let model = self.model.and_then(|model| (&**model as &dyn Any).downcast_ref());
+        model.ok_or_else(|| anyhow!("the input is not a model that this kind can read"))
+    }
+
+    pub fn rows(&self) -> Result<&'a Table> {
+        self.rows.ok_or_else(|| anyhow!("the input is not a table"))
+    }
+}

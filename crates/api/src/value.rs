@@ -1,0 +1,256 @@
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// The name of a parameter, axis or column. A million cells repeat the same few, so they are never freed.
+pub type Name = &'static str;
+
+pub fn intern(name: &str) -> Name {
+    static NAMES: Mutex<BTreeSet<Name>> = Mutex::new(BTreeSet::new());
+    let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+    names.get(name).copied().unwrap_or_else(|| {
+        let name = &*String::leak(name.to_owned());
+        names.insert(name);
+        name
+    })
+}
+
+/// There is one kind of number, so that `1` and `1.0` are the same value. Numbers are finite.
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    Null,
+    Flag(bool),
+    Number(f64),
+    Text(Arc<String>),
+    List(Arc<Vec<Value>>),
+    Record(Arc<Record>),
+}
+
+impl Value {
+    /// A flag counts as 0 or 1.
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Value::Number(number) => Some(number),
+            Value::Flag(flag) => Some(flag.into()),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        if let Value::Text(text) = self { Some(text) } else { None }
+    }
+
+    /// Empty unless this is a list.
+    pub fn items(&self) -> &[Value] {
+        if let Value::List(items) = self { items } else { &[] }
+    }
+
+    /// Empty unless this is a record.
+    pub fn fields(&self) -> &[(Name, Value)] {
+        if let Value::Record(record) = self { &record.0 } else { &[] }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.fields().iter().find(|(field, _)| *field == name).map(|(_, value)| value)
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Value::Null)
+    }
+
+    /// Appends the bytes that keys are hashed from: a tag, then little-endian lengths and contents.
+    /// Equal values, and only those, give equal bytes.
+    pub fn encode(&self, bytes: &mut Vec<u8>) {
+        bytes.push(self.tag());
+        match self {
+            Value::Null => {}
+            Value::Flag(flag) => bytes.push((*flag).into()),
+            Value::Number(number) => bytes.extend(number.to_le_bytes()),
+            Value::Text(text) => Value::encode_text(text, bytes),
+            Value::List(items) => {
+                bytes.extend((items.len() as u32).to_le_bytes());
+                items.iter().for_each(|item| item.encode(bytes));
+            }
+            Value::Record(record) => record.encode(bytes),
+        }
+    }
+
+    pub fn encode_text(text: &str, bytes: &mut Vec<u8>) {
+        bytes.extend((text.len() as u32).to_le_bytes());
+        bytes.extend(text.as_bytes());
+    }
+
+    fn tag(&self) -> u8 {
+        match self {
+            Value::Null => 0,
+            Value::Flag(_) => 1,
+            Value::Number(_) => 2,
+            Value::Text(_) => 3,
+            Value::List(_) => 4,
+            Value::Record(_) => 5,
+        }
+    }
+}
+
+/// What is not finite becomes null, and −0 becomes 0.
+impl From<f64> for Value {
+    fn from(number: f64) -> Value {
+        if number.is_finite() { Value::Number(number + 0.0) } else { Value::Null }
+    }
+}
+
+impl From<usize> for Value {
+    fn from(count: usize) -> Value {
+        Value::Number(count as f64)
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Value {
+        Value::Flag(flag)
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Value {
+        Value::Text(Arc::new(text.to_owned()))
+    }
+}
+
+impl From<Vec<Value>> for Value {
+    fn from(items: Vec<Value>) -> Value {
+        Value::List(Arc::new(items))
+    }
+}
+
+/// Fields are sorted by name, so their order as typed means nothing.
+impl From<Record> for Value {
+    fn from(mut record: Record) -> Value {
+        record.0.sort();
+        Value::Record(Arc::new(record))
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Value {
+        value.map_or(Value::Null, Into::into)
+    }
+}
+
+impl Ord for Value {
+    fn cmp(&self, other: &Value) -> Ordering {
+        match (self, other) {
+            (Value::Flag(a), Value::Flag(b)) => a.cmp(b),
+            (Value::Number(a), Value::Number(b)) => a.total_cmp(b),
+            (Value::Text(a), Value::Text(b)) => a.cmp(b),
+            (Value::List(a), Value::List(b)) => a.cmp(b),
+            (Value::Record(a), Value::Record(b)) => a.cmp(b),
+            _ => self.tag().cmp(&other.tag()),
+        }
+    }
+}
+
+impl PartialOrd for Value {
+    fn partial_cmp(&self, other: &Value) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Value) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Value::Null => {}
+            Value::Flag(flag) => flag.hash(state),
+            // Round numbers differ only in their high bits, which fast hashers spread poorly.
+            Value::Number(number) => (number.to_bits() ^ number.to_bits() >> 32).hash(state),
+            Value::Text(text) => text.hash(state),
+            Value::List(items) => items.hash(state),
+            Value::Record(record) => record.hash(state),
+        }
+    }
+}
+
+/// Numbers have the fewest digits that read back exactly; null is empty.
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Value::Null => Ok(()),
+            Value::Flag(flag) => write!(out, "{flag}"),
+            Value::Number(number) if *number == f64::from(*number as i32) => write!(out, "{}", *number as i32),
+            Value::Number(number) if (1e-5..1e16).contains(&number.abs()) => write!(out, "{number}"),
+            Value::Number(number) => write!(out, "{number:e}"),
+            Value::Text(text) => out.write_str(text),
+            Value::List(items) => write!(out, "[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")),
+            Value::Record(record) => write!(out, "{{ {record} }}"),
+        }
+    }
+}
+
+/// A few named values.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Record(pub Vec<(Name, Value)>);
+
+impl Record {
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.0.iter().find(|(field, _)| *field == name).map(|(_, value)| value)
+    }
+
+    pub fn set(&mut self, name: Name, value: Value) {
+        match self.0.iter_mut().find(|(field, _)| *field == name) {
+            Some((_, old)) => *old = value,
+            None => self.0.push((name, value)),
+        }
+    }
+
+    pub fn encode(&self, bytes: &mut Vec<u8>) {
+        bytes.extend((self.0.len() as u32).to_le_bytes());
+        for (name, value) in &self.0 {
+            Value::encode_text(name, bytes);
+            value.encode(bytes);
+        }
+    }
+}
+
+impl FromIterator<(Name, Value)> for Record {
+    fn from_iter<I: IntoIterator<Item = (Name, Value)>>(fields: I) -> Record {
+        Record(fields.into_iter().collect())
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// Rounds to 12 significant digits, so that `0.1 + 0.2` and `0.3` are one parameter value.
+pub fn tidy(number: f64) -> f64 {
+    round_to_digits(number, 12)
+}
+
+pub fn round_to_digits(number: f64, digits: usize) -> f64 {
+    const POWERS: [f64; 23] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+        1e20, 1e21, 1e22,
+    ];
+    let size = number.abs();
+    if size == 0.0 || !size.is_finite() {
+        return number;
+    }
+    // Dividing a whole number by an exact power of ten rounds as reading the decimal does, and is faster.
+    match POWERS.get(POWERS.partition_point(|power| size * power < POWERS[digits - 1])) {
+        Some(power) if size < POWERS[digits] => libm::round(number * power) / power,
+        _ => format!("{number:.*e}", digits - 1).parse().unwrap_or(number),
+    }
+}

@@ -1,0 +1,154 @@
+//! Computes one round's jobs on this machine's threads.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use anyhow::{Result, anyhow};
+use hebbflow_api::{Model, Output, Value};
+use hebbflow_formats::json_value;
+use hebbflow_pipeline::Pipeline;
+use hebbflow_store::{Cache, Key, Stored};
+use rayon::prelude::*;
+
+use crate::batch::{Batch, Job};
+use crate::point::Point;
+
+/// A model is stored if it took this long to build, and longer than reading it back would.
+const SLOW_SECONDS: f64 = 0.5;
+const SLOW_SECONDS_PER_BYTE: f64 = 1e-7;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// In bytes, for models and the cells that are running.
+    pub memory: f64,
+}
+
+/// Is told how a run is getting on. Work is in estimated seconds.
+pub trait Observer: Sync {
+    fn round(&self, cells: usize, work: f64);
+    fn progress(&self, cells: usize, work: f64);
+}
+
+/// A cell's output, or why it failed.
+pub type Outcome = Result<Arc<Output>, String>;
+
+pub struct Executor<'a> {
+    pub pipeline: &'a Pipeline,
+    pub cache: &'a Cache,
+    pub limits: Limits,
+    pub observer: &'a dyn Observer,
+}
+
+struct Queue {
+    /// The next is last.
+    jobs: Vec<Job>,
+    bytes_in_use: f64,
+    running: usize,
+    outcomes: Vec<(Key, Outcome)>,
+    trouble: Option<anyhow::Error>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A kind's panic fails its cells and nothing else.
+fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+        Err(anyhow!("the kind has a bug: {}", message.unwrap_or("it panicked")))
+    })
+}
+
+impl Executor<'_> {
+    /// Fails only if the cache cannot be written, and then starts no further job.
+    pub fn run(&self, mut jobs: Vec<Job>) -> Result<Vec<(Key, Outcome)>> {
+        self.observer.round(jobs.iter().flat_map(Job::tasks).count(), jobs.iter().map(Job::seconds).sum());
+        jobs.reverse();
+        let (queue, freed) = (Mutex::new(Queue { jobs, bytes_in_use: 0.0, running: 0, outcomes: Vec::new(), trouble: None }), Condvar::new());
+        let threads = rayon::current_num_threads();
+        // A thread that finds no job left helps with the batches and models of the others.
+        rayon::broadcast(|_| {
+            let must_wait = |queue: &mut Queue| {
+                queue.running > 0 && queue.jobs.last().is_some_and(|job| queue.bytes_in_use + job.bytes(threads) > self.limits.memory)
+            };
+            loop {
+                let mut guard = freed.wait_while(lock(&queue), must_wait).unwrap_or_else(PoisonError::into_inner);
+                let Some(job) = guard.jobs.pop() else { return };
+                let bytes = job.bytes(threads);
+                (guard.bytes_in_use, guard.running) = (guard.bytes_in_use + bytes, guard.running + 1);
+                drop(guard);
+                let result = self.run_job(&job, bytes <= self.limits.memory);
+                let mut guard = lock(&queue);
+                (guard.bytes_in_use, guard.running) = (guard.bytes_in_use - bytes, guard.running - 1);
+                match result {
+                    Ok(outcomes) => guard.outcomes.extend(outcomes),
+                    Err(error) => (guard.trouble, guard.jobs) = (Some(error), Vec::new()),
+                }
+                freed.notify_all();
+            }
+        });
+        let queue = queue.into_inner().unwrap_or_else(PoisonError::into_inner);
+        queue.trouble.map_or(Ok(queue.outcomes), Err)
+    }
+
+    fn run_job(&self, job: &Job, side_by_side: bool) -> Result<Vec<(Key, Outcome)>> {
+        let model = job.model.as_ref().map(|(point, sample)| self.build(point, *sample)).transpose()?.transpose();
+        self.observer.progress(0, job.model_cost.seconds);
+        let run = |batch: &Batch| {
+            let outcomes = match &model {
+                Ok(model) => self.compute(batch, model.as_ref()),
+                Err(cause) => vec![Err(cause.clone()); batch.tasks.len()],
+            };
+            let finished = batch.tasks.iter().zip(&outcomes).filter_map(|(task, outcome)| Some((task, outcome.as_ref().ok()?)));
+            self.cache.cells.add(finished.map(|(task, output)| self.stored(&task.point, task.sample, Arc::clone(output))).collect::<Vec<_>>())?;
+            self.observer.progress(batch.tasks.len(), batch.cost.seconds);
+            Ok(batch.tasks.iter().map(|task| task.key).zip(outcomes).collect::<Vec<_>>())
+        };
+        let outcomes: Result<Vec<_>> = if side_by_side { job.batches.par_iter().map(run).collect() } else { job.batches.iter().map(run).collect() };
+        Ok(outcomes?.concat())
+    }
+
+    fn compute(&self, batch: &Batch, model: Option<&Arc<dyn Model>>) -> Vec<Outcome> {
+        let stage = &self.pipeline.stages[batch.tasks[0].point.stage].kind.stage;
+        let cells: Vec<_> = batch.tasks.iter().map(|task| task.point.cell(task.sample, model)).collect();
+        let together = contained(|| Ok(stage.compute_batch(&cells))).ok().filter(|outputs| outputs.len() == cells.len());
+        // After a panic, computing each alone finds the cells at fault.
+        let outputs = together.unwrap_or_else(|| cells.iter().map(|cell| contained(|| stage.compute(cell))).collect());
+        let compact = |mut output: Output| {
+            output.entries.shrink_to_fit();
+            Arc::new(output)
+        };
+        outputs.into_iter().map(|output| output.map(compact).map_err(|error| format!("{error:#}"))).collect()
+    }
+
+    /// The inner error is the model's own, which fails the cells that need it.
+    fn build(&self, point: &Point, sample: u32) -> Result<Result<Arc<dyn Model>, String>> {
+        let input = match point.parent.as_ref().map(|parent| self.build(parent, sample)).transpose()?.transpose() {
+            Ok(input) => input,
+            Err(cause) => return Ok(Err(cause)),
+        };
+        let (stage, key) = (&self.pipeline.stages[point.stage], point.cell_key(sample));
+        let cost = stage.kind.stage.cost(&point.params);
+        let may_be_stored = stage.store.unwrap_or(cost.seconds > SLOW_SECONDS / 20.0);
+        let stored = if may_be_stored { self.cache.models.get(&[key])?.remove(&key) } else { None };
+
+        let began = Instant::now();
+        let built = contained(|| stage.kind.stage.build(&point.cell(sample, input.as_ref()), stored.as_ref().map(|stored| &stored.arrays[..])));
+        let was_slow = began.elapsed().as_secs_f64() > SLOW_SECONDS.max(SLOW_SECONDS_PER_BYTE * cost.bytes);
+        if let (Ok(model), None, true) = (&built, &stored, may_be_stored && stage.store.unwrap_or(was_slow)) {
+            self.cache.models.add([self.stored(point, sample, Arc::new(Output { entries: Vec::new(), arrays: model.save() }))])?;
+        }
+        Ok(built.map_err(|error| format!("`{}` could not be built: {error:#}", stage.name)))
+    }
+
+    fn stored(&self, point: &Point, sample: u32, output: Arc<Output>) -> Stored {
+        let mut params = point.hashed();
+        if point.samples.is_some() {
+            params.0.extend([("seed", Value::from(point.seed as f64)), ("sample", f64::from(sample).into())]);
+        }
+        let params = json_value(&Value::Record(Arc::new(params))).to_string();
+        Stored { key: point.cell_key(sample), kind: self.pipeline.stages[point.stage].kind.about.name, params, output }
+    }
+}

@@ -1,0 +1,89 @@
+//! What the graph of stages says before any sweep is expanded: above all, who drives each search.
+
+use hebbflow_api::{Name, Reads, Search, Shape};
+use hebbflow_pipeline::{Pipeline, Problems, Setting, Span, StageSpec, Variable};
+use hebbflow_store::Key;
+
+pub struct Layout {
+    /// Its kind and that kind's code.
+    pub kind_key: Key,
+    pub shape: Shape,
+    /// The search axes whose probes it must be told, because a stage below drives them through it.
+    pub open: Vec<Name>,
+    /// The stages that do so.
+    pub searchers: Vec<usize>,
+    /// The search that it drives itself.
+    pub drives: Option<(Name, Search)>,
+    /// The search axes that reach it, or start with it.
+    pub searches: Vec<(Name, Search, Span)>,
+}
+
+/// The names in a stage's expressions that it does not set itself.
+pub fn free_names<'a>(variables: impl Iterator<Item = &'a Variable> + Clone, filter: Vec<Name>) -> Vec<Name> {
+    let is_set = |name: Name| variables.clone().any(|variable| variable.name == name);
+    let free = |variable: &'a Variable| variable.mentions().into_iter().filter(move |&name| name == variable.name || !is_set(name));
+    let in_formulas = variables.clone().flat_map(Variable::formula_names);
+    variables.clone().flat_map(free).chain(in_formulas).chain(filter.into_iter().filter(|name| !is_set(name))).collect()
+}
+
+pub fn filter_names(stage: &StageSpec) -> Vec<Name> {
+    stage.filter.iter().flat_map(|filter| filter.value.names()).collect()
+}
+
+pub fn lay_out(pipeline: &Pipeline, problems: &mut Problems) -> Vec<Layout> {
+    let mut layouts = Vec::<Layout>::new();
+    for (index, stage) in pipeline.stages.iter().enumerate() {
+        let reads_rows = stage.kind.about.reads == Reads::Rows;
+        let shape = (reads_rows && !stage.broken).then(|| stage.kind.stage.shape(&stage.fixed()));
+        let shape = shape.and_then(|shape| problems.keep(shape.map_err(|invalid| stage.span_of(invalid.param).problem(invalid.message))));
+        let shape = shape.unwrap_or_default();
+
+        let mut searches: Vec<_> = stage.inputs.iter().flat_map(|input| layouts[input.value].searches.clone()).collect();
+        let removed = |search: &(Name, Search, Span)| shape.removes.iter().any(|(_, column)| *column == search.0);
+        let drives = searches.iter().find(|search| shape.searches && removed(search)).map(|search| (search.0, search.1));
+        searches.retain(|search| !removed(search));
+        let variables: Vec<_> = stage.all_variables().collect();
+        let globals = if reads_rows { Vec::new() } else { pipeline.globals.needed_by(free_names(variables.iter().copied(), filter_names(stage))) };
+        for variable in globals.into_iter().chain(variables) {
+            match variable.setting {
+                Setting::Search(search) if searches.iter().all(|known| known.0 != variable.name) => {
+                    searches.push((variable.name, search, variable.span.clone()));
+                }
+                _ => {}
+            }
+        }
+
+        let mut above: Vec<_> = stage.inputs.iter().map(|input| input.value).collect();
+        while let (Some((axis, _)), Some(upstream)) = (drives, above.pop()) {
+            let layout = &mut layouts[upstream];
+            if layout.searches.iter().any(|search| search.0 == axis) && !layout.searchers.contains(&index) {
+                layout.open.extend((!layout.open.contains(&axis)).then_some(axis));
+                layout.searchers.push(index);
+                above.extend(pipeline.stages[upstream].inputs.iter().map(|input| input.value));
+            }
+        }
+        let kind_key = Key::of_kind(stage.kind.about.name, &stage.kind.about.code);
+        layouts.push(Layout { kind_key, shape, open: Vec::new(), searchers: Vec::new(), drives, searches });
+    }
+    // A threshold that could not be read may have been the driver.
+    if problems.count() == 0 {
+        find_idle_searches(pipeline, &layouts, problems);
+    }
+    layouts
+}
+
+fn find_idle_searches(pipeline: &Pipeline, layouts: &[Layout], problems: &mut Problems) {
+    for (stage, layout) in pipeline.stages.iter().zip(layouts) {
+        let inputs = || stage.inputs.iter().map(|input| &layouts[input.value]);
+        for (axis, _, span) in layout.searches.iter().filter(|search| !layout.open.contains(&search.0)) {
+            if !inputs().any(|input| input.searches.iter().any(|search| search.0 == *axis)) {
+                let name = stage.name;
+                problems.add(span.problem(format!("nothing below `{name}` picks the values of this search; add a `threshold` with along = \"{axis}\"")));
+            }
+        }
+        let is_told = |axis: &Name| layout.open.contains(axis) || layout.drives.is_some_and(|(driven, _)| driven == *axis);
+        if inputs().any(|input| input.open.iter().any(is_told) && !input.open.iter().all(is_told)) {
+            problems.add(stage.span.problem("two searches reach this stage, but only one is driven through it; add a `threshold` below it for the other"));
+        }
+    }
+}

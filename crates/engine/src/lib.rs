@@ -1,0 +1,24 @@
+//! From a pipeline to its tables: sweeps become cells, cells become keys, and what the cache lacks is computed,
+//! in rounds. It knows nothing of physics.
+
+mod assemble;
+mod batch;
+mod checks;
+mod demand;
+mod execute;
+mod expand;
+mod group;
+mod join;
+mod layout;
+mod planner;
+mod point;
+mod reasons;
+mod search;
+mod session;
+mod survey;
+mod tally;
+
+pub use checks::{CheckRow, Verdict};
+pub use execute::{Limits, Observer};
+pub use session::{Results, Session, StageResult};
+pub use tally::{Certainty, Failure, Tally};

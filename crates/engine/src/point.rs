@@ -1,0 +1,120 @@
+use std::sync::Arc;
+
+use hebbflow_api::{Cell, Facts, Model, Name, Params, Record, Role, Search, Table, Value};
+use hebbflow_store::Key;
+
+/// One stage at one point of every axis but `sample`: as many cells as it has samples.
+#[derive(Default)]
+pub struct Point {
+    pub stage: usize,
+    /// The model upstream, or a stand-in with the parameters of a group of rows.
+    pub parent: Option<Arc<Point>>,
+    pub params: Arc<Params>,
+    pub shown: Record,
+    /// Where it is on the axes that its stage adds.
+    pub axes: Record,
+    pub key: Key,
+    /// What it and the stages below draw from, if they draw.
+    pub seed: u64,
+    pub uses_seed: bool,
+    pub samples: Option<u32>,
+    /// Points that depend on each other have the same one, and are best computed together.
+    pub bundle: Option<Key>,
+    pub group: Option<Box<Group>>,
+}
+
+/// The rows that a point reads.
+pub struct Group {
+    /// Only what is hashed.
+    pub rows: Table,
+    /// For each row that the point will give, a row of `source` with its parameters.
+    pub heads: Vec<usize>,
+    pub source: Arc<Table>,
+    pub search: Option<Search>,
+    /// Some rows are not computed yet, so the key is not the real one.
+    pub is_provisional: bool,
+}
+
+impl Point {
+    /// The nearest stage's value of a parameter or an axis.
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        let own = self.axes.get(name).or_else(|| self.params.own.get(name)).or_else(|| self.shown.get(name));
+        own.or_else(|| self.parent.as_ref()?.value(name))
+    }
+
+    pub fn values(&self, names: &[Name]) -> Vec<Value> {
+        names.iter().map(|name| self.value(name).cloned().unwrap_or_default()).collect()
+    }
+
+    pub fn cell_key(&self, sample: u32) -> Key {
+        if self.samples.is_some() { self.key.sample(sample) } else { self.key }
+    }
+
+    /// Each sample and its key.
+    pub fn cells(&self) -> impl Iterator<Item = (u32, Key)> {
+        (0..self.samples.unwrap_or(1)).map(|sample| (sample, self.cell_key(sample)))
+    }
+
+    pub fn cell<'a>(&'a self, sample: u32, model: Option<&'a Arc<dyn Model>>) -> Cell<'a> {
+        let (rows, search) = self.group.as_ref().map_or((None, None), |group| (Some(&group.rows), group.search));
+        Cell { params: &self.params, seed: if self.uses_seed { self.seed } else { 0 }, sample: sample.into(), model, rows, search }
+    }
+
+    /// Its hashed parameters and those upstream, the furthest first.
+    pub fn hashed(&self) -> Record {
+        let chain: Vec<_> = std::iter::successors(Some(&*self.params), |params| params.upstream.as_deref()).collect();
+        let mut all = Record::default();
+        chain.iter().rev().flat_map(|params| &params.own.0).for_each(|(name, value)| all.set(name, value.clone()));
+        all
+    }
+}
+
+/// A stage's points, and the form of the table that they make.
+#[derive(Clone, Default)]
+pub struct Points {
+    pub list: Vec<Arc<Point>>,
+    /// Each is the names that move together.
+    pub axes: Vec<Vec<Name>>,
+    /// The parameters, in the table's order.
+    pub columns: Vec<(Name, Role)>,
+    pub facts: Facts,
+    /// The parameters that the user set, here and upstream.
+    pub typed: Vec<Name>,
+}
+
+impl Points {
+    pub fn axis_names(&self) -> Vec<Name> {
+        self.axes.concat()
+    }
+
+    pub fn column_names(&self) -> Vec<Name> {
+        self.columns.iter().map(|(name, _)| *name).collect()
+    }
+
+    pub fn cells(&self) -> usize {
+        self.list.iter().map(|point| point.samples.unwrap_or(1) as usize).sum()
+    }
+
+    /// Adds an axis. Axes that share a name move together, so they become one.
+    pub fn add_axis(&mut self, mut names: Vec<Name>) {
+        for joined in self.axes.extract_if(.., |axis| axis.iter().any(|name| names.contains(name))).collect::<Vec<_>>() {
+            names.extend(joined);
+        }
+        names.sort();
+        names.dedup();
+        self.axes.extend((!names.is_empty()).then_some(names));
+    }
+
+    /// Every point of these once. They are the same stage under different demands.
+    pub fn union<'a>(parts: impl IntoIterator<Item = &'a Arc<Points>>) -> Points {
+        let (mut all, mut seen) = (None::<Points>, rustc_hash::FxHashSet::default());
+        for part in parts.into_iter().filter(|part| !part.list.is_empty()) {
+            let all = all.get_or_insert_with(|| Points { list: Vec::new(), ..Points::clone(part) });
+            let names = part.axis_names();
+            all.list.extend(part.list.iter().filter(|point| seen.insert((point.key, point.values(&names)))).cloned());
+            all.columns.extend(part.columns.iter().filter(|column| !all.columns.contains(column)).collect::<Vec<_>>());
+            all.facts.outputs.extend(part.facts.outputs.iter().filter(|name| !all.facts.outputs.contains(name)).collect::<Vec<_>>());
+        }
+        all.unwrap_or_default()
+    }
+}

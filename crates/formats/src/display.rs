@@ -1,0 +1,39 @@
+//! Values for people to read.
+
+use hebbflow_api::{Role, STATUS, Table, Value, round_to_digits};
+
+/// `0.945 ± 0.004`: the error to two digits and the value to match, or seven digits of a value without one.
+pub fn with_error(value: &Value, error: Option<f64>) -> String {
+    match (value, error) {
+        (Value::Null, _) => "null".to_owned(),
+        (Value::Number(number), Some(error)) if error > 0.0 => {
+            let decimals = 1 - round_to_digits(error, 2).log10().floor() as i32;
+            if (0..=9).contains(&decimals) {
+                return format!("{number:.places$} ± {error:.places$}", places = decimals as usize);
+            }
+            let digits = (number.abs().log10().floor() as i32).saturating_add(decimals + 1).clamp(1, 15) as usize;
+            format!("{} ± {}", Value::from(round_to_digits(*number, digits)), Value::from(round_to_digits(error, 2)))
+        }
+        (Value::Number(number), _) if number.fract() != 0.0 => Value::from(round_to_digits(*number, 7)).to_string(),
+        _ => value.to_string(),
+    }
+}
+
+/// A table cut down for the eye: the parameters that are the same in every row, in a sentence, and then a
+/// heading and at most `most` rows of the other columns.
+pub fn readable(table: &Table, most: usize) -> (String, Vec<Vec<String>>) {
+    let (mut constants, mut shown) = (Vec::new(), Vec::new());
+    for column in &table.columns {
+        let constant = column.values.first().filter(|first| column.values.iter().all(|value| value == *first));
+        match constant {
+            Some(value) if value.is_null() && column.role != Role::Output || column.name == STATUS && value.text() == Some("") => {}
+            Some(value) if column.role != Role::Output && !table.is_axis(column.name) => {
+                constants.push(format!("{} = {}", column.name, with_error(value, None)));
+            }
+            _ => shown.push(column),
+        }
+    }
+    let heading = shown.iter().map(|column| column.name.to_owned()).collect();
+    let row = |row: usize| shown.iter().map(|column| with_error(&column.values[row], column.error(row))).collect();
+    (constants.join(", "), std::iter::once(heading).chain((0..table.rows().min(most)).map(row)).collect())
+}

@@ -1,0 +1,103 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use hebbflow_engine::{Results, Session, Tally};
+use hebbflow_formats::Sheet;
+use rayon::prelude::*;
+use serde_json::json;
+
+use crate::options::{self, CacheOptions, MachineOptions, PipelineOptions};
+use crate::results::ResultsFolder;
+use crate::{Context, terminal};
+
+const FAILURES_SHOWN: usize = 10;
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pipeline: PipelineOptions,
+    /// Only these stages, and those that they need
+    #[arg(value_name = "STAGE")]
+    stages: Vec<String>,
+    /// The results folder [default: results/<file stem>[-<profile>]]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    cache: CacheOptions,
+    #[command(flatten)]
+    machine: MachineOptions,
+}
+
+impl Run {
+    pub fn run(self, context: &Context) -> Result<bool> {
+        let session = self.pipeline.open(context)?;
+        session.needed(&self.stages)?;
+        let stem = self.pipeline.file.file_stem().unwrap_or_default().to_string_lossy();
+        let name = self.pipeline.profile.as_ref().map_or(stem.to_string(), |profile| format!("{stem}-{profile}"));
+        let with_tables = || session.pipeline.stages.iter().enumerate().filter(|(index, _)| session.has_table(*index));
+        let names: Vec<_> = with_tables().flat_map(|(_, stage)| table_files(stage.name)).collect();
+        let folder = ResultsFolder::open(self.out.unwrap_or_else(|| Path::new("results").join(&name)), &stem, &names)?;
+
+        let results = options::compute(&session, &self.stages, self.cache.open(), &self.machine, context)?;
+
+        let tables: Vec<_> = with_tables().filter_map(|(index, stage)| Some((stage.name, results.stages[index].table.as_ref()?))).collect();
+        let files = tables.par_iter().map(|(stage, table)| {
+            let [csv, parquet] = table_files(stage);
+            Ok([(csv, Sheet::of(&table.means()).to_csv()?), (parquet, Sheet::of(table).to_parquet()?)])
+        });
+        let files = files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>();
+        let kept = with_tables().filter(|(index, _)| !results.stages[*index].is_outdated).flat_map(|(_, stage)| table_files(stage.name));
+        let path = folder.path.clone();
+        folder.update(&files, &kept.collect::<Vec<_>>())?;
+
+        let all_computed = report_failures(&session, &results);
+        if context.json {
+            terminal::print_json(&summary_json(&session, &results));
+        } else {
+            terminal::print(&format!("{}\nresults are in {}", summary(&session, &results), path.display()));
+        }
+        let all_passed = results.verdicts.iter().all(|verdict| verdict.passed);
+        // Freeing a million cells one by one would only delay the exit.
+        std::mem::forget((results, session));
+        Ok(all_computed && all_passed)
+    }
+}
+
+fn table_files(stage: &str) -> [String; 2] {
+    [format!("{stage}.csv"), format!("{stage}.parquet")]
+}
+
+fn tallies<'a>(session: &'a Session, results: &'a Results) -> impl Iterator<Item = (&'static str, &'a Tally)> {
+    session.pipeline.stages.iter().zip(&results.stages).filter_map(|(stage, result)| Some((stage.name, result.tally.as_ref()?)))
+}
+
+/// Returns whether there were none.
+pub fn report_failures(session: &Session, results: &Results) -> bool {
+    for (stage, Tally { failures, .. }) in tallies(session, results) {
+        for failure in failures.iter().take(FAILURES_SHOWN) {
+            let place = if failure.at.0.is_empty() { String::new() } else { format!(" at {}", failure.at) };
+            terminal::note(&format!("error: `{stage}`{place} {}", failure.cause));
+        }
+        if failures.len() > FAILURES_SHOWN {
+            terminal::note(&format!("… and {} more cells of `{stage}`, which its table names", failures.len() - FAILURES_SHOWN));
+        }
+    }
+    tallies(session, results).all(|(_, tally)| tally.failures.is_empty())
+}
+
+fn summary(session: &Session, results: &Results) -> String {
+    let mut rows = vec![["stage", "computed", "cached", "failed"].map(String::from).to_vec()];
+    for (stage, tally) in tallies(session, results) {
+        rows.push([stage.to_owned()].into_iter().chain([tally.computed, tally.cached, tally.failures.len()].map(|count| count.to_string())).collect());
+    }
+    let verdicts = results.verdicts.iter();
+    let checks: Vec<_> = verdicts.map(|verdict| vec![if verdict.passed { "pass" } else { "FAIL" }.to_owned(), verdict.name.to_owned(), verdict.summary.clone()]).collect();
+    [rows, checks].iter().filter(|rows| !rows.is_empty()).map(|rows| terminal::columns(rows) + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn summary_json(session: &Session, results: &Results) -> serde_json::Value {
+    let stages = tallies(session, results).map(|(stage, tally)| (stage, json!({ "computed": tally.computed, "cached": tally.cached, "failed": tally.failures.len() })));
+    let checks = results.verdicts.iter().map(|verdict| (verdict.name, json!({ "passed": verdict.passed, "summary": verdict.summary })));
+    json!({ "stages": serde_json::Value::from_iter(stages), "checks": serde_json::Value::from_iter(checks) })
+}

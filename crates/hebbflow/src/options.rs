@@ -1,0 +1,78 @@
+//! The options that commands share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use bytesize::ByteSize;
+use clap::Args;
+use hebbflow_engine::{Limits, Results, Session};
+use hebbflow_pipeline::Request;
+use hebbflow_store::Cache;
+
+use crate::progress::Progress;
+use crate::{Context, machine, terminal};
+
+#[derive(Args)]
+pub struct PipelineOptions {
+    /// The pipeline's TOML file
+    pub file: PathBuf,
+    /// Apply one of the file's [profiles]
+    #[arg(long)]
+    pub profile: Option<String>,
+    /// Override a value, as in data.samples=4
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub sets: Vec<String>,
+}
+
+impl PipelineOptions {
+    pub fn open(&self, context: &Context) -> Result<Session> {
+        let request = Request { path: self.file.clone(), profile: self.profile.clone(), sets: self.sets.clone() };
+        Ok(Session::open(&request, &context.kinds)?)
+    }
+}
+
+#[derive(Args)]
+pub struct CacheOptions {
+    /// The cache folder
+    #[arg(long, value_name = "DIR", env = "HEBBFLOW_CACHE", default_value = ".hebbflow", global = true)]
+    pub cache: PathBuf,
+}
+
+impl CacheOptions {
+    pub fn open(&self) -> Cache {
+        Cache::at(&self.cache)
+    }
+}
+
+#[derive(Args)]
+pub struct MachineOptions {
+    /// Threads to use [default: all cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+    /// Memory for models and running cells, as in 8GiB [default: 3/4 of the machine's]
+    #[arg(long, value_name = "SIZE")]
+    pub memory: Option<ByteSize>,
+}
+
+impl MachineOptions {
+    /// Also starts the threads.
+    pub fn limits(&self) -> Result<Limits> {
+        rayon::ThreadPoolBuilder::new().num_threads(self.jobs.unwrap_or(0).into()).build_global()?;
+        Ok(Limits { memory: self.memory.map_or_else(machine::usable_memory, |size| size.0) as f64 })
+    }
+}
+
+/// Computes what these stages lack. Ctrl-C saves the cells that are finished, and exits.
+pub fn compute(session: &Session, stages: &[String], cache: Cache, machine: &MachineOptions, context: &Context) -> Result<Results> {
+    let (cache, progress) = (Arc::new(cache), Arc::new(Progress::new(context.quiet)));
+    let (saved, shown) = (Arc::clone(&cache), Arc::clone(&progress));
+    ctrlc::set_handler(move || {
+        shown.clear();
+        terminal::note(&saved.seal().map_or_else(|error| format!("error: {error:#}"), |()| "interrupted; finished cells are saved".to_owned()));
+        std::process::exit(130);
+    })?;
+    let results = session.run(stages, &cache, machine.limits()?, &*progress);
+    progress.clear();
+    results
+}

@@ -1,0 +1,59 @@
+//! The results folder. A list in it says which files hebbflow wrote, and for which pipeline; no others are touched.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use hebbflow_store::write_atomically;
+
+const LIST: &str = ".hebbflow-files";
+
+pub struct ResultsFolder {
+    pub path: PathBuf,
+    pipeline: String,
+    /// Each file's pipeline.
+    owners: BTreeMap<String, String>,
+}
+
+impl ResultsFolder {
+    /// Fails now, rather than after the work, if the folder cannot be made or one of `names` is somebody else's.
+    pub fn open(path: PathBuf, pipeline: &str, names: &[String]) -> Result<ResultsFolder> {
+        fs::create_dir_all(&path).with_context(|| format!("cannot create the results folder {}; choose another with --out", path.display()))?;
+        let list = fs::read_to_string(path.join(LIST)).unwrap_or_default();
+        let is_plain = |name: &str| Path::new(name).file_name() == Some(name.as_ref());
+        let entries = list.lines().filter_map(|line| line.split_once('\t')).filter(|(name, _)| is_plain(name));
+        let owners: BTreeMap<_, _> = entries.map(|(name, owner)| (name.to_owned(), owner.to_owned())).collect();
+        if let Some(name) = names.iter().find(|name| !owners.contains_key(*name) && path.join(name).symlink_metadata().is_ok()) {
+            bail!("{} is there already, and hebbflow did not write it; move it, or choose another folder with --out", path.join(name).display());
+        }
+        Ok(ResultsFolder { path, pipeline: pipeline.replace(char::is_control, " "), owners })
+    }
+
+    /// Writes the files that differ, and removes this pipeline's others unless they are `kept`.
+    pub fn update(mut self, files: &[(String, Vec<u8>)], kept: &[String]) -> Result<()> {
+        // Listed before they exist, so that a crash leaves no file of ours looking like a stranger's.
+        self.owners.extend(files.iter().map(|(name, _)| (name.clone(), self.pipeline.clone())));
+        self.write_list()?;
+        for (name, bytes) in files {
+            self.write(name, bytes)?;
+        }
+        let is_outdated = |name: &String, owner: &mut String| *owner == self.pipeline && !kept.contains(name) && files.iter().all(|file| file.0 != *name);
+        for (name, _) in self.owners.extract_if(.., is_outdated).collect::<Vec<_>>() {
+            match fs::remove_file(self.path.join(&name)) {
+                Err(error) if error.kind() != std::io::ErrorKind::NotFound => bail!("cannot remove {}: {error}", self.path.join(name).display()),
+                _ => tracing::debug!("removed {name}, which was out of date"),
+            }
+        }
+        self.write_list()
+    }
+
+    fn write_list(&self) -> Result<()> {
+        self.write(LIST, self.owners.iter().map(|(name, owner)| format!("{name}\t{owner}\n")).collect::<String>().as_bytes())
+    }
+
+    fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.path.join(name);
+        if fs::read(&path).is_ok_and(|old| old == bytes) { Ok(()) } else { write_atomically(&path, bytes, false) }
+    }
+}

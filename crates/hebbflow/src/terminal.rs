@@ -1,0 +1,61 @@
+//! Results go to standard output and everything else to standard error. A closed pipe is no error.
+
+use std::io::Write;
+
+pub fn start_logging(quiet: bool) {
+    let level = match std::env::var("HEBBFLOW_LOG").ok().and_then(|level| level.parse().ok()) {
+        Some(level) => level,
+        None if quiet => tracing::Level::WARN,
+        None => tracing::Level::INFO,
+    };
+    let logger = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).without_time().with_target(false);
+    // A program that embeds this one may have its own.
+    let _ = logger.try_init();
+}
+
+pub fn print_bytes(bytes: &[u8]) -> std::io::Result<()> {
+    match std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+/// Control characters in users' text could otherwise drive the terminal.
+pub fn inert(text: &str) -> String {
+    text.chars().map(|letter| if letter.is_control() && !"\n\t".contains(letter) { char::REPLACEMENT_CHARACTER } else { letter }).chain(['\n']).collect()
+}
+
+pub fn print(text: &str) {
+    let _ = print_bytes(inert(text).as_bytes());
+}
+
+pub fn print_json(value: &serde_json::Value) {
+    print(&value.to_string());
+}
+
+pub fn note(text: &str) {
+    let _ = std::io::stderr().write_all(inert(text).as_bytes());
+}
+
+/// Rows in aligned columns.
+pub fn columns(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let padded: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| cell.clone() + &" ".repeat(width - cell.chars().count())).collect();
+        padded.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// To two digits or so.
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        ..0.095 => "< 0.1 s".to_owned(),
+        ..9.5 => format!("{seconds:.1} s"),
+        ..120.0 => format!("{seconds:.0} s"),
+        ..7200.0 => format!("{:.0} min", seconds / 60.0),
+        ..172_800.0 => format!("{:.0} h", seconds / 3600.0),
+        _ => format!("{:.0} days", seconds / 86_400.0),
+    }
+}

@@ -1,0 +1,140 @@
+use std::ops::Range;
+
+/// The integer that holds fields: `i32` where their worst case fits, else `i64`.
+pub trait Field: Copy + Default + Ord + Into<i64> + std::fmt::Debug + Send + Sync + 'static {
+    const BITS: u32;
+    /// Keeps the low bits. Partial sums may wrap, since the final one fits.
+    fn wrap(value: i64) -> Self;
+    fn to_f32(self) -> f32;
+
+    #[inline(always)]
+    fn plus(self, other: i64) -> Self {
+        Self::wrap(self.into().wrapping_add(other))
+    }
+}
+
+macro_rules! field {
+    ($($type:ty),*) => {$(
+        impl Field for $type {
+            const BITS: u32 = <$type>::BITS;
+
+            #[inline(always)]
+            fn wrap(value: i64) -> Self {
+                value as $type
+            }
+
+            #[inline(always)]
+            fn to_f32(self) -> f32 {
+                self as f32
+            }
+        }
+    )*};
+}
+field!(i16, i32, i64);
+
+pub(crate) enum Entries {
+    Narrow(Vec<i8>),
+    Medium(Vec<i16>),
+    Wide(Vec<i32>),
+}
+
+/// Runs the same code for each width of entry.
+macro_rules! with_entries {
+    ($entries:expr, $name:ident => $body:expr) => {
+        match $entries {
+            Entries::Narrow($name) => $body,
+            Entries::Medium($name) => $body,
+            Entries::Wide($name) => $body,
+        }
+    };
+}
+pub(crate) use with_entries;
+
+/// Integers in rows, held in the narrowest type that fits them and padded with zeros.
+pub struct Matrix {
+    rows: usize,
+    columns: usize,
+    pub(crate) bound: u32,
+    pub(crate) entries: Entries,
+}
+
+impl Matrix {
+    /// A matrix of zeros, for entries of size at most `bound`.
+    pub fn zeros(rows: usize, columns: usize, bound: u32) -> Matrix {
+        let length = rows * columns.next_multiple_of(32);
+        let entries = match Matrix::entry_bytes(bound) {
+            1 => Entries::Narrow(vec![0; length]),
+            2 => Entries::Medium(vec![0; length]),
+            _ => Entries::Wide(vec![0; length]),
+        };
+        Matrix { rows, columns, bound: bound.max(1), entries }
+    }
+
+    /// From entries row after row.
+    pub fn from_rows(columns: usize, values: &[i32]) -> Matrix {
+        let bound = values.iter().map(|value| value.unsigned_abs()).max().unwrap_or(0);
+        let mut matrix = Matrix::zeros(values.len() / columns, columns, bound);
+        for (row, values) in values.chunks_exact(columns).enumerate() {
+            matrix.set(row, 0, values.iter().copied());
+        }
+        matrix
+    }
+
+    pub fn entry_bytes(bound: u32) -> usize {
+        match bound {
+            0..=127 => 1,
+            128..=32_767 => 2,
+            _ => 4,
+        }
+    }
+
+    /// Writes part of a row, from the column `first` on. The values must be within the bound.
+    pub fn set(&mut self, row: usize, first: usize, values: impl Iterator<Item = i32>) {
+        let (start, bound) = (row * self.stride(), self.bound);
+        with_entries!(&mut self.entries, entries => {
+            for (entry, value) in entries[start + first..start + self.columns].iter_mut().zip(values) {
+                debug_assert!(value.unsigned_abs() <= bound);
+                *entry = value as _;
+            }
+        });
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize, column: usize) -> i64 {
+        with_entries!(&self.entries, entries => entries[row * self.stride() + column].into())
+    }
+
+    pub fn transposed(&self) -> Matrix {
+        let mut result = Matrix::zeros(self.columns, self.rows, self.bound);
+        for first in (0..self.rows).step_by(64) {
+            let band = first..self.rows.min(first + 64);
+            for column in 0..self.columns {
+                result.set(column, first, band.clone().map(|row| self.get(row, column) as i32));
+            }
+        }
+        result
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// No entry is larger in size.
+    pub fn bound(&self) -> u32 {
+        self.bound
+    }
+
+    /// The length of a row with its padding. Vectors that meet rows are at least this long.
+    #[inline]
+    pub fn stride(&self) -> usize {
+        self.columns.next_multiple_of(32)
+    }
+
+    pub(crate) fn span(&self, rows: &Range<usize>) -> Range<usize> {
+        rows.start * self.stride()..rows.end * self.stride()
+    }
+}

@@ -1,0 +1,165 @@
+//! The product of two bit matrices: how examples become unsupervised couplings.
+
+use std::ops::Range;
+
+#[cfg(target_arch = "x86_64")]
+use crate::register::Register;
+
+kernel! {
+    /// Adds to `counts[i][k]` the number of bits in which column `columns.start + i` of `a` and column k
+    /// of `b` differ. Both hold rows of bytes, `a_width` and `b_width` long.
+    pub fn count_mismatches(
+        a: &[u8], a_width: usize, columns: Range<usize>, b: &[u8], b_width: usize, counts: &mut [u32],
+    ) {
+        by_words(a, a_width, columns, b, b_width, counts)
+    } with R {
+        for (a, b) in a.chunks(tables::MOST_ROWS * a_width).zip(b.chunks(tables::MOST_ROWS * b_width)) {
+            // SAFETY: `R` is this function's instruction set.
+            unsafe { tables::count::<R>(a, a_width, columns.clone(), b, b_width, counts) }
+        }
+    }
+}
+
+/// XOR and popcount, on 64 rows of each column at a time.
+fn by_words(a: &[u8], a_width: usize, columns: Range<usize>, b: &[u8], b_width: usize, counts: &mut [u32]) {
+    let gather = |rows: &[u8], width: usize| {
+        let mut gathered = vec![[0_u64; 8]; width];
+        for (index, row) in rows.chunks_exact(width).enumerate() {
+            for (words, &byte) in gathered.iter_mut().zip(row) {
+                words[index / 8] |= u64::from(byte) << (index % 8 * 8);
+            }
+        }
+        gathered
+    };
+    for (a, b) in a.chunks(64 * a_width).zip(b.chunks(64 * b_width)) {
+        let (a, b) = (gather(a, a_width), gather(b, b_width));
+        for (a, counts) in a[columns.clone()].iter().zip(counts.chunks_exact_mut(b_width)) {
+            for (b, count) in b.iter().zip(counts) {
+                *count += a.iter().zip(b).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
+            }
+        }
+    }
+}
+
+/// One byte shuffle compares four bits of two columns of `a` with a whole register of `b`'s columns.
+#[cfg(target_arch = "x86_64")]
+mod tables {
+    use super::*;
+
+    /// Nibbles summed in bytes before they are widened: 60 × 4 < 256.
+    const STEPS: usize = 60;
+    /// Rows summed in 16 bits.
+    pub const MOST_ROWS: usize = 8160;
+
+    /// For the nibbles x and y, at x + 16y: how far each nibble is from x, plus 16 times how far from y.
+    static DISTANCES: [[u8; 16]; 256] = {
+        let mut tables = [[0; 16]; 256];
+        let mut index = 0_usize;
+        while index < 256 * 16 {
+            let (pair, nibble) = (index / 16, index % 16);
+            tables[pair][nibble] = (((pair % 16) ^ nibble).count_ones() + 16 * ((pair / 16) ^ nibble).count_ones()) as u8;
+            index += 1;
+        }
+        tables
+    };
+
+    /// # Safety
+    /// The processor must have `R`'s instruction set.
+    #[inline(always)]
+    pub unsafe fn count<R: Register>(
+        a: &[u8],
+        a_width: usize,
+        columns: Range<usize>,
+        b: &[u8],
+        b_width: usize,
+        counts: &mut [u32],
+    ) {
+        let (half, padded) = (columns.len().div_ceil(2), b_width.next_multiple_of(R::BYTES));
+        let mut sums = vec![0_u16; 2 * half * padded];
+        let (mut pairs, mut nibbles) = (vec![0_u8; STEPS * half], vec![0_u8; STEPS * padded]);
+        for (a, b) in a.chunks(STEPS / 2 * a_width).zip(b.chunks(STEPS / 2 * b_width)) {
+            let used = 2 * (a.len() / a_width);
+            pairs[used * half..].fill(0);
+            nibbles[used * padded..].fill(0);
+            for (row, pairs) in a.chunks_exact(a_width).zip(pairs.chunks_exact_mut((2 * half).max(1))) {
+                let ((first, second), (low, high)) = (row[columns.clone()].split_at(half), pairs.split_at_mut(half));
+                for ((low, high), x) in low.iter_mut().zip(high.iter_mut()).zip(first) {
+                    (*low, *high) = (x & 15, x >> 4);
+                }
+                for ((low, high), y) in low.iter_mut().zip(high).zip(second) {
+                    (*low, *high) = (*low | y << 4, *high | y & 0xf0);
+                }
+            }
+            for (row, nibbles) in b.chunks_exact(b_width).zip(nibbles.chunks_exact_mut(2 * padded)) {
+                let (low, high) = nibbles.split_at_mut(padded);
+                for ((low, high), x) in low.iter_mut().zip(high).zip(row) {
+                    (*low, *high) = (x & 15, x >> 4);
+                }
+            }
+            let steps = used.next_multiple_of(3);
+            let (pairs, nibbles) = (&pairs[..steps * half], &nibbles[..steps * padded]);
+            for first in (0..padded).step_by(4 * R::BYTES) {
+                // SAFETY: the caller's promise.
+                unsafe {
+                    match (padded - first) / R::BYTES {
+                        1 => tile::<R, 1>(pairs, nibbles, steps, first, &mut sums),
+                        2 => tile::<R, 2>(pairs, nibbles, steps, first, &mut sums),
+                        3 => tile::<R, 3>(pairs, nibbles, steps, first, &mut sums),
+                        _ => tile::<R, 4>(pairs, nibbles, steps, first, &mut sums),
+                    }
+                }
+            }
+        }
+        for (counts, sums) in counts.chunks_exact_mut(b_width).zip(sums.chunks_exact(padded)).take(columns.len()) {
+            for (count, &sum) in counts.iter_mut().zip(sums) {
+                *count += u32::from(sum);
+            }
+        }
+    }
+
+    /// Every pair of `a`'s columns against `WIDTH` registers of `b`'s, from column `first` on.
+    #[inline(always)]
+    unsafe fn tile<R: Register, const WIDTH: usize>(
+        pairs: &[u8],
+        nibbles: &[u8],
+        steps: usize,
+        first: usize,
+        sums: &mut [u16],
+    ) {
+        let (half, padded) = (pairs.len() / steps, nibbles.len() / steps);
+        assert!(steps.is_multiple_of(3) && first + WIDTH * R::BYTES <= padded);
+        for pair in 0..half {
+            let (mut both_bytes, mut second_bytes) = ([0_u8; 256], [0_u8; 256]);
+            // SAFETY: the assertion keeps every load within its row, and 4 registers hold at most 256 bytes.
+            unsafe {
+                let (mut both, mut second) = ([R::splat(0); WIDTH], [R::splat(0); WIDTH]);
+                for step in (0..steps).step_by(3) {
+                    // Three distances of at most 4 still fit in a nibble.
+                    let mut three = [R::splat(0); WIDTH];
+                    for step in step..step + 3 {
+                        let table = R::table(&DISTANCES[usize::from(*pairs.get_unchecked(step * half + pair))]);
+                        for (part, sum) in three.iter_mut().enumerate() {
+                            let row = R::load(nibbles.as_ptr().add(step * padded + first + part * R::BYTES));
+                            *sum = sum.add_bytes(table.look_up(row));
+                        }
+                    }
+                    for part in 0..WIDTH {
+                        both[part] = both[part].add_bytes(three[part]);
+                        second[part] = second[part].add_bytes(three[part].high_nibbles());
+                    }
+                }
+                for part in 0..WIDTH {
+                    both[part].store(both_bytes.as_mut_ptr().add(part * R::BYTES));
+                    second[part].store(second_bytes.as_mut_ptr().add(part * R::BYTES));
+                }
+            }
+            let columns = WIDTH * R::BYTES;
+            for (column, sum) in sums[pair * padded + first..][..columns].iter_mut().enumerate() {
+                *sum += u16::from(both_bytes[column].wrapping_sub(second_bytes[column] << 4));
+            }
+            for (column, sum) in sums[(half + pair) * padded + first..][..columns].iter_mut().enumerate() {
+                *sum += u16::from(second_bytes[column]);
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Rows times vectors: how overlaps become fields.
+
+use std::ops::Range;
+
+use crate::matrix::{Entries, with_entries};
+#[cfg(target_arch = "x86_64")]
+use crate::register::Register;
+use crate::{Field, Isa, Matrix};
+
+/// Rows that are widened together, and then stay in cache for every vector.
+const BAND: usize = 16;
+
+impl Matrix {
+    /// Sets `results[c][i]` to (row `rows.start + i`) · `vectors[c]`, which must fit in `F`.
+    pub fn products<F: Field>(&self, isa: Isa, rows: Range<usize>, vectors: &[&[F]], results: &mut [&mut [F]]) {
+        let (stride, span) = (self.stride(), self.span(&rows));
+        // 32-bit sums may wrap only if the result has 32 bits too.
+        let headroom = (i32::MAX as u64 / (u64::from(self.bound) * self.columns().max(1) as u64)).checked_ilog2();
+        let bits = if F::BITS <= 32 { 16 } else { headroom.map_or(0, |bits| 16.min(bits + 1)) };
+        match &self.entries {
+            Entries::Narrow(entries) if bits >= 6 => by_limbs(isa, &entries[span], stride, bits, vectors, results),
+            Entries::Medium(entries) if bits >= 6 => by_limbs(isa, &entries[span], stride, bits, vectors, results),
+            entries => with_entries!(entries, entries => in_full(isa, &entries[span], stride, vectors, results)),
+        }
+    }
+
+    /// One row times one vector.
+    pub fn product<F: Field>(&self, isa: Isa, row: usize, vector: &[F]) -> F {
+        let (span, mut result) = (self.span(&(row..row + 1)), [F::default()]);
+        with_entries!(&self.entries, entries => in_full(isa, &entries[span], self.stride(), &[vector], &mut [&mut result]));
+        result[0]
+    }
+}
+
+kernel! {
+    fn in_full[T: Copy + Into<i64>, F: Field](rows: &[T], stride: usize, vectors: &[&[F]], results: &mut [&mut [F]]) {
+        for (index, row) in rows.chunks_exact(stride).enumerate() {
+            for (vector, result) in vectors.iter().zip(results.iter_mut()) {
+                let mut sum = F::default();
+                for (&entry, &value) in row.iter().zip(*vector) {
+                    sum = sum.plus(entry.into().wrapping_mul(value.into()));
+                }
+                result[index] = sum;
+            }
+        }
+    }
+}
+
+/// One signed digit of each entry of a vector.
+struct Limb {
+    vector: usize,
+    shift: u32,
+}
+
+/// Writes each vector in digits of `bits` bits, as many as it needs: nearly always one.
+#[inline(always)]
+fn split<F: Field>(vectors: &[&[F]], stride: usize, bits: u32) -> (Vec<Limb>, Vec<i16>) {
+    let (mut limbs, mut digits) = (Vec::with_capacity(vectors.len()), Vec::with_capacity(vectors.len() * stride));
+    let mut rest = vec![F::default(); stride];
+    for (vector, values) in vectors.iter().enumerate() {
+        rest.copy_from_slice(&values[..stride]);
+        for shift in (0..F::BITS).step_by(bits as usize) {
+            let start = digits.len();
+            digits.resize(start + stride, 0);
+            let mut left = F::default();
+            for (digit, value) in digits[start..].iter_mut().zip(&mut rest) {
+                *digit = ((*value).into() as i16) << (16 - bits) >> (16 - bits);
+                *value = F::wrap(((*value).into() >> bits) + i64::from(*digit < 0));
+                left = F::wrap(left.into() | (*value).into());
+            }
+            limbs.push(Limb { vector, shift });
+            if left == F::default() {
+                break;
+            }
+        }
+    }
+    (limbs, digits)
+}
+
+kernel! {
+    fn by_limbs[T: Copy + Into<i16>, F: Field](
+        rows: &[T], stride: usize, bits: u32, vectors: &[&[F]], results: &mut [&mut [F]],
+    ) {
+        by_bands(rows, stride, bits, vectors, results, |band, digits, sums| {
+            for (digits, sums) in digits.chunks_exact(stride).zip(sums) {
+                for (row, sum) in band.chunks_exact(stride).zip(sums) {
+                    let terms = row.iter().zip(digits).map(|(&a, &b)| i32::from(a) * i32::from(b));
+                    *sum = terms.fold(0, i32::wrapping_add);
+                }
+            }
+        })
+    } with R {
+        by_bands(rows, stride, bits, vectors, results, |band, digits, sums| {
+            for (digits, sums) in digits.chunks(2 * stride).zip(sums.chunks_mut(2)) {
+                // SAFETY: `R` is this function's instruction set.
+                unsafe { if sums.len() == 2 { dots::<R, 2>(band, digits, sums) } else { dots::<R, 1>(band, digits, sums) } }
+            }
+        })
+    }
+}
+
+#[inline(always)]
+fn by_bands<T: Copy + Into<i16>, F: Field>(
+    rows: &[T],
+    stride: usize,
+    bits: u32,
+    vectors: &[&[F]],
+    results: &mut [&mut [F]],
+    multiply: impl Fn(&[i16], &[i16], &mut [[i32; BAND]]),
+) {
+    let (limbs, digits) = split(vectors, stride, bits);
+    let (mut band, mut sums) = (vec![0_i16; BAND * stride], vec![[0; BAND]; limbs.len()]);
+    for (index, rows) in rows.chunks(BAND * stride).enumerate() {
+        for (wide, &entry) in band.iter_mut().zip(rows) {
+            *wide = entry.into();
+        }
+        let count = rows.len() / stride;
+        multiply(&band[..count.next_multiple_of(4) * stride], &digits, &mut sums);
+        for (limb, sums) in limbs.iter().zip(&sums) {
+            let results = &mut results[limb.vector][index * BAND..][..count];
+            match results.first_chunk_mut::<BAND>() {
+                Some(whole) => add_limb(limb, sums, whole),
+                None => add_limb(limb, sums, results),
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_limb<F: Field>(limb: &Limb, sums: &[i32], results: &mut [F]) {
+    for (result, &sum) in results.iter_mut().zip(sums) {
+        *result = if limb.shift == 0 { F::wrap(sum.into()) } else { result.plus(i64::from(sum) << limb.shift) };
+    }
+}
+
+/// Four rows at a time against `COUNT` vectors, whose length is a multiple of 32.
+///
+/// # Safety
+/// The processor must have `R`'s instruction set.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+unsafe fn dots<R: Register, const COUNT: usize>(band: &[i16], vectors: &[i16], sums: &mut [[i32; BAND]]) {
+    let stride = vectors.len() / COUNT;
+    assert!(stride.is_multiple_of(32));
+    for (group, rows) in band.chunks_exact(4 * stride).enumerate() {
+        // SAFETY: each load stays within one row or vector, which hold whole registers.
+        unsafe {
+            let mut totals = [[R::splat(0); 4]; COUNT];
+            let mut column = 0;
+            while column < stride {
+                for row in 0..4 {
+                    let entries = R::load(rows.as_ptr().add(row * stride + column));
+                    for (vector, totals) in totals.iter_mut().enumerate() {
+                        let values = R::load(vectors.as_ptr().add(vector * stride + column));
+                        totals[row] = totals[row].add_products(entries, values);
+                    }
+                }
+                column += R::BYTES / 2;
+            }
+            for vector in 0..COUNT {
+                sums[vector][4 * group..][..4].copy_from_slice(&R::totals(totals[vector]));
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! What each kernel computes, one element at a time. The tests hold every instruction set to these.
+
+use crate::draw::logistic;
+use crate::{Drive, Field, Lanes, Matrix};
+
+fn bit(words: &[u64], index: usize) -> bool {
+    words[index / 64] >> (index % 64) & 1 == 1
+}
+
+pub fn bernoulli_bytes(lanes: &mut Lanes, chance: u64, bytes: &mut [u8]) {
+    for group in bytes.chunks_mut(64) {
+        let mut rounds: Vec<[u64; 8]> = Vec::new();
+        let first_one = |rounds: &[[u64; 8]], index| rounds.iter().position(|random| bit(random, index));
+        while rounds.len() < 11 || (rounds.len() < 64 && (0..512).any(|index| first_one(&rounds, index).is_none())) {
+            rounds.push(lanes.words());
+        }
+        for (index, byte) in group.iter_mut().enumerate() {
+            let digit = |place| first_one(&rounds, 8 * index + place).map_or(0, |round| chance >> (63 - round) & 1);
+            *byte = (0..8).map(|place| (digit(place) as u8) << place).sum();
+        }
+    }
+}
+
+pub fn logistic_noise(lanes: &mut Lanes) -> Vec<f32> {
+    let words = (0..4).flat_map(|_| lanes.words());
+    words.flat_map(|word| [word as u32, (word >> 32) as u32]).map(logistic).collect()
+}
+
+pub fn heat_bath<F: Field>(lanes: &mut Lanes, gain: f32, fields: &[F]) -> Vec<bool> {
+    let noise = std::iter::repeat_with(|| logistic_noise(lanes)).flatten();
+    fields.iter().zip(noise).map(|(field, noise)| field.to_f32() * gain > noise).collect()
+}
+
+pub fn quench<F: Field>(fields: &[F], spins: &[u64]) -> Vec<bool> {
+    let zero = F::default();
+    fields.iter().enumerate().map(|(index, &field)| field > zero || (field == zero && bit(spins, index))).collect()
+}
+
+pub fn count_differences(a: &[u64], b: &[u64]) -> u64 {
+    (0..64 * a.len()).filter(|&index| bit(a, index) != bit(b, index)).count() as u64
+}
+
+pub fn bit_count(octets: &[u8], width: usize, column: usize) -> u32 {
+    octets.chunks(width).map(|row| row[column].count_ones()).sum()
+}
+
+pub fn signed_sum<F: Field>(values: &[F], signs: &[u64]) -> i128 {
+    let term = |(index, &value): (usize, &F)| i128::from(value.into()) * if bit(signs, index) { 1 } else { -1 };
+    values.iter().enumerate().map(term).sum()
+}
+
+pub fn mismatches(a: &[u8], a_width: usize, i: usize, b: &[u8], b_width: usize, k: usize) -> u32 {
+    a.chunks(a_width).zip(b.chunks(b_width)).map(|(a, b)| (a[i] ^ b[k]).count_ones()).sum()
+}
+
+pub fn row_sum(matrix: &Matrix, plus: &[u32], minus: &[u32], column: usize) -> i64 {
+    let sum = |rows: &[u32]| rows.iter().map(|&row| matrix.get(row as usize, column)).sum::<i64>();
+    sum(plus) - sum(minus)
+}
+
+pub fn product<F: Field>(matrix: &Matrix, row: usize, vector: &[F]) -> i64 {
+    (0..matrix.columns()).map(|column| matrix.get(row, column) * vector[column].into()).sum()
+}
+
+/// Takes each field afresh from the spins that have flipped so far.
+pub fn update_in_turn(before: u64, total: i32, fields: &[i32], doubled: &[[i32; 64]], drive: Drive, thresholds: &[f32]) -> u64 {
+    let mut spins = before;
+    for index in 0..doubled.len() {
+        let change = |other: usize| i32::from(bit(&[spins], other)) - i32::from(bit(&[before], other));
+        let field = fields[index] + (0..index).map(|other| change(other) * doubled[other][index]).sum::<i32>();
+        let others = total + 2 * (0..index).map(change).sum::<i32>() - if bit(&[before], index) { 1 } else { -1 };
+        spins = spins & !(1 << index) | u64::from(drive.on(field, others) > thresholds[index]) << index;
+    }
+    spins
+}

@@ -1,0 +1,138 @@
+use hebbflow_kernels::{Isa, add_bit_counts, bernoulli_bytes};
+use hebbflow_model::{Layer, Quality};
+
+use crate::{Origin, Spins};
+
+/// Examples come in blocks of this many, each from its own stream.
+const BLOCK: usize = 1920;
+
+/// The sizes of a dataset.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shape {
+    /// N, and N̄ if there are two layers.
+    pub sizes: Vec<usize>,
+    /// K.
+    pub patterns: usize,
+    /// M.
+    pub examples: usize,
+}
+
+impl Shape {
+    pub fn layers(&self) -> &'static [Layer] {
+        &Layer::BOTH[..self.sizes.len()]
+    }
+}
+
+/// One archetype and its examples, in memory. A row of `octets` holds eight examples, a byte per spin and a
+/// set bit for +1; bits past the last example are clear.
+pub struct Examples {
+    pub archetype: Spins,
+    pub octets: Vec<u8>,
+}
+
+/// Archetypes and their examples. Unless they are held, they are drawn again whenever they are read.
+pub struct Dataset {
+    pub shape: Shape,
+    origin: Origin,
+    r: [f64; 2],
+    /// By layer, then by pattern.
+    held: Option<Vec<Vec<Examples>>>,
+}
+
+impl Dataset {
+    pub fn drawn(shape: Shape, r: [f64; 2], origin: Origin) -> Dataset {
+        Dataset { shape, origin, r, held: None }
+    }
+
+    pub fn holding(self, examples: Vec<Vec<Examples>>) -> Dataset {
+        Dataset { held: Some(examples), ..self }
+    }
+
+    pub fn size(&self, layer: Layer) -> usize {
+        self.shape.sizes[layer.index()]
+    }
+
+    /// With one layer, τ's quality is σ's.
+    pub fn quality(&self, layer: Layer) -> Quality {
+        Quality { examples: self.shape.examples as u64, r: self.r[layer.index().min(self.shape.sizes.len() - 1)] }
+    }
+
+    pub fn archetype(&self, layer: Layer, pattern: usize) -> Spins {
+        match &self.held {
+            Some(held) => held[layer.index()][pattern].archetype.clone(),
+            None => Spins::random(self.size(layer), &mut self.origin.stream("archetype", &[layer as u64, pattern as u64])),
+        }
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.shape.examples.div_ceil(BLOCK)
+    }
+
+    /// The bytes in one block of a layer's examples.
+    pub fn block_bytes(&self, layer: Layer, block: usize) -> usize {
+        BLOCK.min(self.shape.examples - block * BLOCK).div_ceil(8) * self.size(layer)
+    }
+
+    /// One block of examples, laid out as in [`Examples`]. A larger M extends the examples of a smaller.
+    pub fn block(&self, layer: Layer, pattern: usize, block: usize) -> Vec<u8> {
+        let (size, bytes) = (self.size(layer), self.block_bytes(layer, block));
+        if let Some(held) = &self.held {
+            return held[layer.index()][pattern].octets[block * BLOCK / 8 * size..][..bytes].to_vec();
+        }
+        let address = [layer as u64, pattern as u64, block as u64];
+        let mut octets = self.noisy_copies(layer, pattern, bytes, self.origin, "examples", &address);
+        if block + 1 == self.blocks() && !self.shape.examples.is_multiple_of(8) {
+            let mask = (1 << (self.shape.examples % 8)) - 1;
+            octets[bytes - size..].iter_mut().for_each(|byte| *byte &= mask);
+        }
+        octets
+    }
+
+    /// Copies of an archetype in which each entry is wrong with probability (1 − r)/2.
+    fn noisy_copies(&self, layer: Layer, pattern: usize, bytes: usize, origin: Origin, purpose: &str, address: &[u64]) -> Vec<u8> {
+        let mut octets = vec![0; bytes];
+        let wrong = ((1.0 - self.r[layer.index()]) * (1_u64 << 63) as f64) as u64;
+        if wrong > 0 {
+            bernoulli_bytes(Isa::active(), &mut origin.stream(purpose, address).lanes, wrong, &mut octets);
+        }
+        let archetype = self.archetype(layer, pattern).masks();
+        for row in octets.chunks_exact_mut(self.size(layer)) {
+            row.iter_mut().zip(&archetype).for_each(|(byte, mask)| *byte ^= mask);
+        }
+        octets
+    }
+
+    pub fn example(&self, layer: Layer, pattern: usize, example: usize) -> Spins {
+        let (size, octets) = (self.size(layer), self.block(layer, pattern, example / BLOCK));
+        let row = &octets[example % BLOCK / 8 * size..];
+        Spins::from_fn(size, |site| row[site] >> (example % 8) & 1 == 1)
+    }
+
+    /// An example that no network was trained on.
+    pub fn new_example(&self, layer: Layer, pattern: usize, origin: Origin, trial: u64) -> Spins {
+        let (size, address) = (self.size(layer), [layer as u64, pattern as u64, trial]);
+        let octets = self.noisy_copies(layer, pattern, size, origin, "new example", &address);
+        Spins::from_fn(size, |site| octets[site] & 1 == 1)
+    }
+
+    /// Σ_a η^a for each spin.
+    pub fn sums(&self, layer: Layer, pattern: usize) -> Vec<i32> {
+        let mut ups = vec![0; self.size(layer)];
+        for block in 0..self.blocks() {
+            add_bit_counts(Isa::active(), &self.block(layer, pattern, block), &mut ups);
+        }
+        ups.into_iter().map(|ups| 2 * ups as i32 - self.shape.examples as i32).collect()
+    }
+
+    /// R, the mean square entry of a mean example.
+    pub fn mean_square(&self, layer: Layer) -> f64 {
+        self.quality(layer).mean_square()
+    }
+
+    /// What turns Σ_a η^a·σ into n = Σ_a η^a·σ / (N M r √((1+ρ)(1+ρ̄))).
+    pub fn example_overlap_scale(&self, layer: Layer) -> f64 {
+        let (own, other) = (self.quality(layer), self.quality(layer.other()));
+        let entries = self.size(layer) as f64 * self.shape.examples as f64;
+        1.0 / (entries * own.r * libm::sqrt((1.0 + own.rho()) * (1.0 + other.rho())))
+    }
+}

@@ -1,0 +1,15 @@
+//! Samples of a network: random streams, spins, datasets and couplings. Nothing here knows of files.
+
+mod couplings;
+mod dataset;
+mod learning;
+mod spins;
+mod stream;
+mod system;
+
+pub use couplings::{Couplings, Form};
+pub use dataset::{Dataset, Examples, Shape};
+pub use learning::{Link, Plan, learn};
+pub use spins::{Flips, Spins};
+pub use stream::{Origin, Stream};
+pub use system::{System, Units};

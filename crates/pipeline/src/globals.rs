@@ -1,0 +1,66 @@
+use hebbflow_api::{Interval, Name, Record, Type, unknown};
+
+use crate::setting::Context;
+use crate::tree::Node;
+use crate::{Problems, Variable, graph, section};
+
+/// The `[params]` table.
+#[derive(Debug, Default)]
+pub struct Globals {
+    pub constants: Record,
+    /// The sweeps, and what is worked out from them, each after those that it mentions.
+    pub varying: Vec<Variable>,
+    /// Also those that could not be read.
+    pub names: Vec<Name>,
+}
+
+impl Globals {
+    /// `counts` are those that some stage uses as a whole number.
+    pub(crate) fn read(table: Option<&Node>, counts: &[Name], problems: &mut Problems) -> Globals {
+        let fields = section::named(table, problems);
+        let mut globals = Globals { names: fields.iter().map(|field| field.name).collect(), ..Default::default() };
+        // The bounds of a search may use constants, so searches are read last.
+        for searches in [false, true] {
+            let mut variables = std::mem::take(&mut globals.varying);
+            for field in fields.iter().filter(|field| field.node.get("search").is_some() == searches) {
+                if field.name.contains('-') {
+                    problems.add(field.span.problem("an expression would read this `-` as a minus; use `_`"));
+                }
+                let is_name = |name: &str| name != field.name && globals.names.contains(&name);
+                let context = Context { is_name: &is_name, constants: &|name| globals.constants.get(name).cloned() };
+                let kind = if counts.contains(&field.name) { Type::Count(Interval::ALL) } else { Type::Any };
+                let variable = Variable::read(field, &kind, &context, problems);
+                variables.extend(variable.filter(|variable| {
+                    let stranger = variable.mentions().into_iter().find(|name| !is_name(name));
+                    let others = globals.names.iter().copied().filter(|&name| name != field.name);
+                    stranger.map(|name| problems.add(variable.span.problem(unknown("other entry of [params]", name, others)))).is_none()
+                }));
+            }
+            if problems.keep(graph::sort_variables(&mut variables)).is_some() {
+                variables.into_iter().for_each(|variable| globals.add(variable, problems));
+            }
+        }
+        globals
+    }
+
+    fn add(&mut self, variable: Variable, problems: &mut Problems) {
+        if variable.is_swept() || variable.mentions().iter().any(|name| self.constants.get(name).is_none()) {
+            self.varying.push(variable);
+        } else if let Some(mut values) = problems.keep(variable.values(&|name| self.constants.get(name).cloned())) {
+            self.constants.set(variable.name, values.remove(0));
+        }
+    }
+
+    /// The varying ones that these names need, in order.
+    pub fn needed_by(&self, names: impl IntoIterator<Item = Name>) -> Vec<&Variable> {
+        let mut names: Vec<_> = names.into_iter().collect();
+        let mut needed = Vec::new();
+        for variable in self.varying.iter().rev() {
+            if names.contains(&variable.name) {
+                names.extend(variable.mentions());
+                needed.insert(0, variable);
+            }
+        }
+        needed
+    }
+}

@@ -1,0 +1,23 @@
+//! A pipeline file, read and checked as far as that is possible without expanding a sweep.
+//!
+//! Reading never stops at an error: what is wrong is noted and left out, so that all errors come at once.
+
+mod check;
+mod globals;
+mod graph;
+mod overrides;
+mod pipeline;
+mod problem;
+mod section;
+mod setting;
+mod stage;
+mod term;
+mod tree;
+
+pub use check::Check;
+pub use globals::Globals;
+pub use pipeline::{Pipeline, Request};
+pub use problem::{Located, Problem, Problems, Source, Span};
+pub use setting::{MOST_POINTS, Setting, Variable};
+pub use stage::{Case, Cases, StageSpec};
+pub use term::Term;

@@ -1,0 +1,127 @@
+//! `include`, profiles and `--set`: everything that edits the tree before it is read.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hebbflow_api::{Kind, unknown};
+
+use crate::tree::{self, Field, Item, Node};
+use crate::{Problem, Problems, Source, stage};
+
+const MOST_FILES: usize = 64;
+
+/// A file's fields, on top of the seed, params, stages and profiles of the files that it includes.
+pub fn read_with_includes(path: &Path, kinds: &[Arc<Kind>]) -> Result<Vec<Field>, Problems> {
+    include(path, None, kinds, &mut Vec::new(), &mut Vec::new())
+}
+
+fn include(path: &Path, named: Option<&Node>, kinds: &[Arc<Kind>], open: &mut Vec<PathBuf>, seen: &mut Vec<PathBuf>) -> Result<Vec<Field>, Problems> {
+    let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    match named {
+        Some(node) if open.contains(&identity) => return Err(node.span.problem("this file includes the one that includes it; remove one of the two").into()),
+        Some(node) if seen.len() >= MOST_FILES => return Err(node.span.problem(format!("a pipeline may span {MOST_FILES} files")).into()),
+        Some(_) if seen.contains(&identity) => return Ok(Vec::new()),
+        _ => seen.push(identity.clone()),
+    }
+    let (includes, own): (Vec<_>, Vec<_>) = tree::read(path, named.map(|node| &node.span))?.into_iter().partition(|field| field.name == "include");
+    open.push(identity);
+    let mut fields = Vec::new();
+    for node in includes.iter().flat_map(|field| field.node.one_or_many()) {
+        let theirs = include(&node.span.folder().join(node.text()?), Some(node), kinds, open, seen)?;
+        let shared = theirs.into_iter().filter(|field| !["title", "description", "checks", "figures"].contains(&field.name));
+        shared.for_each(|field| overlay(&mut fields, field, kinds));
+    }
+    open.pop();
+    own.into_iter().for_each(|field| overlay(&mut fields, field, kinds));
+    Ok(fields)
+}
+
+fn find<'a>(fields: &'a mut [Field], name: &str) -> Option<&'a mut Field> {
+    fields.iter_mut().find(|field| field.name == name)
+}
+
+/// Sections merge entry by entry, and their entries key by key. Values, ranges included, are replaced whole.
+fn overlay(root: &mut Vec<Field>, new: Field, kinds: &[Arc<Kind>]) {
+    let depth = match new.name {
+        "stages" | "checks" | "figures" => 2,
+        "profiles" => 3,
+        name => usize::from(name == "params"),
+    };
+    merge(root, new, depth, kinds);
+}
+
+fn merge(fields: &mut Vec<Field>, new: Field, depth: usize, kinds: &[Arc<Kind>]) {
+    let Some(old) = find(fields, new.name) else { return fields.push(new) };
+    let params = stage::kind_of(old, kinds).map_or(&[][..], |kind| &kind.about.params);
+    let family = |name: &str| params.iter().find(|param| param.name == name).map(|param| param.family);
+    // `T.points = 3` changes one key of a range.
+    let is_part = |old: &Node| old.get("from").is_some() && ["search", "from", "to"].iter().filter(|key| new.node.get(key).is_some()).count() < 2
+        && new.node.get("search").is_none();
+    let merges = depth > 0 || is_part(&old.node);
+    match (&mut old.node.item, new.node.item) {
+        (Item::Table(old), Item::Table(new)) if merges => {
+            let rivals = |a: &str, b: &str| a != b && (family(a).is_some() && family(a) == family(b) || [[a, b], [b, a]].contains(&["points", "step"]));
+            old.retain(|old| !new.iter().any(|new| rivals(old.name, new.name)));
+            new.into_iter().for_each(|field| merge(old, field, depth.saturating_sub(1), kinds));
+        }
+        (_, item) => *old = Field { node: Node { item, span: new.node.span }, ..new },
+    }
+}
+
+/// Applies `data.samples = 4` or the like. It may change what the pipeline has, but add no stage or entry.
+fn apply(root: &mut Vec<Field>, change: Field, kinds: &[Arc<Kind>]) -> Result<(), Problem> {
+    let mut entries = |section: &str| -> Vec<&str> {
+        find(root, section).and_then(|field| field.node.fields().ok()).unwrap_or_default().iter().map(|field| field.name).collect()
+    };
+    let change = match change.name {
+        "seed" | "title" | "description" | "params" | "stages" | "checks" | "figures" => change,
+        name if entries("params").contains(&name) && !entries("stages").contains(&name) => within("params", change),
+        _ => within("stages", change),
+    };
+    if let Item::Table(changed) = &change.node.item {
+        let known = entries(change.name);
+        for entry in changed {
+            if !known.contains(&entry.name) {
+                return Err(entry.span.problem(unknown(&format!("entry of [{}]", change.name), entry.name, known)));
+            } else if change.name != "params" && entry.node.fields().is_err() {
+                return Err(entry.span.problem(format!("name the key to change, as in {}.samples = 4", entry.name)));
+            }
+        }
+    }
+    overlay(root, change, kinds);
+    Ok(())
+}
+
+fn within(section: &'static str, field: Field) -> Field {
+    let span = field.span.clone();
+    Field { name: section, node: Node { span: span.clone(), item: Item::Table(vec![field]) }, span }
+}
+
+/// Applies one profile, and finds wrong names in all of them.
+pub fn apply_profile(root: &mut Vec<Field>, wanted: Option<&str>, kinds: &[Arc<Kind>], problems: &mut Problems) {
+    let profiles = find(root, "profiles").map(|field| field.node.clone());
+    let profiles = crate::section::named(profiles.as_ref(), problems);
+    if let Some(wanted) = wanted.filter(|&wanted| profiles.iter().all(|profile| profile.name != wanted)) {
+        problems.add(Problem::general(unknown("profile", wanted, profiles.iter().map(|profile| profile.name))));
+    }
+    let mut scratch = root.clone();
+    for profile in profiles {
+        let target = if Some(profile.name) == wanted { &mut *root } else { &mut scratch };
+        for change in problems.keep(profile.node.fields()).unwrap_or_default() {
+            problems.keep(apply(target, change.clone(), kinds));
+        }
+    }
+}
+
+/// A value that is not TOML is text, so that the shell needs no second pair of quotes.
+pub fn apply_set(root: &mut Vec<Field>, text: &str, kinds: &[Arc<Kind>], problems: &mut Problems) {
+    let parse = |text: String| tree::parse(&Arc::new(Source { name: "--set".to_owned(), text, folder: PathBuf::new() }));
+    let Some((key, value)) = text.split_once('=') else {
+        return problems.add(Problem::general(format!("--set {text} gives no value; write it as STAGE.PARAMETER=VALUE")));
+    };
+    let as_text = |errors| if value.trim().starts_with(['[', '{']) { Err(errors) } else { parse(format!("{key}={}", toml::Value::from(value.trim()))) };
+    match parse(text.to_owned()).or_else(as_text) {
+        Ok(changes) => problems.0.extend(changes.into_iter().filter_map(|change| apply(root, change, kinds).err())),
+        Err(errors) => problems.0.extend(errors.0),
+    }
+}

@@ -1,0 +1,172 @@
+//! What a parameter is set to: a value, a list, a range or a search.
+
+use hebbflow_api::{Expression, Interval, Name, Search, Type, Value, tidy};
+
+use crate::section::Section;
+use crate::term::Lookup;
+use crate::tree::{Field, Item, Node};
+use crate::{Located, Problem, Problems, Span, Term};
+
+/// In one stage, not counting samples.
+pub const MOST_POINTS: usize = 2_000_000;
+
+#[derive(Clone, Debug)]
+pub enum Setting {
+    One(Term),
+    List(Vec<Term>),
+    Range(Box<Range>),
+    Search(Search),
+}
+
+#[derive(Clone, Debug)]
+pub struct Range {
+    /// From, to, and the number of points or the step.
+    terms: [Term; 3],
+    stepped: bool,
+    log: bool,
+}
+
+/// A parameter of a stage, or an entry of `[params]`, with its setting.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: Name,
+    pub kind: Type,
+    pub setting: Setting,
+    pub span: Span,
+}
+
+/// What reading a setting needs to know of the rest of the file.
+pub struct Context<'a> {
+    pub is_name: &'a dyn Fn(&str) -> bool,
+    pub constants: &'a Lookup<'a>,
+}
+
+impl Variable {
+    pub(crate) fn read(field: &Field, kind: &Type, context: &Context, problems: &mut Problems) -> Option<Variable> {
+        let (node, before) = (&field.node, problems.count());
+        let sweeps_numbers = kind.is_numeric() || *kind == Type::Any;
+        let setting = match &node.item {
+            Item::List(items) if !matches!(kind, Type::List(_)) => {
+                if items.is_empty() {
+                    problems.add(node.span.problem("this sweep is empty; give it a value"));
+                }
+                Setting::List(items.iter().filter_map(|item| problems.keep(Term::read(item, kind, context.is_name))).collect())
+            }
+            Item::Table(_) if sweeps_numbers && node.get("search").is_some() => read_search(node, kind, context, problems)?,
+            Item::Table(_) if sweeps_numbers => read_range(node, kind, problems)?,
+            _ => Setting::One(problems.keep(Term::read(node, kind, context.is_name))?),
+        };
+        let variable = Variable { name: field.name, kind: kind.clone(), setting, span: node.span.clone() };
+        if matches!(variable.setting, Setting::Range(_)) && variable.expressions().is_empty() {
+            problems.keep(variable.values(&|_| None));
+        }
+        (problems.count() == before).then_some(variable)
+    }
+
+    pub fn is_swept(&self) -> bool {
+        !matches!(self.setting, Setting::One(_))
+    }
+
+    pub fn expressions(&self) -> Vec<&Located<Expression>> {
+        let terms = match &self.setting {
+            Setting::One(term) => std::slice::from_ref(term),
+            Setting::List(terms) => terms,
+            Setting::Range(range) => &range.terms,
+            Setting::Search(_) => &[],
+        };
+        terms.iter().flat_map(Term::expressions).collect()
+    }
+
+    pub fn mentions(&self) -> Vec<Name> {
+        self.expressions().iter().flat_map(|expression| expression.value.names()).collect()
+    }
+
+    /// The names in its formulas, which only the kind can tell the meaning of.
+    pub fn formula_names(&self) -> Vec<Name> {
+        let has_formulas = self.kind == Type::Formula || self.kind == Type::Map(Box::new(Type::Formula));
+        let values = if has_formulas { self.values(&|_| None).unwrap_or_default() } else { Vec::new() };
+        let texts = values.iter().flat_map(|value| value.fields().iter().map(|(_, text)| text).chain([value]));
+        texts.filter_map(|text| Expression::parse(text.text()?).ok()).flat_map(|formula| formula.names()).collect()
+    }
+
+    /// Distinct and sorted, but not yet held to the type. A search gives its bounds.
+    pub fn values(&self, lookup: &Lookup) -> Result<Vec<Value>, Problem> {
+        let mut values = match &self.setting {
+            Setting::One(term) => vec![term.evaluate(lookup)?],
+            Setting::List(terms) => terms.iter().map(|term| term.evaluate(lookup)).collect::<Result<_, _>>()?,
+            Setting::Range(range) => range.values(self.kind.is_whole(), lookup, &self.span)?,
+            Setting::Search(search) => vec![search.low.into(), search.high.into()],
+        };
+        for value in &mut values {
+            *value = self.kind.admit(value).unwrap_or_else(|_| value.clone());
+        }
+        values.sort();
+        values.dedup();
+        Ok(values)
+    }
+}
+
+fn is_log(section: &mut Section) -> bool {
+    section.value("scale", &Type::Choice(&["linear", "log"])).is_some_and(|scale| scale.text() == Some("log"))
+}
+
+fn read_search(node: &Node, kind: &Type, context: &Context, problems: &mut Problems) -> Option<Setting> {
+    let mut section = Section::new(node, &node.span, &["search", "scale"], problems);
+    let log = is_log(&mut section);
+    section.read("search", |node| {
+        let bounds = Type::list_of(if *kind == Type::Any { Type::Real(Interval::ALL) } else { kind.clone() });
+        let values = bounds.admit(&Term::read(node, &bounds, context.is_name)?.evaluate(context.constants)?);
+        match *values.map_err(|message| node.span.problem(message))?.items() {
+            [Value::Number(low), _] if log && low <= 0.0 => Err(node.span.problem("a log scale needs bounds above 0")),
+            [Value::Number(low), Value::Number(high)] if (high - low) > 1e-9 * low.abs().max(1e-200) && (high - low).is_finite() => {
+                Ok(Setting::Search(Search { low, high, log, whole: kind.is_whole() }))
+            }
+            _ => Err(node.span.problem("a search takes two different bounds, the lower first: search = [1, 1000]")),
+        }
+    })
+}
+
+fn read_range(node: &Node, kind: &Type, problems: &mut Problems) -> Option<Setting> {
+    let mut section = Section::new(node, &node.span, &["from", "to", "points", "step", "scale", "search"], problems);
+    let (log, stepped) = (is_log(&mut section), section.has("step"));
+    section.require("from", "the first value of the range");
+    section.require("to", "the last value of the range");
+    if stepped == section.has("points") {
+        section.problems.add(node.span.problem("a range takes either `points` or `step`"));
+    }
+    let ends = if *kind == Type::Any { Type::Real(Interval::ALL) } else { kind.clone() };
+    let spacing = if stepped { ("step", Type::Real(Interval::ALL)) } else { ("points", Type::count(1, MOST_POINTS as f64)) };
+    let [from, to, spacing] = [("from", ends.clone()), ("to", ends), spacing].map(|(key, kind)| section.read(key, |node| Term::read(node, &kind, &|_| true)));
+    Some(Setting::Range(Box::new(Range { terms: [from?, to?, spacing?], stepped, log })))
+}
+
+impl Range {
+    /// Both ends are included. On a log scale, `step` is the ratio of neighbours.
+    fn values(&self, whole: bool, lookup: &Lookup, span: &Span) -> Result<Vec<Value>, Problem> {
+        let number = |index: usize| self.terms[index].evaluate(lookup)?.number().ok_or_else(|| span.problem("a range needs finite numbers"));
+        let (from, to, spacing) = (number(0)?, number(1)?, number(2)?);
+        if self.log && (from <= 0.0 || to <= 0.0 || (self.stepped && spacing <= 1.0)) {
+            return Err(span.problem("a log scale needs ends above 0, and its `step` is a ratio above 1"));
+        }
+        let scaled = |value: f64| if self.log { libm::log(value) } else { value };
+        let length = scaled(to) - scaled(from);
+        let intervals = if self.stepped { (length / scaled(spacing)).abs() } else { spacing - 1.0 };
+        if !(0.0..MOST_POINTS as f64).contains(&intervals) {
+            return Err(span.problem(format!("a range may have from 1 to {MOST_POINTS} points; change its `points` or `step`")));
+        } else if (intervals - intervals.round()).abs() > 1e-6 || (intervals < 0.5 && from != to) {
+            return Err(span.problem(format!("these steps do not lead from {from} to {to}, and a range includes both; change `to`, `step` or `points`")));
+        }
+        let intervals = intervals.round();
+        let value = |index: f64| {
+            let value = match index {
+                0.0 => from,
+                _ if index == intervals => to,
+                _ if self.log => from * libm::exp(length * index / intervals),
+                _ => (from * (intervals - index) + to * index) / intervals,
+            };
+            let is_zero = !self.log && value.abs() < 1e-13 * length.abs() && index > 0.0 && index < intervals;
+            Value::from(if is_zero { 0.0 } else if whole { tidy(value).round() } else { tidy(value) })
+        };
+        Ok((0..=intervals as usize).map(|index| value(index as f64)).collect())
+    }
+}

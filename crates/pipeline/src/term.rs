@@ -1,0 +1,81 @@
+use hebbflow_api::{Expression, Name, Record, Type, Value, unknown};
+
+use crate::tree::{Item, Node};
+use crate::{Located, Problem, section};
+
+/// One value as typed, with any expressions in it.
+#[derive(Clone, Debug)]
+pub enum Term {
+    Literal(Value),
+    Expression(Located<Expression>),
+    List(Vec<Term>),
+    Record(Vec<(Name, Term)>),
+}
+
+pub type Lookup<'a> = dyn Fn(&str) -> Option<Value> + 'a;
+
+impl Term {
+    /// Text is an expression where a number is due. Where text could be meant, it is one only if it mentions
+    /// something that `is_name` knows.
+    pub(crate) fn read(node: &Node, kind: &Type, is_name: &dyn Fn(&str) -> bool) -> Result<Term, Problem> {
+        let term = match (&node.item, kind) {
+            (Item::List(items), Type::List(item)) => {
+                Term::List(items.iter().map(|node| Term::read(node, item, is_name)).collect::<Result<_, _>>()?)
+            }
+            (_, Type::List(item)) => Term::List(vec![Term::read(node, item, is_name)?]),
+            (Item::Table(fields), Type::Fields(_) | Type::Map(_)) => {
+                let read = |field: &crate::tree::Field| {
+                    let kind = field_type(kind, field.name).map_err(|message| field.span.problem(message))?;
+                    Ok((field.name, Term::read(&field.node, kind, is_name)?))
+                };
+                Term::Record(fields.iter().map(read).collect::<Result<_, Problem>>()?)
+            }
+            (Item::Value(Value::Text(_)), _) if kind.is_numeric() => Term::Expression(section::expression(node)?),
+            (Item::Value(value @ Value::Text(_)), Type::Any | Type::Choice(_) | Type::Flag) => {
+                let is_choice = *kind != Type::Any && kind.admit(value).is_ok();
+                let refers = |parsed: &Located<Expression>| {
+                    let names = parsed.value.names();
+                    names.iter().any(|name| is_name(name)) || (names.is_empty() && !parsed.value.parts().is_empty())
+                };
+                section::expression(node).ok().filter(|parsed| !is_choice && refers(parsed)).map_or(Term::Literal(value.clone()), Term::Expression)
+            }
+            (Item::Value(value), _) => Term::Literal(value.clone()),
+            _ => return Err(node.span.problem(format!("expected {kind}"))),
+        };
+        if term.expressions().iter().any(|expression| !expression.value.names().is_empty()) {
+            return Ok(term);
+        }
+        kind.admit(&term.evaluate(&|_| None)?).map(Term::Literal).map_err(|message| node.span.problem(message))
+    }
+
+    pub fn expressions(&self) -> Vec<&Located<Expression>> {
+        match self {
+            Term::Literal(_) => Vec::new(),
+            Term::Expression(expression) => vec![expression],
+            Term::List(items) => items.iter().flat_map(Term::expressions).collect(),
+            Term::Record(fields) => fields.iter().flat_map(|(_, term)| term.expressions()).collect(),
+        }
+    }
+
+    pub fn evaluate(&self, lookup: &Lookup) -> Result<Value, Problem> {
+        Ok(match self {
+            Term::Literal(value) => value.clone(),
+            Term::Expression(Located { value, span }) => value.evaluate(lookup).map_err(|message| span.problem(message))?,
+            Term::List(items) => items.iter().map(|item| item.evaluate(lookup)).collect::<Result<Vec<_>, _>>()?.into(),
+            Term::Record(fields) => {
+                fields.iter().map(|(name, term)| Ok((*name, term.evaluate(lookup)?))).collect::<Result<Record, Problem>>()?.into()
+            }
+        })
+    }
+}
+
+fn field_type<'a>(table: &'a Type, name: &str) -> Result<&'a Type, String> {
+    match table {
+        Type::Fields(fields) => match fields.iter().find(|field| field.name == name) {
+            Some(field) => Ok(&field.kind),
+            None => Err(unknown("key here", name, fields.iter().map(|field| field.name))),
+        },
+        Type::Map(item) => Ok(item),
+        other => Ok(other),
+    }
+}

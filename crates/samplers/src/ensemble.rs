@@ -1,0 +1,52 @@
+use hebbflow_model::Layer;
+use hebbflow_physics::{Spins, Stream, System};
+
+use crate::Experiment;
+
+/// All that a chain's future depends on.
+#[derive(Clone)]
+pub struct Chain {
+    pub temperature: f64,
+    /// By layer.
+    pub spins: Vec<Spins>,
+    pub stream: Stream,
+}
+
+impl Chain {
+    pub fn start(system: &System, experiment: &Experiment, replica: usize) -> Chain {
+        let layers = system.couplings.layers().iter();
+        let address = [experiment.temperature.to_bits(), experiment.target as u64, experiment.trial, replica as u64];
+        Chain {
+            temperature: experiment.temperature,
+            spins: layers.map(|&layer| experiment.first_state(system, layer, replica)).collect(),
+            stream: experiment.origin.stream("chain", &address),
+        }
+    }
+}
+
+/// Independent chains on one system. They are swept together only to share the couplings' trips through the
+/// processor's cache: no chain's states depend on the others.
+pub trait Ensemble {
+    /// Updates every spin of every chain once.
+    fn sweep(&mut self);
+
+    fn chain(&self, index: usize) -> &Chain;
+
+    fn set_temperature(&mut self, index: usize, temperature: f64);
+
+    /// H, not yet divided by the size.
+    fn energy(&self, index: usize) -> f64;
+
+    /// ln of the weight that a chain's state has at some temperature, where `energy` is its H.
+    fn log_weight(&self, _index: usize, energy: f64, temperature: f64) -> f64 {
+        -energy / temperature
+    }
+
+    fn overlap_with(&self, index: usize, layer: Layer, pattern: &Spins) -> f64 {
+        self.chain(index).spins[layer.index()].overlap(pattern)
+    }
+
+    fn overlap_between(&self, a: usize, b: usize, layer: Layer) -> f64 {
+        self.overlap_with(a, layer, &self.chain(b).spins[layer.index()])
+    }
+}

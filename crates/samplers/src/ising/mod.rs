@@ -1,0 +1,186 @@
+//! The heat bath for spins ±1: P(σ_i = +1) = (1 + tanh βh_i)/2. At T = 0 a zero field keeps the spin.
+
+mod in_turn;
+mod layers;
+
+use hebbflow_kernels::{Drive, Field, Isa, signed_sum};
+use hebbflow_model::Layer;
+use hebbflow_physics::{Couplings, Flips, Form};
+
+use crate::ensemble::{Chain, Ensemble};
+use crate::{Schedule, Update};
+
+pub fn ensemble<'a>(couplings: &'a Couplings, schedule: &Schedule, chains: Vec<Chain>) -> Box<dyn Ensemble + 'a> {
+    // One flip changes a field by up to twice a coupling.
+    if couplings.field_bound() < 1 << 30 {
+        Box::new(Ising::<i32>::new(couplings, schedule, chains))
+    } else {
+        Box::new(Ising::<i64>::new(couplings, schedule, chains))
+    }
+}
+
+/// A chain, with the sums that follow from its spins.
+struct Walker<F> {
+    chain: Chain,
+    /// For each layer, Σ σ_i × (row i): the fields that it makes if the couplings
+    /// are dense, and its overlaps with the factors if not.
+    messages: Vec<Vec<F>>,
+    /// Factored couplings' fields, while they are needed.
+    fields: Vec<Vec<F>>,
+    moved: bool,
+    /// At T = 0, a sweep that changes nothing is the last that needs computing.
+    settled: bool,
+}
+
+struct Ising<'a, F> {
+    network: Network<'a, F>,
+    schedule: Schedule,
+    walkers: Vec<Walker<F>>,
+}
+
+/// The couplings, in the shapes that sweeps read them in.
+struct Network<'a, F> {
+    isa: Isa,
+    couplings: &'a Couplings,
+    factored: bool,
+    /// The factors' weights, unless all are 1.
+    weights: Option<&'a [i32]>,
+    /// With one layer, the J_ii that factors would give, which every field leaves out.
+    diagonal: Vec<F>,
+    /// With one layer, twice each spin's couplings within its block of 64.
+    doubled: Vec<[F; 64]>,
+}
+
+impl<'a, F: Field> Ising<'a, F> {
+    fn new(couplings: &'a Couplings, schedule: &Schedule, chains: Vec<Chain>) -> Self {
+        let weights = match &couplings.form {
+            Form::Factored { weights } if weights.iter().any(|&weight| weight != 1) => Some(weights.as_slice()),
+            _ => None,
+        };
+        let (isa, factored) = (Isa::active(), couplings.form != Form::Dense);
+        let mut network = Network { isa, couplings, factored, weights, diagonal: Vec::new(), doubled: Vec::new() };
+        if couplings.rows.len() == 1 {
+            network.find_couplings_within_blocks();
+        }
+        let walkers = chains.into_iter().map(|chain| network.walker(chain)).collect();
+        Ising { network, schedule: *schedule, walkers }
+    }
+}
+
+impl<F: Field> Network<'_, F> {
+    fn walker(&self, chain: Chain) -> Walker<F> {
+        let zeros = |length: usize| vec![F::default(); length.next_multiple_of(64)];
+        let mut messages = Vec::new();
+        for (rows, spins) in self.couplings.rows.iter().zip(&chain.spins) {
+            let (up, down): (Vec<u32>, Vec<u32>) = (0..spins.size() as u32).partition(|&site| spins.is_up(site as usize));
+            let mut message = zeros(rows.columns());
+            rows.add_rows(self.isa, &up, &down, 1, &mut message);
+            messages.push(message);
+        }
+        let fields = chain.spins.iter().map(|spins| zeros(if self.factored { spins.size() } else { 0 })).collect();
+        Walker { chain, messages, fields, moved: false, settled: false }
+    }
+
+    /// Brings a walker's sums up to date with spins that have flipped.
+    fn follow(&self, walker: &mut Walker<F>, layer: Layer, flips: &Flips) {
+        if !flips.is_empty() {
+            let rows = &self.couplings.rows[layer.index()];
+            rows.add_rows(self.isa, &flips.up, &flips.down, 2, &mut walker.messages[layer.index()]);
+            walker.moved = true;
+        }
+    }
+
+    /// What a layer's rows are multiplied with to give its fields.
+    fn weighted<'m>(&self, messages: &'m [Vec<F>], layer: Layer) -> std::borrow::Cow<'m, [F]> {
+        let mut message = std::borrow::Cow::from(&messages[self.couplings.source(layer).index()]);
+        if let Some(weights) = self.weights {
+            for (value, &weight) in message.to_mut().iter_mut().zip(weights) {
+                *value = F::wrap((*value).into() * i64::from(weight));
+            }
+        }
+        message
+    }
+
+    /// Fills in every walker's `fields` on some spins of a layer, if the couplings are factored.
+    fn find_fields(&self, walkers: &mut [&mut Walker<F>], layer: Layer, sites: std::ops::Range<usize>) {
+        if !self.factored {
+            return;
+        }
+        let (vectors, mut fields): (Vec<_>, Vec<_>) = (walkers.iter_mut())
+            .map(|walker| (self.weighted(&walker.messages, layer), &mut walker.fields[layer.index()][sites.clone()]))
+            .unzip();
+        let vectors: Vec<&[F]> = vectors.iter().map(AsRef::as_ref).collect();
+        self.couplings.rows[layer.index()].products(self.isa, sites.clone(), &vectors, &mut fields);
+        if !self.diagonal.is_empty() {
+            for Walker { chain, fields, .. } in walkers.iter_mut().map(|walker| &mut **walker) {
+                for site in sites.clone() {
+                    fields[0][site] = fields[0][site].plus(-self.diagonal[site].into() * i64::from(chain.spins[0].sign(site)));
+                }
+            }
+        }
+    }
+
+    /// Where a layer's fields are, after [`Self::find_fields`].
+    fn fields<'w>(&self, messages: &'w [Vec<F>], fields: &'w [Vec<F>], layer: Layer) -> &'w [F] {
+        if self.factored { &fields[layer.index()] } else { &messages[self.couplings.source(layer).index()] }
+    }
+
+    /// Turns an integer field into 2βh; at T = 0, into some multiple of h.
+    fn drive(&self, temperature: f64) -> Drive {
+        let Couplings { scale, mean, field, .. } = *self.couplings;
+        // The cap keeps products finite, far beyond where noise can matter.
+        let factor = if temperature == 0.0 { 1.0 / scale } else { (2.0 / temperature).min(1e12 / scale) };
+        Drive { gain: (factor * scale) as f32, mean: (factor * mean) as f32, bias: (factor * field) as f32 }
+    }
+}
+
+impl<F: Field> Ensemble for Ising<'_, F> {
+    fn sweep(&mut self) {
+        let Schedule { update, first, clamp, .. } = self.schedule;
+        let (network, mut flips) = (&self.network, Flips::default());
+        let mut walkers: Vec<_> = self.walkers.iter_mut().filter(|walker| !walker.settled).collect();
+        if walkers.is_empty() {
+            return;
+        }
+        let mut free = network.couplings.layers().to_vec();
+        free.retain(|&layer| Some(layer) != clamp);
+        free.sort_by_key(|&layer| layer != first);
+        match update {
+            Update::Parallel => network.update_at_once(&mut walkers, &free, &mut flips),
+            Update::Shuffled => walkers.iter_mut().for_each(|walker| network.update_shuffled(walker, &free)),
+            _ if network.couplings.rows.len() == 1 => network.update_in_order(&mut walkers, &mut flips),
+            _ => free.iter().for_each(|&layer| network.update_at_once(&mut walkers, &[layer], &mut flips)),
+        }
+        for walker in walkers {
+            walker.settled = !std::mem::take(&mut walker.moved) && walker.chain.temperature == 0.0;
+        }
+    }
+
+    fn chain(&self, index: usize) -> &Chain {
+        &self.walkers[index].chain
+    }
+
+    fn set_temperature(&mut self, index: usize, temperature: f64) {
+        self.walkers[index].chain.temperature = temperature;
+    }
+
+    /// σ·Wτ is σ·h for dense couplings, and Σ_p w_p (x_p·σ)(x̄_p·τ) for factored ones.
+    fn energy(&self, index: usize) -> f64 {
+        let (network, Walker { chain, messages, .. }) = (&self.network, &self.walkers[index]);
+        let (couplings, spins) = (network.couplings, &chain.spins[0]);
+        let source = network.weighted(messages, Layer::Sigma);
+        let both_ways = if network.factored {
+            let wide = |value: &F| i128::from((*value).into());
+            let products: i128 = messages[0].iter().zip(source.iter()).map(|(a, b)| wide(a) * wide(b)).sum();
+            products - network.diagonal.iter().map(wide).sum::<i128>()
+        } else {
+            signed_sum(network.isa, &source, spins.words())
+        };
+        if couplings.rows.len() == 2 {
+            return -couplings.scale * both_ways as f64;
+        }
+        let total = f64::from(spins.total());
+        let pairs = couplings.scale * both_ways as f64 + couplings.mean * (total * total - spins.size() as f64);
+        -pairs / 2.0 - couplings.field * total
+    }
+}

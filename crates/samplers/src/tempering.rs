@@ -1,0 +1,69 @@
+//! Replica exchange: neighbouring rungs of a ladder of temperatures trade states.
+
+use hebbflow_physics::Stream;
+
+use crate::Experiment;
+use crate::ensemble::Ensemble;
+
+/// How far a chain is on its way from the coldest rung to the hottest and back.
+#[derive(Clone, Copy, PartialEq)]
+enum Trip {
+    NotBegun,
+    Rising,
+    Falling,
+}
+
+/// Each replica has a ladder of its own, so replicas stay independent.
+#[derive(Clone)]
+pub struct Ladders {
+    streams: Vec<Stream>,
+    trips: Vec<Trip>,
+    round_trips: u64,
+    /// For each rung, its swaps accepted and tried.
+    swaps: Vec<[u64; 2]>,
+}
+
+impl Ladders {
+    pub fn new(rungs: &[Experiment]) -> Ladders {
+        let Experiment { origin, replicas, target, trial, .. } = rungs[0];
+        Ladders {
+            streams: (0..replicas as u64).map(|replica| origin.stream("swaps", &[target as u64, trial, replica])).collect(),
+            trips: vec![Trip::NotBegun; rungs.len() * replicas],
+            round_trips: 0,
+            swaps: vec![[0; 2]; rungs.len()],
+        }
+    }
+
+    /// Offers a swap to the even pairs of rungs after even sweeps, and the odd after odd. It is accepted with
+    /// probability min(1, exp((β − β')(H − H'))), or the like ratio of weights. `seats` holds each rung's chains.
+    pub fn swap(&mut self, ensemble: &mut dyn Ensemble, seats: &mut [Vec<usize>], energies: &[f64], sweep: u64, counted: bool) {
+        for (replica, stream) in self.streams.iter_mut().enumerate() {
+            for rung in (sweep as usize % 2..seats.len() - 1).step_by(2) {
+                let (a, b) = (seats[rung][replica], seats[rung + 1][replica]);
+                let (cold, hot) = (ensemble.chain(a).temperature, ensemble.chain(b).temperature);
+                let weight = |chain: usize, temperature| ensemble.log_weight(chain, energies[chain], temperature);
+                let accepted = libm::log(stream.uniform()) < weight(a, hot) + weight(b, cold) - weight(a, cold) - weight(b, hot);
+                if accepted {
+                    (seats[rung][replica], seats[rung + 1][replica]) = (b, a);
+                    ensemble.set_temperature(a, hot);
+                    ensemble.set_temperature(b, cold);
+                }
+                for [yes, all] in self.swaps[rung..rung + 2].iter_mut().filter(|_| counted) {
+                    (*yes, *all) = (*yes + u64::from(accepted), *all + 1);
+                }
+            }
+            let (coldest, hottest) = (seats[0][replica], seats[seats.len() - 1][replica]);
+            self.round_trips += u64::from(counted && self.trips[coldest] == Trip::Falling);
+            self.trips[coldest] = Trip::Rising;
+            if self.trips[hottest] == Trip::Rising {
+                self.trips[hottest] = Trip::Falling;
+            }
+        }
+    }
+
+    /// The share of a rung's swaps that were accepted, and the round trips of one ladder.
+    pub fn report(&self, rung: usize) -> [f64; 2] {
+        let [accepted, tried] = self.swaps[rung];
+        [accepted as f64 / tried.max(1) as f64, self.round_trips as f64 / self.streams.len() as f64]
+    }
+}

@@ -1,0 +1,64 @@
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use hebbflow_api::{Code, Record, Value};
+
+/// The BLAKE3 hash of all that a cell's value depends on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub struct Key(pub [u8; 32]);
+
+pub type KeyMap<T> = rustc_hash::FxHashMap<Key, T>;
+pub type KeySet = rustc_hash::FxHashSet<Key>;
+
+impl Key {
+    pub fn of_bytes(bytes: &[u8]) -> Key {
+        Key(*blake3::hash(bytes).as_bytes())
+    }
+
+    /// A kind's name and the fingerprint of its code.
+    pub fn of_kind(name: &str, code: &Code) -> Key {
+        let mut bytes = Vec::new();
+        for text in code.0.iter().flat_map(|&(part, hash)| [part, hash]).chain([name]) {
+            Value::encode_text(text, &mut bytes);
+        }
+        Key::of_bytes(&bytes)
+    }
+
+    /// A cell of this kind, apart from its sample. `input` is a model's key, or the hash of what was read.
+    pub fn cell(self, params: &Record, seed: u64, input: Key) -> Key {
+        let mut bytes = Vec::with_capacity(256);
+        bytes.extend(self.0.iter().chain(&input.0).chain(&seed.to_le_bytes()));
+        params.encode(&mut bytes);
+        Key::of_bytes(&bytes)
+    }
+
+    pub fn sample(self, sample: u32) -> Key {
+        let mut bytes = [0; 36];
+        bytes[..32].copy_from_slice(&self.0);
+        bytes[32..].copy_from_slice(&sample.to_le_bytes());
+        Key::of_bytes(&bytes)
+    }
+
+    /// Enough to find a key by, though not to be sure of it.
+    pub fn prefix(&self) -> u64 {
+        u64::from_le_bytes(self.0.as_chunks().0[0])
+    }
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.prefix());
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&blake3::Hash::from_bytes(self.0).to_hex())
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, out)
+    }
+}

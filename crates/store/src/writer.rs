@@ -1,0 +1,76 @@
+//! Publishes cells soon, in small packs, and merges those later, since many files are what hurts.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::{Key, Stored, pack, write_atomically};
+
+const MOST_CELLS: usize = 1 << 15;
+const MOST_BYTES: usize = 24 << 20;
+const MOST_SMALL_PACKS: usize = 16;
+
+pub struct Writer {
+    folder: PathBuf,
+    /// The cells of the pack that is filling up.
+    cells: Vec<Stored>,
+    bytes: usize,
+    /// How many of them the small packs hold.
+    published: usize,
+    small_packs: Vec<PathBuf>,
+    pub is_failing: bool,
+}
+
+impl Writer {
+    pub fn new(folder: PathBuf) -> Writer {
+        Writer { folder, cells: Vec::new(), bytes: 0, published: 0, small_packs: Vec::new(), is_failing: false }
+    }
+
+    pub fn add(&mut self, cells: impl IntoIterator<Item = Stored>) -> Result<()> {
+        for cell in cells {
+            self.bytes += cell.bytes();
+            self.cells.push(cell);
+            if self.cells.len() >= MOST_CELLS || self.bytes >= MOST_BYTES {
+                self.seal()?;
+            }
+        }
+        if self.is_failing { self.publish() } else { Ok(()) }
+    }
+
+    pub fn publish(&mut self) -> Result<()> {
+        match self.small_packs.len() {
+            _ if self.published == self.cells.len() => Ok(()),
+            MOST_SMALL_PACKS.. => self.merge(),
+            _ => self.write(self.published),
+        }
+    }
+
+    pub fn seal(&mut self) -> Result<()> {
+        if self.published < self.cells.len() || self.small_packs.len() > 1 {
+            self.merge()?;
+        }
+        *self = Writer::new(std::mem::take(&mut self.folder));
+        Ok(())
+    }
+
+    /// The small packs go only after the large one is safe, so every cell is always in some pack.
+    fn merge(&mut self) -> Result<()> {
+        self.write(0)?;
+        let merged = self.small_packs.split_off(self.small_packs.len() - 1);
+        for path in std::mem::replace(&mut self.small_packs, merged) {
+            // One that is left behind only takes up room.
+            let _ = fs::remove_file(path);
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, first: usize) -> Result<()> {
+        let bytes = pack::encode(&self.cells[first..])?;
+        let path = self.folder.join(format!("{}.parquet", Key::of_bytes(&bytes)));
+        write_atomically(&path, &bytes, true)?;
+        self.small_packs.push(path);
+        self.published = self.cells.len();
+        Ok(())
+    }
+}
