@@ -1,0 +1,87 @@
+use crate::search::all_roots;
+use crate::solution::Solution;
+use crate::system::{Line, System};
+use crate::unsolved::{Result, Unsolved, require};
+
+/// Ranges are cut here, so that an infinite one can be sampled.
+const FARTHEST: f64 = 1e12;
+/// A margin that changes sign while further from zero than this has jumped from one solution to another.
+const JUMP: f64 = 1e-7;
+/// How far inside the retrieval line other lines are still looked for, relative to its position.
+const INSET: f64 = 1e-9;
+
+/// A point of a line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Crossing {
+    /// The value of the parameter solved for.
+    pub at: f64,
+    pub state: Solution,
+}
+
+/// A parameter that a line can be solved for. The barred ones share the ranges of `Rho` and `R`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    Temperature,
+    Alpha,
+    Lambda,
+    Rho,
+    R,
+    Field,
+    J0,
+    Kappa,
+}
+
+impl Parameter {
+    /// Where to look when the user does not say. Lines are even in h, so h ≥ 0 is enough.
+    pub fn default_range(self) -> [f64; 2] {
+        match self {
+            Parameter::Temperature | Parameter::Alpha | Parameter::Lambda | Parameter::Rho => [0.0, 1e4],
+            Parameter::R => [1e-6, 1.0],
+            Parameter::Field | Parameter::J0 => [0.0, 1e3],
+            Parameter::Kappa => [-1e4, 1e4],
+        }
+    }
+}
+
+/// Every x of `range`, rising, at which the system and temperature `point(x)` lie on `line`.
+pub fn phase_line(
+    line: Line,
+    range: [f64; 2],
+    point: impl Fn(f64) -> (System, f64),
+) -> std::result::Result<Vec<Crossing>, Unsolved> {
+    require(range[0] < range[1], "the range must run from a lower value to a higher one")?;
+    let range = range.map(|end| end.clamp(-FARTHEST, FARTHEST));
+    let theory = |x: f64| {
+        let (system, temperature) = point(x);
+        system.at(temperature)
+    };
+    let pieces = if theory(range[0])?.needs_retrieval(line) {
+        positive_pieces(&mut |x| theory(x)?.margin(Line::Retrieval), range)?
+    } else {
+        vec![range]
+    };
+    let can_jump = matches!(line, Line::FirstOrder | Line::Instability(_));
+    let mut crossings = Vec::new();
+    for piece in pieces {
+        for root in all_roots(&mut |x| theory(x)?.margin(line), piece)? {
+            if !can_jump || root.y.abs() < JUMP {
+                crossings.push(Crossing { at: root.x, state: theory(root.x)?.state_on(line)?.if_finite()? });
+            }
+        }
+    }
+    Ok(crossings)
+}
+
+/// The parts of `range` on which `f` is positive.
+fn positive_pieces(f: &mut impl FnMut(f64) -> Result<f64>, range: [f64; 2]) -> Result<Vec<[f64; 2]>> {
+    let roots = all_roots(f, range)?;
+    let starts = [range[0]].into_iter().chain(roots.iter().map(|root| root.x + INSET * root.x.abs()));
+    let ends = roots.iter().map(|root| root.x - INSET * root.x.abs()).chain([range[1]]);
+    let mut pieces = Vec::new();
+    for (start, end) in starts.zip(ends) {
+        if start < end && f((start + end) / 2.0)? > 0.0 {
+            pieces.push([start, end]);
+        }
+    }
+    Ok(pieces)
+}
