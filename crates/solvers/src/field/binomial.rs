@@ -1,12 +1,13 @@
 //! The signal of M examples. Its values are summed one by one while few of them leave the spin in doubt, and
 //! through their characteristic function otherwise, so that the cost hardly grows with M.
 
+use std::cell::OnceCell;
 use std::f64::consts::{FRAC_PI_2, PI};
-use std::ops::Range;
+use std::iter::successors;
 
 use hebbflow_model::Quality;
 
-use super::complex::Complex;
+use super::complex::{Complex, compounded};
 use super::fourier::{DECAY, Quadrature, cutoff, saturation};
 use super::{Field, Response, gaussian_response, moments_with_noise};
 
@@ -17,54 +18,71 @@ pub struct Binomial {
     quality: Quality,
     /// What one example adds to x: 1/(M√R).
     unit: f64,
+    /// The chance that x lies outside these is below exp(−`DECAY`), and so is that of |x| above the second.
+    bounds: [f64; 2],
+    /// E x⁴ and E x⁶.
+    moments: [f64; 2],
+    /// Built on first use: at large M it costs more than everything else, and is seldom needed.
+    table: OnceCell<Table>,
+}
+
+struct Table {
     /// Each x, rising, with its probability.
     values: Vec<(f64, f64)>,
     /// Σ P and Σ P x over the values before each index.
     running_sums: Vec<[f64; 2]>,
-    /// E x⁴ and E x⁶.
-    moments: [f64; 2],
+}
+
+impl Table {
+    fn new(quality: Quality) -> Table {
+        let values = quality.signal();
+        let mut running_sums = vec![[0.0; 2]];
+        running_sums.extend(values.iter().scan([0.0; 2], |sums, &(x, chance)| {
+            *sums = [sums[0] + chance, sums[1] + chance * x];
+            Some(*sums)
+        }));
+        Table { values, running_sums }
+    }
 }
 
 impl Binomial {
     pub fn new(quality: Quality) -> Binomial {
-        let values = quality.signal();
-        let mut running_sums = Vec::with_capacity(values.len() + 1);
-        let (mut sums, mut moments) = ([0.0; 2], [0.0; 2]);
-        running_sums.push(sums);
-        for &(x, chance) in &values {
-            sums = [sums[0] + chance, sums[1] + chance * x];
-            running_sums.push(sums);
-            let fourth = chance * (x * x) * (x * x);
-            moments = [moments[0] + fourth, moments[1] + fourth * x * x];
-        }
-        let unit = 1.0 / (quality.examples as f64 * libm::sqrt(quality.mean_square()));
-        Binomial { quality, unit, values, running_sums, moments }
+        let (examples, r) = (quality.examples as f64, quality.r);
+        let unit = 1.0 / (examples * libm::sqrt(quality.mean_square()));
+        // The sum's upper tail is lighter than a Gaussian's; its lower tail obeys Bernstein's inequality.
+        let spread = libm::sqrt(2.0 * DECAY * examples * (1.0 - r * r));
+        let sums = [examples * r - spread - 4.0 / 3.0 * DECAY, examples * r + spread];
+        let bounds = sums.map(|sum| unit * sum.clamp(-examples, examples));
+        Binomial { quality, unit, bounds, moments: moments(examples, r, unit), table: OnceCell::new() }
     }
 
     pub fn response(&self, field: Field, temperature: f64) -> Response {
         let reach = saturation(field.noise, temperature);
-        let before = |limit: f64| self.values.partition_point(|&(x, _)| field.signal * x < limit);
-        let doubtful = before(-reach)..before(reach);
-        // The likelier sign is +, so the last value is the largest in size.
-        let largest = self.values.last().map_or(0.0, |&(x, _)| field.signal * x);
+        let [least, largest] = self.bounds.map(|x| field.signal * x);
+        let doubtful_values = (largest.min(reach) - least.max(-reach)) / (2.0 * field.signal * self.unit);
         let rule = Quadrature::new(largest + reach, self.cutoff(field, temperature));
         let nodes_per_value = if temperature == 0.0 { 1.0 } else { NODES_PER_VALUE };
-        let sums = if self.quality.examples > 2 && rule.count < nodes_per_value * doubtful.len() as f64 {
+        let sums = if least > reach {
+            let mean = self.quality.examples as f64 * self.unit * self.quality.r;
+            Response { m: 1.0, u: mean, log_cosh: field.signal * mean, ..Response::default() }
+        } else if self.quality.examples > 2 && rule.is_shorter_than(nodes_per_value * doubtful_values) {
             self.by_transform(&rule, field, temperature)
         } else {
-            self.by_value(doubtful, field, temperature)
+            self.by_value(reach, field, temperature)
         };
         let a2 = field.signal * field.signal;
         let moments = [a2, a2 * a2 * self.moments[0], a2 * a2 * a2 * self.moments[1]];
         sums.with_overlap(moments_with_noise(moments, field.noise), temperature)
     }
 
-    fn by_value(&self, doubtful: Range<usize>, field: Field, temperature: f64) -> Response {
-        let [down, not_up, all] =
-            [doubtful.start, doubtful.end, self.values.len()].map(|i| self.running_sums[i]);
+    fn by_value(&self, reach: f64, field: Field, temperature: f64) -> Response {
+        let Table { values, running_sums } = self.table.get_or_init(|| Table::new(self.quality));
+        let before = |limit: f64| values.partition_point(|&(x, _)| field.signal * x < limit);
+        let doubtful = before(-reach)..before(reach);
+        let [down, not_up, all] = [doubtful.start, doubtful.end, values.len()].map(|i| running_sums[i]);
         let [m, u] = [0, 1].map(|power| all[power] - not_up[power] - down[power]);
         let mut sums = Response { m, u, log_cosh: field.signal * u, ..Response::default() };
-        for &(x, chance) in self.values.get(doubtful).unwrap_or_default() {
+        for &(x, chance) in values.get(doubtful).unwrap_or_default() {
             let one = gaussian_response(field.signal * x, field.noise, temperature);
             sums.log_cosh += chance * one.log_cosh;
             sums.m += chance * one.m;
@@ -84,13 +102,16 @@ impl Binomial {
         let total = examples as f64 * self.unit;
         let half = Complex::unit(field.signal * self.unit * rule.step / 4.0);
         // exp(iθ) − 1, which keeps the digits that the power M would otherwise magnify.
-        let mut wave = Complex { re: -2.0 * half.im * half.im, im: 2.0 * half.re * half.im };
-        let turn = wave.compound(wave);
+        let first = Complex { re: -2.0 * half.im * half.im, im: 2.0 * half.re * half.im };
+        let turn = first.compound(first);
+        let waves: Vec<_> =
+            successors(Some(first), |wave| Some(wave.compound(turn))).take(rule.count).collect();
+        let c_less_one: Vec<_> = waves.iter().map(|wave| Complex { re: wave.re, im: r * wave.im }).collect();
+        let powers = compounded(&c_less_one, examples - 2);
         let mut sums = Response::default();
-        for (k, weight) in rule.nodes(field.noise, temperature) {
-            let c_less_one = Complex { re: wave.re, im: r * wave.im };
-            let (c, d) = (c_less_one.plus_one(), Complex { re: r * (1.0 + wave.re), im: wave.im });
-            let common = c_less_one.compounded(examples - 2).plus_one() * weight;
+        for (i, (k, weight)) in rule.nodes(field.noise, temperature).enumerate() {
+            let (c, d) = (c_less_one[i].plus_one(), Complex { re: r * (1.0 + waves[i].re), im: waves[i].im });
+            let common = powers[i].plus_one() * weight;
             let plain = common * (c * c);
             let with_x = common * (c * d) * total;
             let with_x2 = (common * (d * d) * (total - self.unit) + plain * self.unit) * total;
@@ -101,7 +122,6 @@ impl Binomial {
             sums.u_by_signal += with_x2.re * k;
             sums.chi_by_signal -= with_x.im * (k * k);
             sums.third_derivative -= plain.re * k * (k * k);
-            wave = wave.compound(turn);
         }
         Response { log_cosh: rule.log_cosh(sums.log_cosh), ..sums }
     }
@@ -123,4 +143,16 @@ impl Binomial {
         let least_slope = angle_per_k * libm::sin(angle) / angle;
         cutoff(variance + decay_rate * least_slope * least_slope, temperature)
     }
+}
+
+/// E x⁴ and E x⁶. Since η² = 1, a product of examples averages to r^j, with j the number that occur an odd
+/// number of times; the coefficients count the products with 1, 2, … distinct examples.
+fn moments(examples: f64, r: f64, unit: f64) -> [f64; 2] {
+    let r2 = r * r;
+    let fourth = [1.0, 3.0 + 4.0 * r2, 6.0 * r2, r2 * r2, 0.0, 0.0];
+    let sixth =
+        [1.0, 15.0 + 16.0 * r2, 15.0 + 75.0 * r2, r2 * (45.0 + 20.0 * r2), 15.0 * r2 * r2, r2 * r2 * r2];
+    let sum = |terms: [f64; 6]| (0..6).rev().fold(0.0, |sum, i| (sum + terms[i]) * (examples - i as f64));
+    let unit2 = unit * unit;
+    [sum(fourth) * unit2 * unit2, sum(sixth) * unit2 * unit2 * unit2]
 }

@@ -20,14 +20,24 @@ impl Complex {
     pub fn compound(self, other: Complex) -> Complex {
         self + other + self * other
     }
+}
 
-    /// (1 + self)ⁿ − 1, for n ≥ 1.
-    pub fn compounded(self, n: u64) -> Complex {
-        (0..n.ilog2()).rev().fold(self, |power, bit| {
-            let square = power.compound(power);
-            if n >> bit & 1 == 1 { square.compound(self) } else { square }
-        })
+/// (1 + e)ⁿ − 1 of each e, for n ≥ 1. The numbers advance together, as independent work that the
+/// processor can overlap.
+pub fn compounded(bases: &[Complex], n: u64) -> Vec<Complex> {
+    let mut powers = bases.to_vec();
+    for bit in (0..n.ilog2()).rev() {
+        for power in &mut powers {
+            let Complex { re, im } = *power;
+            *power = Complex { re: re * (2.0 + re) - im * im, im: im * (2.0 + re) + re * im };
+        }
+        if n >> bit & 1 == 1 {
+            for (power, &base) in powers.iter_mut().zip(bases) {
+                *power = power.compound(base);
+            }
+        }
     }
+    powers
 }
 
 impl Add for Complex {

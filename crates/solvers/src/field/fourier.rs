@@ -11,8 +11,8 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 /// Terms below exp(−this) are left out.
 pub const DECAY: f64 = 38.0;
-/// Only parameters that overflow ask for more nodes than this.
-const MOST_NODES: f64 = 1e5;
+/// A longer rule is never the cheaper way, short of an overflow; it gives NaN.
+const MOST_NODES: f64 = 1e4;
 
 /// The |y| beyond which E tanh β(y + sz) is ±1 in double precision.
 pub fn saturation(noise: f64, temperature: f64) -> f64 {
@@ -33,13 +33,22 @@ pub struct Quadrature {
     period: f64,
     /// Node j lies at (j + ½) step.
     pub step: f64,
-    pub count: f64,
+    pub count: usize,
 }
 
 impl Quadrature {
     pub fn new(period: f64, cutoff: f64) -> Quadrature {
         let step = 2.0 * PI / period;
-        Quadrature { period, step, count: libm::ceil(cutoff / step) }
+        let count = libm::ceil(cutoff / step);
+        if count <= MOST_NODES {
+            Quadrature { period, step, count: count as usize }
+        } else {
+            Quadrature { period, step: f64::NAN, count: MOST_NODES as usize }
+        }
+    }
+
+    pub fn is_shorter_than(&self, nodes: f64) -> bool {
+        (self.count as f64) < nodes.min(MOST_NODES)
     }
 
     /// Each k with its weight, step · T exp(−s²k²/2)/sinh(πTk/2). Both factors follow by recurrence.
@@ -58,13 +67,7 @@ impl Quadrature {
         let decay_step = libm::exp(-exponent);
         let (mut gaussian, mut decay) = (step * libm::exp(-exponent / 8.0), decay_step);
         let mut k = step / 2.0;
-        let count = if self.count <= MOST_NODES {
-            self.count as usize
-        } else {
-            gaussian = f64::NAN;
-            1
-        };
-        (0..count).map(move |_| {
+        (0..self.count).map(move |_| {
             let node = (k, gaussian / sinh);
             (sinh, cosh) = (sinh * cosh_step + cosh * sinh_step, cosh * cosh_step + sinh * cosh_gain);
             gaussian *= decay;
