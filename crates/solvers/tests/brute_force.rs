@@ -119,6 +119,20 @@ fn solutions_satisfy_the_equations() {
     }
 }
 
+/// Just below T = 1 the fields are so weak that q comes from a series in their moments.
+#[test]
+fn weak_fields_keep_their_digits() {
+    let mut random = Random(4);
+    for _ in 0..100 {
+        let case = Case { t: 1.0 - random.log_uniform(1e-6, 1e-4), ..random.mild_case() };
+        let case = case.with(|network| network.alpha = 0.0);
+        let state = case.solve(Branch::Retrieval);
+        let plain = averages(&case, Layer::Sigma, state.u[1] / case.network.gamma, 0.0);
+        assert_close(state.u[0] / plain.u, 1.0, 1e-10, case);
+        assert_close(state.q[0] / plain.q, 1.0, 1e-10, case);
+    }
+}
+
 #[test]
 fn free_energy_is_stationary() {
     const NUDGE: f64 = 1e-6;

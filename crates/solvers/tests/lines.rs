@@ -64,6 +64,25 @@ fn independent_noise_loses_retrieval_continuously() {
 }
 
 #[test]
+fn without_load_retrieval_ends_at_unit_temperature() {
+    let mut random = Random(4);
+    for _ in 0..200 {
+        let case = random.mild_case().with(|network| network.alpha = 0.0);
+        assert_close(only(along_t(Line::Retrieval, case)).at, 1.0, 1e-10, case);
+    }
+}
+
+#[test]
+fn without_load_no_examples_are_too_poor() {
+    let mut random = Random(5);
+    for _ in 0..20 {
+        let case = Case { t: random.uniform(0.0, 1.0), signal: Signal::Gaussian, ..random.mild_case() };
+        let point = |rho| case.with(|network| (network.alpha, network.rho) = (0.0, [rho; 2])).point();
+        assert_eq!(phase_line(Line::Retrieval, [0.0, f64::INFINITY], point).unwrap(), [], "{case:?}");
+    }
+}
+
+#[test]
 fn every_line_separates_what_it_should() {
     let mut random = Random(2);
     let mut counts = [0; 3];

@@ -24,6 +24,12 @@ fn ten_thousand_points_converge() {
         let spins = if layers == 2 { gamma + 1.0 / gamma } else { 1.0 };
         let most_heat = case.t * spins * std::f64::consts::LN_2;
         assert!(state.energy - state.free_energy <= most_heat + 1e-8, "{case:?}: {state:?}");
+        if state.m[0] == 0.0 && state.q[0] > 1e-9 {
+            assert!(
+                state.replicon.is_none_or(|replicon| replicon < 1e-9) || case.network.alpha == 0.0,
+                "{case:?}"
+            );
+        }
         retrieved += usize::from(state.m[0] > 0.0);
     }
     assert!(retrieved > 2000, "only {retrieved} points retrieve");

@@ -206,7 +206,10 @@ fn signal_row(own: usize, gain: f64, layers: [LayerState; 2], slopes: [[LayerSta
     let u_other = layers[1 - own].u;
     let [by_size, by_size_bar, by_tilt] =
         slopes.map(|slope| slope[own].log_signal - slope[1 - own].u / u_other);
-    [by_size, by_size_bar, by_tilt, layers[own].log_signal - libm::log(gain * u_other)]
+    let mut row = [by_size, by_size_bar, by_tilt, layers[own].log_signal - libm::log(gain * u_other)];
+    // The two rows' determinant is of order 1 − T. This keeps it above rounding.
+    row[own] += 1e-12;
+    row
 }
 
 /// The step that zeroes three linear functions, by Cramer's rule.

@@ -82,5 +82,7 @@ pub fn capacity(model: &Hebbian) -> Result<Capacity> {
         (behind, here) = (here, ahead);
     }
     let Sample { x, y } = highest;
-    Ok(Capacity { root_load: y, fold: if x < end.x { Some(curve.point(x)?) } else { None } })
+    // Below T = 1 some load is always carried, even one so small that rounding hides its sign.
+    let root_load = y.max(f64::MIN_POSITIVE);
+    Ok(Capacity { root_load, fold: if x < end.x { Some(curve.point(x)?) } else { None } })
 }
