@@ -50,7 +50,8 @@ impl Law<'_> {
     /// Weighs points by their errors, or equally without any. A point whose samples all agreed counts as much
     /// as the best of the others.
     pub fn weigh(&self, x: Vec<f64>, y: Vec<f64>, errors: Option<&[f64]>) -> Data {
-        let relative = |(error, y): (&f64, &f64)| if matches!(self, Law::Power { .. }) { error / y } else { *error };
+        let relative =
+            |(error, y): (&f64, &f64)| if matches!(self, Law::Power { .. }) { error / y } else { *error };
         let weights = errors.map_or(vec![1.0; x.len()], |errors| {
             let errors: Vec<_> = errors.iter().zip(&y).map(relative).collect();
             let least = errors.iter().copied().filter(|&error| error > 0.0).fold(f64::INFINITY, f64::min);
@@ -71,7 +72,11 @@ impl Law<'_> {
     fn line(&self, data: &Data) -> Option<(Vec<f64>, Factors)> {
         let power = matches!(self, Law::Power { .. });
         let weighted = |values: &[f64]| {
-            values.iter().zip(&data.weights).map(|(&value, weight)| weight * if power { libm::log(value) } else { value }).collect()
+            values
+                .iter()
+                .zip(&data.weights)
+                .map(|(&value, weight)| weight * if power { libm::log(value) } else { value })
+                .collect()
         };
         let factors = Factors::new(vec![weighted(&data.x), data.weights.clone()])?;
         let mut parameters = factors.solve(weighted(&data.y));
@@ -86,10 +91,12 @@ impl Law<'_> {
         let (points, count) = (data.x.len(), self.parameters());
         if points < count {
             return Err(format!("{count} parameters cannot be fitted to {points} point(s)"));
-        } else if matches!(self, Law::Power { .. }) && data.x.iter().chain(&data.y).any(|&value| value <= 0.0) {
+        } else if matches!(self, Law::Power { .. }) && data.x.iter().chain(&data.y).any(|&value| value <= 0.0)
+        {
             return Err("a power law needs positive x and y".to_owned());
         }
-        let line = || self.line(data).map(|(parameters, _)| parameters).ok_or("the points do not determine a line");
+        let line =
+            || self.line(data).map(|(parameters, _)| parameters).ok_or("the points do not determine a line");
         let descend = |guess: &[f64]| {
             let found = minimise(&|parameters| self.residuals(data, parameters), near.unwrap_or(guess));
             found.ok_or("the fit does not converge")
@@ -103,7 +110,10 @@ impl Law<'_> {
             return Err("the points do not determine every parameter".to_owned());
         }
         let residuals = self.residuals(data, &parameters);
-        Ok(Fit { parameters, chi2_dof: (points > count).then(|| dot(&residuals, &residuals) / (points - count) as f64) })
+        Ok(Fit {
+            parameters,
+            chi2_dof: (points > count).then(|| dot(&residuals, &residuals) / (points - count) as f64),
+        })
     }
 
     fn variances(&self, data: &Data, parameters: &[f64]) -> Option<Vec<f64>> {
@@ -117,13 +127,19 @@ impl Law<'_> {
     /// The usual standard errors of ordinary least squares, √(s² (JᵀJ)⁻¹ᵢᵢ), with s² from the residuals.
     pub fn standard_errors(&self, data: &Data, fit: &Fit) -> Option<Vec<f64>> {
         let scatter = fit.chi2_dof?;
-        Some(self.variances(data, &fit.parameters)?.into_iter().map(|variance| libm::sqrt(scatter * variance)).collect())
+        Some(
+            self.variances(data, &fit.parameters)?
+                .into_iter()
+                .map(|variance| libm::sqrt(scatter * variance))
+                .collect(),
+        )
     }
 
     /// One Gauss–Newton step from a fit towards other data: the linear response of its parameters. It stands in
     /// for a resample that has no fit of its own, since dropping those would shrink the error.
     pub fn respond(&self, data: &Data, fit: &Fit, other: &Data) -> Option<Vec<f64>> {
-        let factors = Factors::new(jacobian(&|parameters| self.residuals(data, parameters), &fit.parameters))?;
+        let factors =
+            Factors::new(jacobian(&|parameters| self.residuals(data, parameters), &fit.parameters))?;
         let change = |index: usize| {
             let moved = self.at(other.x[index], &fit.parameters) - self.at(data.x[index], &fit.parameters);
             let scale = if matches!(self, Law::Power { .. }) { data.y[index] } else { 1.0 };

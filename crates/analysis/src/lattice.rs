@@ -27,7 +27,8 @@ impl Lattice {
     /// The distinct values within bounds, rising, each with whether it is a landmark: the first, the last, or
     /// every fourth, which on a log scale is a power of two.
     pub fn within(&self, low: f64, high: f64) -> Vec<(f64, bool)> {
-        let index = |value: f64| self.step.map_or_else(|| 4.0 * libm::log2(value), |step| value / step) as i64;
+        let index =
+            |value: f64| self.step.map_or_else(|| 4.0 * libm::log2(value), |step| value / step) as i64;
         let mut points = Vec::<(f64, bool)>::new();
         for index in index(low) - 4..=index(high) + 4 {
             let (value, landmark) = (self.value(index), index % 4 == 0 || points.is_empty());

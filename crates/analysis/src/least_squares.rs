@@ -13,7 +13,11 @@ pub fn jacobian(residuals: &Residuals, parameters: &[f64]) -> Vec<Vec<f64>> {
                 moved[index] += offset;
                 residuals(&moved)
             };
-            at(step).into_iter().zip(at(-step)).map(|(up, down)| (up - down) / (2.0 * step)).collect::<Vec<_>>()
+            at(step)
+                .into_iter()
+                .zip(at(-step))
+                .map(|(up, down)| (up - down) / (2.0 * step))
+                .collect::<Vec<_>>()
         };
         // A parameter that is zero but for rounding gives no hint of its scale.
         let mut step = 1e-4 * parameters[index].abs();
@@ -23,7 +27,10 @@ pub fn jacobian(residuals: &Residuals, parameters: &[f64]) -> Vec<Vec<f64>> {
             step = 1e-6;
             fine = difference(step);
         }
-        fine.into_iter().zip(difference(2.0 * step)).map(|(fine, coarse)| (4.0 * fine - coarse) / 3.0).collect()
+        fine.into_iter()
+            .zip(difference(2.0 * step))
+            .map(|(fine, coarse)| (4.0 * fine - coarse) / 3.0)
+            .collect()
     };
     (0..parameters.len()).map(column).collect()
 }
@@ -33,16 +40,19 @@ pub fn minimise(residuals: &Residuals, guess: &[f64]) -> Option<Vec<f64>> {
     let (mut parameters, mut now) = (guess.to_vec(), residuals(guess));
     let (mut damping, mut scales) = (1e-4_f64, vec![0.0_f64; guess.len()]);
     for _ in 0..1000 {
-        let (cost, slopes) = (Some(dot(&now, &now)).filter(|cost| cost.is_finite())?, jacobian(residuals, &parameters));
+        let (cost, slopes) =
+            (Some(dot(&now, &now)).filter(|cost| cost.is_finite())?, jacobian(residuals, &parameters));
         for (scale, column) in scales.iter_mut().zip(&slopes) {
             *scale = scale.max(libm::sqrt(dot(column, column))).max(1e-150);
         }
         loop {
             let damped = slopes.iter().zip(&scales).enumerate().map(|(index, (column, scale))| {
-                let diagonal = (0..guess.len()).map(|row| f64::from(row == index) * libm::sqrt(damping) * scale);
+                let diagonal =
+                    (0..guess.len()).map(|row| f64::from(row == index) * libm::sqrt(damping) * scale);
                 column.iter().copied().chain(diagonal).collect()
             });
-            let step = Factors::new(damped.collect())?.solve(now.iter().copied().chain(guess.iter().map(|_| 0.0)).collect());
+            let step = Factors::new(damped.collect())?
+                .solve(now.iter().copied().chain(guess.iter().map(|_| 0.0)).collect());
             let trial: Vec<_> = parameters.iter().zip(&step).map(|(value, step)| value - step).collect();
             let then = residuals(&trial);
             if dot(&then, &then) < cost {

@@ -28,7 +28,8 @@ impl Factors {
         for mut column in columns {
             let length = libm::sqrt(dot(&column, &column));
             let mut parts = factors.project(&mut column);
-            let left = Some(libm::sqrt(dot(&column, &column))).filter(|&left| left > 1e-13 * length && left.is_finite())?;
+            let left = Some(libm::sqrt(dot(&column, &column)))
+                .filter(|&left| left > 1e-13 * length && left.is_finite())?;
             column.iter_mut().for_each(|entry| *entry /= left);
             parts.push(left);
             factors.q.push(column);
@@ -65,7 +66,9 @@ impl Factors {
     /// The diagonal of (AᵀA)⁻¹.
     pub fn variances(&self) -> Vec<f64> {
         let count = self.r.len();
-        let inverse: Vec<_> = (0..count).map(|unit| self.back_substitute((0..count).map(|row| f64::from(row == unit)).collect())).collect();
+        let inverse: Vec<_> = (0..count)
+            .map(|unit| self.back_substitute((0..count).map(|row| f64::from(row == unit)).collect()))
+            .collect();
         (0..count).map(|row| inverse.iter().map(|column| column[row] * column[row]).sum()).collect()
     }
 }

@@ -53,7 +53,11 @@ impl Search {
         .unwrap_or_else(|unfinished| unfinished)
     }
 
-    fn replay(&self, mut points: Vec<(f64, bool)>, excess: &dyn Fn(f64) -> Result<f64, Progress>) -> Result<Progress, Progress> {
+    fn replay(
+        &self,
+        mut points: Vec<(f64, bool)>,
+        excess: &dyn Fn(f64) -> Result<f64, Progress>,
+    ) -> Result<Progress, Progress> {
         if self.downward {
             points.reverse();
         }
@@ -91,23 +95,33 @@ impl Search {
     }
 
     /// Whole numbers cannot be bisected further, so a cubic through four of them finds the fraction.
-    fn between_neighbours(&self, low: f64, high: f64, excess: &dyn Fn(f64) -> Result<f64, Progress>) -> Result<f64, Progress> {
+    fn between_neighbours(
+        &self,
+        low: f64,
+        high: f64,
+        excess: &dyn Fn(f64) -> Result<f64, Progress>,
+    ) -> Result<f64, Progress> {
         if let Some(&on_level) = [low, high].iter().find(|&&x| excess(x) == Ok(0.0)) {
             return Ok(on_level);
         } else if high - low != 1.0 {
             return Ok((low + high) / 2.0);
         }
-        let four = [low - 1.0, low, high, high + 1.0].into_iter().filter(|x| (self.low..=self.high).contains(x));
+        let four =
+            [low - 1.0, low, high, high + 1.0].into_iter().filter(|x| (self.low..=self.high).contains(x));
         let curve = Curve { log: self.log, ..all_known(four, excess)? };
         Ok(curve.root_of_polynomial(usize::from(curve.x[0] < low)))
     }
 }
 
 /// Asks for all the missing ones in one round.
-fn all_known(probes: impl Iterator<Item = f64>, excess: &dyn Fn(f64) -> Result<f64, Progress>) -> Result<Curve, Progress> {
+fn all_known(
+    probes: impl Iterator<Item = f64>,
+    excess: &dyn Fn(f64) -> Result<f64, Progress>,
+) -> Result<Curve, Progress> {
     let mut x: Vec<_> = probes.collect();
     x.sort_by(f64::total_cmp);
-    let missing: Vec<_> = x.iter().copied().filter(|&x| matches!(excess(x), Err(Progress::Needs(_)))).collect();
+    let missing: Vec<_> =
+        x.iter().copied().filter(|&x| matches!(excess(x), Err(Progress::Needs(_)))).collect();
     if !missing.is_empty() {
         return Err(Progress::Needs(missing));
     }

@@ -35,7 +35,8 @@ pub struct Code(pub Vec<(&'static str, &'static str)>);
 impl Code {
     #[doc(hidden)]
     pub fn of_module(all: &'static str, module_path: &str) -> Code {
-        let of = |module: &str| all.split(';').find_map(|entry| entry.strip_prefix(module)?.strip_prefix(':'));
+        let of =
+            |module: &str| all.split(';').find_map(|entry| entry.strip_prefix(module)?.strip_prefix(':'));
         let parts = module_path.split("::").nth(1).and_then(of).or_else(|| of("lib")).or_else(|| of("main"));
         Code(parts.unwrap_or_default().split(',').filter_map(|part| part.split_once('=')).collect())
     }

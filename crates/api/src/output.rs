@@ -62,7 +62,13 @@ impl Output {
     /// Says why values of this row are null.
     pub fn status(&mut self, cause: &str) {
         if self.entries.iter().all(|entry| entry.name != STATUS) {
-            self.entries.push(Entry { row: self.row(), name: STATUS, value: cause.into(), error: None, replicates: None });
+            self.entries.push(Entry {
+                row: self.row(),
+                name: STATUS,
+                value: cause.into(),
+                error: None,
+                replicates: None,
+            });
         }
     }
 
@@ -95,7 +101,9 @@ impl Output {
         in_replicate: impl FnMut(usize) -> f64,
     ) {
         match inputs.into_iter().map(|input| input.error).sum::<Option<f64>>() {
-            Some(error) if error > 0.0 => self.resampled(name, value, (0..crate::REPLICATES).map(in_replicate).collect()),
+            Some(error) if error > 0.0 => {
+                self.resampled(name, value, (0..crate::REPLICATES).map(in_replicate).collect())
+            }
             error => self.measured(name, value, error),
         }
     }

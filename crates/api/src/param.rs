@@ -25,7 +25,8 @@ impl Interval {
     }
 
     fn contains(&self, number: f64) -> bool {
-        (self.low..=self.high).contains(&number) && !(self.open[0] && number == self.low || self.open[1] && number == self.high)
+        (self.low..=self.high).contains(&number)
+            && !(self.open[0] && number == self.low || self.open[1] && number == self.high)
     }
 }
 
@@ -85,7 +86,9 @@ impl Type {
     /// The one spelling of a value, or what is wrong with it.
     pub fn admit(&self, value: &Value) -> Result<Value, String> {
         let admitted = match (self, value) {
-            (Type::Real(interval), Value::Number(number)) => Some(tidy(*number)).filter(|&x| interval.contains(x)).into(),
+            (Type::Real(interval), Value::Number(number)) => {
+                Some(tidy(*number)).filter(|&x| interval.contains(x)).into()
+            }
             (Type::Count(interval), Value::Number(number)) => {
                 let whole = libm::round(*number);
                 (tidy(whole) == tidy(*number) && interval.contains(whole)).then_some(whole).into()
@@ -101,9 +104,12 @@ impl Type {
             (Type::List(item), Value::List(items)) => {
                 items.iter().map(|value| item.admit(value)).collect::<Result<Vec<_>, _>>()?.into()
             }
-            (Type::Map(item), Value::Record(record)) => {
-                record.0.iter().map(|(name, value)| Ok((*name, item.admit(value)?))).collect::<Result<Record, String>>()?.into()
-            }
+            (Type::Map(item), Value::Record(record)) => record
+                .0
+                .iter()
+                .map(|(name, value)| Ok((*name, item.admit(value)?)))
+                .collect::<Result<Record, String>>()?
+                .into(),
             (Type::Fields(fields), Value::Record(record)) => {
                 fields.iter().map(|field| field.admit_from(record)).collect::<Result<Record, _>>()?.into()
             }
@@ -134,7 +140,11 @@ impl fmt::Display for Type {
             Type::Any => write!(out, "a number, a flag or text"),
             Type::List(item) => write!(out, "a list, each {item}"),
             Type::Fields(fields) => {
-                write!(out, "a table of {}", fields.iter().map(|field| field.name).collect::<Vec<_>>().join(", "))
+                write!(
+                    out,
+                    "a table of {}",
+                    fields.iter().map(|field| field.name).collect::<Vec<_>>().join(", ")
+                )
             }
             Type::Map(item) => write!(out, "a table of names, each with {item}"),
         }
@@ -180,7 +190,9 @@ impl Param {
 
     fn admit_from(&self, record: &Record) -> Result<(Name, Value), String> {
         match record.get(self.name) {
-            Some(value) => Ok((self.name, self.kind.admit(value).map_err(|cause| format!("`{}`: {cause}", self.name))?)),
+            Some(value) => {
+                Ok((self.name, self.kind.admit(value).map_err(|cause| format!("`{}`: {cause}", self.name))?))
+            }
             None if self.required => Err(format!("`{}` is missing: {}", self.name, self.doc)),
             None => Ok((self.name, self.default.clone())),
         }

@@ -47,7 +47,8 @@ impl<'a> Resampler<'a> {
         let mut weights = BTreeMap::new();
         for sample in table.get(SAMPLE).map_or(&[][..], |samples| &samples.values) {
             weights.entry(sample.clone()).or_insert_with(|| {
-                let address = [&b"weights"[..], &seed.to_le_bytes(), &sample.number().unwrap_or(0.0).to_le_bytes()];
+                let address =
+                    [&b"weights"[..], &seed.to_le_bytes(), &sample.number().unwrap_or(0.0).to_le_bytes()];
                 uniforms(&address, REPLICATES).into_iter().map(|u| -libm::log(u)).collect()
             });
         }
@@ -81,8 +82,17 @@ impl<'a> Resampler<'a> {
     /// The table's means, with the replicates of these outputs written in.
     pub fn means(table: &Arc<Table>, seed: u64, names: &[&str]) -> Table {
         let (resampler, mut means) = (Resampler::new(table, seed), Table::clone(&table.means()));
-        for column in means.columns.iter_mut().filter(|column| column.role == Role::Output && names.contains(&column.name)) {
-            column.replicates = resampler.column(column.name).unwrap_or_default().into_iter().map(|mean| mean.replicates).collect();
+        for column in means
+            .columns
+            .iter_mut()
+            .filter(|column| column.role == Role::Output && names.contains(&column.name))
+        {
+            column.replicates = resampler
+                .column(column.name)
+                .unwrap_or_default()
+                .into_iter()
+                .map(|mean| mean.replicates)
+                .collect();
         }
         means
     }
@@ -104,7 +114,9 @@ impl<'a> Resampler<'a> {
         for row in rows {
             let value = column.values[row].number().unwrap_or(f64::NAN);
             let own = column.replicates.get(row).and_then(Option::as_deref);
-            for (replicate, ([sum, total], weight)) in sums.iter_mut().zip(self.weights(row).unwrap_or_default()).enumerate() {
+            for (replicate, ([sum, total], weight)) in
+                sums.iter_mut().zip(self.weights(row).unwrap_or_default()).enumerate()
+            {
                 let shift = own.and_then(|own| own.get(replicate)).map_or(0.0, |shifted| shifted - value);
                 (*sum, *total) = (*sum + weight * (stretch * (value - mean) + shift), *total + weight);
             }
@@ -120,9 +132,15 @@ impl<'a> Resampler<'a> {
             self.table.encode(&mut bytes);
             blake3::hash(&bytes)
         });
-        let address = [&content.as_bytes()[..], &self.seed.to_le_bytes(), &(row as u64).to_le_bytes(), column.name.as_bytes()];
+        let address = [
+            &content.as_bytes()[..],
+            &self.seed.to_le_bytes(),
+            &(row as u64).to_le_bytes(),
+            column.name.as_bytes(),
+        ];
         let uniforms = uniforms(&address, 2 * REPLICATES);
-        let normal = |pair: &[f64]| libm::sqrt(-2.0 * libm::log(pair[0])) * libm::cos(std::f64::consts::TAU * pair[1]);
+        let normal =
+            |pair: &[f64]| libm::sqrt(-2.0 * libm::log(pair[0])) * libm::cos(std::f64::consts::TAU * pair[1]);
         let normals: Vec<_> = uniforms.chunks(2).map(normal).collect();
         // Standardised, so that a value which passes through unchanged keeps its error.
         let (mean, spread) = (normals.iter().sum::<f64>() / REPLICATES as f64, spread(&normals));
@@ -133,5 +151,10 @@ impl<'a> Resampler<'a> {
 fn uniforms(address: &[&[u8]], count: usize) -> Vec<f64> {
     let mut bytes = vec![0; 8 * count];
     blake3::Hasher::new().update(&address.concat()).finalize_xof().fill(&mut bytes);
-    bytes.as_chunks().0.iter().map(|&word| ((u64::from_le_bytes(word) >> 12) as f64 + 0.5) / (1_u64 << 52) as f64).collect()
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| ((u64::from_le_bytes(word) >> 12) as f64 + 0.5) / (1_u64 << 52) as f64)
+        .collect()
 }

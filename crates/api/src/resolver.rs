@@ -122,8 +122,12 @@ impl Resolver<'_> {
     /// Reads a formula that the parameter `param` holds, with the values of `[params]` written in, but for the
     /// names that are `reserved` or columns of the input.
     pub fn formula(&self, param: Name, text: &str, reserved: &[Name]) -> Result<Expression, Invalid> {
-        let is_free = |name: Name| !reserved.contains(&name) && !self.input_columns.is_some_and(|columns| columns.contains(&name));
-        let global = |name: Name| self.globals.iter().find_map(|globals| globals.get(name)).filter(|_| is_free(name)).cloned();
+        let is_free = |name: Name| {
+            !reserved.contains(&name) && !self.input_columns.is_some_and(|columns| columns.contains(&name))
+        };
+        let global = |name: Name| {
+            self.globals.iter().find_map(|globals| globals.get(name)).filter(|_| is_free(name)).cloned()
+        };
         Ok(Expression::parse(text).map_err(|message| Invalid::new(param, message))?.substitute(&global))
     }
 

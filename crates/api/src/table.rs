@@ -58,14 +58,20 @@ impl Column {
 
     /// Whether it has an error beside it when it is written.
     pub fn has_errors(&self) -> bool {
-        self.role == Role::Output && self.name != STATUS && self.values.iter().all(|value| value.text().is_none())
+        self.role == Role::Output
+            && self.name != STATUS
+            && self.values.iter().all(|value| value.text().is_none())
     }
 
     pub fn select(&self, rows: &[usize]) -> Column {
         fn pick<T: Clone + Default>(all: &[T], rows: &[usize]) -> Vec<T> {
-            rows.iter().take_while(|_| !all.is_empty()).map(|&row| all.get(row).cloned().unwrap_or_default()).collect()
+            rows.iter()
+                .take_while(|_| !all.is_empty())
+                .map(|&row| all.get(row).cloned().unwrap_or_default())
+                .collect()
         }
-        let (values, errors, replicates) = (pick(&self.values, rows), pick(&self.errors, rows), pick(&self.replicates, rows));
+        let (values, errors, replicates) =
+            (pick(&self.values, rows), pick(&self.errors, rows), pick(&self.replicates, rows));
         Column { name: self.name, role: self.role, values, errors, replicates }
     }
 
@@ -114,7 +120,9 @@ impl Table {
     pub fn new(axes: Vec<Vec<Name>>, columns: Vec<Column>, rows: usize) -> Table {
         let mut table = Table { axes, columns, ends: Vec::new() };
         let (axes, sampled) = (table.axis_columns(), table.is_sampled());
-        let ends_point = |&end: &usize| end == rows || !sampled || axes.iter().any(|axis| axis.values[end] != axis.values[end - 1]);
+        let ends_point = |&end: &usize| {
+            end == rows || !sampled || axes.iter().any(|axis| axis.values[end] != axis.values[end - 1])
+        };
         table.ends = (1..=rows).filter(ends_point).collect();
         table
     }
@@ -175,7 +183,11 @@ impl Table {
 
     /// Some rows, in this order, which must keep each point's samples together.
     pub fn select(&self, rows: &[usize]) -> Table {
-        Table::new(self.axes.clone(), self.columns.iter().map(|column| column.select(rows)).collect(), rows.len())
+        Table::new(
+            self.axes.clone(),
+            self.columns.iter().map(|column| column.select(rows)).collect(),
+            rows.len(),
+        )
     }
 
     /// Adds the points of a table with the same columns.
@@ -202,7 +214,11 @@ impl Table {
         }
         let column = |name: Name| match self.get(name) {
             Some(column) => column.select(&rows),
-            None => Column::new(name, Role::Parameter, rows.iter().map(|&row| self.value(name, row).unwrap_or_default()).collect()),
+            None => Column::new(
+                name,
+                Role::Parameter,
+                rows.iter().map(|&row| self.value(name, row).unwrap_or_default()).collect(),
+            ),
         };
         let sample = (self.is_sampled() && !names.contains(&SAMPLE)).then_some(SAMPLE);
         Table { axes: Vec::new(), columns: names.iter().copied().chain(sample).map(column).collect(), ends }
@@ -211,7 +227,9 @@ impl Table {
     pub fn sorted(self) -> Table {
         let mut keys = self.axis_columns();
         keys.extend(self.get(SAMPLE));
-        let order = |&a: &usize, &b: &usize| keys.iter().map(|key| &key.values[a]).cmp(keys.iter().map(|key| &key.values[b]));
+        let order = |&a: &usize, &b: &usize| {
+            keys.iter().map(|key| &key.values[a]).cmp(keys.iter().map(|key| &key.values[b]))
+        };
         let mut rows: Vec<_> = (0..self.rows()).collect();
         if rows.is_sorted_by(|a, b| order(a, b).is_le()) {
             return self;
@@ -236,13 +254,22 @@ impl Table {
             columns.push(means);
         }
         let place = columns.iter().position(|column| column.name == STATUS).unwrap_or(columns.len());
-        columns.insert(place, Column::new("count", Role::Count, self.points().map(|rows| rows.len().into()).collect()));
+        columns.insert(
+            place,
+            Column::new("count", Role::Count, self.points().map(|rows| rows.len().into()).collect()),
+        );
         Arc::new(Table::new(self.axes.clone(), columns, firsts.len()))
     }
 
     /// Whether any value is random.
     pub fn is_noisy(&self) -> bool {
-        let noisy = |column: &Column| column.errors.iter().zip(&column.values).any(|(error, value)| *error != Some(0.0) && value.number().is_some());
+        let noisy = |column: &Column| {
+            column
+                .errors
+                .iter()
+                .zip(&column.values)
+                .any(|(error, value)| *error != Some(0.0) && value.number().is_some())
+        };
         self.is_sampled() || self.columns.iter().any(noisy)
     }
 
@@ -253,7 +280,8 @@ impl Table {
         for column in &self.columns {
             Value::encode_text(column.name, bytes);
             for (row, value) in column.values.iter().enumerate() {
-                let replicates = column.replicates.get(row).and_then(Option::as_deref).map_or(&[][..], Vec::as_slice);
+                let replicates =
+                    column.replicates.get(row).and_then(Option::as_deref).map_or(&[][..], Vec::as_slice);
                 value.encode(bytes);
                 Value::from(column.error(row)).encode(bytes);
                 bytes.extend((replicates.len() as u32).to_le_bytes());

@@ -187,11 +187,15 @@ impl fmt::Display for Value {
         match self {
             Value::Null => Ok(()),
             Value::Flag(flag) => write!(out, "{flag}"),
-            Value::Number(number) if *number == f64::from(*number as i32) => write!(out, "{}", *number as i32),
+            Value::Number(number) if *number == f64::from(*number as i32) => {
+                write!(out, "{}", *number as i32)
+            }
             Value::Number(number) if (1e-5..1e16).contains(&number.abs()) => write!(out, "{number}"),
             Value::Number(number) => write!(out, "{number:e}"),
             Value::Text(text) => out.write_str(text),
-            Value::List(items) => write!(out, "[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")),
+            Value::List(items) => {
+                write!(out, "[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
+            }
             Value::Record(record) => write!(out, "{{ {record} }}"),
         }
     }
@@ -230,7 +234,9 @@ impl FromIterator<(Name, Value)> for Record {
 
 impl fmt::Display for Record {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", "))
+        out.write_str(
+            &self.0.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", "),
+        )
     }
 }
 
@@ -241,8 +247,8 @@ pub fn tidy(number: f64) -> f64 {
 
 pub fn round_to_digits(number: f64, digits: usize) -> f64 {
     const POWERS: [f64; 23] = [
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
-        1e20, 1e21, 1e22,
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17,
+        1e18, 1e19, 1e20, 1e21, 1e22,
     ];
     let size = number.abs();
     if size == 0.0 || !size.is_finite() {

@@ -21,12 +21,17 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
     let added = &points.facts.added_axes;
     let mut rows = Vec::with_capacity(points.cells());
     for point in &points.list {
-        let cells: Vec<_> = point.cells().map(|(sample, key)| (sample, output(&key).rows().collect::<Vec<_>>())).collect();
-        let longest = cells.iter().map(|(_, rows)| rows).max_by_key(|rows| (rows.len(), rows.first().map(|row| row.len())));
+        let cells: Vec<_> =
+            point.cells().map(|(sample, key)| (sample, output(&key).rows().collect::<Vec<_>>())).collect();
+        let longest = cells
+            .iter()
+            .map(|(_, rows)| rows)
+            .max_by_key(|rows| (rows.len(), rows.first().map(|row| row.len())));
         let heads = point.group.as_ref().map_or(1, |group| group.heads.len());
         for (sample, own) in &cells {
             // A cell that is null or failed as a whole must still spoil the mean of every row.
-            let is_blank = own.iter().flat_map(|row| row.iter()).all(|entry| entry.name == STATUS) && own.len() <= 1;
+            let is_blank =
+                own.iter().flat_map(|row| row.iter()).all(|entry| entry.name == STATUS) && own.len() <= 1;
             let template = longest.filter(|_| is_blank).unwrap_or(own);
             for part in 0..template.len().max(heads) {
                 let row = |rows: &[&'a [Entry]]| rows.get(part).or(rows.first()).copied().unwrap_or_default();
@@ -39,28 +44,47 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
     for &(name, role) in &points.columns {
         let mut last: Option<(&Row, Value)> = None;
         let value = |row: &Row| {
-            let own = row.point.axes.get(name).or_else(|| row.point.params.own.get(name)).or_else(|| row.point.shown.get(name));
+            let own = row
+                .point
+                .axes
+                .get(name)
+                .or_else(|| row.point.params.own.get(name))
+                .or_else(|| row.point.shown.get(name));
             let carried = || match &row.point.group {
                 Some(group) => group.source.value(name, *group.heads.get(row.part).or(group.heads.first())?),
                 None => row.point.parent.as_ref()?.value(name).cloned(),
             };
-            let is_carried_axis = row.point.group.as_ref().is_some_and(|group| group.source.is_axis(name)) && row.point.axes.get(name).is_none();
+            let is_carried_axis = row.point.group.as_ref().is_some_and(|group| group.source.is_axis(name))
+                && row.point.axes.get(name).is_none();
             own.filter(|_| !is_carried_axis).cloned().or_else(carried).unwrap_or_default()
         };
         let values = rows.iter().map(|row| match &last {
-            Some((before, value)) if std::ptr::eq(before.point, row.point) && row.point.group.is_none() => value.clone(),
+            Some((before, value)) if std::ptr::eq(before.point, row.point) && row.point.group.is_none() => {
+                value.clone()
+            }
             _ => last.insert((row, value(row))).1.clone(),
         });
         columns.push(Column::new(name, role, values.collect()));
     }
     for &name in added {
-        let value = |row: &Row| row.template.iter().find(|entry| entry.name == name).map(|entry| entry.value.clone()).unwrap_or_default();
+        let value = |row: &Row| {
+            row.template
+                .iter()
+                .find(|entry| entry.name == name)
+                .map(|entry| entry.value.clone())
+                .unwrap_or_default()
+        };
         let values: Vec<_> = rows.iter().map(value).collect();
-        let is_whole = !points.facts.open && values.iter().all(|value| value.number().is_none_or(|number| number.fract() == 0.0));
+        let is_whole = !points.facts.open
+            && values.iter().all(|value| value.number().is_none_or(|number| number.fract() == 0.0));
         columns.push(Column::new(name, if is_whole { Role::Count } else { Role::Parameter }, values));
     }
     if points.list.iter().any(|point| point.samples.is_some()) {
-        columns.push(Column::new(SAMPLE, Role::Count, rows.iter().map(|row| f64::from(row.sample).into()).collect()));
+        columns.push(Column::new(
+            SAMPLE,
+            Role::Count,
+            rows.iter().map(|row| f64::from(row.sample).into()).collect(),
+        ));
     }
     let columns = with_outputs(columns, points, &rows);
     let axes = points.axes.iter().cloned().chain(added.iter().map(|&name| vec![name])).collect();
@@ -80,10 +104,13 @@ fn with_outputs(mut columns: Vec<Column>, points: &Points, rows: &[Row]) -> Vec<
                 continue;
             }
             // Cells give their entries in much the same order, so the search starts where the last ended.
-            place = (place..outputs.len()).chain(0..place).find(|&place| outputs[place].name == entry.name).unwrap_or_else(|| {
-                outputs.push(blank(entry.name));
-                outputs.len() - 1
-            });
+            place = (place..outputs.len())
+                .chain(0..place)
+                .find(|&place| outputs[place].name == entry.name)
+                .unwrap_or_else(|| {
+                    outputs.push(blank(entry.name));
+                    outputs.len() - 1
+                });
             outputs[place].set(index, entry);
         }
     }

@@ -46,7 +46,10 @@ impl Job {
 }
 
 fn sum(costs: impl Iterator<Item = Cost>) -> Cost {
-    costs.fold(Cost::default(), |sum, cost| Cost { seconds: sum.seconds + cost.seconds, bytes: sum.bytes + cost.bytes })
+    costs.fold(Cost::default(), |sum, cost| Cost {
+        seconds: sum.seconds + cost.seconds,
+        bytes: sum.bytes + cost.bytes,
+    })
 }
 
 /// The model that must be built to compute a point's cells.
@@ -57,12 +60,17 @@ fn model_of<'a>(pipeline: &Pipeline, point: &'a Point) -> Option<&'a Arc<Point>>
 
 fn cell_cost(pipeline: &Pipeline, point: &Point) -> Cost {
     let kind = &pipeline.stages[point.stage].kind;
-    if kind.about.makes.is_some() { Cost { seconds: 5e-6, bytes: 0.0 } } else { kind.stage.cost(&point.params) }
+    if kind.about.makes.is_some() {
+        Cost { seconds: 5e-6, bytes: 0.0 }
+    } else {
+        kind.stage.cost(&point.params)
+    }
 }
 
 /// The longest first, so that no thread is left with a long one at the end.
 pub fn jobs(pipeline: &Pipeline, tasks: Vec<Task>, threads: usize, memory: f64) -> Vec<Job> {
-    let (mut places, mut by_model, mut loose) = (KeyMap::default(), Vec::<Vec<(Task, Cost)>>::new(), Vec::new());
+    let (mut places, mut by_model, mut loose) =
+        (KeyMap::default(), Vec::<Vec<(Task, Cost)>>::new(), Vec::new());
     for task in tasks {
         let cost = cell_cost(pipeline, &task.point);
         match model_of(pipeline, &task.point).map(|model| model.cell_key(task.sample)) {
@@ -76,15 +84,26 @@ pub fn jobs(pipeline: &Pipeline, tasks: Vec<Task>, threads: usize, memory: f64) 
     }
     let total = sum(by_model.iter().flatten().map(|(_, cost)| *cost)).seconds;
     let share = if threads > 1 { (total / threads as f64).max(GATHERED_SECONDS) } else { f64::INFINITY };
-    let mut jobs: Vec<_> = by_model.into_iter().map(|tasks| model_job(pipeline, tasks, share, memory)).collect();
+    let mut jobs: Vec<_> =
+        by_model.into_iter().map(|tasks| model_job(pipeline, tasks, share, memory)).collect();
     for (task, cost) in loose {
-        let has_room = |batch: &Batch| batch.tasks[0].point.stage == task.point.stage && batch.cost.seconds + cost.seconds < GATHERED_SECONDS;
+        let has_room = |batch: &Batch| {
+            batch.tasks[0].point.stage == task.point.stage
+                && batch.cost.seconds + cost.seconds < GATHERED_SECONDS
+        };
         match jobs.last_mut().filter(|job| job.model.is_none()).map(|job| &mut job.batches[0]) {
             Some(batch) if has_room(batch) => {
-                batch.cost = Cost { seconds: batch.cost.seconds + cost.seconds, bytes: batch.cost.bytes.max(cost.bytes) };
+                batch.cost = Cost {
+                    seconds: batch.cost.seconds + cost.seconds,
+                    bytes: batch.cost.bytes.max(cost.bytes),
+                };
                 batch.tasks.push(task);
             }
-            _ => jobs.push(Job { model: None, model_cost: Cost::default(), batches: vec![Batch { tasks: vec![task], cost }] }),
+            _ => jobs.push(Job {
+                model: None,
+                model_cost: Cost::default(),
+                batches: vec![Batch { tasks: vec![task], cost }],
+            }),
         }
     }
     jobs.sort_by_cached_key(|job| std::cmp::Reverse(job.seconds().to_bits()));
@@ -94,7 +113,8 @@ pub fn jobs(pipeline: &Pipeline, tasks: Vec<Task>, threads: usize, memory: f64) 
 /// No batch takes much more than a thread's `share` of the round.
 fn model_job(pipeline: &Pipeline, mut tasks: Vec<(Task, Cost)>, share: f64, memory: f64) -> Job {
     let model = model_of(pipeline, &tasks[0].0.point).map(|model| (Arc::clone(model), tasks[0].0.sample));
-    let chain = std::iter::successors(model.as_ref().map(|(point, _)| &**point), |point| point.parent.as_deref());
+    let chain =
+        std::iter::successors(model.as_ref().map(|(point, _)| &**point), |point| point.parent.as_deref());
     let model_cost = sum(chain.map(|point| pipeline.stages[point.stage].kind.stage.cost(&point.params)));
     let room = ((memory - model_cost.bytes) / 4.0).clamp(1.0, 256e6);
 
@@ -102,14 +122,20 @@ fn model_job(pipeline: &Pipeline, mut tasks: Vec<(Task, Cost)>, share: f64, memo
     tasks.sort_by_key(|(task, _)| together(task));
     let mut batches = Vec::new();
     for stage in tasks.chunk_by(|a, b| a.0.point.stage == b.0.point.stage) {
-        let units: Vec<_> = stage.chunk_by(|a, b| a.0.point.bundle.is_some() && together(&a.0) == together(&b.0)).collect();
+        let units: Vec<_> =
+            stage.chunk_by(|a, b| a.0.point.bundle.is_some() && together(&a.0) == together(&b.0)).collect();
         let cost = sum(stage.iter().map(|(_, cost)| *cost));
         let for_time = (cost.seconds / MOST_SECONDS).ceil().min(stage.len().div_ceil(EFFICIENT_CELLS) as f64);
-        let count = (for_time.max((cost.seconds / share * 0.999).ceil()).max((cost.bytes / room).ceil()) as usize).clamp(1, units.len());
+        let count = (for_time.max((cost.seconds / share * 0.999).ceil()).max((cost.bytes / room).ceil())
+            as usize)
+            .clamp(1, units.len());
         // Dealt out in turn, so that each batch gets its part of the costly end of a sweep.
         for first in 0..count {
             let dealt = || units.iter().skip(first).step_by(count).flat_map(|unit| unit.iter());
-            batches.push(Batch { tasks: dealt().map(|(task, _)| task.clone()).collect(), cost: sum(dealt().map(|(_, cost)| *cost)) });
+            batches.push(Batch {
+                tasks: dealt().map(|(task, _)| task.clone()).collect(),
+                cost: sum(dealt().map(|(_, cost)| *cost)),
+            });
         }
     }
     Job { model, model_cost, batches }

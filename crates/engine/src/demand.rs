@@ -29,7 +29,10 @@ impl Probes {
         let kept: Vec<_> = (0..self.group_axes.len()).filter(|&index| has(self.group_axes[index])).collect();
         let mut values = FxHashMap::<_, Vec<Value>>::default();
         for (group, probe) in &self.wanted {
-            values.entry(kept.iter().map(|&index| group[index].clone()).collect()).or_default().push((*probe).into());
+            values
+                .entry(kept.iter().map(|&index| group[index].clone()).collect())
+                .or_default()
+                .push((*probe).into());
         }
         for probes in values.values_mut() {
             probes.sort();

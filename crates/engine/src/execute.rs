@@ -56,7 +56,10 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// A kind's panic fails its cells and nothing else.
 fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or_else(|| panic.downcast_ref::<&str>().copied());
+        let message = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or_else(|| panic.downcast_ref::<&str>().copied());
         Err(anyhow!("the kind has a bug: {}", message.unwrap_or("it panicked")))
     })
 }
@@ -66,15 +69,23 @@ impl Executor<'_> {
     pub fn run(&self, mut jobs: Vec<Job>) -> Result<Vec<(Key, Outcome)>> {
         self.observer.round(jobs.iter().flat_map(Job::tasks).count(), jobs.iter().map(Job::seconds).sum());
         jobs.reverse();
-        let (queue, freed) = (Mutex::new(Queue { jobs, bytes_in_use: 0.0, running: 0, outcomes: Vec::new(), trouble: None }), Condvar::new());
+        let (queue, freed) = (
+            Mutex::new(Queue { jobs, bytes_in_use: 0.0, running: 0, outcomes: Vec::new(), trouble: None }),
+            Condvar::new(),
+        );
         let threads = rayon::current_num_threads();
         // A thread that finds no job left helps with the batches and models of the others.
         rayon::broadcast(|_| {
             let must_wait = |queue: &mut Queue| {
-                queue.running > 0 && queue.jobs.last().is_some_and(|job| queue.bytes_in_use + job.bytes(threads) > self.limits.memory)
+                queue.running > 0
+                    && queue
+                        .jobs
+                        .last()
+                        .is_some_and(|job| queue.bytes_in_use + job.bytes(threads) > self.limits.memory)
             };
             loop {
-                let mut guard = freed.wait_while(lock(&queue), must_wait).unwrap_or_else(PoisonError::into_inner);
+                let mut guard =
+                    freed.wait_while(lock(&queue), must_wait).unwrap_or_else(PoisonError::into_inner);
                 let Some(job) = guard.jobs.pop() else { return };
                 let bytes = job.bytes(threads);
                 (guard.bytes_in_use, guard.running) = (guard.bytes_in_use + bytes, guard.running + 1);
@@ -94,28 +105,43 @@ impl Executor<'_> {
     }
 
     fn run_job(&self, job: &Job, side_by_side: bool) -> Result<Vec<(Key, Outcome)>> {
-        let model = job.model.as_ref().map(|(point, sample)| self.build(point, *sample)).transpose()?.transpose();
+        let model =
+            job.model.as_ref().map(|(point, sample)| self.build(point, *sample)).transpose()?.transpose();
         self.observer.progress(0, job.model_cost.seconds);
         let run = |batch: &Batch| {
             let outcomes = match &model {
                 Ok(model) => self.compute(batch, model.as_ref()),
                 Err(cause) => vec![Err(cause.clone()); batch.tasks.len()],
             };
-            let finished = batch.tasks.iter().zip(&outcomes).filter_map(|(task, outcome)| Some((task, outcome.as_ref().ok()?)));
-            self.cache.cells.add(finished.map(|(task, output)| self.stored(&task.point, task.sample, Arc::clone(output))).collect::<Vec<_>>())?;
+            let finished = batch
+                .tasks
+                .iter()
+                .zip(&outcomes)
+                .filter_map(|(task, outcome)| Some((task, outcome.as_ref().ok()?)));
+            self.cache.cells.add(
+                finished
+                    .map(|(task, output)| self.stored(&task.point, task.sample, Arc::clone(output)))
+                    .collect::<Vec<_>>(),
+            )?;
             self.observer.progress(batch.tasks.len(), batch.cost.seconds);
             Ok(batch.tasks.iter().map(|task| task.key).zip(outcomes).collect::<Vec<_>>())
         };
-        let outcomes: Result<Vec<_>> = if side_by_side { job.batches.par_iter().map(run).collect() } else { job.batches.iter().map(run).collect() };
+        let outcomes: Result<Vec<_>> = if side_by_side {
+            job.batches.par_iter().map(run).collect()
+        } else {
+            job.batches.iter().map(run).collect()
+        };
         Ok(outcomes?.concat())
     }
 
     fn compute(&self, batch: &Batch, model: Option<&Arc<dyn Model>>) -> Vec<Outcome> {
         let stage = &self.pipeline.stages[batch.tasks[0].point.stage].kind.stage;
         let cells: Vec<_> = batch.tasks.iter().map(|task| task.point.cell(task.sample, model)).collect();
-        let together = contained(|| Ok(stage.compute_batch(&cells))).ok().filter(|outputs| outputs.len() == cells.len());
+        let together =
+            contained(|| Ok(stage.compute_batch(&cells))).ok().filter(|outputs| outputs.len() == cells.len());
         // After a panic, computing each alone finds the cells at fault.
-        let outputs = together.unwrap_or_else(|| cells.iter().map(|cell| contained(|| stage.compute(cell))).collect());
+        let outputs =
+            together.unwrap_or_else(|| cells.iter().map(|cell| contained(|| stage.compute(cell))).collect());
         let compact = |mut output: Output| {
             output.entries.shrink_to_fit();
             Arc::new(output)
@@ -125,20 +151,30 @@ impl Executor<'_> {
 
     /// The inner error is the model's own, which fails the cells that need it.
     fn build(&self, point: &Point, sample: u32) -> Result<Result<Arc<dyn Model>, String>> {
-        let input = match point.parent.as_ref().map(|parent| self.build(parent, sample)).transpose()?.transpose() {
-            Ok(input) => input,
-            Err(cause) => return Ok(Err(cause)),
-        };
+        let input =
+            match point.parent.as_ref().map(|parent| self.build(parent, sample)).transpose()?.transpose() {
+                Ok(input) => input,
+                Err(cause) => return Ok(Err(cause)),
+            };
         let (stage, key) = (&self.pipeline.stages[point.stage], point.cell_key(sample));
         let cost = stage.kind.stage.cost(&point.params);
         let may_be_stored = stage.store.unwrap_or(cost.seconds > SLOW_SECONDS / 20.0);
         let stored = if may_be_stored { self.cache.models.get(&[key])?.remove(&key) } else { None };
 
         let began = Instant::now();
-        let built = contained(|| stage.kind.stage.build(&point.cell(sample, input.as_ref()), stored.as_ref().map(|stored| &stored.arrays[..])));
+        let built = contained(|| {
+            stage
+                .kind
+                .stage
+                .build(&point.cell(sample, input.as_ref()), stored.as_ref().map(|stored| &stored.arrays[..]))
+        });
         let was_slow = began.elapsed().as_secs_f64() > SLOW_SECONDS.max(SLOW_SECONDS_PER_BYTE * cost.bytes);
         if let (Ok(model), None, true) = (&built, &stored, may_be_stored && stage.store.unwrap_or(was_slow)) {
-            self.cache.models.add([self.stored(point, sample, Arc::new(Output { entries: Vec::new(), arrays: model.save() }))])?;
+            self.cache.models.add([self.stored(
+                point,
+                sample,
+                Arc::new(Output { entries: Vec::new(), arrays: model.save() }),
+            )])?;
         }
         Ok(built.map_err(|error| format!("`{}` could not be built: {error:#}", stage.name)))
     }
@@ -149,6 +185,11 @@ impl Executor<'_> {
             params.0.extend([("seed", Value::from(point.seed as f64)), ("sample", f64::from(sample).into())]);
         }
         let params = json_value(&Value::Record(Arc::new(params))).to_string();
-        Stored { key: point.cell_key(sample), kind: self.pipeline.stages[point.stage].kind.about.name, params, output }
+        Stored {
+            key: point.cell_key(sample),
+            kind: self.pipeline.stages[point.stage].kind.about.name,
+            params,
+            output,
+        }
     }
 }

@@ -76,12 +76,33 @@ impl<'a> Expansion<'a> {
     ) -> Result<Expansion<'a>, Problem> {
         let stage = &pipeline.stages[index];
         let inherited = input.column_names();
-        let label = (1..).map(|count| intern(&format!("label{}", if count > 1 { count.to_string() } else { String::new() })));
-        let label = label.take(inherited.len() + 1).find(|label| !inherited.contains(label)).unwrap_or("label");
-        let points = Points { axes: input.axes.clone(), columns: input.columns.clone(), typed: input.typed.clone(), ..Default::default() };
+        let label = (1..).map(|count| {
+            intern(&format!("label{}", if count > 1 { count.to_string() } else { String::new() }))
+        });
+        let label =
+            label.take(inherited.len() + 1).find(|label| !inherited.contains(label)).unwrap_or("label");
+        let points = Points {
+            axes: input.axes.clone(),
+            columns: input.columns.clone(),
+            typed: input.typed.clone(),
+            ..Default::default()
+        };
         let (names, away_from_default, wanted, drafts) = Default::default();
-        let mut expansion =
-            Expansion { pipeline, index, stage, input, input_columns, demand, label, points, names, away_from_default, wanted, cells: 0, drafts };
+        let mut expansion = Expansion {
+            pipeline,
+            index,
+            stage,
+            input,
+            input_columns,
+            demand,
+            label,
+            points,
+            names,
+            away_from_default,
+            wanted,
+            cells: 0,
+            drafts,
+        };
 
         let variants = cases.iter().map(|case| expansion.variant(case)).collect::<Result<Vec<_>, _>>()?;
         expansion.note_axes(cases, &variants);
@@ -92,7 +113,13 @@ impl<'a> Expansion<'a> {
         let mut choice = Choice::default();
         for parent in &parents {
             for (number, variant) in variants.iter().enumerate() {
-                expansion.descend(parent, (number, variant), 0, &mut choice, parents.len() * variants.len())?;
+                expansion.descend(
+                    parent,
+                    (number, variant),
+                    0,
+                    &mut choice,
+                    parents.len() * variants.len(),
+                )?;
             }
         }
         expansion.keep_wanted();
@@ -100,16 +127,20 @@ impl<'a> Expansion<'a> {
     }
 
     fn variant(&self, case: &Case) -> Result<Variant, Problem> {
-        let (own, reads_rows) = (self.stage.variables_with(case)?, self.stage.kind.about.reads == Reads::Rows);
+        let (own, reads_rows) =
+            (self.stage.variables_with(case)?, self.stage.kind.about.reads == Reads::Rows);
         let (axes, columns) = (self.input.axis_names(), self.input.column_names());
         let mut free = free_names(own.iter(), if reads_rows { Vec::new() } else { filter_names(self.stage) });
         free.retain(|name| !self.input_columns.is_some_and(|columns| columns.contains(name)));
-        let globals = self.pipeline.globals.needed_by(free).into_iter().map(|variable| (variable.clone(), true));
+        let globals =
+            self.pipeline.globals.needed_by(free).into_iter().map(|variable| (variable.clone(), true));
         let step = |(variable, is_global): (Variable, bool)| {
             let in_case = !is_global && case.variables.iter().any(|other| other.name == variable.name);
             let is_foreign = is_global || self.stage.param(variable.name).is_none();
-            let is_inherited = is_foreign && if is_global { &axes } else { &columns }.contains(&variable.name);
-            let is_fixed = variable.expressions().is_empty() && !matches!(variable.setting, Setting::Search(_));
+            let is_inherited =
+                is_foreign && if is_global { &axes } else { &columns }.contains(&variable.name);
+            let is_fixed =
+                variable.expressions().is_empty() && !matches!(variable.setting, Setting::Search(_));
             let fixed = is_fixed.then(|| variable.values(&|_| None)).transpose()?;
             Ok(Step { is_axis: variable.is_swept() || in_case, variable, is_global, is_inherited, fixed })
         };
@@ -118,7 +149,8 @@ impl<'a> Expansion<'a> {
     }
 
     fn note_axes(&mut self, cases: &[Case], variants: &[Variant]) {
-        let mut together = Vec::from_iter(cases.iter().any(|case| case.label.is_some()).then_some(self.label));
+        let mut together =
+            Vec::from_iter(cases.iter().any(|case| case.label.is_some()).then_some(self.label));
         let mut apart = Vec::new();
         for Step { variable, is_axis, is_global, .. } in variants.iter().flat_map(|variant| &variant.steps) {
             if !is_global && !self.points.typed.contains(&variable.name) {
@@ -142,41 +174,73 @@ impl<'a> Expansion<'a> {
 
     /// What a name means in an expression of `asker`'s: the stage's own setting, or else what `[params]` or the
     /// input has, or else the default.
-    fn look_up(&self, name: &str, asker: Name, parent: Option<&Point>, choice: &Choice) -> Result<Option<Value>, String> {
+    fn look_up(
+        &self,
+        name: &str,
+        asker: Name,
+        parent: Option<&Point>,
+        choice: &Choice,
+    ) -> Result<Option<Value>, String> {
         if let Some(own) = choice.typed.get(name).filter(|_| name != asker) {
             return Ok(Some(own.clone()));
         }
         let global = choice.globals.get(name).or_else(|| self.pipeline.globals.constants.get(name));
         match (global, parent.and_then(|parent| parent.value(name))) {
-            (Some(global), Some(upstream)) if global != upstream => {
-                Err(format!("`{name}` is {global} in [params] but {upstream} in the input; rename the one in [params]"))
-            }
+            (Some(global), Some(upstream)) if global != upstream => Err(format!(
+                "`{name}` is {global} in [params] but {upstream} in the input; rename the one in [params]"
+            )),
             (Some(value), _) | (_, Some(value)) => Ok(Some(value.clone())),
-            _ => Ok(self.stage.param(name).map(|param| param.default.clone()).filter(|default| !default.is_null() && name != asker)),
+            _ => Ok(self
+                .stage
+                .param(name)
+                .map(|param| param.default.clone())
+                .filter(|default| !default.is_null() && name != asker)),
         }
     }
 
     /// The value of each name in an expression.
-    fn bind(&self, names: Vec<Name>, asker: Name, parent: Option<&Point>, choice: &Choice) -> Result<Record, String> {
-        let bound = names.into_iter().map(|name| Ok(self.look_up(name, asker, parent, choice)?.map(|value| (name, value))));
+    fn bind(
+        &self,
+        names: Vec<Name>,
+        asker: Name,
+        parent: Option<&Point>,
+        choice: &Choice,
+    ) -> Result<Record, String> {
+        let bound = names
+            .into_iter()
+            .map(|name| Ok(self.look_up(name, asker, parent, choice)?.map(|value| (name, value))));
         bound.filter_map(Result::transpose).collect()
     }
 
-    fn values(&mut self, place: (usize, usize), step: &Step, parent: Option<&Point>, choice: &Choice) -> Result<Vec<Value>, Problem> {
+    fn values(
+        &mut self,
+        place: (usize, usize),
+        step: &Step,
+        parent: Option<&Point>,
+        choice: &Choice,
+    ) -> Result<Vec<Value>, Problem> {
         let Step { variable, is_global, is_inherited, .. } = step;
         let inherited = parent.and_then(|parent| parent.value(variable.name)).filter(|_| *is_inherited);
         let probes = self.demand.iter().find(|probes| probes.axis == variable.name);
         let mut values = match (inherited, probes, &variable.setting) {
             (Some(value), ..) if *is_global && variable.is_swept() => return Ok(vec![value.clone()]),
             (_, Some(probes), Setting::Search(_)) => {
-                let is_known = |name: Name| choice.axes.get(name).is_some() || self.input.axes.iter().any(|axis| axis.contains(&name));
+                let is_known = |name: Name| {
+                    choice.axes.get(name).is_some() || self.input.axes.iter().any(|axis| axis.contains(&name))
+                };
                 let wanted = self.wanted.entry(place).or_insert_with(|| probes.seen_along(is_known));
-                let at = |name: &Name| choice.axes.get(name).or_else(|| parent?.value(name)).cloned().unwrap_or_default();
+                let at = |name: &Name| {
+                    choice.axes.get(name).or_else(|| parent?.value(name)).cloned().unwrap_or_default()
+                };
                 wanted.at(&wanted.names.iter().map(at).collect::<Vec<_>>()).to_vec()
             }
-            _ if *is_global => variable.values(&|name| choice.globals.get(name).or_else(|| self.pipeline.globals.constants.get(name)).cloned())?,
+            _ if *is_global => variable.values(&|name| {
+                choice.globals.get(name).or_else(|| self.pipeline.globals.constants.get(name)).cloned()
+            })?,
             _ => {
-                let bound = self.bind(variable.mentions(), variable.name, parent, choice).map_err(|message| variable.span.problem(message))?;
+                let bound = self
+                    .bind(variable.mentions(), variable.name, parent, choice)
+                    .map_err(|message| variable.span.problem(message))?;
                 variable.values(&|name| bound.get(name).cloned())?
             }
         };
@@ -185,7 +249,14 @@ impl<'a> Expansion<'a> {
     }
 
     /// Chooses a value for each step from `depth` on. `width` is how many such choices there may be above.
-    fn descend(&mut self, parent: &Option<Arc<Point>>, variant: (usize, &Variant), depth: usize, choice: &mut Choice, width: usize) -> Result<(), Problem> {
+    fn descend(
+        &mut self,
+        parent: &Option<Arc<Point>>,
+        variant: (usize, &Variant),
+        depth: usize,
+        choice: &mut Choice,
+        width: usize,
+    ) -> Result<(), Problem> {
         let Some(step) = variant.1.steps.get(depth) else { return self.resolve(parent, variant.1, choice) };
         let mut values = match &step.fixed {
             Some(values) if !step.is_inherited => std::borrow::Cow::from(values),
@@ -195,16 +266,27 @@ impl<'a> Expansion<'a> {
         if let (Type::Axis(axis), Some(count)) = (&step.variable.kind, values.first()) {
             is_axis = *axis != SAMPLE;
             if is_axis {
-                let count = step.variable.kind.admit(count).map_err(|message| step.variable.span.problem(message))?;
-                (name, values) = (axis, (0..(count.number().unwrap_or(0.0) as usize).min(MOST_POINTS + 1)).map(Value::from).collect());
+                let count =
+                    step.variable.kind.admit(count).map_err(|message| step.variable.span.problem(message))?;
+                (name, values) = (
+                    axis,
+                    (0..(count.number().unwrap_or(0.0) as usize).min(MOST_POINTS + 1))
+                        .map(Value::from)
+                        .collect(),
+                );
             }
         }
         let width = width.saturating_mul(values.len());
         if width > MOST_POINTS {
-            return Err(step.variable.span.problem(format!("with this, the sweeps of `{}` have more than {MOST_POINTS} points; make them shorter", self.stage.name)));
+            return Err(step.variable.span.problem(format!(
+                "with this, the sweeps of `{}` have more than {MOST_POINTS} points; make them shorter",
+                self.stage.name
+            )));
         }
         for value in values.iter() {
-            if step.is_global { &mut choice.globals } else { &mut choice.typed }.0.push((name, value.clone()));
+            if step.is_global { &mut choice.globals } else { &mut choice.typed }
+                .0
+                .push((name, value.clone()));
             choice.axes.0.extend(is_axis.then(|| (name, value.clone())));
             self.descend(parent, variant, depth + 1, choice, width)?;
             choice.axes.0.truncate(choice.axes.0.len() - usize::from(is_axis));
@@ -214,20 +296,44 @@ impl<'a> Expansion<'a> {
     }
 
     /// Whether `where` keeps the point, or `None` if that depends on what the kind makes of it.
-    fn passes(&self, parent: Option<&Point>, choice: &Choice, resolved: Option<&Resolved>) -> Result<Option<bool>, Problem> {
-        let Some(filter) = self.stage.filter.as_ref().filter(|_| self.stage.kind.about.reads != Reads::Rows) else { return Ok(Some(true)) };
+    fn passes(
+        &self,
+        parent: Option<&Point>,
+        choice: &Choice,
+        resolved: Option<&Resolved>,
+    ) -> Result<Option<bool>, Problem> {
+        let Some(filter) = self.stage.filter.as_ref().filter(|_| self.stage.kind.about.reads != Reads::Rows)
+        else {
+            return Ok(Some(true));
+        };
         let (names, problem) = (filter.value.names(), |message| filter.span.problem(message));
-        let is_given = |name: &str| choice.typed.get(name).is_some() || self.pipeline.globals.names.contains(&name);
+        let is_given =
+            |name: &str| choice.typed.get(name).is_some() || self.pipeline.globals.names.contains(&name);
         let bound = self.bind(names.clone(), "", parent, choice).map_err(problem)?;
-        if resolved.is_none() && !names.iter().all(|name| is_given(name) || (bound.get(name).is_some() && self.stage.param(name).is_none())) {
+        if resolved.is_none()
+            && !names
+                .iter()
+                .all(|name| is_given(name) || (bound.get(name).is_some() && self.stage.param(name).is_none()))
+        {
             return Ok(None);
         }
-        let derived = |name: &str| resolved.filter(|_| !is_given(name)).and_then(|own| own.hashed.get(name).or_else(|| own.shown.get(name)));
-        let holds = filter.value.holds(&|name| Some(derived(name).or_else(|| bound.get(name)).cloned().unwrap_or_default()));
+        let derived = |name: &str| {
+            resolved
+                .filter(|_| !is_given(name))
+                .and_then(|own| own.hashed.get(name).or_else(|| own.shown.get(name)))
+        };
+        let holds = filter
+            .value
+            .holds(&|name| Some(derived(name).or_else(|| bound.get(name)).cloned().unwrap_or_default()));
         Ok(Some(holds.map_err(problem)? == Some(true)))
     }
 
-    fn resolve(&mut self, parent: &Option<Arc<Point>>, variant: &Variant, choice: &Choice) -> Result<(), Problem> {
+    fn resolve(
+        &mut self,
+        parent: &Option<Arc<Point>>,
+        variant: &Variant,
+        choice: &Choice,
+    ) -> Result<(), Problem> {
         let (stage, above) = (self.stage, parent.as_deref());
         let early = self.passes(above, choice, None)?;
         if early == Some(false) {
@@ -248,14 +354,36 @@ impl<'a> Expansion<'a> {
         }
 
         let upstream = &above.map(|parent| Arc::clone(&parent.params)).unwrap_or_default();
-        let (specs, typed_upstream, facts) = (&stage.params[..], &self.input.typed[..], &mut self.points.facts);
-        let (typed, input_columns, globals) = (&choice.typed, self.input_columns, [&choice.globals, &self.pipeline.globals.constants]);
-        let mut resolver = Resolver { specs, typed, globals, upstream, typed_upstream, input_columns, facts, resolved: Resolved::default() };
-        stage.kind.stage.resolve(&mut resolver).map_err(|invalid| stage.span_of(invalid.param).problem(place(invalid.message)))?;
-        let own_samples = resolver.resolved.has_samples.then(|| resolver.peek("samples").number().unwrap_or(1.0) as u32);
-        let samples = own_samples.or(above.filter(|_| matches!(stage.kind.about.reads, Reads::Model(_))).and_then(|parent| parent.samples));
-        let own_seed = (resolver.resolved.uses_seed || (samples.is_some() && stage.kind.about.makes.is_some())).then(|| resolver.peek("seed"));
-        let seed = own_seed.and_then(|seed| seed.number()).map_or(above.map_or(self.pipeline.seed, |parent| parent.seed), |seed| seed as u64);
+        let (specs, typed_upstream, facts) =
+            (&stage.params[..], &self.input.typed[..], &mut self.points.facts);
+        let (typed, input_columns, globals) =
+            (&choice.typed, self.input_columns, [&choice.globals, &self.pipeline.globals.constants]);
+        let mut resolver = Resolver {
+            specs,
+            typed,
+            globals,
+            upstream,
+            typed_upstream,
+            input_columns,
+            facts,
+            resolved: Resolved::default(),
+        };
+        stage
+            .kind
+            .stage
+            .resolve(&mut resolver)
+            .map_err(|invalid| stage.span_of(invalid.param).problem(place(invalid.message)))?;
+        let own_samples =
+            resolver.resolved.has_samples.then(|| resolver.peek("samples").number().unwrap_or(1.0) as u32);
+        let samples = own_samples.or(above
+            .filter(|_| matches!(stage.kind.about.reads, Reads::Model(_)))
+            .and_then(|parent| parent.samples));
+        let own_seed = (resolver.resolved.uses_seed
+            || (samples.is_some() && stage.kind.about.makes.is_some()))
+        .then(|| resolver.peek("seed"));
+        let seed = own_seed
+            .and_then(|seed| seed.number())
+            .map_or(above.map_or(self.pipeline.seed, |parent| parent.seed), |seed| seed as u64);
         let resolved = resolver.resolved;
         if early.is_none() && self.passes(above, choice, Some(&resolved))? == Some(false) {
             return Ok(());
@@ -267,15 +395,26 @@ impl<'a> Expansion<'a> {
             }
             // Between tables, a fixed `y` may pass an axis `y` by: the table shows the axis.
             let clashes = stage.kind.about.reads != Reads::Rows || choice.axes.get(name).is_some();
-            let inherited = || above?.value(name).filter(|_| clashes && self.input.axes.iter().any(|axis| axis.contains(name)));
-            if let Some(other) = choice.axes.get(name).into_iter().chain(inherited()).find(|other| *other != value) {
-                let message = format!("`{name}` is an axis with the value {other}, but comes out as {value} in this stage; rename the axis, or set `{name} = \"{name}\"`");
+            let inherited = || {
+                above?
+                    .value(name)
+                    .filter(|_| clashes && self.input.axes.iter().any(|axis| axis.contains(name)))
+            };
+            if let Some(other) =
+                choice.axes.get(name).into_iter().chain(inherited()).find(|other| *other != value)
+            {
+                let message = format!(
+                    "`{name}` is an axis with the value {other}, but comes out as {value} in this stage; rename the axis, or set `{name} = \"{name}\"`"
+                );
                 return Err(stage.span_of(name).problem(message));
             }
         }
         self.cells += samples.unwrap_or(1) as usize;
         if self.cells > MOST_CELLS {
-            return Err(stage.span_of("samples").problem(format!("`{}` has more than {MOST_CELLS} cells; use fewer samples or shorter sweeps", stage.name)));
+            return Err(stage.span_of("samples").problem(format!(
+                "`{}` has more than {MOST_CELLS} cells; use fewer samples or shorter sweeps",
+                stage.name
+            )));
         }
         let mut axes = choice.axes.clone();
         axes.0.extend(variant.label.clone().map(|label| (self.label, label)));
@@ -288,11 +427,15 @@ impl<'a> Expansion<'a> {
         let axes = self.points.axis_names();
         for probes in self.demand {
             let wanted = probes.seen_along(|name| axes.contains(&name));
-            self.drafts.retain(|draft| wanted.at(&draft.values(&wanted.names)).contains(&draft.values(&[probes.axis])[0]));
+            self.drafts.retain(|draft| {
+                wanted.at(&draft.values(&wanted.names)).contains(&draft.values(&[probes.axis])[0])
+            });
         }
         if self.stage.case_names().len() > 1 || self.stage.needs().count() > self.stage.inputs.len() {
             let mut seen = FxHashSet::default();
-            self.drafts.retain(|draft| seen.insert((draft.values(&axes), draft.resolved.hashed.clone(), draft.samples)));
+            self.drafts.retain(|draft| {
+                seen.insert((draft.values(&axes), draft.resolved.hashed.clone(), draft.samples))
+            });
         }
     }
 
@@ -301,7 +444,10 @@ impl<'a> Expansion<'a> {
         match self.away_from_default.iter().find(|name| !self.points.facts.read.contains(name)) {
             Some(name) if !self.drafts.is_empty() => {
                 let doc = self.stage.param(name).map_or("", |param| param.doc);
-                Err(self.stage.span_of(name).problem(format!("`{name}` has no effect, since no cell of `{}` reads it; remove it (`{name}`: {doc})", self.stage.name)))
+                Err(self.stage.span_of(name).problem(format!(
+                    "`{name}` has no effect, since no cell of `{}` reads it; remove it (`{name}`: {doc})",
+                    self.stage.name
+                )))
             }
             _ => Ok(()),
         }
@@ -312,7 +458,8 @@ impl<'a> Expansion<'a> {
         let bundles = couple(&mut self.drafts);
         let reads = self.stage.kind.about.reads;
         let mut bytes = Vec::new();
-        for (index, (draft, bundle)) in std::mem::take(&mut self.drafts).into_iter().zip(bundles).enumerate() {
+        for (index, (draft, bundle)) in std::mem::take(&mut self.drafts).into_iter().zip(bundles).enumerate()
+        {
             let group = group(index, &draft).map(Box::new);
             let Draft { parent, resolved, axes, seed, samples } = draft;
             bytes.clear();
@@ -323,19 +470,34 @@ impl<'a> Expansion<'a> {
                     Key::of_bytes(&bytes)
                 }
                 (_, Some(parent)) if matches!(reads, Reads::Parameters(_)) => {
-                    std::iter::successors(Some(&*parent.params), |params| params.upstream.as_deref()).for_each(|params| params.own.encode(&mut bytes));
+                    std::iter::successors(Some(&*parent.params), |params| params.upstream.as_deref())
+                        .for_each(|params| params.own.encode(&mut bytes));
                     Key::of_bytes(&bytes)
                 }
                 (_, parent) => parent.as_ref().map(|parent| parent.key).unwrap_or_default(),
             };
-            let uses_seed = resolved.uses_seed && group.as_ref().is_none_or(|group| group.rows.is_noisy() || reads != Reads::Rows);
+            let uses_seed = resolved.uses_seed
+                && group.as_ref().is_none_or(|group| group.rows.is_noisy() || reads != Reads::Rows);
             let key = kind_key.cell(&resolved.hashed, if uses_seed { seed } else { 0 }, input);
-            let upstream = parent.as_ref().filter(|_| group.is_none()).map(|parent| Arc::clone(&parent.params));
+            let upstream =
+                parent.as_ref().filter(|_| group.is_none()).map(|parent| Arc::clone(&parent.params));
             let (mut own, mut shown) = (resolved.hashed, resolved.shown);
             own.0.shrink_to_fit();
             shown.0.shrink_to_fit();
             let params = Arc::new(Params { own, upstream });
-            self.points.list.push(Arc::new(Point { stage: self.index, parent, params, shown, axes, key, seed, uses_seed, samples, bundle, group }));
+            self.points.list.push(Arc::new(Point {
+                stage: self.index,
+                parent,
+                params,
+                shown,
+                axes,
+                key,
+                seed,
+                uses_seed,
+                samples,
+                bundle,
+                group,
+            }));
         }
         self.add_columns();
         self.points
@@ -344,12 +506,23 @@ impl<'a> Expansion<'a> {
     /// The stage's own follow its input's, in the kind's order, and take the place of any with their names.
     fn add_columns(&mut self) {
         let params = &self.stage.params;
-        let position = |name: &str| params.iter().position(|param| param.name == name.trim_end_matches("_actual") || matches!(param.kind, Type::Axis(axis) if axis == name));
+        let position = |name: &str| {
+            params.iter().position(|param| {
+                param.name == name.trim_end_matches("_actual")
+                    || matches!(param.kind, Type::Axis(axis) if axis == name)
+            })
+        };
         self.names.retain(|name| !name.starts_with('_'));
         self.names.sort_by_key(|&name| (name == self.label, position(name).unwrap_or(params.len()), name));
         let (inherited, outputs) = (self.input.axis_names(), &self.points.facts.outputs);
         self.names.retain(|name| !inherited.contains(name));
-        let role = |name: Name| if position(name).is_some_and(|index| params[index].kind.is_whole()) { Role::Count } else { Role::Parameter };
+        let role = |name: Name| {
+            if position(name).is_some_and(|index| params[index].kind.is_whole()) {
+                Role::Count
+            } else {
+                Role::Parameter
+            }
+        };
         self.points.columns.retain(|(name, _)| !self.names.contains(name));
         self.points.columns.extend(self.names.iter().map(|&name| (name, role(name))));
         let axes = self.points.axis_names();
@@ -359,15 +532,28 @@ impl<'a> Expansion<'a> {
 
 impl Draft {
     pub fn values(&self, names: &[Name]) -> Vec<Value> {
-        let own = |name: &str| self.axes.get(name).or_else(|| self.resolved.hashed.get(name)).or_else(|| self.resolved.shown.get(name));
-        names.iter().map(|name| own(name).or_else(|| self.parent.as_ref()?.value(name)).cloned().unwrap_or_default()).collect()
+        let own = |name: &str| {
+            self.axes
+                .get(name)
+                .or_else(|| self.resolved.hashed.get(name))
+                .or_else(|| self.resolved.shown.get(name))
+        };
+        names
+            .iter()
+            .map(|name| own(name).or_else(|| self.parent.as_ref()?.value(name)).cloned().unwrap_or_default())
+            .collect()
     }
 
     /// What it shares with the others on its ladder, if it is on one.
     fn ladder(&self) -> Option<Key> {
         let coupled = self.resolved.coupled?;
-        let others: Record = self.resolved.hashed.0.iter().filter(|(name, _)| *name != coupled).cloned().collect();
-        Some(Key::default().cell(&others, self.seed, self.parent.as_ref().map(|parent| parent.key).unwrap_or_default()))
+        let others: Record =
+            self.resolved.hashed.0.iter().filter(|(name, _)| *name != coupled).cloned().collect();
+        Some(Key::default().cell(
+            &others,
+            self.seed,
+            self.parent.as_ref().map(|parent| parent.key).unwrap_or_default(),
+        ))
     }
 }
 
@@ -380,7 +566,8 @@ fn couple(drafts: &mut [Draft]) -> Vec<Option<Key>> {
             ladders.entry(*bundle).or_default().extend(draft.resolved.hashed.get(name).cloned());
         }
     }
-    let ladders: FxHashMap<_, Value> = ladders.into_iter().map(|(bundle, rungs)| (bundle, Vec::from_iter(rungs).into())).collect();
+    let ladders: FxHashMap<_, Value> =
+        ladders.into_iter().map(|(bundle, rungs)| (bundle, Vec::from_iter(rungs).into())).collect();
     for (draft, bundle) in drafts.iter_mut().zip(&bundles) {
         bundle.iter().for_each(|bundle| draft.resolved.hashed.set("_ladder", ladders[bundle].clone()));
     }

@@ -18,26 +18,44 @@ pub fn is_provisional(table: &Table, mut rows: impl Iterator<Item = usize>) -> b
 
 /// The names that an expression may use on a table.
 pub fn readable(table: &Table) -> Vec<Name> {
-    let errors = table.columns.iter().filter(|column| column.role == Role::Output).map(|column| hebbflow_api::intern(&format!("{}_err", column.name)));
+    let errors = table
+        .columns
+        .iter()
+        .filter(|column| column.role == Role::Output)
+        .map(|column| hebbflow_api::intern(&format!("{}_err", column.name)));
     table.names().chain(errors).collect()
 }
 
 /// Keeps the rows, or else the points by their means, where a condition holds. A sweep of `[params]` that it
 /// mentions becomes an axis first.
-pub fn filter(pipeline: &Pipeline, table: &Arc<Table>, condition: Option<&Located<Expression>>, per_sample: bool) -> Result<Arc<Table>, Problem> {
+pub fn filter(
+    pipeline: &Pipeline,
+    table: &Arc<Table>,
+    condition: Option<&Located<Expression>>,
+    per_sample: bool,
+) -> Result<Arc<Table>, Problem> {
     let Some(Located { value: condition, span }) = condition else { return Ok(Arc::clone(table)) };
     let mut table = Arc::clone(table);
     let constants = &pipeline.globals.constants;
-    for variable in pipeline.globals.needed_by(condition.names().into_iter().filter(|name| table.get(name).is_none())) {
+    for variable in
+        pipeline.globals.needed_by(condition.names().into_iter().filter(|name| table.get(name).is_none()))
+    {
         if table.get(variable.name).is_none() {
             let (mut rows, mut values) = (Vec::new(), Vec::new());
             for row in 0..table.rows() {
-                values.extend(variable.values(&|name| table.value(name, row).or_else(|| constants.get(name).cloned()))?);
+                values.extend(
+                    variable
+                        .values(&|name| table.value(name, row).or_else(|| constants.get(name).cloned()))?,
+                );
                 rows.resize(values.len(), row);
             }
             let mut wider = table.select(&rows);
-            let place = wider.columns.iter().position(|column| column.role == Role::Output || column.name == SAMPLE);
-            wider.columns.insert(place.unwrap_or(wider.columns.len()), Column::new(variable.name, Role::Parameter, values));
+            let place =
+                wider.columns.iter().position(|column| column.role == Role::Output || column.name == SAMPLE);
+            wider.columns.insert(
+                place.unwrap_or(wider.columns.len()),
+                Column::new(variable.name, Role::Parameter, values),
+            );
             wider.axes.extend(variable.is_swept().then(|| vec![variable.name]));
             table = Arc::new(Table::new(wider.axes, wider.columns, rows.len()).sorted());
         }
@@ -46,7 +64,10 @@ pub fn filter(pipeline: &Pipeline, table: &Arc<Table>, condition: Option<&Locate
     let mut kept = Vec::new();
     for row in 0..seen.rows() {
         let holds = condition.holds(&|name| seen.value(name, row).or_else(|| constants.get(name).cloned()));
-        if holds.map_err(|message| span.problem(message))?.unwrap_or_else(|| is_provisional(&seen, row..row + 1)) {
+        if holds
+            .map_err(|message| span.problem(message))?
+            .unwrap_or_else(|| is_provisional(&seen, row..row + 1))
+        {
             kept.extend(if per_sample { row..row + 1 } else { table.point(row) });
         }
     }
@@ -66,7 +87,9 @@ fn agreeing(table: &Table, points: impl Iterator<Item = usize>, columns: &[&Colu
 }
 
 fn axis_columns<'a>(table: &'a Table, wanted: impl Fn(usize) -> bool) -> Vec<&'a Column> {
-    let is_wanted = |column: &&Column| table.axes.iter().position(|axis| axis.contains(&column.name)).is_some_and(&wanted);
+    let is_wanted = |column: &&Column| {
+        table.axes.iter().position(|axis| axis.contains(&column.name)).is_some_and(&wanted)
+    };
     table.columns.iter().filter(is_wanted).collect()
 }
 
@@ -87,7 +110,10 @@ fn axis_of(table: &Table, name: Name) -> Result<Option<usize>, String> {
         [axis] => Ok(Some(axis)),
         ref several => {
             let names: Vec<_> = several.iter().map(|&axis| table.axes[axis][0]).collect();
-            Err(format!("`{name}` is no axis, and changes along several ({}); say which to remove with `over`, or fix the others with `where`", names.join(", ")))
+            Err(format!(
+                "`{name}` is no axis, and changes along several ({}); say which to remove with `over`, or fix the others with `where`",
+                names.join(", ")
+            ))
         }
     }
 }
@@ -109,8 +135,15 @@ pub struct Grouping {
 impl Grouping {
     pub fn new(stage: &StageSpec, shape: &Shape, table: Arc<Table>) -> Result<Grouping, Problem> {
         let axes_of = |named: &[(Name, Name)]| {
-            let axis = |&(param, name): &(Name, Name)| axis_of(&table, name).map_err(|message| stage.span_of(param).problem(message));
-            named.iter().filter(|(_, name)| *name != SAMPLE && table.rows() > 0).map(axis).filter_map(Result::transpose).collect::<Result<Vec<_>, _>>()
+            let axis = |&(param, name): &(Name, Name)| {
+                axis_of(&table, name).map_err(|message| stage.span_of(param).problem(message))
+            };
+            named
+                .iter()
+                .filter(|(_, name)| *name != SAMPLE && table.rows() > 0)
+                .map(axis)
+                .filter_map(Result::transpose)
+                .collect::<Result<Vec<_>, _>>()
         };
         let (removed, spanned) = (axes_of(&shape.removes)?, axes_of(&shape.spans)?);
         let outer = axis_columns(&table, |axis| !removed.contains(&axis) && !spanned.contains(&axis));
@@ -118,18 +151,28 @@ impl Grouping {
         let groups = agreeing(&table, 0..table.ends.len(), &outer).into_iter();
         let groups: Vec<_> = groups.map(|points| agreeing(&table, points.into_iter(), &inner)).collect();
 
-        let keeps_samples = shape.per_sample && table.is_sampled() && shape.removes.iter().all(|(_, name)| *name != SAMPLE);
-        let is_removed = |column: &Column| removed.iter().any(|&axis| table.axes[axis].contains(&column.name));
+        let keeps_samples =
+            shape.per_sample && table.is_sampled() && shape.removes.iter().all(|(_, name)| *name != SAMPLE);
+        let is_removed =
+            |column: &Column| removed.iter().any(|&axis| table.axes[axis].contains(&column.name));
         let differs = |column: &Column, part: &Vec<usize>| {
-            part.iter().any(|&point| column.values[table.point(point).start] != column.values[table.point(part[0]).start])
+            part.iter().any(|&point| {
+                column.values[table.point(point).start] != column.values[table.point(part[0]).start]
+            })
         };
         let varies = |column: &&Column| match column.name {
             SAMPLE => !keeps_samples,
-            _ => column.role != Role::Output && (is_removed(column) || groups.iter().flatten().any(|part| differs(column, part))),
+            _ => {
+                column.role != Role::Output
+                    && (is_removed(column) || groups.iter().flatten().any(|part| differs(column, part)))
+            }
         };
         Ok(Grouping {
             names: outer.iter().map(|column| column.name).collect(),
-            axes: (0..table.axes.len()).filter(|axis| !removed.contains(axis)).map(|axis| table.axes[axis].clone()).collect(),
+            axes: (0..table.axes.len())
+                .filter(|axis| !removed.contains(axis))
+                .map(|axis| table.axes[axis].clone())
+                .collect(),
             varying: table.columns.iter().filter(varies).map(|column| column.name).collect(),
             keeps_samples,
             groups,
@@ -142,7 +185,10 @@ impl Grouping {
     }
 
     pub fn coordinates(&self, group: usize) -> Vec<Value> {
-        self.names.iter().map(|name| self.table.value(name, self.first_row(group)).unwrap_or_default()).collect()
+        self.names
+            .iter()
+            .map(|name| self.table.value(name, self.first_row(group)).unwrap_or_default())
+            .collect()
     }
 
     /// A stand-in parent for each group, with its axes and the parameters that the stage's settings mention.
@@ -150,37 +196,69 @@ impl Grouping {
     pub fn parents(&self, pipeline: &Pipeline, stage: &StageSpec) -> Points {
         let stays = |column: &&Column| column.role != Role::Output && !self.varying.contains(&column.name);
         let variables: Vec<_> = stage.all_variables().collect();
-        let mentioned = [free_names(variables.iter().copied(), Vec::new()), variables.iter().map(|variable| variable.name).collect()].concat();
-        let needed: Vec<_> = self.table.columns.iter().filter(stays).filter(|column| self.names.contains(&column.name) || mentioned.contains(&column.name)).collect();
+        let mentioned = [
+            free_names(variables.iter().copied(), Vec::new()),
+            variables.iter().map(|variable| variable.name).collect(),
+        ]
+        .concat();
+        let needed: Vec<_> = self
+            .table
+            .columns
+            .iter()
+            .filter(stays)
+            .filter(|column| self.names.contains(&column.name) || mentioned.contains(&column.name))
+            .collect();
         let parent = |group: usize| {
-            let shown: Record = needed.iter().map(|column| (column.name, column.values[self.first_row(group)].clone())).collect();
+            let shown: Record = needed
+                .iter()
+                .map(|column| (column.name, column.values[self.first_row(group)].clone()))
+                .collect();
             Arc::new(Point { stage: group, shown, seed: pipeline.seed, ..Default::default() })
         };
-        let columns = self.table.columns.iter().filter(stays).map(|column| (column.name, column.role)).collect();
-        Points { list: (0..self.groups.len()).map(parent).collect(), axes: self.axes.clone(), columns, ..Default::default() }
+        let columns =
+            self.table.columns.iter().filter(stays).map(|column| (column.name, column.role)).collect();
+        Points {
+            list: (0..self.groups.len()).map(parent).collect(),
+            axes: self.axes.clone(),
+            columns,
+            ..Default::default()
+        }
     }
 
     /// What one cell reads. Within a part, points are put in the order of the parameters that are read, so that
     /// another spelling of the axis gives the same rows.
     pub fn group(&self, group: usize, names: &[Name]) -> Group {
         let (table, parts) = (&self.table, &self.groups[group]);
-        let keys: Vec<_> = names.iter().filter_map(|name| table.get(name)).filter(|column| column.role != Role::Output).collect();
+        let keys: Vec<_> = names
+            .iter()
+            .filter_map(|name| table.get(name))
+            .filter(|column| column.role != Role::Output)
+            .collect();
         let (mut points, mut heads, mut numbers) = (Vec::new(), Vec::new(), Vec::new());
         for part in parts {
             let mut part = part.clone();
-            part.sort_by_key(|&point| keys.iter().map(|key| &key.values[table.point(point).start]).collect::<Vec<_>>());
+            part.sort_by_key(|&point| {
+                keys.iter().map(|key| &key.values[table.point(point).start]).collect::<Vec<_>>()
+            });
             let rows = || part.iter().flat_map(|&point| table.point(point));
-            let sample = |row: usize| table.get(SAMPLE).filter(|_| self.keeps_samples).map(|samples| &samples.values[row]);
+            let sample = |row: usize| {
+                table.get(SAMPLE).filter(|_| self.keeps_samples).map(|samples| &samples.values[row])
+            };
             let mut firsts: Vec<_> = rows().collect();
             firsts.sort_by_key(|&row| sample(row));
             firsts.dedup_by_key(|row| sample(*row));
-            numbers.extend(rows().map(|row| Value::from(heads.len() + firsts.partition_point(|&first| sample(first) < sample(row)))));
+            numbers.extend(rows().map(|row| {
+                Value::from(heads.len() + firsts.partition_point(|&first| sample(first) < sample(row)))
+            }));
             heads.extend(firsts);
             points.extend(part);
         }
         let is_provisional = is_provisional(table, points.iter().flat_map(|&point| table.point(point)));
         let mut rows = table.extract(&points, names);
-        rows.columns.extend((heads.len() > 1 || self.keeps_samples).then(|| Column::new(hebbflow_api::PART, Role::Count, numbers)));
+        rows.columns.extend(
+            (heads.len() > 1 || self.keeps_samples)
+                .then(|| Column::new(hebbflow_api::PART, Role::Count, numbers)),
+        );
         Group { rows, heads, source: Arc::clone(table), search: None, is_provisional }
     }
 }

@@ -10,7 +10,9 @@ use crate::point::Points;
 /// An axis of either that the other has too, as an axis or as a parameter that follows one (α for K).
 fn shared_axes(left: &Table, right: &Table) -> Vec<Name> {
     let moves = |table: &Table, name: Name| {
-        let varies = |column: &Column| column.role != Role::Output && column.values.iter().any(|value| *value != column.values[0]);
+        let varies = |column: &Column| {
+            column.role != Role::Output && column.values.iter().any(|value| *value != column.values[0])
+        };
         table.is_axis(name) || table.get(name).is_some_and(varies)
     };
     let is_shared = |&name: &Name| match name {
@@ -40,7 +42,11 @@ pub fn join(tables: &[(Name, Arc<Table>)], seed: u64, most: usize) -> Option<Tab
     let any_sampled = tables.iter().any(|(_, table)| table.is_sampled());
     let mut labelled = tables.iter().map(|(stage, table)| {
         // A value that is spread over samples must bring its noise along, or their mean would seem exact.
-        let mut table = if any_sampled && !table.is_sampled() { Resampler::means(table, seed, &table.names().collect::<Vec<_>>()) } else { Table::clone(table) };
+        let mut table = if any_sampled && !table.is_sampled() {
+            Resampler::means(table, seed, &table.names().collect::<Vec<_>>())
+        } else {
+            Table::clone(table)
+        };
         let as_output = |column: &Column| {
             let errors = (0..column.values.len()).map(|row| column.error(row)).collect();
             Column { name: prefixed(stage, column.name), role: Role::Output, errors, ..column.clone() }
@@ -50,14 +56,19 @@ pub fn join(tables: &[(Name, Arc<Table>)], seed: u64, most: usize) -> Option<Tab
         table
     });
     let mut disputed = Vec::new();
-    labelled.next().and_then(|first| labelled.try_fold(first, |left, right| join_two(&left, &right, &mut disputed, most)))
+    labelled.next().and_then(|first| {
+        labelled.try_fold(first, |left, right| join_two(&left, &right, &mut disputed, most))
+    })
 }
 
 fn join_two(left: &Table, right: &Table, disputed: &mut Vec<Name>, most: usize) -> Option<Table> {
     if left.rows().saturating_mul(right.rows()) > most && shared_axes(left, right).is_empty() {
         return None;
     }
-    let pairs = partners(left, right).into_iter().enumerate().flat_map(|(row, others)| others.into_iter().map(move |other| (row, other)));
+    let pairs = partners(left, right)
+        .into_iter()
+        .enumerate()
+        .flat_map(|(row, others)| others.into_iter().map(move |other| (row, other)));
     let (left_rows, right_rows): (Vec<_>, Vec<_>) = pairs.take(most + 1).unzip();
     if left_rows.len() > most {
         return None;
@@ -67,11 +78,13 @@ fn join_two(left: &Table, right: &Table, disputed: &mut Vec<Name>, most: usize) 
         match columns.iter_mut().find(|own| own.name == column.name) {
             None => columns.push(column),
             Some(own) if own.name == STATUS => {
-                let blanks = own.values.iter_mut().zip(column.values).filter(|(cause, _)| **cause == Value::from(""));
+                let blanks =
+                    own.values.iter_mut().zip(column.values).filter(|(cause, _)| **cause == Value::from(""));
                 blanks.for_each(|(cause, other)| *cause = other);
             }
             Some(own) if right.is_axis(own.name) => *own = column,
-            Some(own) if left.is_axis(own.name) || (own.role != Role::Output && own.values == column.values) => {}
+            Some(own)
+                if left.is_axis(own.name) || (own.role != Role::Output && own.values == column.values) => {}
             Some(own) => disputed.push(own.name),
         }
     }
@@ -81,7 +94,9 @@ fn join_two(left: &Table, right: &Table, disputed: &mut Vec<Name>, most: usize) 
     let shared = shared_axes(left, right);
     for axis in &right.axes {
         // K on one side and α on the other are one axis.
-        let twins = shared.iter().filter(|name| !right.is_axis(name) && axis.iter().any(|own| shared.contains(own) && !left.is_axis(own)));
+        let twins = shared.iter().filter(|name| {
+            !right.is_axis(name) && axis.iter().any(|own| shared.contains(own) && !left.is_axis(own))
+        });
         axes.add_axis(axis.iter().chain(twins).copied().collect());
     }
     Some(Table::new(axes.axes, columns, left_rows.len()).sorted())

@@ -21,9 +21,16 @@ pub struct Layout {
 /// The names in a stage's expressions that it does not set itself.
 pub fn free_names<'a>(variables: impl Iterator<Item = &'a Variable> + Clone, filter: Vec<Name>) -> Vec<Name> {
     let is_set = |name: Name| variables.clone().any(|variable| variable.name == name);
-    let free = |variable: &'a Variable| variable.mentions().into_iter().filter(move |&name| name == variable.name || !is_set(name));
+    let free = |variable: &'a Variable| {
+        variable.mentions().into_iter().filter(move |&name| name == variable.name || !is_set(name))
+    };
     let in_formulas = variables.clone().flat_map(Variable::formula_names);
-    variables.clone().flat_map(free).chain(in_formulas).chain(filter.into_iter().filter(|name| !is_set(name))).collect()
+    variables
+        .clone()
+        .flat_map(free)
+        .chain(in_formulas)
+        .chain(filter.into_iter().filter(|name| !is_set(name)))
+        .collect()
 }
 
 pub fn filter_names(stage: &StageSpec) -> Vec<Name> {
@@ -35,15 +42,26 @@ pub fn lay_out(pipeline: &Pipeline, problems: &mut Problems) -> Vec<Layout> {
     for (index, stage) in pipeline.stages.iter().enumerate() {
         let reads_rows = stage.kind.about.reads == Reads::Rows;
         let shape = (reads_rows && !stage.broken).then(|| stage.kind.stage.shape(&stage.fixed()));
-        let shape = shape.and_then(|shape| problems.keep(shape.map_err(|invalid| stage.span_of(invalid.param).problem(invalid.message))));
+        let shape = shape.and_then(|shape| {
+            problems.keep(shape.map_err(|invalid| stage.span_of(invalid.param).problem(invalid.message)))
+        });
         let shape = shape.unwrap_or_default();
 
-        let mut searches: Vec<_> = stage.inputs.iter().flat_map(|input| layouts[input.value].searches.clone()).collect();
-        let removed = |search: &(Name, Search, Span)| shape.removes.iter().any(|(_, column)| *column == search.0);
-        let drives = searches.iter().find(|search| shape.searches && removed(search)).map(|search| (search.0, search.1));
+        let mut searches: Vec<_> =
+            stage.inputs.iter().flat_map(|input| layouts[input.value].searches.clone()).collect();
+        let removed =
+            |search: &(Name, Search, Span)| shape.removes.iter().any(|(_, column)| *column == search.0);
+        let drives = searches
+            .iter()
+            .find(|search| shape.searches && removed(search))
+            .map(|search| (search.0, search.1));
         searches.retain(|search| !removed(search));
         let variables: Vec<_> = stage.all_variables().collect();
-        let globals = if reads_rows { Vec::new() } else { pipeline.globals.needed_by(free_names(variables.iter().copied(), filter_names(stage))) };
+        let globals = if reads_rows {
+            Vec::new()
+        } else {
+            pipeline.globals.needed_by(free_names(variables.iter().copied(), filter_names(stage)))
+        };
         for variable in globals.into_iter().chain(variables) {
             match variable.setting {
                 Setting::Search(search) if searches.iter().all(|known| known.0 != variable.name) => {
@@ -81,7 +99,9 @@ fn find_idle_searches(pipeline: &Pipeline, layouts: &[Layout], problems: &mut Pr
                 problems.add(span.problem(format!("nothing below `{name}` picks the values of this search; add a `threshold` with along = \"{axis}\"")));
             }
         }
-        let is_told = |axis: &Name| layout.open.contains(axis) || layout.drives.is_some_and(|(driven, _)| driven == *axis);
+        let is_told = |axis: &Name| {
+            layout.open.contains(axis) || layout.drives.is_some_and(|(driven, _)| driven == *axis)
+        };
         if inputs().any(|input| input.open.iter().any(is_told) && !input.open.iter().all(is_told)) {
             problems.add(stage.span.problem("two searches reach this stage, but only one is driven through it; add a `threshold` below it for the other"));
         }

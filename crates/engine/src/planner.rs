@@ -59,15 +59,35 @@ pub struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(pipeline: &'a Pipeline, layouts: &'a [Layout], cache: &'a Cache, points: FxHashMap<Slot, Arc<Points>>) -> Planner<'a> {
+    pub fn new(
+        pipeline: &'a Pipeline,
+        layouts: &'a [Layout],
+        cache: &'a Cache,
+        points: FxHashMap<Slot, Arc<Points>>,
+    ) -> Planner<'a> {
         let (requested, tables, searches, known, missing, waiting) = Default::default();
         let imagined = Arc::new(Output::null(NOT_COMPUTED));
-        Planner { pipeline, layouts, cache, pretends: false, points, requested, tables, searches, probes_made: 0, known, missing, waiting, imagined }
+        Planner {
+            pipeline,
+            layouts,
+            cache,
+            pretends: false,
+            points,
+            requested,
+            tables,
+            searches,
+            probes_made: 0,
+            known,
+            missing,
+            waiting,
+            imagined,
+        }
     }
 
     /// The part of a demand that concerns a stage, and where its results are remembered.
     fn slot(&self, stage: usize, demand: &Demand) -> (Slot, Demand) {
-        let demand: Demand = demand.iter().filter(|probes| self.layouts[stage].open.contains(&probes.axis)).cloned().collect();
+        let demand: Demand =
+            demand.iter().filter(|probes| self.layouts[stage].open.contains(&probes.axis)).cloned().collect();
         ((stage, demand.iter().map(|probes| probes.id).collect()), demand)
     }
 
@@ -96,8 +116,11 @@ impl<'a> Planner<'a> {
         if let Some(table) = self.tables.get(&slot) {
             return Ok(Some(Arc::clone(table)));
         }
-        let Some(points) = self.points(stage, demand)?.filter(|points| self.is_complete(points)) else { return Ok(None) };
-        let output = |key: &Key| self.known.get(key).and_then(|known| known.output.as_ref()).unwrap_or(&self.imagined);
+        let Some(points) = self.points(stage, demand)?.filter(|points| self.is_complete(points)) else {
+            return Ok(None);
+        };
+        let output =
+            |key: &Key| self.known.get(key).and_then(|known| known.output.as_ref()).unwrap_or(&self.imagined);
         let table = Arc::new(assemble(&points, output));
         // One round's probes are read once, unless a join waits for its other side.
         if slot.1.is_empty() {
@@ -107,12 +130,16 @@ impl<'a> Planner<'a> {
     }
 
     fn is_complete(&self, points: &Points) -> bool {
-        let is_there = |(_, key): (u32, Key)| self.known.get(&key).is_some_and(|known| known.output.is_some());
-        self.pretends || self.missing.is_empty() || points.list.iter().all(|point| point.cells().all(is_there))
+        let is_there =
+            |(_, key): (u32, Key)| self.known.get(&key).is_some_and(|known| known.output.is_some());
+        self.pretends
+            || self.missing.is_empty()
+            || points.list.iter().all(|point| point.cells().all(is_there))
     }
 
     fn request(&mut self, stage: usize, points: &Points) -> Result<()> {
-        let real = points.list.iter().filter(|point| point.group.as_ref().is_none_or(|group| !group.is_provisional));
+        let real =
+            points.list.iter().filter(|point| point.group.as_ref().is_none_or(|group| !group.is_provisional));
         let cells = real.flat_map(|point| point.cells().map(move |(sample, key)| (point, sample, key)));
         let new: Vec<_> = cells.filter(|(.., key)| !self.known.contains_key(key)).collect();
         if new.is_empty() {
@@ -137,7 +164,8 @@ impl<'a> Planner<'a> {
             return Err(self.pipeline.stages[stage].span.problem(message).into());
         }
         self.waiting.push(stage);
-        let searchers = self.layouts[stage].searchers.iter().map(|&searcher| self.points(searcher, &Demand::new()));
+        let searchers =
+            self.layouts[stage].searchers.iter().map(|&searcher| self.points(searcher, &Demand::new()));
         let searchers: Result<Vec<_>> = searchers.collect();
         self.waiting.pop();
         if searchers?.iter().any(Option::is_none) {
@@ -167,27 +195,53 @@ impl<'a> Planner<'a> {
 
     /// The stage's inputs, joined, filtered and grouped.
     pub fn grouping(&mut self, index: usize, demand: &Demand) -> Result<Option<Grouping>> {
-        let (pipeline, stage, shape) = (self.pipeline, &self.pipeline.stages[index], &self.layouts[index].shape);
+        let (pipeline, stage, shape) =
+            (self.pipeline, &self.pipeline.stages[index], &self.layouts[index].shape);
         let named = |input: usize, table: Option<Arc<Table>>| Some((pipeline.stages[input].name, table?));
-        let tables = stage.inputs.iter().map(|input| Ok(named(input.value, self.table(input.value, demand)?)));
-        let Some(mut tables) = tables.collect::<Result<Vec<_>>>()?.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+        let tables =
+            stage.inputs.iter().map(|input| Ok(named(input.value, self.table(input.value, demand)?)));
+        let Some(mut tables) = tables.collect::<Result<Vec<_>>>()?.into_iter().collect::<Option<Vec<_>>>()
+        else {
+            return Ok(None);
+        };
         let table = match tables.len() {
             1 => tables.remove(0).1,
             _ => {
-                let too_many = || stage.inputs[1].span.problem("this join has too many rows, since the tables share too few axes");
+                let too_many = || {
+                    stage.inputs[1]
+                        .span
+                        .problem("this join has too many rows, since the tables share too few axes")
+                };
                 Arc::new(join(&tables, pipeline.seed, 5 * MOST_POINTS).ok_or_else(too_many)?)
             }
         };
         let kept = group::filter(pipeline, &table, stage.filter.as_ref(), shape.per_sample)?;
         // Results may leave nothing, but a condition on parameters alone that does so is a mistake.
-        if let Some(filter) = stage.filter.as_ref().filter(|_| kept.rows() == 0 && table.rows() > 0 && demand.is_empty())
-            && filter.value.names().iter().all(|name| table.get(name).is_some_and(|column| column.role != Role::Output))
+        if let Some(filter) =
+            stage.filter.as_ref().filter(|_| kept.rows() == 0 && table.rows() > 0 && demand.is_empty())
+            && filter
+                .value
+                .names()
+                .iter()
+                .all(|name| table.get(name).is_some_and(|column| column.role != Role::Output))
         {
-            return Err(filter.span.problem("no row of the input meets this; check its spelling and values").into());
+            return Err(filter
+                .span
+                .problem("no row of the input meets this; check its spelling and values")
+                .into());
         }
         let grouping = Grouping::new(stage, shape, kept)?;
-        match self.layouts[index].open.iter().find(|axis| !grouping.names.contains(axis) && !grouping.groups.is_empty()) {
-            Some(axis) => Err(stage.span.problem(format!("this stage mixes values of `{axis}`, which a search below it probes one at a time")).into()),
+        match self.layouts[index]
+            .open
+            .iter()
+            .find(|axis| !grouping.names.contains(axis) && !grouping.groups.is_empty())
+        {
+            Some(axis) => Err(stage
+                .span
+                .problem(format!(
+                    "this stage mixes values of `{axis}`, which a search below it probes one at a time"
+                ))
+                .into()),
             None => Ok(Some(grouping)),
         }
     }
@@ -195,9 +249,12 @@ impl<'a> Planner<'a> {
     fn read_rows(&mut self, index: usize, demand: &Demand) -> Result<Option<Arc<Points>>> {
         let (grouping, cases) = (self.grouping(index, demand)?, self.cases(index)?);
         let (Some(grouping), Some(cases)) = (grouping, cases) else { return Ok(None) };
-        let (parents, columns) = (grouping.parents(self.pipeline, &self.pipeline.stages[index]), group::readable(&grouping.table));
+        let (parents, columns) =
+            (grouping.parents(self.pipeline, &self.pipeline.stages[index]), group::readable(&grouping.table));
         let expansion = Expansion::run(self.pipeline, index, &cases, &parents, Some(&columns), demand)?;
-        let points = expansion.finish(self.layouts[index].kind_key, |_, draft| Some(grouping.group(draft.parent.as_ref()?.stage, &draft.resolved.columns)));
+        let points = expansion.finish(self.layouts[index].kind_key, |_, draft| {
+            Some(grouping.group(draft.parent.as_ref()?.stage, &draft.resolved.columns))
+        });
         Ok(Some(Arc::new(points)))
     }
 
@@ -212,14 +269,25 @@ impl<'a> Planner<'a> {
             return Ok(None);
         }
         let table = group::filter(self.pipeline, &table, filter.as_ref(), false)?.means();
-        let find = |named: &Located<Name>| table.get(named.value).ok_or_else(|| named.span.problem(unknown("column there", named.value, table.names())));
-        let columns = columns.iter().map(|(name, named)| Ok((*name, &named.span, find(named)?))).collect::<Result<Vec<_>>>()?;
+        let find = |named: &Located<Name>| {
+            table
+                .get(named.value)
+                .ok_or_else(|| named.span.problem(unknown("column there", named.value, table.names())))
+        };
+        let columns = columns
+            .iter()
+            .map(|(name, named)| Ok((*name, &named.span, find(named)?)))
+            .collect::<Result<Vec<_>>>()?;
         // Where a value does not exist, there is nothing to simulate.
-        let exists = |&row: &usize| columns.iter().all(|(.., column)| column.role != Role::Output || !column.values[row].is_null());
+        let exists = |&row: &usize| {
+            columns.iter().all(|(.., column)| column.role != Role::Output || !column.values[row].is_null())
+        };
         let case = |row: usize| {
             let variable = |&(name, span, column): &(Name, &Span, &Column)| {
                 let kind = stage.param(name).map_or(Type::Any, |param| param.kind.clone());
-                let value = kind.admit(&column.values[row]).map_err(|message| span.problem(format!("{message} (at {})", table.coordinates(row))))?;
+                let value = kind
+                    .admit(&column.values[row])
+                    .map_err(|message| span.problem(format!("{message} (at {})", table.coordinates(row))))?;
                 Ok(Variable { name, kind, setting: Setting::One(Term::Literal(value)), span: span.clone() })
             };
             let variables = columns.iter().filter(|(.., column)| !column.values[row].is_null()).map(variable);

@@ -56,15 +56,28 @@ impl Point {
     }
 
     pub fn cell<'a>(&'a self, sample: u32, model: Option<&'a Arc<dyn Model>>) -> Cell<'a> {
-        let (rows, search) = self.group.as_ref().map_or((None, None), |group| (Some(&group.rows), group.search));
-        Cell { params: &self.params, seed: if self.uses_seed { self.seed } else { 0 }, sample: sample.into(), model, rows, search }
+        let (rows, search) =
+            self.group.as_ref().map_or((None, None), |group| (Some(&group.rows), group.search));
+        Cell {
+            params: &self.params,
+            seed: if self.uses_seed { self.seed } else { 0 },
+            sample: sample.into(),
+            model,
+            rows,
+            search,
+        }
     }
 
     /// Its hashed parameters and those upstream, the furthest first.
     pub fn hashed(&self) -> Record {
-        let chain: Vec<_> = std::iter::successors(Some(&*self.params), |params| params.upstream.as_deref()).collect();
+        let chain: Vec<_> =
+            std::iter::successors(Some(&*self.params), |params| params.upstream.as_deref()).collect();
         let mut all = Record::default();
-        chain.iter().rev().flat_map(|params| &params.own.0).for_each(|(name, value)| all.set(name, value.clone()));
+        chain
+            .iter()
+            .rev()
+            .flat_map(|params| &params.own.0)
+            .for_each(|(name, value)| all.set(name, value.clone()));
         all
     }
 }
@@ -97,7 +110,9 @@ impl Points {
 
     /// Adds an axis. Axes that share a name move together, so they become one.
     pub fn add_axis(&mut self, mut names: Vec<Name>) {
-        for joined in self.axes.extract_if(.., |axis| axis.iter().any(|name| names.contains(name))).collect::<Vec<_>>() {
+        for joined in
+            self.axes.extract_if(.., |axis| axis.iter().any(|name| names.contains(name))).collect::<Vec<_>>()
+        {
             names.extend(joined);
         }
         names.sort();
@@ -111,9 +126,19 @@ impl Points {
         for part in parts.into_iter().filter(|part| !part.list.is_empty()) {
             let all = all.get_or_insert_with(|| Points { list: Vec::new(), ..Points::clone(part) });
             let names = part.axis_names();
-            all.list.extend(part.list.iter().filter(|point| seen.insert((point.key, point.values(&names)))).cloned());
-            all.columns.extend(part.columns.iter().filter(|column| !all.columns.contains(column)).collect::<Vec<_>>());
-            all.facts.outputs.extend(part.facts.outputs.iter().filter(|name| !all.facts.outputs.contains(name)).collect::<Vec<_>>());
+            all.list.extend(
+                part.list.iter().filter(|point| seen.insert((point.key, point.values(&names)))).cloned(),
+            );
+            all.columns.extend(
+                part.columns.iter().filter(|column| !all.columns.contains(column)).collect::<Vec<_>>(),
+            );
+            all.facts.outputs.extend(
+                part.facts
+                    .outputs
+                    .iter()
+                    .filter(|name| !all.facts.outputs.contains(name))
+                    .collect::<Vec<_>>(),
+            );
         }
         all.unwrap_or_default()
     }

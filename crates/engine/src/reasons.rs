@@ -19,17 +19,25 @@ pub fn describe(pipeline: &Pipeline, index: usize, layout: &Layout, points: &Poi
     let mut previous = None;
     for point in &points.list {
         let seed = point.uses_seed.then(|| ("seed", Value::from(point.seed as f64)));
-        let samples = point.samples.filter(|_| stage.param("samples").is_some()).map(|count| ("samples", f64::from(count).into()));
+        let samples = point
+            .samples
+            .filter(|_| stage.param("samples").is_some())
+            .map(|count| ("samples", f64::from(count).into()));
         let own = &point.params.own.0;
-        let is_new = |(place, field): &(usize, &(Name, Value))| previous.is_none_or(|before: &Vec<(Name, Value)>| before.get(*place) != Some(*field));
-        for (name, value) in own.iter().enumerate().filter(is_new).map(|(_, field)| field).chain(&seed).chain(&samples) {
+        let is_new = |(place, field): &(usize, &(Name, Value))| {
+            previous.is_none_or(|before: &Vec<(Name, Value)>| before.get(*place) != Some(*field))
+        };
+        for (name, value) in
+            own.iter().enumerate().filter(is_new).map(|(_, field)| field).chain(&seed).chain(&samples)
+        {
             values.entry(name).or_default().insert(value.clone());
         }
         previous = Some(own);
     }
     for (axis, search, _) in &layout.searches {
         if let Some(probes) = values.get_mut(axis) {
-            *probes = BTreeSet::from([format!("a search from {} to {}", search.low, search.high).as_str().into()]);
+            *probes =
+                BTreeSet::from([format!("a search from {} to {}", search.low, search.high).as_str().into()]);
         }
     }
     let listed = |values: BTreeSet<Value>| match values.len() {
@@ -43,14 +51,28 @@ pub fn describe(pipeline: &Pipeline, index: usize, layout: &Layout, points: &Poi
     StageHistory {
         kind: stage.kind.about.name.to_owned(),
         inputs: stage.needs().map(|input| pipeline.stages[input.value].name.to_owned()).collect(),
-        code: stage.kind.about.code.0.iter().map(|&(part, hash)| (part.to_owned(), hash.to_owned())).collect(),
-        values: values.into_iter().map(|(name, values)| (name.trim_start_matches('_').to_owned(), listed(values))).collect(),
+        code: stage
+            .kind
+            .about
+            .code
+            .0
+            .iter()
+            .map(|&(part, hash)| (part.to_owned(), hash.to_owned()))
+            .collect(),
+        values: values
+            .into_iter()
+            .map(|(name, values)| (name.trim_start_matches('_').to_owned(), listed(values)))
+            .collect(),
     }
 }
 
 fn few(values: &[&String]) -> String {
     let shown: Vec<_> = values.iter().take(4).map(|value| value.as_str()).collect();
-    if values.len() > 4 { format!("{} and {} more", shown.join(", "), values.len() - 4) } else { shown.join(", ") }
+    if values.len() > 4 {
+        format!("{} and {} more", shown.join(", "), values.len() - 4)
+    } else {
+        shown.join(", ")
+    }
 }
 
 /// What changed in the stage itself.
@@ -62,18 +84,24 @@ pub fn changes(before: Option<&StageHistory>, now: &StageHistory) -> Vec<String>
     let mut reasons = Vec::new();
     for (part, _) in now.code.iter().filter(|(part, hash)| before.code.get(*part) != Some(hash)) {
         let name = part.rsplit('/').next().unwrap_or(part);
-        reasons.push(format!("{} code changed", name.strip_suffix("ers").map_or(name.to_owned(), |stem| format!("{stem}er"))));
+        reasons.push(format!(
+            "{} code changed",
+            name.strip_suffix("ers").map_or(name.to_owned(), |stem| format!("{stem}er"))
+        ));
     }
     for (name, values) in &now.values {
         let old = before.values.get(name).map_or(&[][..], Vec::as_slice);
         match (old, &values.iter().filter(|value| !old.contains(value)).collect::<Vec<_>>()[..]) {
             (_, []) => {}
             ([], gained) => reasons.push(format!("{name} set to {}", few(gained))),
-            ([old], [new]) if values.len() == 1 => reasons.push(format!("{name} changed from {old} to {new}")),
+            ([old], [new]) if values.len() == 1 => {
+                reasons.push(format!("{name} changed from {old} to {new}"))
+            }
             (_, gained) => reasons.push(format!("{name} gained {}", few(gained))),
         }
     }
-    let dropped = before.values.keys().filter(|name| !now.values.is_empty() && !now.values.contains_key(*name));
+    let dropped =
+        before.values.keys().filter(|name| !now.values.is_empty() && !now.values.contains_key(*name));
     reasons.extend(dropped.map(|name| format!("{name} no longer applies")));
     reasons
 }

@@ -36,7 +36,12 @@ pub struct Seeker {
 }
 
 impl Planner<'_> {
-    fn new_probes(&mut self, axis: Name, group_axes: Vec<Name>, wanted: Vec<(Vec<Value>, f64)>) -> Arc<Probes> {
+    fn new_probes(
+        &mut self,
+        axis: Name,
+        group_axes: Vec<Name>,
+        wanted: Vec<(Vec<Value>, f64)>,
+    ) -> Arc<Probes> {
         self.probes_made += 1;
         Arc::new(Probes { id: self.probes_made, axis, group_axes, wanted })
     }
@@ -48,7 +53,14 @@ impl Planner<'_> {
             None => {
                 let first = self.pipeline.stages[slot.0].kind.stage.first_probe(&search);
                 let probes = self.new_probes(axis, Vec::new(), vec![(Vec::new(), first)]);
-                Searches { first_id: probes.id, probes, first: None, seekers: Vec::new(), varying: Vec::new(), noisy: false }
+                Searches {
+                    first_id: probes.id,
+                    probes,
+                    first: None,
+                    seekers: Vec::new(),
+                    varying: Vec::new(),
+                    noisy: false,
+                }
             }
         };
         let points = self.advance(slot.0, demand, &mut searches);
@@ -56,15 +68,24 @@ impl Planner<'_> {
         points
     }
 
-    fn advance(&mut self, index: usize, demand: &Demand, searches: &mut Searches) -> Result<Option<Arc<Points>>> {
+    fn advance(
+        &mut self,
+        index: usize,
+        demand: &Demand,
+        searches: &mut Searches,
+    ) -> Result<Option<Arc<Points>>> {
         let (pipeline, stage) = (self.pipeline, &self.pipeline.stages[index]);
-        let (Some(cases), Some((axis, search))) = (self.cases(index)?, self.layouts[index].drives) else { return Ok(None) };
+        let (Some(cases), Some((axis, search))) = (self.cases(index)?, self.layouts[index].drives) else {
+            return Ok(None);
+        };
         while !searches.probes.wanted.is_empty() {
             let wider = [&demand[..], &[Arc::clone(&searches.probes)]].concat();
             let Some(grouping) = self.grouping(index, &wider)? else { return Ok(None) };
             if searches.first.is_none() {
-                let (parents, columns) = (grouping.parents(pipeline, stage), group::readable(&grouping.table));
-                let drafts = Expansion::run(pipeline, index, &cases, &parents, Some(&columns), demand)?.drafts;
+                let (parents, columns) =
+                    (grouping.parents(pipeline, stage), group::readable(&grouping.table));
+                let drafts =
+                    Expansion::run(pipeline, index, &cases, &parents, Some(&columns), demand)?.drafts;
                 searches.noisy = grouping.table.is_noisy();
                 searches.seekers.extend(drafts.into_iter().map(|draft| Seeker {
                     group: draft.parent.map_or(0, |parent| parent.stage),
@@ -79,7 +100,14 @@ impl Planner<'_> {
             let first = searches.first.get_or_insert(grouping);
             let mut wanted = Vec::new();
             for seeker in &mut searches.seekers {
-                let cell = Cell { params: &seeker.params, seed: 0, sample: 0, model: None, rows: seeker.seen.as_ref(), search: Some(search) };
+                let cell = Cell {
+                    params: &seeker.params,
+                    seed: 0,
+                    sample: 0,
+                    model: None,
+                    rows: seeker.seen.as_ref(),
+                    search: Some(search),
+                };
                 let is_over = seeker.asked.is_empty() || seeker.is_provisional;
                 seeker.asked = if is_over { Vec::new() } else { stage.kind.stage.probes(&search, &cell)? };
                 wanted.extend(seeker.asked.iter().map(|&probe| (first.coordinates(seeker.group), probe)));
@@ -94,7 +122,13 @@ impl Planner<'_> {
         let group = |index: usize, _: &_| {
             let seeker = searches.seekers.get_mut(index)?;
             let (heads, source) = (vec![first.first_row(seeker.group)], Arc::clone(&first.table));
-            Some(Group { rows: seeker.seen.take()?, heads, source, search: Some(search), is_provisional: seeker.is_provisional })
+            Some(Group {
+                rows: seeker.seen.take()?,
+                heads,
+                source,
+                search: Some(search),
+                is_provisional: seeker.is_provisional,
+            })
         };
         Ok(Some(Arc::new(expansion.finish(self.layouts[index].kind_key, group))))
     }
@@ -108,21 +142,33 @@ impl Searches {
     /// Hands each seeker the rows that it asked for. One that `where` has left without them is over.
     fn absorb(&mut self, grouping: &Grouping, axis: Name) {
         let (first, table) = (self.first.as_ref().unwrap_or(grouping), &grouping.table);
-        let places: FxHashMap<_, _> = (0..grouping.groups.len()).map(|group| (grouping.coordinates(group), group)).collect();
+        let places: FxHashMap<_, _> =
+            (0..grouping.groups.len()).map(|group| (grouping.coordinates(group), group)).collect();
         for seeker in &mut self.seekers {
-            let group = places.get(&first.coordinates(seeker.group)).map_or(&[][..], |&group| &grouping.groups[group][0]);
-            let was_asked = |&point: &usize| seeker.asked.iter().any(|&probe| table.value(axis, table.point(point).start) == Some(probe.into()));
+            let group = places
+                .get(&first.coordinates(seeker.group))
+                .map_or(&[][..], |&group| &grouping.groups[group][0]);
+            let was_asked = |&point: &usize| {
+                seeker
+                    .asked
+                    .iter()
+                    .any(|&probe| table.value(axis, table.point(point).start) == Some(probe.into()))
+            };
             let points: Vec<_> = group.iter().copied().filter(was_asked).collect();
             for column in table.columns.iter().filter(|column| column.role != Role::Output) {
-                let at_first = first.table.value(column.name, first.first_row(seeker.group)).unwrap_or_default();
-                if points.iter().any(|&point| column.values[table.point(point).start] != at_first) && !self.varying.contains(&column.name) {
+                let at_first =
+                    first.table.value(column.name, first.first_row(seeker.group)).unwrap_or_default();
+                if points.iter().any(|&point| column.values[table.point(point).start] != at_first)
+                    && !self.varying.contains(&column.name)
+                {
                     self.varying.push(column.name);
                 }
             }
             if points.len() < seeker.asked.len() {
                 seeker.asked.clear();
             }
-            seeker.is_provisional |= group::is_provisional(table, points.iter().flat_map(|&point| table.point(point)));
+            seeker.is_provisional |=
+                group::is_provisional(table, points.iter().flat_map(|&point| table.point(point)));
             let rows = table.extract(&points, &seeker.columns);
             match &mut seeker.seen {
                 Some(seen) if !points.is_empty() => seen.append(rows),

@@ -67,11 +67,17 @@ impl Session {
 
     /// Which stages these need, themselves included; all of them if none is named.
     pub fn needed(&self, targets: &[String]) -> Result<Vec<bool>, Problem> {
-        let mut waiting = targets.iter().map(|name| self.pipeline.stage_index(name)).collect::<Result<Vec<_>, _>>()?;
+        let mut waiting =
+            targets.iter().map(|name| self.pipeline.stage_index(name)).collect::<Result<Vec<_>, _>>()?;
         let mut needed = vec![targets.is_empty(); self.layouts.len()];
         while let Some(stage) = waiting.pop() {
             if !std::mem::replace(&mut needed[stage], true) {
-                waiting.extend(self.pipeline.stages[stage].needs().map(|link| link.value).chain(self.layouts[stage].searchers.iter().copied()));
+                waiting.extend(
+                    self.pipeline.stages[stage]
+                        .needs()
+                        .map(|link| link.value)
+                        .chain(self.layouts[stage].searchers.iter().copied()),
+                );
             }
         }
         Ok(needed)
@@ -82,7 +88,13 @@ impl Session {
     }
 
     /// Computes what these stages lack, round after round.
-    pub fn run(&self, targets: &[String], cache: &Cache, limits: Limits, observer: &dyn Observer) -> Result<Results> {
+    pub fn run(
+        &self,
+        targets: &[String],
+        cache: &Cache,
+        limits: Limits,
+        observer: &dyn Observer,
+    ) -> Result<Results> {
         let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
         let executor = Executor { pipeline: &self.pipeline, cache, limits, observer };
         let (finished, ticks) = channel::<()>();
@@ -103,22 +115,42 @@ impl Session {
         for (index, stage) in self.pipeline.stages.iter().enumerate() {
             let tally = planner.tally(index);
             let is_there = needed[index] || (tally.computed == 0 && tally.certainty == Certainty::Exact);
-            let table = if is_there && self.has_table(index) { planner.table(index, &Demand::new())? } else { None };
+            let table =
+                if is_there && self.has_table(index) { planner.table(index, &Demand::new())? } else { None };
             if needed[index] && table.as_ref().is_some_and(|table| table.rows() == 0) {
-                tracing::warn!("`{}` has no rows, since none of those that it reads gets through", stage.name);
+                tracing::warn!(
+                    "`{}` has no rows, since none of those that it reads gets through",
+                    stage.name
+                );
             }
             let is_outdated = !is_there && before.stages.contains_key(stage.name);
-            if let Some(points) = planner.points(index, &Demand::new()).ok().flatten().filter(|_| needed[index]) {
-                history.stages.insert(stage.name.to_owned(), reasons::describe(&self.pipeline, index, &self.layouts[index], &points));
+            if let Some(points) =
+                planner.points(index, &Demand::new()).ok().flatten().filter(|_| needed[index])
+            {
+                history.stages.insert(
+                    stage.name.to_owned(),
+                    reasons::describe(&self.pipeline, index, &self.layouts[index], &points),
+                );
             }
-            stages.push(StageResult { tally: needed[index].then_some(tally), reasons: Vec::new(), table, is_outdated });
+            stages.push(StageResult {
+                tally: needed[index].then_some(tally),
+                reasons: Vec::new(),
+                table,
+                is_outdated,
+            });
         }
         if history != before {
             self.remember(cache, &history);
         }
         let mut verdicts = Vec::new();
-        for check in self.pipeline.checks.iter().filter(|check| check.stages().all(|link| stages[link.value].table.is_some())) {
-            let tables: Vec<_> = check.stages().filter_map(|link| stages[link.value].table.as_ref()).collect();
+        for check in self
+            .pipeline
+            .checks
+            .iter()
+            .filter(|check| check.stages().all(|link| stages[link.value].table.is_some()))
+        {
+            let tables: Vec<_> =
+                check.stages().filter_map(|link| stages[link.value].table.as_ref()).collect();
             verdicts.push(checks::judge(&self.pipeline, check, tables[0], tables.get(1).copied())?);
         }
         Ok(Results { stages, verdicts })
@@ -139,31 +171,53 @@ impl Session {
             if planner.missing.is_empty() {
                 return Ok(());
             }
-            let jobs = batch::jobs(&self.pipeline, std::mem::take(&mut planner.missing), rayon::current_num_threads(), executor.limits.memory);
+            let jobs = batch::jobs(
+                &self.pipeline,
+                std::mem::take(&mut planner.missing),
+                rayon::current_num_threads(),
+                executor.limits.memory,
+            );
             self.check_memory(&jobs, executor.limits)?;
             for (key, outcome) in executor.run(jobs)? {
                 planner.known.entry(key).and_modify(|known| {
                     known.failed = outcome.is_err();
-                    known.output = Some(outcome.unwrap_or_else(|cause| Arc::new(Output::null(&format!("failed: {cause}")))));
+                    known.output = Some(
+                        outcome.unwrap_or_else(|cause| Arc::new(Output::null(&format!("failed: {cause}")))),
+                    );
                 });
             }
         }
     }
 
     fn check_memory(&self, jobs: &[Job], limits: Limits) -> Result<(), Problem> {
-        let Some((job, task)) = jobs.iter().filter(|job| job.bytes(1) > limits.memory).find_map(|job| Some((job, job.tasks().next()?))) else { return Ok(()) };
+        let Some((job, task)) = jobs
+            .iter()
+            .filter(|job| job.bytes(1) > limits.memory)
+            .find_map(|job| Some((job, job.tasks().next()?)))
+        else {
+            return Ok(());
+        };
         let [needed, allowed] = [job.bytes(1), limits.memory].map(|bytes| ByteSize(bytes as u64));
-        let message = format!("a cell needs about {needed} of memory, and {allowed} may be used; make it smaller, or raise --memory (at {})", task.point.hashed());
+        let message = format!(
+            "a cell needs about {needed} of memory, and {allowed} may be used; make it smaller, or raise --memory (at {})",
+            task.point.hashed()
+        );
         Err(self.pipeline.stages[task.point.stage].span.problem(message))
     }
 
     /// What [`Self::run`] would compute, and why.
     pub fn plan(&self, targets: &[String], cache: &Cache, limits: Limits) -> Result<Results> {
-        let (needed, mut planner, history) = (self.needed(targets)?, self.planner(cache), cache.history(&self.identity));
+        let (needed, mut planner, history) =
+            (self.needed(targets)?, self.planner(cache), cache.history(&self.identity));
         planner.pretends = true;
         let mut stages = Vec::<StageResult>::new();
         for (index, stage) in self.pipeline.stages.iter().enumerate() {
-            let is_waiting = |link: &usize| stages[*link].tally.as_ref().is_some_and(|tally| tally.computed > 0 || tally.certainty != Certainty::Exact);
+            let is_waiting = |link: &usize| {
+                stages[*link]
+                    .tally
+                    .as_ref()
+                    .is_some_and(|tally| tally.computed > 0 || tally.certainty != Certainty::Exact)
+            };
             let waiting: Vec<_> = stage.needs().map(|link| link.value).filter(is_waiting).collect();
             let points = match needed[index].then(|| planner.points(index, &Demand::new())) {
                 Some(Err(error)) if waiting.is_empty() || !error.is::<Problem>() => return Err(error),
@@ -172,14 +226,29 @@ impl Session {
             let tally = needed[index].then(|| planner.tally(index));
             let mut reasons = Vec::new();
             if tally.as_ref().is_some_and(|tally| tally.computed > 0 || tally.certainty != Certainty::Exact) {
-                let (before, now) = (history.stages.get(stage.name), reasons::describe(&self.pipeline, index, &self.layouts[index], &points.unwrap_or_default()));
+                let (before, now) = (
+                    history.stages.get(stage.name),
+                    reasons::describe(
+                        &self.pipeline,
+                        index,
+                        &self.layouts[index],
+                        &points.unwrap_or_default(),
+                    ),
+                );
                 reasons = reasons::changes(before, &now);
-                reasons.extend(waiting.iter().filter(|_| before.is_some()).map(|&link| format!("`{}` has new cells", self.pipeline.stages[link].name)));
+                reasons.extend(
+                    waiting
+                        .iter()
+                        .filter(|_| before.is_some())
+                        .map(|&link| format!("`{}` has new cells", self.pipeline.stages[link].name)),
+                );
                 if reasons.is_empty() {
                     let reason = match before {
                         Some(before) if before.inputs != now.inputs => "its input is another stage",
                         _ if !self.layouts[index].searches.is_empty() => "a search needs other probes",
-                        _ if stage.kind.about.reads == hebbflow_api::Reads::Rows => "the rows that it reads changed, or its cells were lost",
+                        _ if stage.kind.about.reads == hebbflow_api::Reads::Rows => {
+                            "the rows that it reads changed, or its cells were lost"
+                        }
                         _ => "new combinations of values, or cells that failed or were lost",
                     };
                     reasons.push(reason.to_owned());
@@ -192,7 +261,8 @@ impl Session {
         for job in &jobs {
             for (place, batch) in job.batches.iter().enumerate() {
                 let Some(tally) = &mut stages[batch.tasks[0].point.stage].tally else { continue };
-                tally.cost.seconds += batch.cost.seconds + if place == 0 { job.model_cost.seconds } else { 0.0 };
+                tally.cost.seconds +=
+                    batch.cost.seconds + if place == 0 { job.model_cost.seconds } else { 0.0 };
                 tally.cost.bytes = tally.cost.bytes.max(job.bytes(1));
             }
         }

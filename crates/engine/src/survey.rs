@@ -25,14 +25,19 @@ pub struct Outline {
 }
 
 /// The outlines, and the points that need not be expanded again.
-pub fn survey(pipeline: &Pipeline, layouts: &[Layout], problems: &mut Problems) -> (Vec<Outline>, FxHashMap<Slot, Arc<Points>>) {
+pub fn survey(
+    pipeline: &Pipeline,
+    layouts: &[Layout],
+    problems: &mut Problems,
+) -> (Vec<Outline>, FxHashMap<Slot, Arc<Points>>) {
     let (mut outlines, mut settled) = (Vec::<Outline>::new(), FxHashMap::default());
     for (index, (stage, layout)) in pipeline.stages.iter().zip(layouts).enumerate() {
         let before = problems.count();
         let input = input_outline(pipeline, stage, &outlines);
         check_stage(pipeline, stage, layout, &input, &outlines, problems);
         let is_sound = !stage.broken && problems.count() == before;
-        let points = is_sound.then(|| expand(pipeline, index, layout, &input, problems)).flatten().map(Arc::new);
+        let points =
+            is_sound.then(|| expand(pipeline, index, layout, &input, problems)).flatten().map(Arc::new);
         let reads_rows = stage.kind.about.reads == Reads::Rows;
         outlines.push(outline(pipeline, stage, input, points.as_deref()));
         if let Some(points) = points.filter(|_| !reads_rows) {
@@ -46,11 +51,15 @@ pub fn survey(pipeline: &Pipeline, layouts: &[Layout], problems: &mut Problems) 
             check_has_table(pipeline, link, problems);
         }
         let known: Option<Vec<_>> = check.stages().map(|link| outlines[link.value].columns.clone()).collect();
-        check.expressions().for_each(|expression| check_names(pipeline, expression, known.as_ref().map(|known| known.concat()).as_deref(), problems));
+        check.expressions().for_each(|expression| {
+            check_names(pipeline, expression, known.as_ref().map(|known| known.concat()).as_deref(), problems)
+        });
         for link in check.stages().take(if problems.count() == before { 2 } else { 0 }) {
             let mut lacking = Problems::default();
             check_names(pipeline, &check.value, outlines[link.value].columns.as_deref(), &mut lacking);
-            problems.0.extend(lacking.0.iter().map(|problem| link.span.problem(format!("both stages need the value, but {}", problem.message))));
+            problems.0.extend(lacking.0.iter().map(|problem| {
+                link.span.problem(format!("both stages need the value, but {}", problem.message))
+            }));
         }
     }
     (outlines, settled)
@@ -63,15 +72,25 @@ pub fn has_table(stage: &StageSpec) -> bool {
 pub fn check_has_table(pipeline: &Pipeline, link: &Located<usize>, problems: &mut Problems) {
     let stage = &pipeline.stages[link.value];
     if !has_table(stage) {
-        problems.add(link.span.problem(format!("`{}` is a `{}`, which has no table; name a stage that measures it", stage.name, stage.kind.about.name)));
+        problems.add(link.span.problem(format!(
+            "`{}` is a `{}`, which has no table; name a stage that measures it",
+            stage.name, stage.kind.about.name
+        )));
     }
 }
 
-pub fn check_names(pipeline: &Pipeline, expression: &Located<Expression>, known: Option<&[Name]>, problems: &mut Problems) {
+pub fn check_names(
+    pipeline: &Pipeline,
+    expression: &Located<Expression>,
+    known: Option<&[Name]>,
+    problems: &mut Problems,
+) {
     let Some(known) = known else { return };
     for name in expression.value.names() {
         if !known.contains(&name) && !pipeline.globals.names.contains(&name) {
-            let names = known.iter().chain(&pipeline.globals.names).copied().filter(|known| ["_err", "_actual"].iter().all(|end| !known.ends_with(end) || name.contains(&end[..2])));
+            let names = known.iter().chain(&pipeline.globals.names).copied().filter(|known| {
+                ["_err", "_actual"].iter().all(|end| !known.ends_with(end) || name.contains(&end[..2]))
+            });
             problems.add(expression.span.problem(unknown("column or parameter here", name, names)));
         }
     }
@@ -79,7 +98,9 @@ pub fn check_names(pipeline: &Pipeline, expression: &Located<Expression>, known:
 
 fn input_outline(pipeline: &Pipeline, stage: &StageSpec, outlines: &[Outline]) -> Outline {
     match (&stage.inputs[..], stage.kind.about.reads) {
-        (_, Reads::Nothing) => Outline { columns: Some(Vec::new()), parameters: Vec::new(), points: Some(Arc::default()) },
+        (_, Reads::Nothing) => {
+            Outline { columns: Some(Vec::new()), parameters: Vec::new(), points: Some(Arc::default()) }
+        }
         ([], _) => Outline::default(),
         ([input], Reads::Rows) => Outline { points: None, ..outlines[input.value].clone() },
         ([input, ..], Reads::Model(_) | Reads::Parameters(_)) => {
@@ -89,10 +110,24 @@ fn input_outline(pipeline: &Pipeline, stage: &StageSpec, outlines: &[Outline]) -
         (inputs, _) => {
             let labelled = |input: &Located<usize>| {
                 let columns = outlines[input.value].columns.clone()?;
-                Some(columns.iter().map(|column| prefixed(pipeline.stages[input.value].name, column)).chain(columns.iter().copied()).collect::<Vec<_>>())
+                Some(
+                    columns
+                        .iter()
+                        .map(|column| prefixed(pipeline.stages[input.value].name, column))
+                        .chain(columns.iter().copied())
+                        .collect::<Vec<_>>(),
+                )
             };
-            let columns = inputs.iter().map(labelled).collect::<Option<Vec<_>>>().map(|columns| columns.concat());
-            Outline { columns, parameters: inputs.iter().flat_map(|input| outlines[input.value].parameters.clone()).collect(), points: None }
+            let columns =
+                inputs.iter().map(labelled).collect::<Option<Vec<_>>>().map(|columns| columns.concat());
+            Outline {
+                columns,
+                parameters: inputs
+                    .iter()
+                    .flat_map(|input| outlines[input.value].parameters.clone())
+                    .collect(),
+                points: None,
+            }
         }
     }
 }
@@ -104,40 +139,74 @@ fn own_names(stage: &StageSpec) -> Vec<Name> {
         _ if param.family != param.name => vec![param.name, intern(&format!("{}_actual", param.name))],
         _ => vec![param.name],
     });
-    spellings.filter(|&name| name != SAMPLE).chain(stage.case_names().concat().iter().map(|(name, _)| *name)).collect()
+    spellings
+        .filter(|&name| name != SAMPLE)
+        .chain(stage.case_names().concat().iter().map(|(name, _)| *name))
+        .collect()
 }
 
-fn check_stage(pipeline: &Pipeline, stage: &StageSpec, layout: &Layout, input: &Outline, outlines: &[Outline], problems: &mut Problems) {
+fn check_stage(
+    pipeline: &Pipeline,
+    stage: &StageSpec,
+    layout: &Layout,
+    input: &Outline,
+    outlines: &[Outline],
+    problems: &mut Problems,
+) {
     let reads_rows = stage.kind.about.reads == Reads::Rows;
     let with_own = input.columns.as_ref().map(|columns| [&columns[..], &own_names(stage)].concat());
     for expression in stage.all_variables().flat_map(|variable| variable.expressions()) {
         check_names(pipeline, expression, with_own.as_deref(), problems);
     }
     if let Some(filter) = &stage.filter {
-        check_names(pipeline, filter, if reads_rows { &input.columns } else { &with_own }.as_deref(), problems);
+        check_names(
+            pipeline,
+            filter,
+            if reads_rows { &input.columns } else { &with_own }.as_deref(),
+            problems,
+        );
         if reads_rows && !layout.shape.per_sample && filter.value.names().contains(&SAMPLE) {
-            problems.add(filter.span.problem("this `where` sees means over samples; choose samples in a `derive` stage before it"));
+            problems.add(filter.span.problem(
+                "this `where` sees means over samples; choose samples in a `derive` stage before it",
+            ));
         }
     }
     stage.inputs.iter().filter(|_| reads_rows).for_each(|input| check_has_table(pipeline, input, problems));
     for &(param, column) in layout.shape.removes.iter().chain(&layout.shape.spans) {
         if let Some(known) = input.columns.as_ref().filter(|known| !known.contains(&column)) {
-            problems.add(stage.span_of(param).problem(unknown("column of the input", column, known.iter().copied())));
+            problems.add(stage.span_of(param).problem(unknown(
+                "column of the input",
+                column,
+                known.iter().copied(),
+            )));
         }
     }
     if let Cases::From { stage: source, columns, filter } = &stage.cases {
         check_has_table(pipeline, source, problems);
-        let named = columns.iter().map(|(_, column)| Located { value: Expression::Name(column.value), span: column.span.clone() });
-        named.chain(filter.clone()).for_each(|expression| check_names(pipeline, &expression, outlines[source.value].columns.as_deref(), problems));
+        let named = columns
+            .iter()
+            .map(|(_, column)| Located { value: Expression::Name(column.value), span: column.span.clone() });
+        named.chain(filter.clone()).for_each(|expression| {
+            check_names(pipeline, &expression, outlines[source.value].columns.as_deref(), problems)
+        });
     }
 }
 
 /// A stage that reads rows is tried on one empty group, unless its settings depend on the group.
-fn expand(pipeline: &Pipeline, index: usize, layout: &Layout, input: &Outline, problems: &mut Problems) -> Option<Points> {
+fn expand(
+    pipeline: &Pipeline,
+    index: usize,
+    layout: &Layout,
+    input: &Outline,
+    problems: &mut Problems,
+) -> Option<Points> {
     let stage = &pipeline.stages[index];
     let Cases::Listed(cases) = &stage.cases else { return None };
     let (reads_rows, demand) = (stage.kind.about.reads == Reads::Rows, Demand::new());
-    let is_known = |name: &Name| pipeline.globals.constants.get(name).is_some() || stage.all_variables().any(|other| other.name == *name && other.expressions().is_empty());
+    let is_known = |name: &Name| {
+        pipeline.globals.constants.get(name).is_some()
+            || stage.all_variables().any(|other| other.name == *name && other.expressions().is_empty())
+    };
     let parents = match &input.points {
         _ if reads_rows && stage.all_variables().all(|variable| variable.mentions().iter().all(is_known)) => {
             Arc::new(Points { list: vec![Arc::default()], ..Default::default() })
@@ -149,31 +218,55 @@ fn expand(pipeline: &Pipeline, index: usize, layout: &Layout, input: &Outline, p
     problems.keep(expansion.check_all_read());
     if expansion.drafts.is_empty() {
         let span = stage.filter.as_ref().map_or(&stage.span, |filter| &filter.span);
-        return problems.keep(Err(span.problem(format!("`{}` is left with no cells; loosen its `where` or its cases", stage.name))));
+        return problems.keep(Err(
+            span.problem(format!("`{}` is left with no cells; loosen its `where` or its cases", stage.name))
+        ));
     }
     if let Some(draft) = expansion.drafts.iter().find(|draft| draft.resolved.coupled.is_some()) {
         let family = |name: Name| stage.param(name).map(|param| param.family);
-        if let Some((axis, _, span)) = layout.searches.iter().find(|search| family(search.0) == draft.resolved.coupled) {
-            problems.add(span.problem(format!("the cells along `{axis}` depend on each other, so it cannot be searched; give it a range")));
+        if let Some((axis, _, span)) =
+            layout.searches.iter().find(|search| family(search.0) == draft.resolved.coupled)
+        {
+            problems.add(span.problem(format!(
+                "the cells along `{axis}` depend on each other, so it cannot be searched; give it a range"
+            )));
         }
     }
     let points = expansion.finish(layout.kind_key, |_, _| None);
-    if let Some(name) = points.axis_names().iter().find(|name| points.facts.outputs.contains(name) || points.facts.added_axes.contains(name) || [SAMPLE, STATUS, "count"].contains(name)) {
-        problems.add(stage.span_of(name).problem(format!("`{name}` is both an axis and a column that `{}` gives; rename or remove the axis", stage.name)));
+    if let Some(name) = points.axis_names().iter().find(|name| {
+        points.facts.outputs.contains(name)
+            || points.facts.added_axes.contains(name)
+            || [SAMPLE, STATUS, "count"].contains(name)
+    }) {
+        problems.add(stage.span_of(name).problem(format!(
+            "`{name}` is both an axis and a column that `{}` gives; rename or remove the axis",
+            stage.name
+        )));
     }
     Some(points)
 }
 
 fn outline(pipeline: &Pipeline, stage: &StageSpec, input: Outline, points: Option<&Points>) -> Outline {
     let reads_rows = stage.kind.about.reads == Reads::Rows;
-    let documented = stage.kind.about.columns.iter().flat_map(|(names, _)| names.split(", ")).map(intern).collect();
-    let guessed = Facts { outputs: documented, open: reads_rows || stage.kind.about.columns.is_empty() && has_table(stage), ..Default::default() };
+    let documented =
+        stage.kind.about.columns.iter().flat_map(|(names, _)| names.split(", ")).map(intern).collect();
+    let guessed = Facts {
+        outputs: documented,
+        open: reads_rows || stage.kind.about.columns.is_empty() && has_table(stage),
+        ..Default::default()
+    };
     let facts = points.map_or(&guessed, |points| &points.facts);
     let varying = pipeline.globals.varying.iter().map(|variable| variable.name);
     let parameters: Vec<_> = match points {
         Some(points) if !reads_rows => points.column_names(),
         Some(points) => input.parameters.into_iter().chain(points.column_names()).chain(varying).collect(),
-        None => input.parameters.into_iter().chain(own_names(stage)).chain(varying).chain(["label", "label2"]).collect(),
+        None => input
+            .parameters
+            .into_iter()
+            .chain(own_names(stage))
+            .chain(varying)
+            .chain(["label", "label2"])
+            .collect(),
     };
     let parameters = [&parameters[..], &facts.added_axes].concat();
     let outputs = facts.outputs.iter().flat_map(|&name| [name, intern(&format!("{name}_err"))]);

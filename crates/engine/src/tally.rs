@@ -35,17 +35,30 @@ pub struct Tally {
 impl Planner<'_> {
     /// A cell that two stages share counts as computed for the first, and cached for the second.
     pub fn tally(&mut self, stage: usize) -> Tally {
-        let Ok(Some(points)) = self.points(stage, &Demand::new()) else { return Tally { certainty: Certainty::Unknown, ..Default::default() } };
+        let Ok(Some(points)) = self.points(stage, &Demand::new()) else {
+            return Tally { certainty: Certainty::Unknown, ..Default::default() };
+        };
         let (mut tally, axes) = (Tally::default(), points.axis_names());
         for point in &points.list {
             for (sample, key) in point.cells() {
-                match self.known.get(&key).filter(|_| point.group.as_ref().is_none_or(|group| !group.is_provisional)) {
+                match self
+                    .known
+                    .get(&key)
+                    .filter(|_| point.group.as_ref().is_none_or(|group| !group.is_provisional))
+                {
                     None => (tally.computed, tally.certainty) = (tally.computed + 1, Certainty::AtMost),
                     Some(known) if known.failed => {
                         let mut at: Record = axes.iter().copied().zip(point.values(&axes)).collect();
                         at.0.extend(point.samples.map(|_| ("sample", f64::from(sample).into())));
-                        let status = known.output.iter().flat_map(|output| &output.entries).find(|entry| entry.name == STATUS);
-                        tally.failures.push(Failure { at, cause: status.map(|entry| entry.value.to_string()).unwrap_or_default() });
+                        let status = known
+                            .output
+                            .iter()
+                            .flat_map(|output| &output.entries)
+                            .find(|entry| entry.name == STATUS);
+                        tally.failures.push(Failure {
+                            at,
+                            cause: status.map(|entry| entry.value.to_string()).unwrap_or_default(),
+                        });
                     }
                     Some(known) if known.missed_by == Some(stage as u32) => tally.computed += 1,
                     Some(_) => tally.cached += 1,
@@ -69,9 +82,13 @@ impl Planner<'_> {
             if unfinished == 0 || layout.searches.iter().all(|known| known.0 != axis) {
                 continue;
             }
-            let first = self.points.iter().find(|(own, _)| own.0 == stage && own.1.contains(&searches.first_id));
-            let Some((_, points)) = first.or_else(|| self.points.get_key_value(&(stage, Vec::new()))) else { continue };
-            let most_samples = points.list.iter().map(|point| point.samples.unwrap_or(1) as usize).max().unwrap_or(0);
+            let first =
+                self.points.iter().find(|(own, _)| own.0 == stage && own.1.contains(&searches.first_id));
+            let Some((_, points)) = first.or_else(|| self.points.get_key_value(&(stage, Vec::new()))) else {
+                continue;
+            };
+            let most_samples =
+                points.list.iter().map(|point| point.samples.unwrap_or(1) as usize).max().unwrap_or(0);
             let points_per_probe = points.list.len().div_ceil(searches.groups());
             let probes = self.pipeline.stages[slot.0].kind.stage.most_probes(&search, searches.noisy);
             total += unfinished * probes * points_per_probe * most_samples;

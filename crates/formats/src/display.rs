@@ -11,10 +11,17 @@ pub fn with_error(value: &Value, error: Option<f64>) -> String {
             if (0..=9).contains(&decimals) {
                 return format!("{number:.places$} ± {error:.places$}", places = decimals as usize);
             }
-            let digits = (number.abs().log10().floor() as i32).saturating_add(decimals + 1).clamp(1, 15) as usize;
-            format!("{} ± {}", Value::from(round_to_digits(*number, digits)), Value::from(round_to_digits(error, 2)))
+            let digits =
+                (number.abs().log10().floor() as i32).saturating_add(decimals + 1).clamp(1, 15) as usize;
+            format!(
+                "{} ± {}",
+                Value::from(round_to_digits(*number, digits)),
+                Value::from(round_to_digits(error, 2))
+            )
         }
-        (Value::Number(number), _) if number.fract() != 0.0 => Value::from(round_to_digits(*number, 7)).to_string(),
+        (Value::Number(number), _) if number.fract() != 0.0 => {
+            Value::from(round_to_digits(*number, 7)).to_string()
+        }
         _ => value.to_string(),
     }
 }
@@ -24,9 +31,12 @@ pub fn with_error(value: &Value, error: Option<f64>) -> String {
 pub fn readable(table: &Table, most: usize) -> (String, Vec<Vec<String>>) {
     let (mut constants, mut shown) = (Vec::new(), Vec::new());
     for column in &table.columns {
-        let constant = column.values.first().filter(|first| column.values.iter().all(|value| value == *first));
+        let constant =
+            column.values.first().filter(|first| column.values.iter().all(|value| value == *first));
         match constant {
-            Some(value) if value.is_null() && column.role != Role::Output || column.name == STATUS && value.text() == Some("") => {}
+            Some(value)
+                if value.is_null() && column.role != Role::Output
+                    || column.name == STATUS && value.text() == Some("") => {}
             Some(value) if column.role != Role::Output && !table.is_axis(column.name) => {
                 constants.push(format!("{} = {}", column.name, with_error(value, None)));
             }
@@ -34,6 +44,7 @@ pub fn readable(table: &Table, most: usize) -> (String, Vec<Vec<String>>) {
         }
     }
     let heading = shown.iter().map(|column| column.name.to_owned()).collect();
-    let row = |row: usize| shown.iter().map(|column| with_error(&column.values[row], column.error(row))).collect();
+    let row =
+        |row: usize| shown.iter().map(|column| with_error(&column.values[row], column.error(row))).collect();
     (constants.join(", "), std::iter::once(heading).chain((0..table.rows().min(most)).map(row)).collect())
 }

@@ -18,8 +18,13 @@ impl<'a> Sheet<'a> {
     pub fn of(table: &'a Table) -> Sheet<'a> {
         let mut columns = Vec::new();
         for column in &table.columns {
-            let blank_to_null = |value: &Value| if value.text() == Some("") { Value::Null } else { value.clone() };
-            let values = if column.name == STATUS { column.values.iter().map(blank_to_null).collect() } else { Cow::from(&column.values) };
+            let blank_to_null =
+                |value: &Value| if value.text() == Some("") { Value::Null } else { value.clone() };
+            let values = if column.name == STATUS {
+                column.values.iter().map(blank_to_null).collect()
+            } else {
+                Cow::from(&column.values)
+            };
             columns.push(SheetColumn { name: column.name.into(), role: column.role, values });
             let name = format!("{}_err", column.name);
             if column.has_errors() && table.get(&name).is_none() {

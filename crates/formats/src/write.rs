@@ -15,7 +15,13 @@ impl Sheet<'_> {
     /// leading `'`.
     pub fn to_csv(&self) -> Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
-        let inert = |text: &str| if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.to_owned() };
+        let inert = |text: &str| {
+            if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+                format!("'{text}")
+            } else {
+                text.to_owned()
+            }
+        };
         writer.write_record(self.columns.iter().map(|column| inert(&column.name)))?;
         let mut fields = vec![String::new(); self.columns.len()];
         for row in 0..self.rows {
@@ -37,7 +43,10 @@ impl Sheet<'_> {
     /// A list with an object for each row.
     pub fn to_json(&self) -> serde_json::Value {
         let row = |row: usize| -> serde_json::Value {
-            self.columns.iter().map(|column| (column.name.to_string(), json_value(&column.values[row]))).collect()
+            self.columns
+                .iter()
+                .map(|column| (column.name.to_string(), json_value(&column.values[row])))
+                .collect()
         };
         (0..self.rows).map(row).collect()
     }
@@ -45,7 +54,9 @@ impl Sheet<'_> {
     pub fn to_parquet(&self) -> Result<Vec<u8>> {
         let columns = self.columns.iter().map(|column| (&column.name, arrow_array(column), true));
         let batch = RecordBatch::try_from_iter_with_nullable(columns)?;
-        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).set_created_by("hebbflow".into());
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_created_by("hebbflow".into());
         let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
         writer.write(&batch)?;
         Ok(writer.into_inner()?)
@@ -54,10 +65,14 @@ impl Sheet<'_> {
 
 fn arrow_array(column: &SheetColumn) -> ArrayRef {
     let values = column.values.iter();
-    let all = |wanted: fn(&Value) -> bool| column.name != STATUS && values.clone().all(|value| value.is_null() || wanted(value));
+    let all = |wanted: fn(&Value) -> bool| {
+        column.name != STATUS && values.clone().all(|value| value.is_null() || wanted(value))
+    };
     if all(|value| matches!(value, Value::Number(_))) {
         match column.role {
-            Role::Count => Arc::new(values.map(|value| value.number().map(|number| number as i64)).collect::<Int64Array>()),
+            Role::Count => Arc::new(
+                values.map(|value| value.number().map(|number| number as i64)).collect::<Int64Array>(),
+            ),
             _ => Arc::new(values.map(Value::number).collect::<Float64Array>()),
         }
     } else if all(|value| matches!(value, Value::Flag(_))) {

@@ -17,7 +17,11 @@ use hebbflow_pipeline::{Problem, Problems};
 
 /// Cached pipelines for associative memories and spin glasses.
 #[derive(Parser)]
-#[command(name = "hebbflow", version, after_help = "Exit status: 0; 1 when a check or a cell failed; 2 when the pipeline or the call is wrong.")]
+#[command(
+    name = "hebbflow",
+    version,
+    after_help = "Exit status: 0; 1 when a check or a cell failed; 2 when the pipeline or the call is wrong."
+)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
@@ -42,11 +46,16 @@ pub fn main(extra_kinds: Vec<Kind>) -> ExitCode {
     terminal::start_logging(quiet);
     let mut kinds = hebbflow_stages::all();
     kinds.retain(|kind| extra_kinds.iter().all(|extra| extra.about.name != kind.about.name));
-    let context = Context { kinds: kinds.into_iter().chain(extra_kinds).map(Arc::new).collect(), json, quiet };
+    let context =
+        Context { kinds: kinds.into_iter().chain(extra_kinds).map(Arc::new).collect(), json, quiet };
     match command.run(&context) {
         Ok(all_well) => ExitCode::from(u8::from(!all_well)),
         Err(error) => {
-            let text = if error.is::<Problem>() || error.is::<Problems>() { error.to_string() } else { format!("error: {error:#}") };
+            let text = if error.is::<Problem>() || error.is::<Problems>() {
+                error.to_string()
+            } else {
+                format!("error: {error:#}")
+            };
             terminal::note(&text);
             if json {
                 terminal::print_json(&serde_json::json!({ "error": text }));

@@ -27,7 +27,8 @@ pub struct PipelineOptions {
 
 impl PipelineOptions {
     pub fn open(&self, context: &Context) -> Result<Session> {
-        let request = Request { path: self.file.clone(), profile: self.profile.clone(), sets: self.sets.clone() };
+        let request =
+            Request { path: self.file.clone(), profile: self.profile.clone(), sets: self.sets.clone() };
         Ok(Session::open(&request, &context.kinds)?)
     }
 }
@@ -64,12 +65,21 @@ impl MachineOptions {
 }
 
 /// Computes what these stages lack. Ctrl-C saves the cells that are finished, and exits.
-pub fn compute(session: &Session, stages: &[String], cache: Cache, machine: &MachineOptions, context: &Context) -> Result<Results> {
+pub fn compute(
+    session: &Session,
+    stages: &[String],
+    cache: Cache,
+    machine: &MachineOptions,
+    context: &Context,
+) -> Result<Results> {
     let (cache, progress) = (Arc::new(cache), Arc::new(Progress::new(context.quiet)));
     let (saved, shown) = (Arc::clone(&cache), Arc::clone(&progress));
     ctrlc::set_handler(move || {
         shown.clear();
-        terminal::note(&saved.seal().map_or_else(|error| format!("error: {error:#}"), |()| "interrupted; finished cells are saved".to_owned()));
+        terminal::note(&saved.seal().map_or_else(
+            |error| format!("error: {error:#}"),
+            |()| "interrupted; finished cells are saved".to_owned(),
+        ));
         std::process::exit(130);
     })?;
     let results = session.run(stages, &cache, machine.limits()?, &*progress);

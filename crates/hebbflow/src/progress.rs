@@ -32,16 +32,28 @@ struct State {
 impl State {
     /// The estimates are only relative: the pace so far turns them into time.
     fn describe(&self) -> String {
-        let ([done, all], elapsed) = (self.work, self.began.map_or(0.0, |began| began.elapsed().as_secs_f64()));
-        let left = (all - done).max(0.0) * if done > 0.0 { elapsed / done } else { 1.0 / rayon::current_num_threads() as f64 };
-        format!("{} of {} cells, about {} left in round {}", self.cells[0], self.cells[1], terminal::duration(left.max(0.1)), self.rounds)
+        let ([done, all], elapsed) =
+            (self.work, self.began.map_or(0.0, |began| began.elapsed().as_secs_f64()));
+        let left = (all - done).max(0.0)
+            * if done > 0.0 { elapsed / done } else { 1.0 / rayon::current_num_threads() as f64 };
+        format!(
+            "{} of {} cells, about {} left in round {}",
+            self.cells[0],
+            self.cells[1],
+            terminal::duration(left.max(0.1)),
+            self.rounds
+        )
     }
 }
 
 impl Progress {
     pub fn new(quiet: bool) -> Progress {
-        let style = || ProgressStyle::with_template("{elapsed_precise} {wide_bar} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = (!quiet && std::io::stderr().is_terminal()).then(|| ProgressBar::new(STEPS).with_style(style()));
+        let style = || {
+            ProgressStyle::with_template("{elapsed_precise} {wide_bar} {msg}")
+                .unwrap_or_else(|_| ProgressStyle::default_bar())
+        };
+        let bar =
+            (!quiet && std::io::stderr().is_terminal()).then(|| ProgressBar::new(STEPS).with_style(style()));
         Progress { bar, quiet, state: Mutex::default() }
     }
 
@@ -52,7 +64,11 @@ impl Progress {
     fn update(&self, change: impl FnOnce(&mut State)) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         change(&mut state);
-        if self.quiet || state.shown.is_some_and(|shown| shown.elapsed() < if self.bar.is_some() { BAR_EVERY } else { LINE_EVERY }) {
+        if self.quiet
+            || state.shown.is_some_and(|shown| {
+                shown.elapsed() < if self.bar.is_some() { BAR_EVERY } else { LINE_EVERY }
+            })
+        {
             return;
         }
         state.shown = Some(Instant::now());
@@ -71,7 +87,8 @@ impl Observer for Progress {
         self.bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(500)));
         self.update(|state| {
             state.began.get_or_insert_with(Instant::now);
-            (state.rounds, state.cells[1], state.work[1]) = (state.rounds + 1, state.cells[1] + cells, state.work[1] + work);
+            (state.rounds, state.cells[1], state.work[1]) =
+                (state.rounds + 1, state.cells[1] + cells, state.work[1] + work);
         });
     }
 

@@ -19,13 +19,23 @@ pub struct ResultsFolder {
 impl ResultsFolder {
     /// Fails now, rather than after the work, if the folder cannot be made or one of `names` is somebody else's.
     pub fn open(path: PathBuf, pipeline: &str, names: &[String]) -> Result<ResultsFolder> {
-        fs::create_dir_all(&path).with_context(|| format!("cannot create the results folder {}; choose another with --out", path.display()))?;
+        fs::create_dir_all(&path).with_context(|| {
+            format!("cannot create the results folder {}; choose another with --out", path.display())
+        })?;
         let list = fs::read_to_string(path.join(LIST)).unwrap_or_default();
         let is_plain = |name: &str| Path::new(name).file_name() == Some(name.as_ref());
-        let entries = list.lines().filter_map(|line| line.split_once('\t')).filter(|(name, _)| is_plain(name));
-        let owners: BTreeMap<_, _> = entries.map(|(name, owner)| (name.to_owned(), owner.to_owned())).collect();
-        if let Some(name) = names.iter().find(|name| !owners.contains_key(*name) && path.join(name).symlink_metadata().is_ok()) {
-            bail!("{} is there already, and hebbflow did not write it; move it, or choose another folder with --out", path.join(name).display());
+        let entries =
+            list.lines().filter_map(|line| line.split_once('\t')).filter(|(name, _)| is_plain(name));
+        let owners: BTreeMap<_, _> =
+            entries.map(|(name, owner)| (name.to_owned(), owner.to_owned())).collect();
+        if let Some(name) = names
+            .iter()
+            .find(|name| !owners.contains_key(*name) && path.join(name).symlink_metadata().is_ok())
+        {
+            bail!(
+                "{} is there already, and hebbflow did not write it; move it, or choose another folder with --out",
+                path.join(name).display()
+            );
         }
         Ok(ResultsFolder { path, pipeline: pipeline.replace(char::is_control, " "), owners })
     }
@@ -38,10 +48,14 @@ impl ResultsFolder {
         for (name, bytes) in files {
             self.write(name, bytes)?;
         }
-        let is_outdated = |name: &String, owner: &mut String| *owner == self.pipeline && !kept.contains(name) && files.iter().all(|file| file.0 != *name);
+        let is_outdated = |name: &String, owner: &mut String| {
+            *owner == self.pipeline && !kept.contains(name) && files.iter().all(|file| file.0 != *name)
+        };
         for (name, _) in self.owners.extract_if(.., is_outdated).collect::<Vec<_>>() {
             match fs::remove_file(self.path.join(&name)) {
-                Err(error) if error.kind() != std::io::ErrorKind::NotFound => bail!("cannot remove {}: {error}", self.path.join(name).display()),
+                Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                    bail!("cannot remove {}: {error}", self.path.join(name).display())
+                }
                 _ => tracing::debug!("removed {name}, which was out of date"),
             }
         }
@@ -49,11 +63,22 @@ impl ResultsFolder {
     }
 
     fn write_list(&self) -> Result<()> {
-        self.write(LIST, self.owners.iter().map(|(name, owner)| format!("{name}\t{owner}\n")).collect::<String>().as_bytes())
+        self.write(
+            LIST,
+            self.owners
+                .iter()
+                .map(|(name, owner)| format!("{name}\t{owner}\n"))
+                .collect::<String>()
+                .as_bytes(),
+        )
     }
 
     fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
         let path = self.path.join(name);
-        if fs::read(&path).is_ok_and(|old| old == bytes) { Ok(()) } else { write_atomically(&path, bytes, false) }
+        if fs::read(&path).is_ok_and(|old| old == bytes) {
+            Ok(())
+        } else {
+            write_atomically(&path, bytes, false)
+        }
     }
 }

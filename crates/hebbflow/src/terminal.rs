@@ -8,7 +8,11 @@ pub fn start_logging(quiet: bool) {
         None if quiet => tracing::Level::WARN,
         None => tracing::Level::INFO,
     };
-    let logger = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).without_time().with_target(false);
+    let logger = tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(level)
+        .without_time()
+        .with_target(false);
     // A program that embeds this one may have its own.
     let _ = logger.try_init();
 }
@@ -22,7 +26,12 @@ pub fn print_bytes(bytes: &[u8]) -> std::io::Result<()> {
 
 /// Control characters in users' text could otherwise drive the terminal.
 pub fn inert(text: &str) -> String {
-    text.chars().map(|letter| if letter.is_control() && !"\n\t".contains(letter) { char::REPLACEMENT_CHARACTER } else { letter }).chain(['\n']).collect()
+    text.chars()
+        .map(|letter| {
+            if letter.is_control() && !"\n\t".contains(letter) { char::REPLACEMENT_CHARACTER } else { letter }
+        })
+        .chain(['\n'])
+        .collect()
 }
 
 pub fn print(text: &str) {
@@ -39,10 +48,16 @@ pub fn note(text: &str) {
 
 /// Rows in aligned columns.
 pub fn columns(rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0);
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
     let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let line = |row: &Vec<String>| {
-        let padded: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| cell.clone() + &" ".repeat(width - cell.chars().count())).collect();
+        let padded: Vec<_> = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, &width)| cell.clone() + &" ".repeat(width - cell.chars().count()))
+            .collect();
         padded.join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")

@@ -5,7 +5,9 @@ pub struct Lanes(pub [[u64; 8]; 4]);
 impl Lanes {
     pub fn from_seed(seed: &[u8; 256]) -> Lanes {
         let words = seed.as_chunks::<8>().0;
-        Lanes(std::array::from_fn(|row| std::array::from_fn(|lane| u64::from_le_bytes(words[8 * row + lane]))))
+        Lanes(std::array::from_fn(|row| {
+            std::array::from_fn(|lane| u64::from_le_bytes(words[8 * row + lane]))
+        }))
     }
 
     /// One word from each generator.

@@ -57,7 +57,8 @@ mod tables {
         let mut index = 0_usize;
         while index < 256 * 16 {
             let (pair, nibble) = (index / 16, index % 16);
-            tables[pair][nibble] = (((pair % 16) ^ nibble).count_ones() + 16 * ((pair / 16) ^ nibble).count_ones()) as u8;
+            tables[pair][nibble] =
+                (((pair % 16) ^ nibble).count_ones() + 16 * ((pair / 16) ^ nibble).count_ones()) as u8;
             index += 1;
         }
         tables
@@ -82,7 +83,8 @@ mod tables {
             pairs[used * half..].fill(0);
             nibbles[used * padded..].fill(0);
             for (row, pairs) in a.chunks_exact(a_width).zip(pairs.chunks_exact_mut((2 * half).max(1))) {
-                let ((first, second), (low, high)) = (row[columns.clone()].split_at(half), pairs.split_at_mut(half));
+                let ((first, second), (low, high)) =
+                    (row[columns.clone()].split_at(half), pairs.split_at_mut(half));
                 for ((low, high), x) in low.iter_mut().zip(high.iter_mut()).zip(first) {
                     (*low, *high) = (x & 15, x >> 4);
                 }
@@ -110,7 +112,9 @@ mod tables {
                 }
             }
         }
-        for (counts, sums) in counts.chunks_exact_mut(b_width).zip(sums.chunks_exact(padded)).take(columns.len()) {
+        for (counts, sums) in
+            counts.chunks_exact_mut(b_width).zip(sums.chunks_exact(padded)).take(columns.len())
+        {
             for (count, &sum) in counts.iter_mut().zip(sums) {
                 *count += u32::from(sum);
             }
@@ -137,7 +141,8 @@ mod tables {
                     // Three distances of at most 4 still fit in a nibble.
                     let mut three = [R::splat(0); WIDTH];
                     for step in step..step + 3 {
-                        let table = R::table(&DISTANCES[usize::from(*pairs.get_unchecked(step * half + pair))]);
+                        let table =
+                            R::table(&DISTANCES[usize::from(*pairs.get_unchecked(step * half + pair))]);
                         for (part, sum) in three.iter_mut().enumerate() {
                             let row = R::load(nibbles.as_ptr().add(step * padded + first + part * R::BYTES));
                             *sum = sum.add_bytes(table.look_up(row));

@@ -12,15 +12,28 @@ const BAND: usize = 16;
 
 impl Matrix {
     /// Sets `results[c][i]` to (row `rows.start + i`) · `vectors[c]`, which must fit in `F`.
-    pub fn products<F: Field>(&self, isa: Isa, rows: Range<usize>, vectors: &[&[F]], results: &mut [&mut [F]]) {
+    pub fn products<F: Field>(
+        &self,
+        isa: Isa,
+        rows: Range<usize>,
+        vectors: &[&[F]],
+        results: &mut [&mut [F]],
+    ) {
         let (stride, span) = (self.stride(), self.span(&rows));
         // 32-bit sums may wrap only if the result has 32 bits too.
-        let headroom = (i32::MAX as u64 / (u64::from(self.bound) * self.columns().max(1) as u64)).checked_ilog2();
+        let headroom =
+            (i32::MAX as u64 / (u64::from(self.bound) * self.columns().max(1) as u64)).checked_ilog2();
         let bits = if F::BITS <= 32 { 16 } else { headroom.map_or(0, |bits| 16.min(bits + 1)) };
         match &self.entries {
-            Entries::Narrow(entries) if bits >= 6 => by_limbs(isa, &entries[span], stride, bits, vectors, results),
-            Entries::Medium(entries) if bits >= 6 => by_limbs(isa, &entries[span], stride, bits, vectors, results),
-            entries => with_entries!(entries, entries => in_full(isa, &entries[span], stride, vectors, results)),
+            Entries::Narrow(entries) if bits >= 6 => {
+                by_limbs(isa, &entries[span], stride, bits, vectors, results)
+            }
+            Entries::Medium(entries) if bits >= 6 => {
+                by_limbs(isa, &entries[span], stride, bits, vectors, results)
+            }
+            entries => {
+                with_entries!(entries, entries => in_full(isa, &entries[span], stride, vectors, results))
+            }
         }
     }
 
@@ -55,7 +68,8 @@ struct Limb {
 /// Writes each vector in digits of `bits` bits, as many as it needs: nearly always one.
 #[inline(always)]
 fn split<F: Field>(vectors: &[&[F]], stride: usize, bits: u32) -> (Vec<Limb>, Vec<i16>) {
-    let (mut limbs, mut digits) = (Vec::with_capacity(vectors.len()), Vec::with_capacity(vectors.len() * stride));
+    let (mut limbs, mut digits) =
+        (Vec::with_capacity(vectors.len()), Vec::with_capacity(vectors.len() * stride));
     let mut rest = vec![F::default(); stride];
     for (vector, values) in vectors.iter().enumerate() {
         rest.copy_from_slice(&values[..stride]);
@@ -129,7 +143,8 @@ fn by_bands<T: Copy + Into<i16>, F: Field>(
 #[inline(always)]
 fn add_limb<F: Field>(limb: &Limb, sums: &[i32], results: &mut [F]) {
     for (result, &sum) in results.iter_mut().zip(sums) {
-        *result = if limb.shift == 0 { F::wrap(sum.into()) } else { result.plus(i64::from(sum) << limb.shift) };
+        *result =
+            if limb.shift == 0 { F::wrap(sum.into()) } else { result.plus(i64::from(sum) << limb.shift) };
     }
 }
 

@@ -11,11 +11,14 @@ pub fn bernoulli_bytes(lanes: &mut Lanes, chance: u64, bytes: &mut [u8]) {
     for group in bytes.chunks_mut(64) {
         let mut rounds: Vec<[u64; 8]> = Vec::new();
         let first_one = |rounds: &[[u64; 8]], index| rounds.iter().position(|random| bit(random, index));
-        while rounds.len() < 11 || (rounds.len() < 64 && (0..512).any(|index| first_one(&rounds, index).is_none())) {
+        while rounds.len() < 11
+            || (rounds.len() < 64 && (0..512).any(|index| first_one(&rounds, index).is_none()))
+        {
             rounds.push(lanes.words());
         }
         for (index, byte) in group.iter_mut().enumerate() {
-            let digit = |place| first_one(&rounds, 8 * index + place).map_or(0, |round| chance >> (63 - round) & 1);
+            let digit =
+                |place| first_one(&rounds, 8 * index + place).map_or(0, |round| chance >> (63 - round) & 1);
             *byte = (0..8).map(|place| (digit(place) as u8) << place).sum();
         }
     }
@@ -33,7 +36,11 @@ pub fn heat_bath<F: Field>(lanes: &mut Lanes, gain: f32, fields: &[F]) -> Vec<bo
 
 pub fn quench<F: Field>(fields: &[F], spins: &[u64]) -> Vec<bool> {
     let zero = F::default();
-    fields.iter().enumerate().map(|(index, &field)| field > zero || (field == zero && bit(spins, index))).collect()
+    fields
+        .iter()
+        .enumerate()
+        .map(|(index, &field)| field > zero || (field == zero && bit(spins, index)))
+        .collect()
 }
 
 pub fn count_differences(a: &[u64], b: &[u64]) -> u64 {
@@ -45,7 +52,8 @@ pub fn bit_count(octets: &[u8], width: usize, column: usize) -> u32 {
 }
 
 pub fn signed_sum<F: Field>(values: &[F], signs: &[u64]) -> i128 {
-    let term = |(index, &value): (usize, &F)| i128::from(value.into()) * if bit(signs, index) { 1 } else { -1 };
+    let term =
+        |(index, &value): (usize, &F)| i128::from(value.into()) * if bit(signs, index) { 1 } else { -1 };
     values.iter().enumerate().map(term).sum()
 }
 
@@ -63,12 +71,21 @@ pub fn product<F: Field>(matrix: &Matrix, row: usize, vector: &[F]) -> i64 {
 }
 
 /// Takes each field afresh from the spins that have flipped so far.
-pub fn update_in_turn(before: u64, total: i32, fields: &[i32], doubled: &[[i32; 64]], drive: Drive, thresholds: &[f32]) -> u64 {
+pub fn update_in_turn(
+    before: u64,
+    total: i32,
+    fields: &[i32],
+    doubled: &[[i32; 64]],
+    drive: Drive,
+    thresholds: &[f32],
+) -> u64 {
     let mut spins = before;
     for index in 0..doubled.len() {
         let change = |other: usize| i32::from(bit(&[spins], other)) - i32::from(bit(&[before], other));
-        let field = fields[index] + (0..index).map(|other| change(other) * doubled[other][index]).sum::<i32>();
-        let others = total + 2 * (0..index).map(change).sum::<i32>() - if bit(&[before], index) { 1 } else { -1 };
+        let field =
+            fields[index] + (0..index).map(|other| change(other) * doubled[other][index]).sum::<i32>();
+        let others =
+            total + 2 * (0..index).map(change).sum::<i32>() - if bit(&[before], index) { 1 } else { -1 };
         spins = spins & !(1 << index) | u64::from(drive.on(field, others) > thresholds[index]) << index;
     }
     spins

@@ -25,14 +25,21 @@ fn check_products<F: Field>(matrix: &Matrix, first: usize, raw: &[Vec<i64>]) {
     let most = (1_i128 << (F::BITS - 1)) - 1;
     let room = (most / i128::from(matrix.bound()) / matrix.columns() as i128) as i64;
     let fit = |value: i64| F::wrap(value.clamp(-room, room));
-    let vectors: Vec<Vec<F>> = raw.iter().map(|values| values.iter().map(|&value| fit(value)).collect()).collect();
+    let vectors: Vec<Vec<F>> =
+        raw.iter().map(|values| values.iter().map(|&value| fit(value)).collect()).collect();
     let rows = first % matrix.rows()..matrix.rows();
     for isa in Isa::supported() {
         let mut results = vec![vec![F::wrap(7); rows.len()]; vectors.len()];
         let mut slices: Vec<_> = results.iter_mut().map(Vec::as_mut_slice).collect();
-        matrix.products(isa, rows.clone(), &vectors.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut slices);
+        matrix.products(
+            isa,
+            rows.clone(),
+            &vectors.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+            &mut slices,
+        );
         for (vector, result) in vectors.iter().zip(results) {
-            let expected: Vec<_> = rows.clone().map(|row| F::wrap(scalar::product(matrix, row, vector))).collect();
+            let expected: Vec<_> =
+                rows.clone().map(|row| F::wrap(scalar::product(matrix, row, vector))).collect();
             assert_eq!(result, expected, "{isa:?}");
             assert_eq!(matrix.product(isa, rows.start, vector), expected[0]);
         }

@@ -61,9 +61,11 @@ impl Couplings {
         let (own, other) = (&self.rows[0], &self.rows[self.rows.len() - 1]);
         match &self.form {
             Form::Dense => own.get(i, k),
-            Form::Factored { weights } => {
-                weights.iter().enumerate().map(|(p, &weight)| i64::from(weight) * own.get(i, p) * other.get(k, p)).sum()
-            }
+            Form::Factored { weights } => weights
+                .iter()
+                .enumerate()
+                .map(|(p, &weight)| i64::from(weight) * own.get(i, p) * other.get(k, p))
+                .sum(),
         }
     }
 

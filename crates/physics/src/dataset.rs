@@ -54,13 +54,19 @@ impl Dataset {
 
     /// With one layer, τ's quality is σ's.
     pub fn quality(&self, layer: Layer) -> Quality {
-        Quality { examples: self.shape.examples as u64, r: self.r[layer.index().min(self.shape.sizes.len() - 1)] }
+        Quality {
+            examples: self.shape.examples as u64,
+            r: self.r[layer.index().min(self.shape.sizes.len() - 1)],
+        }
     }
 
     pub fn archetype(&self, layer: Layer, pattern: usize) -> Spins {
         match &self.held {
             Some(held) => held[layer.index()][pattern].archetype.clone(),
-            None => Spins::random(self.size(layer), &mut self.origin.stream("archetype", &[layer as u64, pattern as u64])),
+            None => Spins::random(
+                self.size(layer),
+                &mut self.origin.stream("archetype", &[layer as u64, pattern as u64]),
+            ),
         }
     }
 
@@ -89,7 +95,15 @@ impl Dataset {
     }
 
     /// Copies of an archetype in which each entry is wrong with probability (1 − r)/2.
-    fn noisy_copies(&self, layer: Layer, pattern: usize, bytes: usize, origin: Origin, purpose: &str, address: &[u64]) -> Vec<u8> {
+    fn noisy_copies(
+        &self,
+        layer: Layer,
+        pattern: usize,
+        bytes: usize,
+        origin: Origin,
+        purpose: &str,
+        address: &[u64],
+    ) -> Vec<u8> {
         let mut octets = vec![0; bytes];
         let wrong = ((1.0 - self.r[layer.index()]) * (1_u64 << 63) as f64) as u64;
         if wrong > 0 {

@@ -30,19 +30,27 @@ impl Plan {
     pub fn new(shape: &Shape, rule: Rule, links: &[Link]) -> Result<Plan, String> {
         let is_whole = |x: f64| (x - libm::round(x)).abs() < 1e-9;
         let mut powers = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5].into_iter();
-        let denominator = powers.find(|power| links.iter().all(|link| is_whole(link.weight * power))).unwrap_or(1e6);
-        let links = links.iter().map(|link| ([link.from, link.to], libm::round(link.weight * denominator) as i32));
+        let denominator =
+            powers.find(|power| links.iter().all(|link| is_whole(link.weight * power))).unwrap_or(1e6);
+        let links =
+            links.iter().map(|link| ([link.from, link.to], libm::round(link.weight * denominator) as i32));
         let plan = Plan { shape: shape.clone(), rule, links: links.collect(), denominator };
 
-        let total = shape.patterns as f64 * denominator + plan.links.values().map(|&w| f64::from(w).abs()).sum::<f64>();
+        let total = shape.patterns as f64 * denominator
+            + plan.links.values().map(|&w| f64::from(w).abs()).sum::<f64>();
         let (examples, size) = (shape.examples as f64, plan.largest_layer() as f64);
         let fits = match rule {
             Rule::Storage => total * size < 9e18,
             Rule::Supervised => total * size * examples * examples < 9e18,
             Rule::Unsupervised => total * examples < 2e9,
         };
-        let limit = if rule == Rule::Unsupervised { "K·M must stay below 2·10⁹" } else { "N·K·M² must stay below 9·10¹⁸" };
-        let links = if denominator > 1.0 { ", less a factor of ten for each decimal in a link's weight" } else { "" };
+        let limit = if rule == Rule::Unsupervised {
+            "K·M must stay below 2·10⁹"
+        } else {
+            "N·K·M² must stay below 9·10¹⁸"
+        };
+        let links =
+            if denominator > 1.0 { ", less a factor of ten for each decimal in a link's weight" } else { "" };
         if fits { Ok(plan) } else { Err(format!("the fields could overflow: {limit}{links}")) }
     }
 
@@ -52,7 +60,8 @@ impl Plan {
 
     /// The entries of G that are not zero.
     fn pairs(&self) -> Vec<([usize; 2], i32)> {
-        let mut pairs: BTreeMap<_, _> = (0..self.shape.patterns).map(|mu| ([mu, mu], self.denominator as i32)).collect();
+        let mut pairs: BTreeMap<_, _> =
+            (0..self.shape.patterns).map(|mu| ([mu, mu], self.denominator as i32)).collect();
         pairs.extend(&self.links);
         pairs.into_iter().filter(|&(_, weight)| weight != 0).collect()
     }
@@ -62,7 +71,8 @@ impl Plan {
         let (pairs, sizes) = (self.shape.patterns + self.links.len(), &self.shape.sizes);
         let (own, other) = (sizes[0] as f64, sizes[sizes.len() - 1] as f64);
         match self.rule {
-            Rule::Unsupervised => Some(pairs * self.shape.examples).filter(|&all| all as f64 * (own + other) < 0.5 * own * other),
+            Rule::Unsupervised => Some(pairs * self.shape.examples)
+                .filter(|&all| all as f64 * (own + other) < 0.5 * own * other),
             _ => Some(pairs),
         }
     }
@@ -70,7 +80,8 @@ impl Plan {
     /// The entries in one spin's row, on average.
     pub fn row_length(&self) -> f64 {
         let sizes = &self.shape.sizes;
-        self.factors().map_or(2.0 / (1.0 / sizes[0] as f64 + 1.0 / sizes[sizes.len() - 1] as f64), |all| all as f64)
+        self.factors()
+            .map_or(2.0 / (1.0 / sizes[0] as f64 + 1.0 / sizes[sizes.len() - 1] as f64), |all| all as f64)
     }
 
     /// Roughly the seconds and the peak bytes of building.
@@ -92,9 +103,12 @@ impl Plan {
 /// turn (unsupervised).
 pub fn learn(data: &Dataset, plan: &Plan) -> Couplings {
     let (pairs, examples) = (plan.pairs(), data.shape.examples);
-    let factored = |repeats: usize, bound: usize, column: &(dyn Fn(Layer, usize, usize) -> Vec<i32> + Sync)| {
+    let factored = |repeats: usize,
+                    bound: usize,
+                    column: &(dyn Fn(Layer, usize, usize) -> Vec<i32> + Sync)| {
         let of_layer = |&layer: &Layer| {
-            let column = |index: usize| column(layer, pairs[index / repeats].0[layer.index()], index % repeats);
+            let column =
+                |index: usize| column(layer, pairs[index / repeats].0[layer.index()], index % repeats);
             from_columns(data.size(layer), pairs.len() * repeats, bound as u32, column)
         };
         let weights = pairs.iter().flat_map(|&(_, weight)| std::iter::repeat_n(weight, repeats)).collect();
@@ -103,12 +117,14 @@ pub fn learn(data: &Dataset, plan: &Plan) -> Couplings {
     let quality = libm::sqrt(data.mean_square(Layer::Sigma) * data.mean_square(Layer::Tau));
     let ((rows, form), norm) = match plan.rule {
         Rule::Storage => (factored(1, 1, &|layer, mu, _| data.archetype(layer, mu).signs()), 1.0),
-        Rule::Supervised => {
-            (factored(1, examples, &|layer, mu, _| data.sums(layer, mu)), examples as f64 * examples as f64 * quality)
-        }
-        Rule::Unsupervised if plan.factors().is_some() => {
-            (factored(examples, 1, &|layer, mu, a| data.example(layer, mu, a).signs()), examples as f64 * quality)
-        }
+        Rule::Supervised => (
+            factored(1, examples, &|layer, mu, _| data.sums(layer, mu)),
+            examples as f64 * examples as f64 * quality,
+        ),
+        Rule::Unsupervised if plan.factors().is_some() => (
+            factored(examples, 1, &|layer, mu, a| data.example(layer, mu, a).signs()),
+            examples as f64 * quality,
+        ),
         Rule::Unsupervised => ((dense_rows(data, &pairs), Form::Dense), examples as f64 * quality),
     };
     let mut couplings = Couplings::new(rows, form, 1.0);
@@ -117,7 +133,12 @@ pub fn learn(data: &Dataset, plan: &Plan) -> Couplings {
 }
 
 /// Columns are made a band at a time, so that no wide copy of the whole matrix exists.
-fn from_columns(rows: usize, columns: usize, bound: u32, column: impl Fn(usize) -> Vec<i32> + Sync) -> Matrix {
+fn from_columns(
+    rows: usize,
+    columns: usize,
+    bound: u32,
+    column: impl Fn(usize) -> Vec<i32> + Sync,
+) -> Matrix {
     let mut matrix = Matrix::zeros(rows, columns.max(1), bound);
     for first in (0..columns).step_by(64) {
         let band: Vec<_> = (first..columns.min(first + 64)).into_par_iter().map(&column).collect();
@@ -157,13 +178,22 @@ fn mismatches(data: &Dataset, patterns: &[[usize; 2]], size: usize, width: usize
     for first in (0..patterns.len() * blocks).step_by(together) {
         let units = first..(first + together).min(patterns.len() * blocks);
         let octets = |&layer: &Layer| {
-            let block = |unit: usize| data.block(layer, patterns[unit / blocks][layer.index()], unit % blocks);
+            let block =
+                |unit: usize| data.block(layer, patterns[unit / blocks][layer.index()], unit % blocks);
             units.clone().into_par_iter().map(block).collect::<Vec<_>>().concat()
         };
         let octets: Vec<_> = data.shape.layers().iter().map(octets).collect();
         counts.par_chunks_mut(band * width).enumerate().for_each(|(index, counts)| {
             let columns = index * band..index * band + counts.len() / width;
-            count_mismatches(Isa::active(), &octets[0], size, columns, &octets[octets.len() - 1], width, counts);
+            count_mismatches(
+                Isa::active(),
+                &octets[0],
+                size,
+                columns,
+                &octets[octets.len() - 1],
+                width,
+                counts,
+            );
         });
     }
     counts

@@ -25,8 +25,19 @@ pub struct Check {
 }
 
 impl Check {
-    pub const KEYS: [&str; 11] =
-        ["input", "value", "where", "expect", "against", "tolerance", "sigmas", "max_error", "above", "below", "claim"];
+    pub const KEYS: [&str; 11] = [
+        "input",
+        "value",
+        "where",
+        "expect",
+        "against",
+        "tolerance",
+        "sigmas",
+        "max_error",
+        "above",
+        "below",
+        "claim",
+    ];
 
     pub(crate) fn read(field: &Field, stages: &[Name], problems: &mut Problems) -> Option<Check> {
         let before = problems.count();
@@ -34,36 +45,75 @@ impl Check {
         let has_strangers = section.problems.count() > before;
         section.require("input", "the stage whose table is checked");
         section.require("value", "the column, or an expression of columns, that is checked");
-        let is_words = |text: &&str| text.chars().all(|letter| letter.is_alphabetic() || " -".contains(letter));
-        let expect_text = section.node("expect").and_then(|node| node.text().ok()).filter(is_words).map(str::to_owned);
+        let is_words =
+            |text: &&str| text.chars().all(|letter| letter.is_alphabetic() || " -".contains(letter));
+        let expect_text =
+            section.node("expect").and_then(|node| node.text().ok()).filter(is_words).map(str::to_owned);
         let expect = match &expect_text {
             Some(text) => section.read("expect", |node| {
-                Ok(section::expression(node).unwrap_or(Located { value: Expression::Constant(text.as_str().into()), span: node.span.clone() }))
+                Ok(section::expression(node).unwrap_or(Located {
+                    value: Expression::Constant(text.as_str().into()),
+                    span: node.span.clone(),
+                }))
             }),
             None => section.read("expect", section::expression),
         };
         let [value, filter, tolerance, sigmas, max_error, above, below] =
-            ["value", "where", "tolerance", "sigmas", "max_error", "above", "below"].map(|key| section.read(key, section::expression));
-        let [input, against] = ["input", "against"].map(|key| section.read(key, |node| stage_index(node, stages)));
+            ["value", "where", "tolerance", "sigmas", "max_error", "above", "below"]
+                .map(|key| section.read(key, section::expression));
+        let [input, against] =
+            ["input", "against"].map(|key| section.read(key, |node| stage_index(node, stages)));
 
         let compares = section.has("expect") || section.has("against");
-        let uses_sigmas = sigmas.as_ref().is_some_and(|sigmas| sigmas.value != Expression::Constant(0.0.into()));
+        let uses_sigmas =
+            sigmas.as_ref().is_some_and(|sigmas| sigmas.value != Expression::Constant(0.0.into()));
         let mistakes = [
-            (section.has("expect") && section.has("against"), "a check takes `expect` or `against`, not both"),
-            (!compares && !section.has("above") && !section.has("below"), "this check cannot fail; give it `expect`, `against`, `above` or `below`"),
-            (!compares && (section.has("tolerance") || uses_sigmas), "`tolerance` and `sigmas` need `expect` or `against`; bounds are strict"),
-            (uses_sigmas && !section.has("max_error"), "`sigmas` needs `max_error`, the largest error to accept, so that noise cannot pass the check"),
+            (
+                section.has("expect") && section.has("against"),
+                "a check takes `expect` or `against`, not both",
+            ),
+            (
+                !compares && !section.has("above") && !section.has("below"),
+                "this check cannot fail; give it `expect`, `against`, `above` or `below`",
+            ),
+            (
+                !compares && (section.has("tolerance") || uses_sigmas),
+                "`tolerance` and `sigmas` need `expect` or `against`; bounds are strict",
+            ),
+            (
+                uses_sigmas && !section.has("max_error"),
+                "`sigmas` needs `max_error`, the largest error to accept, so that noise cannot pass the check",
+            ),
         ];
         for (_, message) in mistakes.into_iter().filter(|(made, _)| *made && !has_strangers) {
             section.problems.add(field.span.problem(message));
         }
         for limit in [&tolerance, &sigmas, &max_error].into_iter().flatten() {
-            if limit.value.evaluate(&|_| None).is_ok_and(|value| value.number().is_none_or(|number| number < 0.0)) {
+            if limit
+                .value
+                .evaluate(&|_| None)
+                .is_ok_and(|value| value.number().is_none_or(|number| number < 0.0))
+            {
                 section.problems.add(limit.span.problem("expected a number of at least 0"));
             }
         }
         let (name, span, claim) = (field.name, field.span.clone(), section.text("claim"));
-        Some(Check { name, span, claim, input: input?, against, value: value?, filter, expect, expect_text, tolerance, sigmas, max_error, above, below })
+        Some(Check {
+            name,
+            span,
+            claim,
+            input: input?,
+            against,
+            value: value?,
+            filter,
+            expect,
+            expect_text,
+            tolerance,
+            sigmas,
+            max_error,
+            above,
+            below,
+        })
     }
 
     pub fn stages(&self) -> impl Iterator<Item = &Located<usize>> {

@@ -18,7 +18,8 @@ impl Globals {
     /// `counts` are those that some stage uses as a whole number.
     pub(crate) fn read(table: Option<&Node>, counts: &[Name], problems: &mut Problems) -> Globals {
         let fields = section::named(table, problems);
-        let mut globals = Globals { names: fields.iter().map(|field| field.name).collect(), ..Default::default() };
+        let mut globals =
+            Globals { names: fields.iter().map(|field| field.name).collect(), ..Default::default() };
         // The bounds of a search may use constants, so searches are read last.
         for searches in [false, true] {
             let mut variables = std::mem::take(&mut globals.varying);
@@ -27,13 +28,22 @@ impl Globals {
                     problems.add(field.span.problem("an expression would read this `-` as a minus; use `_`"));
                 }
                 let is_name = |name: &str| name != field.name && globals.names.contains(&name);
-                let context = Context { is_name: &is_name, constants: &|name| globals.constants.get(name).cloned() };
+                let context =
+                    Context { is_name: &is_name, constants: &|name| globals.constants.get(name).cloned() };
                 let kind = if counts.contains(&field.name) { Type::Count(Interval::ALL) } else { Type::Any };
                 let variable = Variable::read(field, &kind, &context, problems);
                 variables.extend(variable.filter(|variable| {
                     let stranger = variable.mentions().into_iter().find(|name| !is_name(name));
                     let others = globals.names.iter().copied().filter(|&name| name != field.name);
-                    stranger.map(|name| problems.add(variable.span.problem(unknown("other entry of [params]", name, others)))).is_none()
+                    stranger
+                        .map(|name| {
+                            problems.add(variable.span.problem(unknown(
+                                "other entry of [params]",
+                                name,
+                                others,
+                            )))
+                        })
+                        .is_none()
                 }));
             }
             if problems.keep(graph::sort_variables(&mut variables)).is_some() {
@@ -46,7 +56,9 @@ impl Globals {
     fn add(&mut self, variable: Variable, problems: &mut Problems) {
         if variable.is_swept() || variable.mentions().iter().any(|name| self.constants.get(name).is_none()) {
             self.varying.push(variable);
-        } else if let Some(mut values) = problems.keep(variable.values(&|name| self.constants.get(name).cloned())) {
+        } else if let Some(mut values) =
+            problems.keep(variable.values(&|name| self.constants.get(name).cloned()))
+        {
             self.constants.set(variable.name, values.remove(0));
         }
     }

@@ -33,7 +33,9 @@ pub fn sort_variables(variables: &mut Vec<Variable>) -> Result<(), Problem> {
     };
     let sorted = order(&variables.iter().map(needs).collect::<Vec<_>>()).map_err(|cycle| {
         let names = listed(cycle.iter().map(|&index| variables[index].name));
-        variables[cycle[0]].span.problem(format!("{names} are defined by each other; give one of them a value"))
+        variables[cycle[0]]
+            .span
+            .problem(format!("{names} are defined by each other; give one of them a value"))
     })?;
     *variables = sorted.into_iter().map(|index| variables[index].clone()).collect();
     Ok(())

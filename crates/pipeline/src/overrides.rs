@@ -15,20 +15,37 @@ pub fn read_with_includes(path: &Path, kinds: &[Arc<Kind>]) -> Result<Vec<Field>
     include(path, None, kinds, &mut Vec::new(), &mut Vec::new())
 }
 
-fn include(path: &Path, named: Option<&Node>, kinds: &[Arc<Kind>], open: &mut Vec<PathBuf>, seen: &mut Vec<PathBuf>) -> Result<Vec<Field>, Problems> {
+fn include(
+    path: &Path,
+    named: Option<&Node>,
+    kinds: &[Arc<Kind>],
+    open: &mut Vec<PathBuf>,
+    seen: &mut Vec<PathBuf>,
+) -> Result<Vec<Field>, Problems> {
     let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     match named {
-        Some(node) if open.contains(&identity) => return Err(node.span.problem("this file includes the one that includes it; remove one of the two").into()),
-        Some(node) if seen.len() >= MOST_FILES => return Err(node.span.problem(format!("a pipeline may span {MOST_FILES} files")).into()),
+        Some(node) if open.contains(&identity) => {
+            return Err(node
+                .span
+                .problem("this file includes the one that includes it; remove one of the two")
+                .into());
+        }
+        Some(node) if seen.len() >= MOST_FILES => {
+            return Err(node.span.problem(format!("a pipeline may span {MOST_FILES} files")).into());
+        }
         Some(_) if seen.contains(&identity) => return Ok(Vec::new()),
         _ => seen.push(identity.clone()),
     }
-    let (includes, own): (Vec<_>, Vec<_>) = tree::read(path, named.map(|node| &node.span))?.into_iter().partition(|field| field.name == "include");
+    let (includes, own): (Vec<_>, Vec<_>) = tree::read(path, named.map(|node| &node.span))?
+        .into_iter()
+        .partition(|field| field.name == "include");
     open.push(identity);
     let mut fields = Vec::new();
     for node in includes.iter().flat_map(|field| field.node.one_or_many()) {
         let theirs = include(&node.span.folder().join(node.text()?), Some(node), kinds, open, seen)?;
-        let shared = theirs.into_iter().filter(|field| !["title", "description", "checks", "figures"].contains(&field.name));
+        let shared = theirs
+            .into_iter()
+            .filter(|field| !["title", "description", "checks", "figures"].contains(&field.name));
         shared.for_each(|field| overlay(&mut fields, field, kinds));
     }
     open.pop();
@@ -55,12 +72,19 @@ fn merge(fields: &mut Vec<Field>, new: Field, depth: usize, kinds: &[Arc<Kind>])
     let params = stage::kind_of(old, kinds).map_or(&[][..], |kind| &kind.about.params);
     let family = |name: &str| params.iter().find(|param| param.name == name).map(|param| param.family);
     // `T.points = 3` changes one key of a range.
-    let is_part = |old: &Node| old.get("from").is_some() && ["search", "from", "to"].iter().filter(|key| new.node.get(key).is_some()).count() < 2
-        && new.node.get("search").is_none();
+    let is_part = |old: &Node| {
+        old.get("from").is_some()
+            && ["search", "from", "to"].iter().filter(|key| new.node.get(key).is_some()).count() < 2
+            && new.node.get("search").is_none()
+    };
     let merges = depth > 0 || is_part(&old.node);
     match (&mut old.node.item, new.node.item) {
         (Item::Table(old), Item::Table(new)) if merges => {
-            let rivals = |a: &str, b: &str| a != b && (family(a).is_some() && family(a) == family(b) || [[a, b], [b, a]].contains(&["points", "step"]));
+            let rivals = |a: &str, b: &str| {
+                a != b
+                    && (family(a).is_some() && family(a) == family(b)
+                        || [[a, b], [b, a]].contains(&["points", "step"]))
+            };
             old.retain(|old| !new.iter().any(|new| rivals(old.name, new.name)));
             new.into_iter().for_each(|field| merge(old, field, depth.saturating_sub(1), kinds));
         }
@@ -71,20 +95,33 @@ fn merge(fields: &mut Vec<Field>, new: Field, depth: usize, kinds: &[Arc<Kind>])
 /// Applies `data.samples = 4` or the like. It may change what the pipeline has, but add no stage or entry.
 fn apply(root: &mut Vec<Field>, change: Field, kinds: &[Arc<Kind>]) -> Result<(), Problem> {
     let mut entries = |section: &str| -> Vec<&str> {
-        find(root, section).and_then(|field| field.node.fields().ok()).unwrap_or_default().iter().map(|field| field.name).collect()
+        find(root, section)
+            .and_then(|field| field.node.fields().ok())
+            .unwrap_or_default()
+            .iter()
+            .map(|field| field.name)
+            .collect()
     };
     let change = match change.name {
         "seed" | "title" | "description" | "params" | "stages" | "checks" | "figures" => change,
-        name if entries("params").contains(&name) && !entries("stages").contains(&name) => within("params", change),
+        name if entries("params").contains(&name) && !entries("stages").contains(&name) => {
+            within("params", change)
+        }
         _ => within("stages", change),
     };
     if let Item::Table(changed) = &change.node.item {
         let known = entries(change.name);
         for entry in changed {
             if !known.contains(&entry.name) {
-                return Err(entry.span.problem(unknown(&format!("entry of [{}]", change.name), entry.name, known)));
+                return Err(entry.span.problem(unknown(
+                    &format!("entry of [{}]", change.name),
+                    entry.name,
+                    known,
+                )));
             } else if change.name != "params" && entry.node.fields().is_err() {
-                return Err(entry.span.problem(format!("name the key to change, as in {}.samples = 4", entry.name)));
+                return Err(entry
+                    .span
+                    .problem(format!("name the key to change, as in {}.samples = 4", entry.name)));
             }
         }
     }
@@ -98,11 +135,20 @@ fn within(section: &'static str, field: Field) -> Field {
 }
 
 /// Applies one profile, and finds wrong names in all of them.
-pub fn apply_profile(root: &mut Vec<Field>, wanted: Option<&str>, kinds: &[Arc<Kind>], problems: &mut Problems) {
+pub fn apply_profile(
+    root: &mut Vec<Field>,
+    wanted: Option<&str>,
+    kinds: &[Arc<Kind>],
+    problems: &mut Problems,
+) {
     let profiles = find(root, "profiles").map(|field| field.node.clone());
     let profiles = crate::section::named(profiles.as_ref(), problems);
     if let Some(wanted) = wanted.filter(|&wanted| profiles.iter().all(|profile| profile.name != wanted)) {
-        problems.add(Problem::general(unknown("profile", wanted, profiles.iter().map(|profile| profile.name))));
+        problems.add(Problem::general(unknown(
+            "profile",
+            wanted,
+            profiles.iter().map(|profile| profile.name),
+        )));
     }
     let mut scratch = root.clone();
     for profile in profiles {
@@ -115,13 +161,25 @@ pub fn apply_profile(root: &mut Vec<Field>, wanted: Option<&str>, kinds: &[Arc<K
 
 /// A value that is not TOML is text, so that the shell needs no second pair of quotes.
 pub fn apply_set(root: &mut Vec<Field>, text: &str, kinds: &[Arc<Kind>], problems: &mut Problems) {
-    let parse = |text: String| tree::parse(&Arc::new(Source { name: "--set".to_owned(), text, folder: PathBuf::new() }));
-    let Some((key, value)) = text.split_once('=') else {
-        return problems.add(Problem::general(format!("--set {text} gives no value; write it as STAGE.PARAMETER=VALUE")));
+    let parse = |text: String| {
+        tree::parse(&Arc::new(Source { name: "--set".to_owned(), text, folder: PathBuf::new() }))
     };
-    let as_text = |errors| if value.trim().starts_with(['[', '{']) { Err(errors) } else { parse(format!("{key}={}", toml::Value::from(value.trim()))) };
+    let Some((key, value)) = text.split_once('=') else {
+        return problems.add(Problem::general(format!(
+            "--set {text} gives no value; write it as STAGE.PARAMETER=VALUE"
+        )));
+    };
+    let as_text = |errors| {
+        if value.trim().starts_with(['[', '{']) {
+            Err(errors)
+        } else {
+            parse(format!("{key}={}", toml::Value::from(value.trim())))
+        }
+    };
     match parse(text.to_owned()).or_else(as_text) {
-        Ok(changes) => problems.0.extend(changes.into_iter().filter_map(|change| apply(root, change, kinds).err())),
+        Ok(changes) => {
+            problems.0.extend(changes.into_iter().filter_map(|change| apply(root, change, kinds).err()))
+        }
         Err(errors) => problems.0.extend(errors.0),
     }
 }

@@ -31,20 +31,30 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub const KEYS: [&str; 8] = ["title", "description", "seed", "include", "params", "stages", "checks", "profiles"];
+    pub const KEYS: [&str; 8] =
+        ["title", "description", "seed", "include", "params", "stages", "checks", "profiles"];
 
     /// As much of the pipeline as could be read, and what was wrong with the rest.
     pub fn read(request: &Request, kinds: &[Arc<Kind>]) -> Result<(Pipeline, Problems), Problems> {
-        let (mut fields, mut problems) = (overrides::read_with_includes(&request.path, kinds)?, Problems::default());
+        let (mut fields, mut problems) =
+            (overrides::read_with_includes(&request.path, kinds)?, Problems::default());
         overrides::apply_profile(&mut fields, request.profile.as_deref(), kinds, &mut problems);
         request.sets.iter().for_each(|set| overrides::apply_set(&mut fields, set, kinds, &mut problems));
-        let no_stages = || Problem::general(format!("{} has no stages; start one with [stages.NAME]", request.path.display()));
+        let no_stages = || {
+            Problem::general(format!(
+                "{} has no stages; start one with [stages.NAME]",
+                request.path.display()
+            ))
+        };
         let span = fields.first().ok_or_else(no_stages)?.span.clone();
         let root = Node { span: span.clone(), item: Item::Table(fields) };
 
         let mut section = Section::new(&root, &span, &Pipeline::KEYS, &mut problems);
         let (title, description) = (section.text("title"), section.text("description"));
-        let seed = section.value("seed", &StageSpec::seed_param().kind).and_then(|seed| seed.number()).unwrap_or(0.0) as u64;
+        let seed = section
+            .value("seed", &StageSpec::seed_param().kind)
+            .and_then(|seed| seed.number())
+            .unwrap_or(0.0) as u64;
         let tables = section::named(root.get("stages"), &mut problems);
         if tables.is_empty() {
             problems.add(no_stages());
@@ -54,8 +64,18 @@ impl Pipeline {
         let mut known: BTreeSet<Name> = globals.names.iter().copied().collect();
         known.extend(kinds.iter().flat_map(|kind| &kind.about.params).map(|param| param.name));
         let mentioned = mentioned(&root);
-        known.extend(tables.iter().flat_map(|table| names_in_cases(&table.node)).filter(|name| mentioned.contains(name)));
-        let around = Surroundings { kinds, globals: &globals, stage_names: &names, is_name: &|name| known.contains(name) };
+        known.extend(
+            tables
+                .iter()
+                .flat_map(|table| names_in_cases(&table.node))
+                .filter(|name| mentioned.contains(name)),
+        );
+        let around = Surroundings {
+            kinds,
+            globals: &globals,
+            stage_names: &names,
+            is_name: &|name| known.contains(name),
+        };
         let stages = tables.iter().map(|table| StageSpec::read(table, &around, &mut problems)).collect();
         let checks = section::named(root.get("checks"), &mut problems);
         let checks = checks.iter().filter_map(|table| Check::read(table, &names, &mut problems)).collect();
@@ -69,21 +89,32 @@ impl Pipeline {
     /// broken or dropped, since its cause has been reported.
     fn link(&mut self, mut stages: Vec<Option<StageSpec>>, problems: &mut Problems) {
         let order = loop {
-            let needs = |stage: &Option<StageSpec>| stage.iter().flat_map(StageSpec::needs).map(|needed| needed.value).collect();
+            let needs = |stage: &Option<StageSpec>| {
+                stage.iter().flat_map(StageSpec::needs).map(|needed| needed.value).collect()
+            };
             match graph::order(&stages.iter().map(needs).collect::<Vec<_>>()) {
                 Ok(order) => break order,
                 Err(cycle) => {
                     let members: Vec<_> = cycle.iter().filter_map(|&index| stages[index].take()).collect();
                     let names = graph::listed(members.iter().map(|stage| stage.name));
-                    let link = members.iter().flat_map(StageSpec::needs).find(|needed| cycle.contains(&needed.value));
-                    problems.0.extend(link.map(|link| link.span.problem(format!("a cycle runs through {names}: a stage cannot read its own results"))));
+                    let link = members
+                        .iter()
+                        .flat_map(StageSpec::needs)
+                        .find(|needed| cycle.contains(&needed.value));
+                    problems.0.extend(link.map(|link| {
+                        link.span.problem(format!(
+                            "a cycle runs through {names}: a stage cannot read its own results"
+                        ))
+                    }));
                 }
             }
         };
-        let (mut places, mut carried, mut depths) = (vec![None; stages.len()], Vec::<Vec<Name>>::new(), Vec::<usize>::new());
+        let (mut places, mut carried, mut depths) =
+            (vec![None; stages.len()], Vec::<Vec<Name>>::new(), Vec::<usize>::new());
         for index in order {
             let Some(mut stage) = stages[index].take() else { continue };
-            let renumber = |link: &mut Located<usize>| places[link.value].map(|place| link.value = place).is_some();
+            let renumber =
+                |link: &mut Located<usize>| places[link.value].map(|place| link.value = place).is_some();
             let needed = stage.needs().count();
             stage.inputs.retain_mut(renumber);
             if let Cases::From { stage: link, .. } = &mut stage.cases
@@ -94,37 +125,60 @@ impl Pipeline {
             stage.broken |= stage.needs().count() < needed;
             depths.push(1 + stage.needs().map(|link| depths[link.value]).max().unwrap_or(0));
             if depths.last() == Some(&(DEEPEST + 1)) {
-                problems.add(stage.span.problem(format!("a chain may have {DEEPEST} stages; merge some of those above this one")));
+                problems.add(stage.span.problem(format!(
+                    "a chain may have {DEEPEST} stages; merge some of those above this one"
+                )));
             }
-            stage.broken |= depths.last() > Some(&DEEPEST) || problems.keep(self.check_inputs(&stage)).is_none();
+            stage.broken |=
+                depths.last() > Some(&DEEPEST) || problems.keep(self.check_inputs(&stage)).is_none();
 
             let from_models = stage.inputs.iter().filter(|_| stage.kind.about.reads != Reads::Rows);
             let mut names: Vec<_> = from_models.flat_map(|input| carried[input.value].clone()).collect();
             stage.inherit(&names, problems);
-            names.extend(stage.case_names().concat().iter().map(|(name, _)| *name).filter(|name| stage.param(name).is_none()));
+            names.extend(
+                stage
+                    .case_names()
+                    .concat()
+                    .iter()
+                    .map(|(name, _)| *name)
+                    .filter(|name| stage.param(name).is_none()),
+            );
             carried.push(names);
             places[index] = Some(self.stages.len());
             self.stages.push(stage);
         }
-        let renumber = |link: &mut Located<usize>| places[link.value].map(|place| link.value = place).is_some();
-        self.checks.retain_mut(|check| renumber(&mut check.input) && check.against.as_mut().is_none_or(renumber));
+        let renumber =
+            |link: &mut Located<usize>| places[link.value].map(|place| link.value = place).is_some();
+        self.checks
+            .retain_mut(|check| renumber(&mut check.input) && check.against.as_mut().is_none_or(renumber));
     }
 
     fn check_inputs(&self, stage: &StageSpec) -> Result<(), Problem> {
         let (Reads::Model(sorts) | Reads::Parameters(sorts)) = stage.kind.about.reads else { return Ok(()) };
         if let Some(second) = stage.inputs.get(1) {
-            return Err(second.span.problem(format!("a `{}` reads one model; only tables can be joined", stage.kind.about.name)));
+            return Err(second.span.problem(format!(
+                "a `{}` reads one model; only tables can be joined",
+                stage.kind.about.name
+            )));
         }
-        let wrong = stage.inputs.iter().find(|input| self.stages[input.value].kind.about.makes.is_none_or(|sort| !sorts.contains(&sort)));
+        let wrong = stage.inputs.iter().find(|input| {
+            self.stages[input.value].kind.about.makes.is_none_or(|sort| !sorts.contains(&sort))
+        });
         wrong.map_or(Ok(()), |input| {
             let (found, wanted) = (&self.stages[input.value], sorts.join(" or a "));
-            Err(input.span.problem(format!("`{}` is a `{}`, but a `{}` reads a {wanted}", found.name, found.kind.about.name, stage.kind.about.name)))
+            Err(input.span.problem(format!(
+                "`{}` is a `{}`, but a `{}` reads a {wanted}",
+                found.name, found.kind.about.name, stage.kind.about.name
+            )))
         })
     }
 
     pub fn stage_index(&self, name: &str) -> Result<usize, Problem> {
         let names = self.stages.iter().map(|stage| stage.name);
-        names.clone().position(|known| known == name).ok_or_else(|| Problem::general(unknown("stage", name, names)))
+        names
+            .clone()
+            .position(|known| known == name)
+            .ok_or_else(|| Problem::general(unknown("stage", name, names)))
     }
 }
 
@@ -140,7 +194,9 @@ fn used_as_counts(stages: &[&Field], kinds: &[Arc<Kind>]) -> Vec<Name> {
     let of_stage = |stage: &&Field| {
         let params = stage::kind_of(stage, kinds).map_or(&[][..], |kind| &kind.about.params);
         let counts = params.iter().filter(|param| param.kind.is_whole());
-        counts.filter_map(|param| Some(section::name(stage.node.get(param.name)?).ok()?.value)).collect::<Vec<_>>()
+        counts
+            .filter_map(|param| Some(section::name(stage.node.get(param.name)?).ok()?.value))
+            .collect::<Vec<_>>()
     };
     stages.iter().flat_map(of_stage).collect()
 }
@@ -153,7 +209,12 @@ fn names_in_cases(stage: &Node) -> impl Iterator<Item = Name> {
 /// The names in every text of the tree that reads as an expression.
 fn mentioned(node: &Node) -> BTreeSet<Name> {
     match &node.item {
-        Item::Value(value) => value.text().and_then(|text| Expression::parse(text).ok()).iter().flat_map(Expression::names).collect(),
+        Item::Value(value) => value
+            .text()
+            .and_then(|text| Expression::parse(text).ok())
+            .iter()
+            .flat_map(Expression::names)
+            .collect(),
         Item::List(items) => items.iter().flat_map(mentioned).collect(),
         Item::Table(fields) => fields.iter().flat_map(|field| mentioned(&field.node)).collect(),
     }

@@ -58,10 +58,13 @@ impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let mut group = Group::with_title(Level::ERROR.primary_title(&self.message));
         if let Some(Span { source, range }) = &self.span {
-            let boundary = |at: usize| (0..=at).rev().find(|&at| source.text.is_char_boundary(at)).unwrap_or(0);
+            let boundary =
+                |at: usize| (0..=at).rev().find(|&at| source.text.is_char_boundary(at)).unwrap_or(0);
             let start = boundary(range.start);
-            let first_line = source.text[start..].find(['\r', '\n']).map_or(source.text.len(), |length| start + length);
-            let annotation = AnnotationKind::Primary.span(start..boundary(range.end).clamp(start, first_line));
+            let first_line =
+                source.text[start..].find(['\r', '\n']).map_or(source.text.len(), |length| start + length);
+            let annotation =
+                AnnotationKind::Primary.span(start..boundary(range.end).clamp(start, first_line));
             group = group.element(Snippet::source(&source.text).path(&source.name).annotation(annotation));
         }
         out.write_str(&Renderer::plain().render(&[group]))
@@ -103,10 +106,15 @@ impl From<Problem> for Problems {
 
 impl fmt::Display for Problems {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let mut sorted: Vec<_> = self.0.iter().map(|problem| (problem.span.as_ref().map(Span::place), &problem.message, problem)).collect();
+        let mut sorted: Vec<_> = self
+            .0
+            .iter()
+            .map(|problem| (problem.span.as_ref().map(Span::place), &problem.message, problem))
+            .collect();
         sorted.sort_by_key(|&(place, message, _)| (place, message));
         sorted.dedup_by_key(|&mut (place, message, _)| (place, message));
-        let mut texts: Vec<_> = sorted.iter().take(MOST_SHOWN).map(|(.., problem)| problem.to_string()).collect();
+        let mut texts: Vec<_> =
+            sorted.iter().take(MOST_SHOWN).map(|(.., problem)| problem.to_string()).collect();
         if sorted.len() > MOST_SHOWN {
             texts.push(format!("… and {} more", sorted.len() - MOST_SHOWN));
         }

@@ -51,7 +51,9 @@ impl<'a> Section<'a> {
 /// A value as typed, in which text is never an expression.
 pub fn literal(node: &Node, kind: &Type) -> Result<Value, Problem> {
     let value = match (node.value(), kind) {
-        (_, Type::List(item)) => node.one_or_many().iter().map(|node| literal(node, item)).collect::<Result<Vec<_>, _>>()?.into(),
+        (_, Type::List(item)) => {
+            node.one_or_many().iter().map(|node| literal(node, item)).collect::<Result<Vec<_>, _>>()?.into()
+        }
         (Some(value), _) => value.clone(),
         (None, _) => return Err(node.span.problem(format!("expected {kind}"))),
     };
@@ -65,7 +67,9 @@ pub fn name(node: &Node) -> Result<Located<Name>, Problem> {
 /// A number stands for itself.
 pub fn expression(node: &Node) -> Result<Located<Expression>, Problem> {
     let parsed = match node.value() {
-        Some(Value::Text(text)) => Expression::parse(text).and_then(|parsed| parsed.check_calls(&[]).map(|()| parsed)),
+        Some(Value::Text(text)) => {
+            Expression::parse(text).and_then(|parsed| parsed.check_calls(&[]).map(|()| parsed))
+        }
         Some(value @ (Value::Number(_) | Value::Flag(_))) => Ok(Expression::Constant(value.clone())),
         _ => Err("expected a finite number, or an expression in quotes".to_owned()),
     };
@@ -78,12 +82,21 @@ pub fn named<'a>(table: Option<&'a Node>, problems: &mut Problems) -> Vec<&'a Fi
     let (mut entries, mut taken) = (Vec::new(), std::collections::BTreeSet::new());
     for field in table.and_then(|table| problems.keep(table.fields())).unwrap_or_default() {
         let is_plain = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '-';
-        if !field.name.chars().all(is_plain) || field.name.starts_with('-') || !(1..=100).contains(&field.name.len()) {
-            problems.add(field.span.problem("a name may have letters, digits, `_` and, after the first, `-`, up to 100 of them"));
+        if !field.name.chars().all(is_plain)
+            || field.name.starts_with('-')
+            || !(1..=100).contains(&field.name.len())
+        {
+            problems.add(field.span.problem(
+                "a name may have letters, digits, `_` and, after the first, `-`, up to 100 of them",
+            ));
         } else if !taken.insert(field.name.to_lowercase()) {
-            problems.add(field.span.problem("this differs from another name only in letter case, so their files could collide; rename it"));
+            problems.add(field.span.problem(
+                "this differs from another name only in letter case, so their files could collide; rename it",
+            ));
         } else if entries.len() == MOST {
-            problems.add(field.span.problem(format!("there may be {MOST} of these in a pipeline; use sweeps, or split the file")));
+            problems.add(field.span.problem(format!(
+                "there may be {MOST} of these in a pipeline; use sweeps, or split the file"
+            )));
             break;
         }
         entries.push(field);

@@ -42,7 +42,12 @@ pub struct Context<'a> {
 }
 
 impl Variable {
-    pub(crate) fn read(field: &Field, kind: &Type, context: &Context, problems: &mut Problems) -> Option<Variable> {
+    pub(crate) fn read(
+        field: &Field,
+        kind: &Type,
+        context: &Context,
+        problems: &mut Problems,
+    ) -> Option<Variable> {
         let (node, before) = (&field.node, problems.count());
         let sweeps_numbers = kind.is_numeric() || *kind == Type::Any;
         let setting = match &node.item {
@@ -50,9 +55,16 @@ impl Variable {
                 if items.is_empty() {
                     problems.add(node.span.problem("this sweep is empty; give it a value"));
                 }
-                Setting::List(items.iter().filter_map(|item| problems.keep(Term::read(item, kind, context.is_name))).collect())
+                Setting::List(
+                    items
+                        .iter()
+                        .filter_map(|item| problems.keep(Term::read(item, kind, context.is_name)))
+                        .collect(),
+                )
             }
-            Item::Table(_) if sweeps_numbers && node.get("search").is_some() => read_search(node, kind, context, problems)?,
+            Item::Table(_) if sweeps_numbers && node.get("search").is_some() => {
+                read_search(node, kind, context, problems)?
+            }
             Item::Table(_) if sweeps_numbers => read_range(node, kind, problems)?,
             _ => Setting::One(problems.keep(Term::read(node, kind, context.is_name))?),
         };
@@ -85,15 +97,21 @@ impl Variable {
     pub fn formula_names(&self) -> Vec<Name> {
         let has_formulas = self.kind == Type::Formula || self.kind == Type::Map(Box::new(Type::Formula));
         let values = if has_formulas { self.values(&|_| None).unwrap_or_default() } else { Vec::new() };
-        let texts = values.iter().flat_map(|value| value.fields().iter().map(|(_, text)| text).chain([value]));
-        texts.filter_map(|text| Expression::parse(text.text()?).ok()).flat_map(|formula| formula.names()).collect()
+        let texts =
+            values.iter().flat_map(|value| value.fields().iter().map(|(_, text)| text).chain([value]));
+        texts
+            .filter_map(|text| Expression::parse(text.text()?).ok())
+            .flat_map(|formula| formula.names())
+            .collect()
     }
 
     /// Distinct and sorted, but not yet held to the type. A search gives its bounds.
     pub fn values(&self, lookup: &Lookup) -> Result<Vec<Value>, Problem> {
         let mut values = match &self.setting {
             Setting::One(term) => vec![term.evaluate(lookup)?],
-            Setting::List(terms) => terms.iter().map(|term| term.evaluate(lookup)).collect::<Result<_, _>>()?,
+            Setting::List(terms) => {
+                terms.iter().map(|term| term.evaluate(lookup)).collect::<Result<_, _>>()?
+            }
             Setting::Range(range) => range.values(self.kind.is_whole(), lookup, &self.span)?,
             Setting::Search(search) => vec![search.low.into(), search.high.into()],
         };
@@ -117,17 +135,24 @@ fn read_search(node: &Node, kind: &Type, context: &Context, problems: &mut Probl
         let bounds = Type::list_of(if *kind == Type::Any { Type::Real(Interval::ALL) } else { kind.clone() });
         let values = bounds.admit(&Term::read(node, &bounds, context.is_name)?.evaluate(context.constants)?);
         match *values.map_err(|message| node.span.problem(message))?.items() {
-            [Value::Number(low), _] if log && low <= 0.0 => Err(node.span.problem("a log scale needs bounds above 0")),
-            [Value::Number(low), Value::Number(high)] if (high - low) > 1e-9 * low.abs().max(1e-200) && (high - low).is_finite() => {
+            [Value::Number(low), _] if log && low <= 0.0 => {
+                Err(node.span.problem("a log scale needs bounds above 0"))
+            }
+            [Value::Number(low), Value::Number(high)]
+                if (high - low) > 1e-9 * low.abs().max(1e-200) && (high - low).is_finite() =>
+            {
                 Ok(Setting::Search(Search { low, high, log, whole: kind.is_whole() }))
             }
-            _ => Err(node.span.problem("a search takes two different bounds, the lower first: search = [1, 1000]")),
+            _ => Err(node
+                .span
+                .problem("a search takes two different bounds, the lower first: search = [1, 1000]")),
         }
     })
 }
 
 fn read_range(node: &Node, kind: &Type, problems: &mut Problems) -> Option<Setting> {
-    let mut section = Section::new(node, &node.span, &["from", "to", "points", "step", "scale", "search"], problems);
+    let mut section =
+        Section::new(node, &node.span, &["from", "to", "points", "step", "scale", "search"], problems);
     let (log, stepped) = (is_log(&mut section), section.has("step"));
     section.require("from", "the first value of the range");
     section.require("to", "the last value of the range");
@@ -135,15 +160,25 @@ fn read_range(node: &Node, kind: &Type, problems: &mut Problems) -> Option<Setti
         section.problems.add(node.span.problem("a range takes either `points` or `step`"));
     }
     let ends = if *kind == Type::Any { Type::Real(Interval::ALL) } else { kind.clone() };
-    let spacing = if stepped { ("step", Type::Real(Interval::ALL)) } else { ("points", Type::count(1, MOST_POINTS as f64)) };
-    let [from, to, spacing] = [("from", ends.clone()), ("to", ends), spacing].map(|(key, kind)| section.read(key, |node| Term::read(node, &kind, &|_| true)));
+    let spacing = if stepped {
+        ("step", Type::Real(Interval::ALL))
+    } else {
+        ("points", Type::count(1, MOST_POINTS as f64))
+    };
+    let [from, to, spacing] = [("from", ends.clone()), ("to", ends), spacing]
+        .map(|(key, kind)| section.read(key, |node| Term::read(node, &kind, &|_| true)));
     Some(Setting::Range(Box::new(Range { terms: [from?, to?, spacing?], stepped, log })))
 }
 
 impl Range {
     /// Both ends are included. On a log scale, `step` is the ratio of neighbours.
     fn values(&self, whole: bool, lookup: &Lookup, span: &Span) -> Result<Vec<Value>, Problem> {
-        let number = |index: usize| self.terms[index].evaluate(lookup)?.number().ok_or_else(|| span.problem("a range needs finite numbers"));
+        let number = |index: usize| {
+            self.terms[index]
+                .evaluate(lookup)?
+                .number()
+                .ok_or_else(|| span.problem("a range needs finite numbers"))
+        };
         let (from, to, spacing) = (number(0)?, number(1)?, number(2)?);
         if self.log && (from <= 0.0 || to <= 0.0 || (self.stepped && spacing <= 1.0)) {
             return Err(span.problem("a log scale needs ends above 0, and its `step` is a ratio above 1"));
@@ -152,7 +187,9 @@ impl Range {
         let length = scaled(to) - scaled(from);
         let intervals = if self.stepped { (length / scaled(spacing)).abs() } else { spacing - 1.0 };
         if !(0.0..MOST_POINTS as f64).contains(&intervals) {
-            return Err(span.problem(format!("a range may have from 1 to {MOST_POINTS} points; change its `points` or `step`")));
+            return Err(span.problem(format!(
+                "a range may have from 1 to {MOST_POINTS} points; change its `points` or `step`"
+            )));
         } else if (intervals - intervals.round()).abs() > 1e-6 || (intervals < 0.5 && from != to) {
             return Err(span.problem(format!("these steps do not lead from {from} to {to}, and a range includes both; change `to`, `step` or `points`")));
         }
@@ -165,7 +202,13 @@ impl Range {
                 _ => (from * (intervals - index) + to * index) / intervals,
             };
             let is_zero = !self.log && value.abs() < 1e-13 * length.abs() && index > 0.0 && index < intervals;
-            Value::from(if is_zero { 0.0 } else if whole { tidy(value).round() } else { tidy(value) })
+            Value::from(if is_zero {
+                0.0
+            } else if whole {
+                tidy(value).round()
+            } else {
+                tidy(value)
+            })
         };
         Ok((0..=intervals as usize).map(|index| value(index as f64)).collect())
     }

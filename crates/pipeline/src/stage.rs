@@ -30,7 +30,11 @@ pub struct StageSpec {
 pub enum Cases {
     Listed(Vec<Case>),
     /// One for each row of another stage's means: a name here, and the column there that gives its value.
-    From { stage: Located<usize>, columns: Vec<(Name, Located<Name>)>, filter: Option<Located<Expression>> },
+    From {
+        stage: Located<usize>,
+        columns: Vec<(Name, Located<Name>)>,
+        filter: Option<Located<Expression>>,
+    },
 }
 
 /// Settings that move together. Names that are no parameter of the stage are carried downstream, or pick out
@@ -53,16 +57,26 @@ pub(crate) struct Surroundings<'a> {
 pub(crate) fn stage_index(node: &Node, names: &[Name]) -> Result<Located<usize>, Problem> {
     let name = node.text()?;
     let index = names.iter().position(|known| *known == name);
-    Ok(Located { value: index.ok_or_else(|| node.span.problem(unknown("stage", name, names.iter().copied())))?, span: node.span.clone() })
+    Ok(Located {
+        value: index.ok_or_else(|| node.span.problem(unknown("stage", name, names.iter().copied())))?,
+        span: node.span.clone(),
+    })
 }
 
 pub(crate) fn kind_of<'a>(field: &Field, kinds: &'a [Arc<Kind>]) -> Result<&'a Arc<Kind>, Problem> {
     field.node.fields()?;
     let names = || kinds.iter().map(|kind| kind.about.name);
-    let missing = || field.span.problem(format!("`kind` is missing; choose from {}", names().collect::<Vec<_>>().join(", ")));
+    let missing = || {
+        field
+            .span
+            .problem(format!("`kind` is missing; choose from {}", names().collect::<Vec<_>>().join(", ")))
+    };
     let node = field.node.get("kind").ok_or_else(missing)?;
     let name = node.text()?;
-    kinds.iter().find(|kind| kind.about.name.eq_ignore_ascii_case(name)).ok_or_else(|| node.span.problem(unknown("kind", name, names())))
+    kinds
+        .iter()
+        .find(|kind| kind.about.name.eq_ignore_ascii_case(name))
+        .ok_or_else(|| node.span.problem(unknown("kind", name, names())))
 }
 
 impl StageSpec {
@@ -75,25 +89,42 @@ impl StageSpec {
         let params = [&kind.about.params[..], &[StageSpec::seed_param()]].concat();
         let (name, span, node) = (field.name, field.span.clone(), &field.node);
         let inputs = node.get("input").map_or(&[][..], Node::one_or_many).iter();
-        let inputs = inputs.filter_map(|input| problems.keep(stage_index(input, around.stage_names))).collect();
+        let inputs =
+            inputs.filter_map(|input| problems.keep(stage_index(input, around.stage_names))).collect();
         let filter = node.get("where").and_then(|node| problems.keep(section::expression(node)));
         let store = node.get("store").and_then(|node| match kind.about.makes {
             Some(_) => problems.keep(section::literal(node, &Type::Flag)).map(|flag| flag == true.into()),
-            None => problems.keep(Err(node.span.problem("`store` is for datasets and couplings; tables are always cached"))),
+            None => problems.keep(Err(node
+                .span
+                .problem("`store` is for datasets and couplings; tables are always cached"))),
         });
         let cases = Cases::Listed(vec![Case::default()]);
-        let mut stage = StageSpec { name, span, kind, params, inputs, variables: Vec::new(), cases, filter, store, broken: false };
+        let mut stage = StageSpec {
+            name,
+            span,
+            kind,
+            params,
+            inputs,
+            variables: Vec::new(),
+            cases,
+            filter,
+            store,
+            broken: false,
+        };
 
-        let own: Vec<_> = node.fields().ok()?.iter().filter(|field| !COMMON_KEYS.contains(&field.name)).collect();
+        let own: Vec<_> =
+            node.fields().ok()?.iter().filter(|field| !COMMON_KEYS.contains(&field.name)).collect();
         stage.variables = stage.read_variables(&own, false, around, problems);
         if let Some(cases) = node.get("cases").and_then(|cases| stage.read_cases(cases, around, problems)) {
             stage.cases = cases;
         }
         let takes_input = stage.kind.about.reads != Reads::Nothing;
         match node.get("input") {
-            Some(input) if !takes_input => problems.add(input.span.problem(format!("a `{}` has no input; remove this", stage.kind.about.name))),
+            Some(input) if !takes_input => problems
+                .add(input.span.problem(format!("a `{}` has no input; remove this", stage.kind.about.name))),
             input if takes_input && input.is_none_or(|input| input.one_or_many().is_empty()) => {
-                problems.add(stage.span.problem("`input` is missing: the name of the stage that this one reads"));
+                problems
+                    .add(stage.span.problem("`input` is missing: the name of the stage that this one reads"));
             }
             _ => {}
         }
@@ -106,25 +137,49 @@ impl StageSpec {
         self.params.iter().find(|param| param.name == name)
     }
 
-    fn read_variables(&self, fields: &[&Field], in_case: bool, around: &Surroundings, problems: &mut Problems) -> Vec<Variable> {
-        let context = Context { is_name: around.is_name, constants: &|name| around.globals.constants.get(name).cloned() };
+    fn read_variables(
+        &self,
+        fields: &[&Field],
+        in_case: bool,
+        around: &Surroundings,
+        problems: &mut Problems,
+    ) -> Vec<Variable> {
+        let context = Context {
+            is_name: around.is_name,
+            constants: &|name| around.globals.constants.get(name).cloned(),
+        };
         let mut variables = Vec::new();
         for field in fields {
             let kind = match self.param(field.name) {
                 Some(param) => &param.kind,
                 None if in_case && (around.is_name)(field.name) => &Type::Any,
                 None => {
-                    let known = self.params.iter().map(|param| param.name).chain(if in_case { vec!["label"] } else { COMMON_KEYS.to_vec() });
-                    problems.add(field.span.problem(unknown(&format!("parameter of `{}`", self.kind.about.name), field.name, known)));
+                    let known = self.params.iter().map(|param| param.name).chain(if in_case {
+                        vec!["label"]
+                    } else {
+                        COMMON_KEYS.to_vec()
+                    });
+                    problems.add(field.span.problem(unknown(
+                        &format!("parameter of `{}`", self.kind.about.name),
+                        field.name,
+                        known,
+                    )));
                     continue;
                 }
             };
             let Some(variable) = Variable::read(field, kind, &context, problems) else { continue };
             let is_literal = matches!(variable.setting, Setting::One(Term::Literal(_)));
             if self.param(field.name).is_some_and(|param| param.fixed) && (in_case || !is_literal) {
-                problems.add(variable.span.problem(format!("`{}` shapes the table, so it takes one plain value; use two stages for two", field.name)));
+                problems.add(variable.span.problem(format!(
+                    "`{}` shapes the table, so it takes one plain value; use two stages for two",
+                    field.name
+                )));
             } else if matches!(kind, Type::Axis(_)) && variable.is_swept() {
-                problems.add(variable.span.problem(format!("`{}` is an axis already, so it takes one count", field.name)));
+                problems.add(
+                    variable
+                        .span
+                        .problem(format!("`{}` is an axis already, so it takes one count", field.name)),
+                );
             } else {
                 variables.push(variable);
             }
@@ -135,11 +190,13 @@ impl StageSpec {
     fn read_cases(&self, node: &Node, around: &Surroundings, problems: &mut Problems) -> Option<Cases> {
         let Item::List(items) = &node.item else { return read_cases_from(node, around, problems) };
         if items.is_empty() {
-            return problems.keep(Err(node.span.problem("there are no cases in this list; add one, or remove it")));
+            return problems
+                .keep(Err(node.span.problem("there are no cases in this list; add one, or remove it")));
         }
         let mut cases = Vec::new();
         for item in items {
-            let fields: Vec<_> = problems.keep(item.fields())?.iter().filter(|field| field.name != "label").collect();
+            let fields: Vec<_> =
+                problems.keep(item.fields())?.iter().filter(|field| field.name != "label").collect();
             let label = item.get("label").and_then(|label| problems.keep(label.text())).map(Value::from);
             cases.push(Case { label, variables: self.read_variables(&fields, true, around, problems) });
         }
@@ -149,8 +206,13 @@ impl StageSpec {
     /// The names that each case sets, and where.
     pub fn case_names(&self) -> Vec<Vec<(Name, &Span)>> {
         match &self.cases {
-            Cases::Listed(cases) => cases.iter().map(|case| case.variables.iter().map(|variable| (variable.name, &variable.span)).collect()).collect(),
-            Cases::From { columns, .. } => vec![columns.iter().map(|(name, column)| (*name, &column.span)).collect()],
+            Cases::Listed(cases) => cases
+                .iter()
+                .map(|case| case.variables.iter().map(|variable| (variable.name, &variable.span)).collect())
+                .collect(),
+            Cases::From { columns, .. } => {
+                vec![columns.iter().map(|(name, column)| (*name, &column.span)).collect()]
+            }
         }
     }
 
@@ -171,7 +233,9 @@ impl StageSpec {
 
     /// Where a parameter was set, or else the stage's heading.
     pub fn span_of(&self, name: &str) -> &Span {
-        self.all_variables().find(|variable| variable.name == name).map_or(&self.span, |variable| &variable.span)
+        self.all_variables()
+            .find(|variable| variable.name == name)
+            .map_or(&self.span, |variable| &variable.span)
     }
 
     /// The parameters that cannot be swept, with their defaults.
@@ -187,11 +251,15 @@ impl StageSpec {
     fn check_combinations(&self, problems: &mut Problems) {
         let family = |name: Name| self.param(name).map_or(name, |param| param.family);
         for case in self.case_names() {
-            let all: Vec<_> = self.variables.iter().map(|variable| (variable.name, &variable.span)).chain(case).collect();
+            let all: Vec<_> =
+                self.variables.iter().map(|variable| (variable.name, &variable.span)).chain(case).collect();
             for (index, (name, span)) in all.iter().enumerate() {
                 match all[..index].iter().find(|(other, _)| family(other) == family(name)) {
-                    Some((other, _)) if other == name => problems.add(span.problem(format!("`{name}` is set both in the stage and in its cases; keep one"))),
-                    Some((other, _)) => problems.add(span.problem(format!("`{other}` and `{name}` give the same thing; keep one"))),
+                    Some((other, _)) if other == name => problems.add(
+                        span.problem(format!("`{name}` is set both in the stage and in its cases; keep one")),
+                    ),
+                    Some((other, _)) => problems
+                        .add(span.problem(format!("`{other}` and `{name}` give the same thing; keep one"))),
                     None => {}
                 }
             }
@@ -203,19 +271,37 @@ impl StageSpec {
 
     /// Sets parameters from the names that cases upstream carry, then finds the required ones that are missing.
     pub(crate) fn inherit(&mut self, carried: &[Name], problems: &mut Problems) {
-        let cases: Vec<Vec<Name>> = self.case_names().iter().map(|case| case.iter().map(|(name, _)| *name).collect()).collect();
+        let cases: Vec<Vec<Name>> =
+            self.case_names().iter().map(|case| case.iter().map(|(name, _)| *name).collect()).collect();
         let sets = |stage: &StageSpec, case: &[Name], family: Name| {
             let mut names = stage.variables.iter().map(|variable| variable.name).chain(case.iter().copied());
             names.any(|name| stage.param(name).is_some_and(|param| param.family == family))
         };
-        for param in self.params.clone().into_iter().filter(|param| carried.contains(&param.name) && !param.fixed) {
+        for param in
+            self.params.clone().into_iter().filter(|param| carried.contains(&param.name) && !param.fixed)
+        {
             if !cases.iter().any(|case| sets(self, case, param.family)) {
-                let term = Term::Expression(Located { value: Expression::Name(param.name), span: self.span.clone() });
-                self.variables.push(Variable { name: param.name, kind: param.kind, setting: Setting::One(term), span: self.span.clone() });
+                let term = Term::Expression(Located {
+                    value: Expression::Name(param.name),
+                    span: self.span.clone(),
+                });
+                self.variables.push(Variable {
+                    name: param.name,
+                    kind: param.kind,
+                    setting: Setting::One(term),
+                    span: self.span.clone(),
+                });
             }
         }
-        let missing = |param: &&Param| param.required && !self.broken && !cases.iter().all(|case| sets(self, case, param.family));
-        let missing: Vec<_> = self.params.iter().filter(missing).map(|param| format!("`{}` is missing: {}", param.name, param.doc)).collect();
+        let missing = |param: &&Param| {
+            param.required && !self.broken && !cases.iter().all(|case| sets(self, case, param.family))
+        };
+        let missing: Vec<_> = self
+            .params
+            .iter()
+            .filter(missing)
+            .map(|param| format!("`{}` is missing: {}", param.name, param.doc))
+            .collect();
         self.broken |= !missing.is_empty();
         missing.into_iter().for_each(|message| problems.add(self.span.problem(message)));
     }
@@ -227,8 +313,14 @@ fn read_cases_from(node: &Node, around: &Surroundings, problems: &mut Problems) 
     section.require("columns", "the columns of that stage that each case takes");
     let filter = section.read("where", section::expression);
     let columns = section.read("columns", |node| match &node.item {
-        Item::Table(fields) => fields.iter().map(|field| Ok((field.name, section::name(&field.node)?))).collect(),
+        Item::Table(fields) => {
+            fields.iter().map(|field| Ok((field.name, section::name(&field.node)?))).collect()
+        }
         _ => node.one_or_many().iter().map(|node| Ok((intern(node.text()?), section::name(node)?))).collect(),
     });
-    Some(Cases::From { stage: section.read("from", |node| stage_index(node, around.stage_names))?, columns: columns?, filter })
+    Some(Cases::From {
+        stage: section.read("from", |node| stage_index(node, around.stage_names))?,
+        columns: columns?,
+        filter,
+    })
 }

@@ -19,9 +19,9 @@ impl Term {
     /// something that `is_name` knows.
     pub(crate) fn read(node: &Node, kind: &Type, is_name: &dyn Fn(&str) -> bool) -> Result<Term, Problem> {
         let term = match (&node.item, kind) {
-            (Item::List(items), Type::List(item)) => {
-                Term::List(items.iter().map(|node| Term::read(node, item, is_name)).collect::<Result<_, _>>()?)
-            }
+            (Item::List(items), Type::List(item)) => Term::List(
+                items.iter().map(|node| Term::read(node, item, is_name)).collect::<Result<_, _>>()?,
+            ),
             (_, Type::List(item)) => Term::List(vec![Term::read(node, item, is_name)?]),
             (Item::Table(fields), Type::Fields(_) | Type::Map(_)) => {
                 let read = |field: &crate::tree::Field| {
@@ -30,14 +30,20 @@ impl Term {
                 };
                 Term::Record(fields.iter().map(read).collect::<Result<_, Problem>>()?)
             }
-            (Item::Value(Value::Text(_)), _) if kind.is_numeric() => Term::Expression(section::expression(node)?),
+            (Item::Value(Value::Text(_)), _) if kind.is_numeric() => {
+                Term::Expression(section::expression(node)?)
+            }
             (Item::Value(value @ Value::Text(_)), Type::Any | Type::Choice(_) | Type::Flag) => {
                 let is_choice = *kind != Type::Any && kind.admit(value).is_ok();
                 let refers = |parsed: &Located<Expression>| {
                     let names = parsed.value.names();
-                    names.iter().any(|name| is_name(name)) || (names.is_empty() && !parsed.value.parts().is_empty())
+                    names.iter().any(|name| is_name(name))
+                        || (names.is_empty() && !parsed.value.parts().is_empty())
                 };
-                section::expression(node).ok().filter(|parsed| !is_choice && refers(parsed)).map_or(Term::Literal(value.clone()), Term::Expression)
+                section::expression(node)
+                    .ok()
+                    .filter(|parsed| !is_choice && refers(parsed))
+                    .map_or(Term::Literal(value.clone()), Term::Expression)
             }
             (Item::Value(value), _) => Term::Literal(value.clone()),
             _ => return Err(node.span.problem(format!("expected {kind}"))),
@@ -45,7 +51,9 @@ impl Term {
         if term.expressions().iter().any(|expression| !expression.value.names().is_empty()) {
             return Ok(term);
         }
-        kind.admit(&term.evaluate(&|_| None)?).map(Term::Literal).map_err(|message| node.span.problem(message))
+        kind.admit(&term.evaluate(&|_| None)?)
+            .map(Term::Literal)
+            .map_err(|message| node.span.problem(message))
     }
 
     pub fn expressions(&self) -> Vec<&Located<Expression>> {
@@ -60,11 +68,17 @@ impl Term {
     pub fn evaluate(&self, lookup: &Lookup) -> Result<Value, Problem> {
         Ok(match self {
             Term::Literal(value) => value.clone(),
-            Term::Expression(Located { value, span }) => value.evaluate(lookup).map_err(|message| span.problem(message))?,
-            Term::List(items) => items.iter().map(|item| item.evaluate(lookup)).collect::<Result<Vec<_>, _>>()?.into(),
-            Term::Record(fields) => {
-                fields.iter().map(|(name, term)| Ok((*name, term.evaluate(lookup)?))).collect::<Result<Record, Problem>>()?.into()
+            Term::Expression(Located { value, span }) => {
+                value.evaluate(lookup).map_err(|message| span.problem(message))?
             }
+            Term::List(items) => {
+                items.iter().map(|item| item.evaluate(lookup)).collect::<Result<Vec<_>, _>>()?.into()
+            }
+            Term::Record(fields) => fields
+                .iter()
+                .map(|(name, term)| Ok((*name, term.evaluate(lookup)?)))
+                .collect::<Result<Record, Problem>>()?
+                .into(),
         })
     }
 }

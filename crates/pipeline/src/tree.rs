@@ -43,11 +43,19 @@ impl Node {
     }
 
     pub fn fields(&self) -> Result<&[Field], Problem> {
-        if let Item::Table(fields) = &self.item { Ok(fields) } else { Err(self.span.problem("expected a table, such as { a = 1 }")) }
+        if let Item::Table(fields) = &self.item {
+            Ok(fields)
+        } else {
+            Err(self.span.problem("expected a table, such as { a = 1 }"))
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Node> {
-        if let Item::Table(fields) = &self.item { fields.iter().find(|field| field.name == name).map(|field| &field.node) } else { None }
+        if let Item::Table(fields) = &self.item {
+            fields.iter().find(|field| field.name == name).map(|field| &field.node)
+        } else {
+            None
+        }
     }
 
     /// A list's items, or else itself.
@@ -58,17 +66,26 @@ impl Node {
 
 /// `named_at` is where another file names this one.
 pub fn read(path: &Path, named_at: Option<&Span>) -> Result<Vec<Field>, Problems> {
-    let problem = |message: String| Problem { span: named_at.cloned(), message: format!("{}: {message}", path.display()) };
+    let problem = |message: String| Problem {
+        span: named_at.cloned(),
+        message: format!("{}: {message}", path.display()),
+    };
     let mut bytes = Vec::new();
     let opened = std::fs::File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
     if opened.map_err(|error| problem(format!("cannot read it: {error}")))? as u64 > MOST_BYTES {
-        return Err(problem("a pipeline may have 1 MiB; write long sweeps as ranges, or read them with a `table-file`".to_owned()).into());
+        return Err(problem(
+            "a pipeline may have 1 MiB; write long sweeps as ranges, or read them with a `table-file`"
+                .to_owned(),
+        )
+        .into());
     }
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let folder = path.parent().unwrap_or(Path::new("")).to_owned();
     let source = Arc::new(Source { name: path.display().to_string(), text: text.into_owned(), folder });
     match source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
-        Some(at) => Err(Span { source, range: at..at + 3 }.problem("this is not UTF-8; save the file with that encoding").into()),
+        Some(at) => Err(Span { source, range: at..at + 3 }
+            .problem("this is not UTF-8; save the file with that encoding")
+            .into()),
         None => parse(&source),
     }
 }
@@ -90,13 +107,22 @@ pub fn parse(source: &Arc<Source>) -> Result<Vec<Field>, Problems> {
 
 fn fields(table: &DeTable, source: &Arc<Source>) -> Vec<Field> {
     let span = |range| Span { source: Arc::clone(source), range };
-    table.iter().map(|(key, value)| Field { name: intern(key.get_ref()), span: span(key.span()), node: node(value, source) }).collect()
+    table
+        .iter()
+        .map(|(key, value)| Field {
+            name: intern(key.get_ref()),
+            span: span(key.span()),
+            node: node(value, source),
+        })
+        .collect()
 }
 
 fn node(value: &Spanned<DeValue>, source: &Arc<Source>) -> Node {
     let item = match value.get_ref() {
         DeValue::String(text) => Item::Value(text.as_ref().into()),
-        DeValue::Integer(number) => Item::Value(i128::from_str_radix(number.as_str(), number.radix()).ok().map(|whole| whole as f64).into()),
+        DeValue::Integer(number) => Item::Value(
+            i128::from_str_radix(number.as_str(), number.radix()).ok().map(|whole| whole as f64).into(),
+        ),
         DeValue::Float(number) => Item::Value(number.as_str().parse::<f64>().ok().into()),
         DeValue::Boolean(flag) => Item::Value((*flag).into()),
         DeValue::Datetime(_) => Item::Value(Value::Null),

@@ -15,7 +15,8 @@ pub struct Chain {
 impl Chain {
     pub fn start(system: &System, experiment: &Experiment, replica: usize) -> Chain {
         let layers = system.couplings.layers().iter();
-        let address = [experiment.temperature.to_bits(), experiment.target as u64, experiment.trial, replica as u64];
+        let address =
+            [experiment.temperature.to_bits(), experiment.target as u64, experiment.trial, replica as u64];
         Chain {
             temperature: experiment.temperature,
             spins: layers.map(|&layer| experiment.first_state(system, layer, replica)).collect(),

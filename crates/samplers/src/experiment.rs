@@ -65,7 +65,9 @@ impl Experiment {
         };
         match self.cue[layer.index()] {
             1.0 => state,
-            cue => state.corrupted(cue, &mut self.origin.stream("cue", &[layer as u64, target as u64, trial])),
+            cue => {
+                state.corrupted(cue, &mut self.origin.stream("cue", &[layer as u64, target as u64, trial]))
+            }
         }
     }
 }

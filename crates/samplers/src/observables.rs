@@ -76,7 +76,13 @@ impl Reference {
 pub type Readings = Vec<(Observable, f64)>;
 
 /// Appends what depends on a pattern, averaged over the replicas.
-pub fn of_pattern(ensemble: &dyn Ensemble, replicas: &[usize], pattern: &[Reference], hidden: bool, readings: &mut Readings) {
+pub fn of_pattern(
+    ensemble: &dyn Ensemble,
+    replicas: &[usize],
+    pattern: &[Reference],
+    hidden: bool,
+    readings: &mut Readings,
+) {
     let (first, count) = (readings.len(), replicas.len() as f64);
     for (index, &replica) in replicas.iter().enumerate() {
         let mut place = first;
@@ -91,14 +97,26 @@ pub fn of_pattern(ensemble: &dyn Ensemble, replicas: &[usize], pattern: &[Refere
         for (layer, reference) in Layer::BOTH.into_iter().zip(pattern) {
             let m = ensemble.overlap_with(replica, layer, &reference.archetype);
             product *= m;
-            for (quantity, value) in [(Quantity::M, m), (Quantity::MAbs, m.abs()), (Quantity::M2, m * m), (Quantity::M4, m * m * m * m)] {
+            for (quantity, value) in [
+                (Quantity::M, m),
+                (Quantity::MAbs, m.abs()),
+                (Quantity::M2, m * m),
+                (Quantity::M4, m * m * m * m),
+            ] {
                 add(Observable::Of(layer, quantity), value);
             }
             if !reference.sums.is_empty() {
-                let sum = signed_sum(Isa::active(), &reference.sums, ensemble.chain(replica).spins[layer.index()].words()) as f64;
+                let sum = signed_sum(
+                    Isa::active(),
+                    &reference.sums,
+                    ensemble.chain(replica).spins[layer.index()].words(),
+                ) as f64;
                 add(Observable::Of(layer, Quantity::N), sum * reference.example_scale);
                 if hidden {
-                    add(Observable::Of(layer, Quantity::Hidden), reference.hidden_scale.map_or(m, |scale| sum * scale));
+                    add(
+                        Observable::Of(layer, Quantity::Hidden),
+                        reference.hidden_scale.map_or(m, |scale| sum * scale),
+                    );
                 }
             }
         }
@@ -111,7 +129,9 @@ pub fn of_pattern(ensemble: &dyn Ensemble, replicas: &[usize], pattern: &[Refere
 
 /// Appends the energy and its square, then the moments of the overlap over all pairs of replicas.
 pub fn of_state(ensemble: &dyn Ensemble, replicas: &[usize], energies: &[f64], readings: &mut Readings) {
-    let mean = |power: fn(f64) -> f64| energies.iter().map(|&energy| power(energy)).sum::<f64>() / energies.len() as f64;
+    let mean = |power: fn(f64) -> f64| {
+        energies.iter().map(|&energy| power(energy)).sum::<f64>() / energies.len() as f64
+    };
     readings.extend([(Observable::Energy, mean(|e| e)), (Observable::Energy2, mean(|e| e * e))]);
     let pairs = replicas.len() * (replicas.len() - 1) / 2;
     for &layer in Layer::BOTH[..ensemble.chain(replicas[0]).spins.len()].iter().filter(|_| pairs > 0) {
@@ -134,7 +154,9 @@ pub fn winners<'a>(
     archetypes: &'a [Vec<Spins>],
 ) -> impl Iterator<Item = (Observable, f64)> + 'a {
     Layer::BOTH.into_iter().zip(archetypes).map(|(layer, archetypes)| {
-        let size = |pattern| replicas.iter().map(|&replica| ensemble.overlap_with(replica, layer, pattern).abs()).sum();
+        let size = |pattern| {
+            replicas.iter().map(|&replica| ensemble.overlap_with(replica, layer, pattern).abs()).sum()
+        };
         let best = archetypes.iter().map(size).enumerate().min_by(|a: &(_, f64), b| b.1.total_cmp(&a.1));
         (Observable::Of(layer, Quantity::Winner), best.map_or(0.0, |(pattern, _)| pattern as f64))
     })

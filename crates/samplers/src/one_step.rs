@@ -9,9 +9,22 @@ pub fn one_step(couplings: &Couplings, data: &Dataset, target: usize) -> Vec<f64
     let archetypes: Vec<_> = couplings.layers().iter().map(|&layer| data.archetype(layer, target)).collect();
     let unused = Origin { seed: 0, sample: 0 }.stream("chain", &[]);
     let chain = Chain { temperature: 0.0, spins: archetypes.clone(), stream: unused };
-    let schedule =
-        Schedule { update: Update::Parallel, first: Layer::Tau, clamp: None, burn_in: 0, sweeps: 1, every: None, all_patterns: false };
+    let schedule = Schedule {
+        update: Update::Parallel,
+        first: Layer::Tau,
+        clamp: None,
+        burn_in: 0,
+        sweeps: 1,
+        every: None,
+        all_patterns: false,
+    };
     let mut ensemble = ising::ensemble(couplings, &schedule, vec![chain]);
     ensemble.sweep();
-    ensemble.chain(0).spins.iter().zip(&archetypes).map(|(spins, archetype)| spins.overlap(archetype)).collect()
+    ensemble
+        .chain(0)
+        .spins
+        .iter()
+        .zip(&archetypes)
+        .map(|(spins, archetype)| spins.overlap(archetype))
+        .collect()
 }

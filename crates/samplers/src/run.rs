@@ -32,7 +32,13 @@ pub fn simulate(system: &System, schedule: &Schedule, experiments: &[Experiment]
         for ((tally, replicas), experiment) in tallies.iter_mut().zip(&seats).zip(experiments) {
             densities.clear();
             densities.extend(replicas.iter().map(|&chain| energies[chain] / volume));
-            let moment = Moment { ensemble: &*ensemble, replicas, energies: &densities, target: experiment.target, sweep };
+            let moment = Moment {
+                ensemble: &*ensemble,
+                replicas,
+                energies: &densities,
+                target: experiment.target,
+                sweep,
+            };
             tally.observe(&moment, &yardsticks, &mut readings);
         }
     }
@@ -41,7 +47,10 @@ pub fn simulate(system: &System, schedule: &Schedule, experiments: &[Experiment]
     let periods = if any_cold { periods(&mut *ensemble, energies.len()) } else { Vec::new() };
     let mut outcomes: Vec<_> = tallies.into_iter().map(Tally::finish).collect();
     for (index, (outcome, replicas)) in outcomes.iter_mut().zip(&seats).enumerate() {
-        let share = |period| replicas.iter().filter(|&&chain| periods[chain] == Some(period)).count() as f64 / replicas.len() as f64;
+        let share = |period| {
+            replicas.iter().filter(|&&chain| periods[chain] == Some(period)).count() as f64
+                / replicas.len() as f64
+        };
         outcome.diagnostics.endings = (experiments[index].temperature == 0.0).then(|| [share(1), share(2)]);
         outcome.diagnostics.tempering = ladders.as_ref().map(|ladders| ladders.report(index));
     }

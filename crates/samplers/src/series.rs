@@ -22,7 +22,13 @@ const FEWEST_BINS: usize = 4;
 impl Series {
     /// For a series that will have `length` values.
     pub fn new(length: u64) -> Series {
-        Series { bin_length: length.div_ceil(1024).max(1), offset: 0.0, bins: Vec::new(), count: 0, squares: 0.0 }
+        Series {
+            bin_length: length.div_ceil(1024).max(1),
+            offset: 0.0,
+            bins: Vec::new(),
+            count: 0,
+            squares: 0.0,
+        }
     }
 
     pub fn push(&mut self, value: f64) {
@@ -31,7 +37,9 @@ impl Series {
         }
         let difference = value - self.offset;
         match self.bins.last_mut() {
-            Some(bin) if self.bin_length > 1 && !self.count.is_multiple_of(self.bin_length) => *bin += difference,
+            Some(bin) if self.bin_length > 1 && !self.count.is_multiple_of(self.bin_length) => {
+                *bin += difference
+            }
             _ => self.bins.push(difference),
         }
         self.count += 1;
@@ -47,7 +55,8 @@ impl Series {
     }
 
     pub fn estimate(&self) -> Estimate {
-        let error = variance_of_mean(self.full_bins()).map(|variance| libm::sqrt(variance) / self.bin_length as f64);
+        let error =
+            variance_of_mean(self.full_bins()).map(|variance| libm::sqrt(variance) / self.bin_length as f64);
         Estimate { mean: self.offset + self.mean_difference(), error }
     }
 
@@ -65,7 +74,12 @@ impl Series {
         let (first, second) = (&bins[..bins.len() / 2], &bins[bins.len().div_ceil(2)..]);
         let change = (second.iter().sum::<f64>() - first.iter().sum::<f64>()) / first.len() as f64;
         let variances = [variance_of_mean(second)?, variance_of_mean(first)?, variance_of_mean(bins)?];
-        Some(variances.into_iter().find(|&variance| variance > 0.0).map_or(0.0, |variance| change / libm::sqrt(2.0 * variance)))
+        Some(
+            variances
+                .into_iter()
+                .find(|&variance| variance > 0.0)
+                .map_or(0.0, |variance| change / libm::sqrt(2.0 * variance)),
+        )
     }
 }
 
@@ -81,7 +95,8 @@ fn variance_of_mean(values: &[f64]) -> Option<f64> {
     }
     let mean = values.iter().sum::<f64>() / count as f64;
     let centred: Vec<f64> = values.iter().map(|value| value - mean).collect();
-    let covariance = |lag: usize| centred.iter().zip(&centred[lag..]).map(|(a, b)| a * b).sum::<f64>() / count as f64;
+    let covariance =
+        |lag: usize| centred.iter().zip(&centred[lag..]).map(|(a, b)| a * b).sum::<f64>() / count as f64;
     let (variance, mut lags) = (covariance(0), 0);
     let mut sum = -variance;
     while lags + 2 <= count / 2 {

@@ -38,7 +38,12 @@ pub struct Outcome {
 impl Outcome {
     /// From the first row.
     pub fn get(&self, wanted: Observable) -> Option<Estimate> {
-        self.rows.first()?.values.iter().find(|(observable, _)| *observable == wanted).map(|(_, estimate)| *estimate)
+        self.rows
+            .first()?
+            .values
+            .iter()
+            .find(|(observable, _)| *observable == wanted)
+            .map(|(_, estimate)| *estimate)
     }
 }
 
@@ -59,13 +64,23 @@ impl Yardsticks {
             references.entry(pattern).or_insert_with(|| Reference::of_pattern(system, pattern));
         }
         let archetypes = system.dataset().into_iter().flat_map(|data| {
-            data.shape.layers().iter().map(|&layer| (0..count).map(|pattern| data.archetype(layer, pattern)).collect())
+            data.shape
+                .layers()
+                .iter()
+                .map(|&layer| (0..count).map(|pattern| data.archetype(layer, pattern)).collect())
         });
         Yardsticks { references, archetypes: archetypes.collect(), schedule: *schedule }
     }
 
     /// Reads the state's own observables, then each pattern's, and returns how many the state has.
-    fn read(&self, ensemble: &dyn Ensemble, replicas: &[usize], energies: &[f64], target: usize, readings: &mut Readings) -> usize {
+    fn read(
+        &self,
+        ensemble: &dyn Ensemble,
+        replicas: &[usize],
+        energies: &[f64],
+        target: usize,
+        readings: &mut Readings,
+    ) -> usize {
         readings.clear();
         observables::of_state(ensemble, replicas, energies, readings);
         let (shared, all) = (readings.len(), self.schedule.all_patterns);
@@ -104,23 +119,39 @@ impl Tally {
         let Schedule { burn_in, sweeps, every, .. } = yardsticks.schedule;
         self.lowest = moment.energies.iter().fold(self.lowest, |lowest, &energy| lowest.min(energy));
         let Some(measured) = moment.sweep.checked_sub(burn_in) else { return };
-        let read = |readings: &mut _| yardsticks.read(moment.ensemble, moment.replicas, moment.energies, moment.target, readings);
+        let read = |readings: &mut _| {
+            yardsticks.read(moment.ensemble, moment.replicas, moment.energies, moment.target, readings)
+        };
         match every {
             Some(every) => {
                 if measured.is_multiple_of(every) {
                     let shared = read(readings);
-                    let values = readings.iter().map(|&(observable, mean)| (observable, Estimate { mean, error: None }));
-                    self.add_rows(moment, yardsticks, Some(moment.sweep), &values.collect::<Vec<_>>(), shared);
+                    let values = readings
+                        .iter()
+                        .map(|&(observable, mean)| (observable, Estimate { mean, error: None }));
+                    self.add_rows(
+                        moment,
+                        yardsticks,
+                        Some(moment.sweep),
+                        &values.collect::<Vec<_>>(),
+                        shared,
+                    );
                 }
                 if measured > 0 {
-                    self.push(sweeps, [moment.energies.iter().sum::<f64>() / moment.energies.len() as f64].into_iter());
+                    self.push(
+                        sweeps,
+                        [moment.energies.iter().sum::<f64>() / moment.energies.len() as f64].into_iter(),
+                    );
                 }
             }
             None if measured > 0 => {
                 let shared = read(readings);
                 self.push(sweeps, readings.iter().map(|&(_, value)| value));
                 if measured == sweeps {
-                    let values = readings.iter().zip(&self.series).map(|(reading, series)| (reading.0, series.estimate()));
+                    let values = readings
+                        .iter()
+                        .zip(&self.series)
+                        .map(|(reading, series)| (reading.0, series.estimate()));
                     self.add_rows(moment, yardsticks, None, &values.collect::<Vec<_>>(), shared);
                 }
             }
@@ -133,21 +164,34 @@ impl Tally {
         self.series.iter_mut().zip(values).for_each(|(series, value)| series.push(value));
     }
 
-    fn add_rows(&mut self, moment: &Moment, yardsticks: &Yardsticks, sweep: Option<u64>, values: &[(Observable, Estimate)], shared: usize) {
+    fn add_rows(
+        &mut self,
+        moment: &Moment,
+        yardsticks: &Yardsticks,
+        sweep: Option<u64>,
+        values: &[(Observable, Estimate)],
+        shared: usize,
+    ) {
         let (of_state, of_patterns) = values.split_at(shared);
         let winners = observables::winners(moment.ensemble, moment.replicas, &yardsticks.archetypes);
         let single = winners.chain([(Observable::GroundEnergy, self.lowest)]);
-        let single: Vec<_> = single.map(|(observable, mean)| (observable, Estimate { mean, error: None })).collect();
+        let single: Vec<_> =
+            single.map(|(observable, mean)| (observable, Estimate { mean, error: None })).collect();
         let all = yardsticks.schedule.all_patterns;
         let patterns = if all { yardsticks.references.len() } else { 1 };
         for (pattern, own) in of_patterns.chunks(of_patterns.len() / patterns).enumerate() {
-            self.rows.push(Measured { sweep, pattern: all.then_some(pattern), values: [own, of_state, &single].concat() });
+            self.rows.push(Measured {
+                sweep,
+                pattern: all.then_some(pattern),
+                values: [own, of_state, &single].concat(),
+            });
         }
     }
 
     pub fn finish(self) -> Outcome {
         let energy = self.series.first();
-        let (autocorrelation, drift) = (energy.and_then(Series::autocorrelation_time), energy.and_then(Series::drift));
+        let (autocorrelation, drift) =
+            (energy.and_then(Series::autocorrelation_time), energy.and_then(Series::drift));
         Outcome { rows: self.rows, diagnostics: Diagnostics { autocorrelation, drift, ..Default::default() } }
     }
 }

@@ -27,7 +27,9 @@ impl Ladders {
     pub fn new(rungs: &[Experiment]) -> Ladders {
         let Experiment { origin, replicas, target, trial, .. } = rungs[0];
         Ladders {
-            streams: (0..replicas as u64).map(|replica| origin.stream("swaps", &[target as u64, trial, replica])).collect(),
+            streams: (0..replicas as u64)
+                .map(|replica| origin.stream("swaps", &[target as u64, trial, replica]))
+                .collect(),
             trips: vec![Trip::NotBegun; rungs.len() * replicas],
             round_trips: 0,
             swaps: vec![[0; 2]; rungs.len()],
@@ -36,13 +38,22 @@ impl Ladders {
 
     /// Offers a swap to the even pairs of rungs after even sweeps, and the odd after odd. It is accepted with
     /// probability min(1, exp((β − β')(H − H'))), or the like ratio of weights. `seats` holds each rung's chains.
-    pub fn swap(&mut self, ensemble: &mut dyn Ensemble, seats: &mut [Vec<usize>], energies: &[f64], sweep: u64, counted: bool) {
+    pub fn swap(
+        &mut self,
+        ensemble: &mut dyn Ensemble,
+        seats: &mut [Vec<usize>],
+        energies: &[f64],
+        sweep: u64,
+        counted: bool,
+    ) {
         for (replica, stream) in self.streams.iter_mut().enumerate() {
             for rung in (sweep as usize % 2..seats.len() - 1).step_by(2) {
                 let (a, b) = (seats[rung][replica], seats[rung + 1][replica]);
                 let (cold, hot) = (ensemble.chain(a).temperature, ensemble.chain(b).temperature);
-                let weight = |chain: usize, temperature| ensemble.log_weight(chain, energies[chain], temperature);
-                let accepted = libm::log(stream.uniform()) < weight(a, hot) + weight(b, cold) - weight(a, cold) - weight(b, hot);
+                let weight =
+                    |chain: usize, temperature| ensemble.log_weight(chain, energies[chain], temperature);
+                let accepted = libm::log(stream.uniform())
+                    < weight(a, hot) + weight(b, cold) - weight(a, cold) - weight(b, hot);
                 if accepted {
                     (seats[rung][replica], seats[rung + 1][replica]) = (b, a);
                     ensemble.set_temperature(a, hot);

@@ -18,7 +18,9 @@ pub fn gaussian_overlap(network: &Network, layer: Layer) -> f64 {
 
 /// m_σ = E erf(x/√(2ᾱS/(1+ρ))) over the binomial signal x, or `None` in the big-data limit.
 pub fn binomial_overlap(network: &Network, layer: Layer) -> Option<f64> {
-    let noise = libm::sqrt(2.0 * network.load(layer.other()) * crosstalk(network) / (1.0 + network.learnt_rho(layer)));
+    let noise = libm::sqrt(
+        2.0 * network.load(layer.other()) * crosstalk(network) / (1.0 + network.learnt_rho(layer)),
+    );
     let signal = network.learnt_quality(layer)?.signal().into_iter().filter(|&(x, _)| x != 0.0);
     Some(signal.map(|(x, chance)| chance * libm::erf(x / noise)).sum())
 }

@@ -21,7 +21,9 @@ const OF_LAYERS: [(Quantity, [Name; 2]); 10] = [
 
 pub fn name(observable: Observable) -> Name {
     match observable {
-        Observable::Of(layer, quantity) => OF_LAYERS.iter().find(|known| known.0 == quantity).map_or("", |known| known.1[layer.index()]),
+        Observable::Of(layer, quantity) => {
+            OF_LAYERS.iter().find(|known| known.0 == quantity).map_or("", |known| known.1[layer.index()])
+        }
         Observable::Energy => "energy",
         Observable::Energy2 => "energy2",
         Observable::GroundEnergy => "ground_energy",
@@ -36,7 +38,9 @@ pub fn has_patterns(cell: &Resolver) -> bool {
 /// Declares the wanted quantities of each layer.
 pub fn declare_for_layers(cell: &mut Resolver, is_wanted: impl Fn(Quantity) -> bool) {
     let (layers, has_patterns) = (&Layer::BOTH[..network::layers(cell.upstream)], has_patterns(cell));
-    let exists = |quantity: Quantity| has_patterns || !matches!(quantity, Quantity::N | Quantity::Winner | Quantity::Hidden);
+    let exists = |quantity: Quantity| {
+        has_patterns || !matches!(quantity, Quantity::N | Quantity::Winner | Quantity::Hidden)
+    };
     let wanted = OF_LAYERS.iter().filter(|(quantity, _)| exists(*quantity) && is_wanted(*quantity));
     cell.outputs(wanted.flat_map(|(_, names)| layers.iter().map(|layer| names[layer.index()])));
 }
@@ -48,14 +52,20 @@ pub fn declare_for_state(cell: &mut Resolver) {
 }
 
 pub fn target_param() -> Param {
-    Param::new("target", Type::count(0, 1e6), "the pattern that is recalled and measured, if the model has patterns").default(0.0)
+    Param::new(
+        "target",
+        Type::count(0, 1e6),
+        "the pattern that is recalled and measured, if the model has patterns",
+    )
+    .default(0.0)
 }
 
 pub fn resolve_target(cell: &mut Resolver) -> Result<(), Invalid> {
     match cell.upstream.optional("K") {
-        Some(patterns) if cell.take("target").number() >= Some(patterns) => {
-            Err(Invalid::new("target", format!("with K = {patterns}, patterns run from 0 to {}", patterns - 1.0)))
-        }
+        Some(patterns) if cell.take("target").number() >= Some(patterns) => Err(Invalid::new(
+            "target",
+            format!("with K = {patterns}, patterns run from 0 to {}", patterns - 1.0),
+        )),
         _ => Ok(()),
     }
 }

@@ -1,7 +1,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hebbflow_api::{About, Array, Cell, Cost, Interval, Invalid, Model, Output, Param, Params, Reads, Resolver, Result, Stage, Type, Value, code};
+use hebbflow_api::{
+    About, Array, Cell, Cost, Interval, Invalid, Model, Output, Param, Params, Reads, Resolver, Result,
+    Stage, Type, Value, code,
+};
 use hebbflow_physics::{System, Units, learn};
 
 use crate::network;
@@ -14,7 +17,8 @@ impl Stage for Coupling {
         let link = Type::Fields(vec![
             Param::new("from", Type::count(0, 1e6), "σ's pattern").required(),
             Param::new("to", Type::count(0, 1e6), "τ's pattern").required(),
-            Param::new("weight", Type::Real(Interval::closed(-1e3, 1e3)), "kept to six decimals").default(1.0),
+            Param::new("weight", Type::Real(Interval::closed(-1e3, 1e3)), "kept to six decimals")
+                .default(1.0),
         ]);
         About {
             name: "coupling",
@@ -32,7 +36,10 @@ impl Stage for Coupling {
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
         if cell.take("rule").text() == Some("unsupervised") && cell.upstream.get("M").is_none() {
-            return Err(Invalid::new("rule", "the unsupervised rule has no big-data limit; give the dataset `M`"));
+            return Err(Invalid::new(
+                "rule",
+                "the unsupervised rule has no big-data limit; give the dataset `M`",
+            ));
         }
         if network::layers(cell.upstream) == 2 {
             resolve_links(cell)?;
@@ -55,7 +62,11 @@ impl Stage for Coupling {
     fn build(&self, cell: &Cell, stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {
         let data = &cell.model::<Data>()?.0;
         let couplings = sample::couplings(stored, || Ok(learn(data, &sample::plan(cell.params)?)))?;
-        Ok(Arc::new(Sample(System { couplings, units: Units::Ising, memory: Some((Arc::clone(data), network::rule(cell.params))) })))
+        Ok(Arc::new(Sample(System {
+            couplings,
+            units: Units::Ising,
+            memory: Some((Arc::clone(data), network::rule(cell.params))),
+        })))
     }
 }
 
@@ -63,11 +74,25 @@ impl Stage for Coupling {
 fn resolve_links(cell: &mut Resolver) -> Result<(), Invalid> {
     let mut entries = BTreeMap::new();
     for link in cell.peek("links").items() {
-        let [from, to, weight] = ["from", "to", "weight"].map(|name| link.field(name).and_then(Value::number).unwrap_or(0.0));
+        let [from, to, weight] =
+            ["from", "to", "weight"].map(|name| link.field(name).and_then(Value::number).unwrap_or(0.0));
         if let Some(patterns) = cell.upstream.optional("K").filter(|&patterns| from.max(to) >= patterns) {
-            return Err(Invalid::new("links", format!("there is no pattern {}: with K = {patterns} they run from 0 to {}", from.max(to), patterns - 1.0)));
-        } else if entries.insert([from as u64, to as u64], (weight != f64::from(from == to)).then(|| link.clone())).is_some() {
-            return Err(Invalid::new("links", format!("the link from {from} to {to} is set twice; keep one")));
+            return Err(Invalid::new(
+                "links",
+                format!(
+                    "there is no pattern {}: with K = {patterns} they run from 0 to {}",
+                    from.max(to),
+                    patterns - 1.0
+                ),
+            ));
+        } else if entries
+            .insert([from as u64, to as u64], (weight != f64::from(from == to)).then(|| link.clone()))
+            .is_some()
+        {
+            return Err(Invalid::new(
+                "links",
+                format!("the link from {from} to {to} is set twice; keep one"),
+            ));
         }
     }
     let changes: Vec<_> = entries.into_values().flatten().collect();

@@ -1,6 +1,9 @@
 use std::sync::Arc;
 
-use hebbflow_api::{About, Array, Cell, Cost, Interval, Invalid, Model, Name, Output, Param, Params, Reads, Resolver, Result, Stage, Type, code, round_to_digits, tidy};
+use hebbflow_api::{
+    About, Array, Cell, Cost, Interval, Invalid, Model, Name, Output, Param, Params, Reads, Resolver, Result,
+    Stage, Type, code, round_to_digits, tidy,
+};
 use hebbflow_model::Quality;
 
 use crate::network;
@@ -20,21 +23,47 @@ impl Stage for Dataset {
             reads: Reads::Nothing,
             makes: Some("dataset"),
             params: vec![
-                Param::new("layers", Type::count(1, 2.0), "2 for a bidirectional memory, 1 for Hopfield's").default(2.0),
-                Param::new("N", size.clone(), "spins in σ; without it the network is infinite, for theory only"),
+                Param::new("layers", Type::count(1, 2.0), "2 for a bidirectional memory, 1 for Hopfield's")
+                    .default(2.0),
+                Param::new(
+                    "N",
+                    size.clone(),
+                    "spins in σ; without it the network is infinite, for theory only",
+                ),
                 Param::new("N_bar", size.clone(), "spins in the second layer, τ; as many as in σ if unset"),
-                Param::new("gamma", Type::Real(Interval::closed(1e-3, 1e3)), "γ = √(N/N̄), for two layers").default(1.0).instead_of("N_bar"),
+                Param::new("gamma", Type::Real(Interval::closed(1e-3, 1e3)), "γ = √(N/N̄), for two layers")
+                    .default(1.0)
+                    .instead_of("N_bar"),
                 Param::new("K", size, "archetypes"),
-                Param::new("alpha", load.clone(), "α = K/N; K is rounded, and `alpha_actual` is what that gives").instead_of("K"),
+                Param::new(
+                    "alpha",
+                    load.clone(),
+                    "α = K/N; K is rounded, and `alpha_actual` is what that gives",
+                )
+                .instead_of("K"),
                 Param::new("lambda", load, "λ = K/√(N N̄)").instead_of("K"),
-                Param::new("M", Type::count(1, 1e9), "examples of each archetype; with `rho` and no `M`, the big-data limit").default(1.0),
-                Param::new("r", quality.clone(), "quality: an entry of an example is right with probability (1 + r)/2").default(1.0),
+                Param::new(
+                    "M",
+                    Type::count(1, 1e9),
+                    "examples of each archetype; with `rho` and no `M`, the big-data limit",
+                )
+                .default(1.0),
+                Param::new(
+                    "r",
+                    quality.clone(),
+                    "quality: an entry of an example is right with probability (1 + r)/2",
+                )
+                .default(1.0),
                 Param::new("rho", noise.clone(), "ρ = (1 − r²)/(M r²)").instead_of("r"),
                 Param::new("r_bar", quality, "the second layer's quality; as σ's if unset"),
                 Param::new("rho_bar", noise, "the second layer's ρ").instead_of("r_bar"),
-                Param::new("samples", Type::Axis("sample"), "independent draws, which need `N` and `M`").default(1.0),
+                Param::new("samples", Type::Axis("sample"), "independent draws, which need `N` and `M`")
+                    .default(1.0),
             ],
-            columns: &[("entropy", "bits per entry that the majority of the examples leaves open, summed over the layers")],
+            columns: &[(
+                "entropy",
+                "bits per entry that the majority of the examples leaves open, summed over the layers",
+            )],
             code: code!(),
         }
     }
@@ -43,7 +72,8 @@ impl Stage for Dataset {
         let two_layers = cell.take("layers") == 2.0.into();
         let is_finite = resolve_sizes(cell, two_layers)?;
         let rhos = if two_layers { &["rho", "rho_bar"][..] } else { &["rho"] };
-        let is_big_data = cell.typed.get("M").is_none() && rhos.iter().any(|rho| cell.typed.get(rho).is_some());
+        let is_big_data =
+            cell.typed.get("M").is_none() && rhos.iter().any(|rho| cell.typed.get(rho).is_some());
         let examples = if is_big_data { None } else { cell.take("M").number() };
         let own = resolve_quality(cell, ["r", "rho"], examples, None)?;
         if two_layers {
@@ -83,7 +113,11 @@ impl Stage for Dataset {
     }
 
     fn build(&self, cell: &Cell, stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {
-        let data = hebbflow_physics::Dataset::drawn(sample::shape(cell.params)?, network::qualities(cell.params), sample::origin(cell));
+        let data = hebbflow_physics::Dataset::drawn(
+            sample::shape(cell.params)?,
+            network::qualities(cell.params),
+            sample::origin(cell),
+        );
         Ok(Arc::new(Data::new(data, stored)?))
     }
 }
@@ -91,11 +125,15 @@ impl Stage for Dataset {
 /// Hashes the counts if there is an N, and else the ratios. Returns whether there is.
 fn resolve_sizes(cell: &mut Resolver, two_layers: bool) -> Result<bool, Invalid> {
     let [size, patterns, alpha, lambda] = ["N", "K", "alpha", "lambda"].map(|name| cell.peek(name).number());
-    let [other, gamma] = ["N_bar", "gamma"].map(|name| two_layers.then(|| cell.peek(name).number()).flatten());
+    let [other, gamma] =
+        ["N_bar", "gamma"].map(|name| two_layers.then(|| cell.peek(name).number()).flatten());
     let Some(size) = size else {
         if patterns.or(other).is_some() {
             let (count, ratio) = if patterns.is_some() { ("K", "alpha") } else { ("N_bar", "gamma") };
-            return Err(Invalid::new(count, format!("`{count}` needs `N`; for the infinite network give `{ratio}`")));
+            return Err(Invalid::new(
+                count,
+                format!("`{count}` needs `N`; for the infinite network give `{ratio}`"),
+            ));
         }
         let ratio = gamma.unwrap_or(1.0);
         let alpha = alpha.or(lambda.map(|lambda| tidy(lambda / ratio)));
@@ -107,9 +145,15 @@ fn resolve_sizes(cell: &mut Resolver, two_layers: bool) -> Result<bool, Invalid>
     };
     let whole = |name: Name, count: f64, what: &str| match tidy(count).round() {
         count @ 1.0..=LARGEST => Ok(count),
-        count => Err(Invalid::new(name, format!("with N = {size} this gives {count} {what}; there must be from 1 to {LARGEST}"))),
+        count => Err(Invalid::new(
+            name,
+            format!("with N = {size} this gives {count} {what}; there must be from 1 to {LARGEST}"),
+        )),
     };
-    let other = other.map_or_else(|| whole("gamma", gamma.map_or(size, |gamma| size / (gamma * gamma)), "spins in τ"), Ok)?;
+    let other = other.map_or_else(
+        || whole("gamma", gamma.map_or(size, |gamma| size / (gamma * gamma)), "spins in τ"),
+        Ok,
+    )?;
     let volume = (size * other).sqrt();
     let patterns = match (patterns, alpha, lambda) {
         (Some(patterns), ..) => patterns,
@@ -122,7 +166,9 @@ fn resolve_sizes(cell: &mut Resolver, two_layers: bool) -> Result<bool, Invalid>
     cell.set("K", patterns);
     cell.show("alpha", alpha.unwrap_or(tidy(patterns / size)));
     cell.show("alpha_actual", tidy(patterns / size));
-    for (name, actual_name, actual) in [("lambda", "lambda_actual", patterns / volume), ("gamma", "gamma_actual", (size / other).sqrt())] {
+    for (name, actual_name, actual) in
+        [("lambda", "lambda_actual", patterns / volume), ("gamma", "gamma_actual", (size / other).sqrt())]
+    {
         if two_layers || name == "lambda" {
             let typed = cell.typed.get(name).and_then(|typed| typed.number()).unwrap_or(tidy(actual));
             cell.show(name, typed);
@@ -133,12 +179,22 @@ fn resolve_sizes(cell: &mut Resolver, two_layers: bool) -> Result<bool, Invalid>
 }
 
 /// Hashes r, or ρ in the big-data limit. Returns both, for the second layer to follow.
-fn resolve_quality(cell: &mut Resolver, [r_name, rho_name]: [Name; 2], examples: Option<f64>, first: Option<[Option<f64>; 2]>) -> Result<[Option<f64>; 2], Invalid> {
+fn resolve_quality(
+    cell: &mut Resolver,
+    [r_name, rho_name]: [Name; 2],
+    examples: Option<f64>,
+    first: Option<[Option<f64>; 2]>,
+) -> Result<[Option<f64>; 2], Invalid> {
     let typed = [r_name, rho_name].map(|name| cell.typed.get(name).and(cell.peek(name).number()));
     let [r, rho] = if typed == [None; 2] { first.unwrap_or([Some(1.0), Some(0.0)]) } else { typed };
     let Some(examples) = examples.map(|count| count as u64) else {
         if typed[0].is_some_and(|r| r != 1.0) {
-            return Err(Invalid::new(r_name, format!("without `M` this is the big-data limit, where only ρ has a meaning; give `M`, or `{rho_name}`")));
+            return Err(Invalid::new(
+                r_name,
+                format!(
+                    "without `M` this is the big-data limit, where only ρ has a meaning; give `M`, or `{rho_name}`"
+                ),
+            ));
         }
         cell.set(rho_name, rho.unwrap_or(0.0));
         return Ok([None, rho.or(Some(0.0))]);
@@ -147,7 +203,8 @@ fn resolve_quality(cell: &mut Resolver, [r_name, rho_name]: [Name; 2], examples:
     let r = r.or(rho.map(r_of)).unwrap_or(1.0);
     // The short ρ that this r was rounded from, if there is one.
     let exact = Quality { examples, r }.rho();
-    let rho = rho.or(Some(round_to_digits(exact, 8)).filter(|&short| r_of(short) == r)).unwrap_or(tidy(exact));
+    let rho =
+        rho.or(Some(round_to_digits(exact, 8)).filter(|&short| r_of(short) == r)).unwrap_or(tidy(exact));
     cell.set(r_name, r);
     cell.show(rho_name, rho);
     Ok([Some(r), Some(rho)])

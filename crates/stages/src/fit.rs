@@ -1,7 +1,8 @@
 use hebbflow_analysis::{Data, Law};
 use hebbflow_api::{
-    About, Cell, Cost, Expression, Interval, Invalid, Measurement, Name, Output, Param, Params, REPLICATES, Reads, Record, Resampler, Resolver, Result,
-    Shape, Stage, Type, Value, anyhow, code, intern, round_to_digits, unknown,
+    About, Cell, Cost, Expression, Interval, Invalid, Measurement, Name, Output, Param, Params, REPLICATES,
+    Reads, Record, Resampler, Resolver, Result, Shape, Stage, Type, Value, anyhow, code, intern,
+    round_to_digits, unknown,
 };
 
 pub struct Fit;
@@ -16,17 +17,40 @@ impl Stage for Fit {
             reads: Reads::Rows,
             makes: None,
             params: vec![
-                Param::new("model", Type::Formula, "power-law, linear, or a formula in x and the names of `guess`").required(),
-                Param::new("x", Type::Text, "a column; the axis that it varies along is removed").required().fixed(),
+                Param::new(
+                    "model",
+                    Type::Formula,
+                    "power-law, linear, or a formula in x and the names of `guess`",
+                )
+                .required(),
+                Param::new("x", Type::Text, "a column; the axis that it varies along is removed")
+                    .required()
+                    .fixed(),
                 Param::new("y", Type::Text, "the column that is fitted").required(),
-                Param::new("correction", Type::Real(Interval::closed(-100.0, 100.0)), "for a power law, ω in A x^ν (1 + B x^ω)"),
-                Param::new("guess", Type::Map(Box::new(Type::Real(Interval::ALL))), "for a formula, its parameters and their first values"),
-                Param::new("over", Type::list_of(Type::Text), "the axes to remove, where x varies along several").fixed(),
+                Param::new(
+                    "correction",
+                    Type::Real(Interval::closed(-100.0, 100.0)),
+                    "for a power law, ω in A x^ν (1 + B x^ω)",
+                ),
+                Param::new(
+                    "guess",
+                    Type::Map(Box::new(Type::Real(Interval::ALL))),
+                    "for a formula, its parameters and their first values",
+                ),
+                Param::new(
+                    "over",
+                    Type::list_of(Type::Text),
+                    "the axes to remove, where x varies along several",
+                )
+                .fixed(),
             ],
             columns: &[
                 ("exponent, amplitude, correction_amplitude", "ν, A and B of a power law"),
                 ("slope, intercept", "of a line; a formula has the names of `guess`"),
-                ("chi2_dof", "χ² per degree of freedom, which never rescales an error; without errors, the residual variance"),
+                (
+                    "chi2_dof",
+                    "χ² per degree of freedom, which never rescales an error; without errors, the residual variance",
+                ),
                 ("x_min, x_max, curve", "the range of the points, and the fitted law as an expression in x"),
             ],
             code: code!(),
@@ -38,7 +62,10 @@ impl Stage for Fit {
             Some(axes @ [_, ..]) => ("over", axes),
             _ => ("x", fixed.get("x").map_or(&[][..], std::slice::from_ref)),
         };
-        Ok(Shape { removes: axes.iter().filter_map(|axis| Some((param, intern(axis.text()?)))).collect(), ..Default::default() })
+        Ok(Shape {
+            removes: axes.iter().filter_map(|axis| Some((param, intern(axis.text()?)))).collect(),
+            ..Default::default()
+        })
     }
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
@@ -48,7 +75,9 @@ impl Stage for Fit {
         let typed = cell.peek("model");
         match typed.text().unwrap_or_default().trim().to_lowercase().as_str() {
             "linear" => cell.set("model", "linear"),
-            "power-law" if cell.take("correction") == 0.0.into() => return Err(Invalid::new("correction", "x⁰ corrects nothing; remove `correction`")),
+            "power-law" if cell.take("correction") == 0.0.into() => {
+                return Err(Invalid::new("correction", "x⁰ corrects nothing; remove `correction`"));
+            }
             "power-law" => cell.set("model", "power-law"),
             _ => resolve_formula(cell, typed.text().unwrap_or_default(), x)?,
         }
@@ -62,17 +91,25 @@ impl Stage for Fit {
         let resampler = Resampler::new(cell.rows()?, cell.seed);
         let (x, y) = (resampler.numbers(params.text("x"))?, resampler.numbers(params.text("y"))?);
         if let Some((x, _)) = x.iter().zip(&y).find(|(x, y)| (x.value + y.value).is_nan()) {
-            let place = if x.value.is_nan() { format!("{} is null", params.text("x")) } else { format!("{} is null at {} = {}", params.text("y"), params.text("x"), x.value) };
+            let place = if x.value.is_nan() {
+                format!("{} is null", params.text("x"))
+            } else {
+                format!("{} is null at {} = {}", params.text("y"), params.text("x"), x.value)
+            };
             return Ok(Output::null(&format!("{place}; leave such points out with `where`")));
         }
         let formula = Expression::parse(match (params.text("model"), params.optional("correction")) {
             ("linear", _) => "intercept + slope * x",
             ("power-law", None) => "amplitude * x ^ exponent",
-            ("power-law", Some(_)) => "amplitude * x ^ exponent * (1 + correction_amplitude * x ^ correction)",
+            ("power-law", Some(_)) => {
+                "amplitude * x ^ exponent * (1 + correction_amplitude * x ^ correction)"
+            }
             (formula, _) => formula,
         })
         .map_err(|message| anyhow!(message))?;
-        let parameter = |name: &str, values: &[f64]| names.iter().position(|known| *known == name).map(|index| values[index]);
+        let parameter = |name: &str, values: &[f64]| {
+            names.iter().position(|known| *known == name).map(|index| values[index])
+        };
         let function = |x: f64, values: &[f64]| {
             let value = formula.evaluate(&|name| Some(parameter(name, values).unwrap_or(x).into()));
             value.ok().and_then(|value| value.number()).unwrap_or(f64::NAN)
@@ -80,14 +117,30 @@ impl Stage for Fit {
         let law = match params.text("model") {
             "linear" => Law::Linear,
             "power-law" => Law::Power { correction: params.optional("correction") },
-            _ => Law::Formula { function: &function, guess: params.get("guess").map_or(&[][..], Value::fields).iter().filter_map(|(_, guess)| guess.number()).collect() },
+            _ => Law::Formula {
+                function: &function,
+                guess: params
+                    .get("guess")
+                    .map_or(&[][..], Value::fields)
+                    .iter()
+                    .filter_map(|(_, guess)| guess.number())
+                    .collect(),
+            },
         };
         let mut output = Output::default();
         if let Some(values) = fit(&law, &names, &x, &y, &mut output) {
             output.exact("x_min", x.iter().map(|x| x.value).reduce(f64::min));
             output.exact("x_max", x.iter().map(|x| x.value).reduce(f64::max));
-            let number = |name: Name| parameter(name, &values).or(params.optional(name).filter(|_| name == "correction"));
-            output.exact("curve", formula.substitute(&|name| Some(round_to_digits(number(name)?, 10).into())).to_string().as_str());
+            let number = |name: Name| {
+                parameter(name, &values).or(params.optional(name).filter(|_| name == "correction"))
+            };
+            output.exact(
+                "curve",
+                formula
+                    .substitute(&|name| Some(round_to_digits(number(name)?, 10).into()))
+                    .to_string()
+                    .as_str(),
+            );
         }
         Ok(output)
     }
@@ -101,7 +154,10 @@ fn parameter_names(params: &Params) -> Vec<Name> {
     match (params.text("model"), params.own.get("guess")) {
         (_, Some(guess)) => guess.fields().iter().map(|(name, _)| *name).collect(),
         ("linear", _) => vec!["slope", "intercept"],
-        _ => ["exponent", "amplitude"].into_iter().chain(params.own.get("correction").map(|_| "correction_amplitude")).collect(),
+        _ => ["exponent", "amplitude"]
+            .into_iter()
+            .chain(params.own.get("correction").map(|_| "correction_amplitude"))
+            .collect(),
     }
 }
 
@@ -110,24 +166,50 @@ fn resolve_formula(cell: &mut Resolver, text: &str, x: Name) -> Result<(), Inval
     let names: Vec<_> = cell.take("guess").fields().iter().map(|(name, _)| *name).collect();
     if names.is_empty() {
         let mend = unknown("model", text, ["power-law", "linear"]);
-        return Err(Invalid::new("model", format!("{mend} A formula needs its parameters: guess = {{ a = 1 }}")));
+        return Err(Invalid::new(
+            "model",
+            format!("{mend} A formula needs its parameters: guess = {{ a = 1 }}"),
+        ));
     }
     let formula = cell.formula("model", text, &[&names[..], &["x", x]].concat())?;
     formula.check_calls(&[]).map_err(|message| Invalid::new("model", message))?;
     let used = formula.names();
     if let Some(name) = used.iter().find(|name| !names.contains(name) && !["x", x].contains(name)) {
-        return Err(Invalid::new("model", unknown("variable or entry of `guess`", name, names.iter().copied().chain([x]))));
-    } else if let Some(name) = names.iter().find(|name| !used.contains(name) || ["x", x, "status"].contains(name) || DESCRIPTIONS.contains(name)) {
-        return Err(Invalid::new("guess", format!("`{name}` is not a free name in the formula; use it there, or rename it")));
+        return Err(Invalid::new(
+            "model",
+            unknown("variable or entry of `guess`", name, names.iter().copied().chain([x])),
+        ));
+    } else if let Some(name) = names
+        .iter()
+        .find(|name| !used.contains(name) || ["x", x, "status"].contains(name) || DESCRIPTIONS.contains(name))
+    {
+        return Err(Invalid::new(
+            "guess",
+            format!("`{name}` is not a free name in the formula; use it there, or rename it"),
+        ));
     }
-    cell.set("model", formula.replace(&|name| (name == x).then_some(Expression::Name("x"))).to_string().as_str());
+    cell.set(
+        "model",
+        formula.replace(&|name| (name == x).then_some(Expression::Name("x"))).to_string().as_str(),
+    );
     Ok(())
 }
 
 /// Writes the parameters and χ², or why there are none, and returns the parameters.
-fn fit(law: &Law, names: &[Name], x: &[Measurement], y: &[Measurement], output: &mut Output) -> Option<Vec<f64>> {
-    let values = |all: &[Measurement], value: &dyn Fn(&Measurement) -> f64| all.iter().map(value).collect::<Vec<_>>();
-    let errors = y.iter().map(|y| y.error).collect::<Option<Vec<_>>>().filter(|errors| errors.iter().any(|&error| error > 0.0));
+fn fit(
+    law: &Law,
+    names: &[Name],
+    x: &[Measurement],
+    y: &[Measurement],
+    output: &mut Output,
+) -> Option<Vec<f64>> {
+    let values =
+        |all: &[Measurement], value: &dyn Fn(&Measurement) -> f64| all.iter().map(value).collect::<Vec<_>>();
+    let errors = y
+        .iter()
+        .map(|y| y.error)
+        .collect::<Option<Vec<_>>>()
+        .filter(|errors| errors.iter().any(|&error| error > 0.0));
     let data = law.weigh(values(x, &|x| x.value), values(y, &|y| y.value), errors.as_deref());
     let fit = law.fit(&data, None).map_err(|cause| output.status(&cause)).ok()?;
     if errors.is_some() {

@@ -1,4 +1,6 @@
-use hebbflow_api::{About, Cell, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, anyhow, code};
+use hebbflow_api::{
+    About, Cell, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, anyhow, code,
+};
 use hebbflow_model::Layer;
 use hebbflow_samplers::{Observable, Quantity, one_step};
 
@@ -31,7 +33,9 @@ impl Stage for OneStep {
         let Sample(system) = cell.model()?;
         let data = system.dataset().ok_or_else(|| anyhow!("the model has no archetypes"))?;
         let mut output = Output::default();
-        for (layer, overlap) in Layer::BOTH.into_iter().zip(one_step(&system.couplings, data, cell.params.count("target")?)) {
+        for (layer, overlap) in
+            Layer::BOTH.into_iter().zip(one_step(&system.couplings, data, cell.params.count("target")?))
+        {
             output.measured(columns::name(Observable::Of(layer, Quantity::M)), overlap, None);
         }
         Ok(output)

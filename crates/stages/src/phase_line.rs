@@ -1,4 +1,6 @@
-use hebbflow_api::{About, Cell, Cost, Invalid, Name, Output, Param, Params, Reads, Resolver, Result, Stage, Type, code};
+use hebbflow_api::{
+    About, Cell, Cost, Invalid, Name, Output, Param, Params, Reads, Resolver, Result, Stage, Type, code,
+};
 use hebbflow_model::{Quality, Rule};
 use hebbflow_solvers::{Line, Parameter, System, phase_line};
 
@@ -14,8 +16,19 @@ const UNKNOWNS: &[&str] = &["T", "alpha", "lambda", "rho", "r", "rho_bar", "r_ba
 impl Stage for PhaseLine {
     fn about(&self) -> About {
         let own = [
-            Param::new("line", Type::Choice(&["retrieval", "first-order", "spin-glass", "instability"]), "retrieval, first-order, spin-glass or instability (de Almeida–Thouless)").required(),
-            Param::new("solve", Type::Choice(UNKNOWNS), "the parameter to find, which the pipeline leaves unset; ρ̄ follows ρ unless it is set").required().fixed(),
+            Param::new(
+                "line",
+                Type::Choice(&["retrieval", "first-order", "spin-glass", "instability"]),
+                "retrieval, first-order, spin-glass or instability (de Almeida–Thouless)",
+            )
+            .required(),
+            Param::new(
+                "solve",
+                Type::Choice(UNKNOWNS),
+                "the parameter to find, which the pipeline leaves unset; ρ̄ follows ρ unless it is set",
+            )
+            .required()
+            .fixed(),
         ];
         let optional = temperature::params().map(|param| Param { required: false, ..param });
         About {
@@ -40,9 +53,13 @@ impl Stage for PhaseLine {
         let was_set = |names: &[&str]| names.iter().any(|name| cell.typed_upstream.contains(name));
         let (follows, has_examples) = (!was_set(&["r_bar", "rho_bar"]), was_set(&["M"]));
         // As in a dataset, ρ without M is the big-data limit.
-        let is_big_data = cell.upstream.get("M").is_none() || (unknown.starts_with("rho") && !has_examples && !was_set(&["r", "r_bar"]));
+        let is_big_data = cell.upstream.get("M").is_none()
+            || (unknown.starts_with("rho") && !has_examples && !was_set(&["r", "r_bar"]));
         if is_big_data && network::rule(cell.upstream) == Rule::Unsupervised {
-            return Err(Invalid::new("solve", "the unsupervised rule has no big-data limit; give the dataset `M`"));
+            return Err(Invalid::new(
+                "solve",
+                "the unsupervised rule has no big-data limit; give the dataset `M`",
+            ));
         }
         if unknown.starts_with('r') {
             cell.set("_follows", follows && !unknown.ends_with("_bar"));
@@ -70,9 +87,14 @@ impl Stage for PhaseLine {
             "J0" => (Parameter::J0, f64::MIN, f64::MAX),
             _ => (Parameter::Kappa, f64::MIN, f64::MAX),
         };
-        let range = if params.get("within").is_some() { roots::narrowed(params, [lowest, highest]) } else { parameter.default_range() };
+        let range = if params.get("within").is_some() {
+            roots::narrowed(params, [lowest, highest])
+        } else {
+            parameter.default_range()
+        };
         let none = || format!("the line is not met for {unknown} from {} to {}", range[0], range[1]);
-        let crossings = phase_line(line, range, |value| point(params, value)).map_err(|cause| cause.to_string());
+        let crossings =
+            phase_line(line, range, |value| point(params, value)).map_err(|cause| cause.to_string());
         let mut output = Output::default();
         match crossings.and_then(|crossings| roots::pick(params, crossings, |crossing| crossing.at, none)) {
             Ok(crossing) => {
@@ -92,13 +114,18 @@ impl Stage for PhaseLine {
 /// The model must have the unknown, and the user must not have set it.
 fn check_unknown(cell: &mut Resolver, unknown: &str) -> Result<(), String> {
     let (has_temperature, upstream) = (temperature::resolve(cell).is_some(), cell.upstream);
-    let differs = |names: &[&str], default: f64| names.iter().any(|name| upstream.optional(name).is_some_and(|value| value != default));
+    let differs = |names: &[&str], default: f64| {
+        names.iter().any(|name| upstream.optional(name).is_some_and(|value| value != default))
+    };
     let (exists, is_set) = match (unknown, upstream.text("spins")) {
         ("T", _) => (true, has_temperature),
         ("alpha" | "lambda", "") => (true, !network::network(upstream).alpha.is_nan()),
-        ("rho" | "r", "") => (unknown == "rho" || upstream.get("M").is_some(), differs(&["r"], 1.0) || differs(&["rho"], 0.0)),
+        ("rho" | "r", "") => {
+            (unknown == "rho" || upstream.get("M").is_some(), differs(&["r"], 1.0) || differs(&["rho"], 0.0))
+        }
         ("rho_bar" | "r_bar", "") => {
-            let exists = network::layers(upstream) == 2 && (unknown == "rho_bar" || upstream.get("M").is_some());
+            let exists =
+                network::layers(upstream) == 2 && (unknown == "rho_bar" || upstream.get("M").is_some());
             (exists, cell.typed_upstream.iter().any(|name| matches!(*name, "r_bar" | "rho_bar")))
         }
         ("h" | "J0", "ising") | ("kappa", "gaussian") => (true, differs(&[unknown], 0.0)),
@@ -106,8 +133,12 @@ fn check_unknown(cell: &mut Resolver, unknown: &str) -> Result<(), String> {
     };
     match () {
         _ if !exists => Err(format!("this model has no `{unknown}` to solve for")),
-        _ if is_set => Err(format!("`{unknown}` is what this stage finds, so leave it unset, under every spelling")),
-        _ if unknown != "T" && !has_temperature => Err(format!("solving for `{unknown}` needs a temperature; give `T` or `beta`")),
+        _ if is_set => {
+            Err(format!("`{unknown}` is what this stage finds, so leave it unset, under every spelling"))
+        }
+        _ if unknown != "T" && !has_temperature => {
+            Err(format!("solving for `{unknown}` needs a temperature; give `T` or `beta`"))
+        }
         _ => Ok(()),
     }
 }
@@ -118,12 +149,18 @@ fn point(params: &Params, value: f64) -> (System, f64) {
     let is_on = |name| params.optional(name) == Some(1.0);
     match (&mut system, unknown) {
         (_, "T") => return (system, value),
-        (System::SherringtonKirkpatrick { h: slot, .. }, "h") | (System::SherringtonKirkpatrick { j0: slot, .. } | System::GaussianGlass { kappa: slot }, _) => *slot = value,
+        (System::SherringtonKirkpatrick { h: slot, .. }, "h")
+        | (System::SherringtonKirkpatrick { j0: slot, .. } | System::GaussianGlass { kappa: slot }, _) => {
+            *slot = value
+        }
         (System::Hebbian { network, .. }, "alpha") => network.alpha = value,
         (System::Hebbian { network, .. }, "lambda") => network.alpha = value / network.gamma,
         (System::Hebbian { network, .. }, _) => {
             network.examples = network.examples.filter(|_| !is_on("_big_data"));
-            let rho = network.examples.filter(|_| !unknown.starts_with("rho")).map_or(value, |examples| Quality { examples, r: value }.rho());
+            let rho = network
+                .examples
+                .filter(|_| !unknown.starts_with("rho"))
+                .map_or(value, |examples| Quality { examples, r: value }.rho());
             network.rho[usize::from(unknown.ends_with("_bar"))] = rho;
             if is_on("_follows") {
                 network.rho[1] = rho;
@@ -141,11 +178,22 @@ fn found(params: &Params, value: f64) -> Vec<(Name, f64)> {
         if matches!(unknown, "alpha" | "lambda") {
             all.extend([("alpha", network.alpha), ("lambda", network.lambda())]);
         }
-        let moves = [matches!(unknown, "r" | "rho"), network.layers == 2 && (unknown.ends_with("_bar") || params.optional("_follows") == Some(1.0))];
-        for (layer, [r, rho]) in [["r", "rho"], ["r_bar", "rho_bar"]].into_iter().enumerate().filter(|(layer, _)| moves[*layer]) {
+        let moves = [
+            matches!(unknown, "r" | "rho"),
+            network.layers == 2 && (unknown.ends_with("_bar") || params.optional("_follows") == Some(1.0)),
+        ];
+        for (layer, [r, rho]) in
+            [["r", "rho"], ["r_bar", "rho_bar"]].into_iter().enumerate().filter(|(layer, _)| moves[*layer])
+        {
             all.push((rho, network.rho[layer]));
-            all.extend(network.examples.map(|examples| (r, Quality::from_rho(examples, network.rho[layer]).r)));
+            all.extend(
+                network.examples.map(|examples| (r, Quality::from_rho(examples, network.rho[layer]).r)),
+            );
         }
     }
-    all.into_iter().enumerate().filter(|&(place, (name, _))| place == 0 || name != unknown).map(|(_, found)| found).collect()
+    all.into_iter()
+        .enumerate()
+        .filter(|&(place, (name, _))| place == 0 || name != unknown)
+        .map(|(_, found)| found)
+        .collect()
 }

@@ -4,8 +4,16 @@ use hebbflow_api::{Interval, Invalid, Param, Params, Resolver, Type, Value, roun
 
 pub fn params() -> [Param; 2] {
     [
-        Param::new("within", Type::list_of(Type::Real(Interval::ALL)), "looks only from one value to another: [a, b]"),
-        Param::new("pick", Type::Choice(&["first", "last"]), "which of several roots; without it they give null"),
+        Param::new(
+            "within",
+            Type::list_of(Type::Real(Interval::ALL)),
+            "looks only from one value to another: [a, b]",
+        ),
+        Param::new(
+            "pick",
+            Type::Choice(&["first", "last"]),
+            "which of several roots; without it they give null",
+        ),
     ]
 }
 
@@ -27,11 +35,24 @@ pub fn narrowed(params: &Params, range: [f64; 2]) -> [f64; 2] {
 }
 
 /// The root that is meant, of some in rising order, or why there is none.
-pub fn pick<T>(params: &Params, mut roots: Vec<T>, place: impl Fn(&T) -> f64, otherwise: impl FnOnce() -> String) -> Result<T, String> {
+pub fn pick<T>(
+    params: &Params,
+    mut roots: Vec<T>,
+    place: impl Fn(&T) -> f64,
+    otherwise: impl FnOnce() -> String,
+) -> Result<T, String> {
     match params.text("pick") {
         "" if roots.len() > 1 => {
-            let places: Vec<_> = roots.iter().take(6).map(|root| Value::from(round_to_digits(place(root), 4)).to_string()).collect();
-            return Err(format!("{} roots, at {}; choose with `pick` or `within`", roots.len(), places.join(", ")));
+            let places: Vec<_> = roots
+                .iter()
+                .take(6)
+                .map(|root| Value::from(round_to_digits(place(root), 4)).to_string())
+                .collect();
+            return Err(format!(
+                "{} roots, at {}; choose with `pick` or `within`",
+                roots.len(),
+                places.join(", ")
+            ));
         }
         "last" => {}
         _ => roots.truncate(1),

@@ -30,8 +30,12 @@ impl Data {
     pub fn new(data: Dataset, stored: Option<&[Array]>) -> Result<Data> {
         let Some(arrays) = stored else { return Ok(Data(Arc::new(data))) };
         let of_layer = |&layer: &Layer| {
-            let (archetypes, octets) = (find(arrays, ARCHETYPES[layer.index()])?, find(arrays, OCTETS[layer.index()])?);
-            let patterns = archetypes.values.chunks(data.size(layer)).zip(octets.values.chunks(octets.values.len() / data.shape.patterns));
+            let (archetypes, octets) =
+                (find(arrays, ARCHETYPES[layer.index()])?, find(arrays, OCTETS[layer.index()])?);
+            let patterns = archetypes
+                .values
+                .chunks(data.size(layer))
+                .zip(octets.values.chunks(octets.values.len() / data.shape.patterns));
             let examples = |(archetype, octets): (&[i32], &[i32])| Examples {
                 archetype: Spins::from_fn(archetype.len(), |site| archetype[site] > 0),
                 octets: octets.iter().map(|&byte| byte as u8).collect(),
@@ -47,12 +51,23 @@ impl Model for Data {
     fn save(&self) -> Vec<Array> {
         let (data, patterns) = (&self.0, self.0.shape.patterns);
         let of_layer = |&layer: &Layer| {
-            let archetypes = (0..patterns).flat_map(|pattern| data.archetype(layer, pattern).signs()).collect();
-            let blocks = (0..patterns).flat_map(|pattern| (0..data.blocks()).flat_map(move |block| data.block(layer, pattern, block)));
+            let archetypes =
+                (0..patterns).flat_map(|pattern| data.archetype(layer, pattern).signs()).collect();
+            let blocks = (0..patterns).flat_map(|pattern| {
+                (0..data.blocks()).flat_map(move |block| data.block(layer, pattern, block))
+            });
             let rows = data.shape.examples.div_ceil(8);
             [
-                Array { name: ARCHETYPES[layer.index()], shape: vec![patterns, data.size(layer)], values: archetypes },
-                Array { name: OCTETS[layer.index()], shape: vec![patterns, rows, data.size(layer)], values: blocks.map(i32::from).collect() },
+                Array {
+                    name: ARCHETYPES[layer.index()],
+                    shape: vec![patterns, data.size(layer)],
+                    values: archetypes,
+                },
+                Array {
+                    name: OCTETS[layer.index()],
+                    shape: vec![patterns, rows, data.size(layer)],
+                    values: blocks.map(i32::from).collect(),
+                },
             ]
         };
         data.shape.layers().iter().flat_map(of_layer).collect()
@@ -67,7 +82,8 @@ impl Model for Sample {
     fn save(&self) -> Vec<Array> {
         let Couplings { rows, form, scale, mean, field } = &self.0.couplings;
         let matrix = |(rows, name): (&Matrix, Name)| {
-            let values = (0..rows.rows()).flat_map(|row| (0..rows.columns()).map(move |column| rows.get(row, column) as i32));
+            let values = (0..rows.rows())
+                .flat_map(|row| (0..rows.columns()).map(move |column| rows.get(row, column) as i32));
             Array { name, shape: vec![rows.rows(), rows.columns()], values: values.collect() }
         };
         let mut arrays: Vec<_> = rows.iter().zip(ROWS).map(matrix).collect();
@@ -83,17 +99,23 @@ impl Model for Sample {
 /// The stored couplings if there are any, or else new ones.
 pub fn couplings(stored: Option<&[Array]>, build: impl FnOnce() -> Result<Couplings>) -> Result<Couplings> {
     let Some(arrays) = stored else { return build() };
-    let rows = ROWS.iter().filter_map(|name| find(arrays, name).ok()).map(|array| Matrix::from_rows(array.shape[1], &array.values));
-    let form = find(arrays, "weights").map_or(Form::Dense, |array| Form::Factored { weights: array.values.clone() });
+    let rows = ROWS
+        .iter()
+        .filter_map(|name| find(arrays, name).ok())
+        .map(|array| Matrix::from_rows(array.shape[1], &array.values));
+    let form =
+        find(arrays, "weights").map_or(Form::Dense, |array| Form::Factored { weights: array.values.clone() });
     let halves = &find(arrays, "reals")?.values;
-    let [scale, mean, field] = [0, 2, 4].map(|at| f64::from_bits(u64::from(halves[at] as u32) | u64::from(halves[at + 1] as u32) << 32));
+    let [scale, mean, field] = [0, 2, 4]
+        .map(|at| f64::from_bits(u64::from(halves[at] as u32) | u64::from(halves[at + 1] as u32) << 32));
     Ok(Couplings { rows: rows.collect(), form, scale, mean, field })
 }
 
 /// How a coupling will be built.
 pub fn plan(params: &Params) -> Result<Plan> {
     let link = |link: &Value| {
-        let [from, to, weight] = ["from", "to", "weight"].map(|name| link.field(name).and_then(|value| value.number()).unwrap_or(0.0));
+        let [from, to, weight] = ["from", "to", "weight"]
+            .map(|name| link.field(name).and_then(|value| value.number()).unwrap_or(0.0));
         Link { from: from as usize, to: to as usize, weight }
     };
     let links: Vec<_> = params.items("links").iter().map(link).collect();

@@ -14,7 +14,12 @@ impl Stage for SignalToNoise {
             summary: "The signal-to-noise prediction for one update of every spin at once, from the archetype, at T = 0.",
             reads: Reads::Parameters(&["coupling"]),
             makes: None,
-            params: vec![theory::signal_param("gaussian is the paper's, and fails for few examples; binomial is exact in M").default("gaussian")],
+            params: vec![
+                theory::signal_param(
+                    "gaussian is the paper's, and fails for few examples; binomial is exact in M",
+                )
+                .default("gaussian"),
+            ],
             columns: &[("m_sigma, m_tau", "the overlap with the archetype afterwards")],
             code: code!(),
         }
@@ -30,7 +35,14 @@ impl Stage for SignalToNoise {
         let (network, mut output) = (network::network(cell.params), Output::default());
         for (name, layer) in theory::OVERLAPS.into_iter().zip(Layer::BOTH).take(network.layers) {
             let is_binomial = cell.params.text("signal") == "binomial";
-            output.exact(name, if is_binomial { binomial_overlap(&network, layer) } else { Some(gaussian_overlap(&network, layer)) });
+            output.exact(
+                name,
+                if is_binomial {
+                    binomial_overlap(&network, layer)
+                } else {
+                    Some(gaussian_overlap(&network, layer))
+                },
+            );
         }
         Ok(output)
     }

@@ -4,7 +4,12 @@ use hebbflow_api::{Interval, Param, Resolver, Type, round_to_digits, tidy};
 
 pub fn params() -> [Param; 2] {
     [
-        Param::new("T", Type::Real(Interval::closed(0.0, 1e12)), "the temperature, which may be 0; or give `beta`").required(),
+        Param::new(
+            "T",
+            Type::Real(Interval::closed(0.0, 1e12)),
+            "the temperature, which may be 0; or give `beta`",
+        )
+        .required(),
         Param::new("beta", Type::Real(Interval::closed(1e-12, 1e100)), "β = 1/T").instead_of("T"),
     ]
 }

@@ -18,7 +18,10 @@ pub const COLUMNS: &[(&str, &str)] = &[
     ("self_overlap", "the mean square of Gaussian spins"),
     ("energy, free_energy", "per L = √(N N̄)"),
     ("replicon", "positive where replica symmetry is stable; it diverges at T = 0"),
-    ("phase", "paramagnet, spin glass, metastable retrieval, stable retrieval or ferromagnet: where the point lies, whatever the branch"),
+    (
+        "phase",
+        "paramagnet, spin glass, metastable retrieval, stable retrieval or ferromagnet: where the point lies, whatever the branch",
+    ),
 ];
 
 fn is_spin_glass(params: &Params) -> bool {
@@ -29,7 +32,10 @@ fn is_spin_glass(params: &Params) -> bool {
 pub fn check_model(params: &Params, needs_load: bool) -> Result<(), Invalid> {
     let is_set = |name: &&str| params.get(name).is_some_and(|value| value.number() != Some(0.0));
     if let Some(name) = ["links", "dreaming", "epsilon", "z0", "z0_2", "path"].into_iter().find(is_set) {
-        return Err(Invalid::new("input", format!("the model sets `{name}`, which this theory leaves out; simulate it instead")));
+        return Err(Invalid::new(
+            "input",
+            format!("the model sets `{name}`, which this theory leaves out; simulate it instead"),
+        ));
     } else if needs_load && !is_spin_glass(params) && network::network(params).alpha.is_nan() {
         return Err(Invalid::new("input", "the dataset has no load; give it `alpha` or `lambda`"));
     }
@@ -46,7 +52,10 @@ pub fn resolve_signal(cell: &mut Resolver, usual: &str, is_big_data: bool) -> Re
     let signal = typed.text().unwrap_or(if is_big_data { "gaussian" } else { usual });
     cell.set("signal", signal);
     if signal == "binomial" && is_big_data && network::rule(cell.upstream) != Rule::Storage {
-        return Err(Invalid::new("signal", "a binomial signal needs the dataset's `M`; the big-data limit has a Gaussian one"));
+        return Err(Invalid::new(
+            "signal",
+            "a binomial signal needs the dataset's `M`; the big-data limit has a Gaussian one",
+        ));
     }
     Ok(())
 }
@@ -54,8 +63,18 @@ pub fn resolve_signal(cell: &mut Resolver, usual: &str, is_big_data: bool) -> Re
 pub fn params() -> [Param; 3] {
     [
         signal_param("the law of the examples' signal; binomial if unset, where M is finite"),
-        Param::new("noise", Type::Choice(&["modes", "independent"]), "how the other patterns disturb a spin; `independent` is the paper's unsupervised theory").default("modes"),
-        Param::new("branch", Type::Choice(&["retrieval", "spin-glass", "equilibrium"]), "which solution: m > 0 where there is one, m = 0, or the one of lower free energy").default("retrieval"),
+        Param::new(
+            "noise",
+            Type::Choice(&["modes", "independent"]),
+            "how the other patterns disturb a spin; `independent` is the paper's unsupervised theory",
+        )
+        .default("modes"),
+        Param::new(
+            "branch",
+            Type::Choice(&["retrieval", "spin-glass", "equilibrium"]),
+            "which solution: m > 0 where there is one, m = 0, or the one of lower free energy",
+        )
+        .default("retrieval"),
     ]
 }
 
@@ -95,7 +114,9 @@ pub fn branch(params: &Params) -> Branch {
 }
 
 pub fn write(solution: &Solution, params: &Params, output: &mut Output) {
-    for (names, pair) in [(OVERLAPS, Some(solution.m)), (EXAMPLE_OVERLAPS, solution.n), (REPLICA_OVERLAPS, Some(solution.q))] {
+    for (names, pair) in
+        [(OVERLAPS, Some(solution.m)), (EXAMPLE_OVERLAPS, solution.n), (REPLICA_OVERLAPS, Some(solution.q))]
+    {
         for (name, value) in names.into_iter().zip(pair.into_iter().flatten()).take(network::layers(params)) {
             output.exact(name, value);
         }

@@ -15,7 +15,11 @@ pub struct Cache {
 
 impl Cache {
     pub fn at(folder: &Path) -> Cache {
-        Cache { folder: folder.to_owned(), cells: Shelf::new(folder.join("packs")), models: Shelf::new(folder.join("models")) }
+        Cache {
+            folder: folder.to_owned(),
+            cells: Shelf::new(folder.join("packs")),
+            models: Shelf::new(folder.join("models")),
+        }
     }
 
     pub fn publish(&self) {
@@ -33,7 +37,10 @@ impl Cache {
 
     /// Empty if there is none, or it is damaged.
     pub fn history(&self, pipeline: &str) -> History {
-        fs::read(self.history_path(pipeline)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+        fs::read(self.history_path(pipeline))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default()
     }
 
     pub fn set_history(&self, pipeline: &str, history: &History) -> Result<()> {

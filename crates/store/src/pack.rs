@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use arrow::array::{
-    Array as _, ArrayRef, AsArray, FixedSizeBinaryArray, Float64Array, ListArray, RecordBatch, StringArray, StructArray, UInt32Array,
+    Array as _, ArrayRef, AsArray, FixedSizeBinaryArray, Float64Array, ListArray, RecordBatch, StringArray,
+    StructArray, UInt32Array,
 };
 use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::{ArrowPrimitiveType, Field, Float64Type, Int32Type, UInt32Type, UInt64Type};
@@ -36,9 +37,12 @@ pub struct Stored {
 
 impl Stored {
     pub(crate) fn bytes(&self) -> usize {
-        let replicates = |entry: &Entry| entry.replicates.as_ref().map_or(0, |replicates| 8 * replicates.len());
+        let replicates =
+            |entry: &Entry| entry.replicates.as_ref().map_or(0, |replicates| 8 * replicates.len());
         let entries: usize = self.output.entries.iter().map(|entry| 24 + replicates(entry)).sum();
-        32 + self.params.len() + entries + self.output.arrays.iter().map(|array| 4 * array.values.len()).sum::<usize>()
+        32 + self.params.len()
+            + entries
+            + self.output.arrays.iter().map(|array| 4 * array.values.len()).sum::<usize>()
     }
 }
 
@@ -48,11 +52,16 @@ fn list(lengths: impl Iterator<Item = usize>, items: ArrayRef) -> ArrayRef {
 }
 
 fn list_of_numbers<T: ArrowPrimitiveType>(lists: Vec<&[T::Native]>) -> ArrayRef {
-    list(lists.iter().map(|items| items.len()), Arc::new(arrow::array::PrimitiveArray::<T>::new(lists.concat().into(), None)))
+    list(
+        lists.iter().map(|items| items.len()),
+        Arc::new(arrow::array::PrimitiveArray::<T>::new(lists.concat().into(), None)),
+    )
 }
 
 fn structure(fields: Vec<(&str, ArrayRef)>) -> ArrayRef {
-    let nullable = |(name, array): (&str, ArrayRef)| (Arc::new(Field::new(name, array.data_type().clone(), true)), array);
+    let nullable = |(name, array): (&str, ArrayRef)| {
+        (Arc::new(Field::new(name, array.data_type().clone(), true)), array)
+    };
     Arc::new(StructArray::from(fields.into_iter().map(nullable).collect::<Vec<_>>()))
 }
 
@@ -68,14 +77,18 @@ pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
         ("error", Arc::new(entries().map(|entry| entry.error).collect::<Float64Array>())),
         ("replicates", list_of_numbers::<Float64Type>(replicates.collect())),
     ]);
-    let shapes: Vec<Vec<u64>> = arrays().map(|array| array.shape.iter().map(|&size| size as u64).collect()).collect();
+    let shapes: Vec<Vec<u64>> =
+        arrays().map(|array| array.shape.iter().map(|&size| size as u64).collect()).collect();
     let parts = structure(vec![
         ("name", Arc::new(arrays().map(|array| Some(array.name)).collect::<StringArray>())),
         ("shape", list_of_numbers::<UInt64Type>(shapes.iter().map(Vec::as_slice).collect())),
         ("values", list_of_numbers::<Int32Type>(arrays().map(|array| &array.values[..]).collect())),
     ]);
     let batch = RecordBatch::try_from_iter([
-        ("key", Arc::new(FixedSizeBinaryArray::try_from_iter(cells.iter().map(|cell| cell.key.0))?) as ArrayRef),
+        (
+            "key",
+            Arc::new(FixedSizeBinaryArray::try_from_iter(cells.iter().map(|cell| cell.key.0))?) as ArrayRef,
+        ),
         ("kind", Arc::new(StringArray::from_iter_values(cells.iter().map(|cell| cell.kind)))),
         ("params", Arc::new(StringArray::from_iter_values(cells.iter().map(|cell| &cell.params)))),
         ("outputs", list(cells.iter().map(|cell| cell.output.entries.len()), outputs)),
@@ -104,7 +117,10 @@ pub enum Contents {
 pub fn contents(file: impl ChunkReader + 'static) -> Result<Contents> {
     let reader = ParquetRecordBatchReaderBuilder::try_new(file)?;
     let notes = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-    let format = notes.filter(|note| note.key == FORMAT_KEY).find_map(|note| note.value.clone()).context("it is not a pack")?;
+    let format = notes
+        .filter(|note| note.key == FORMAT_KEY)
+        .find_map(|note| note.value.clone())
+        .context("it is not a pack")?;
     if format != FORMAT.to_string() {
         return Ok(Contents::Newer(format));
     }
@@ -116,7 +132,10 @@ pub fn contents(file: impl ChunkReader + 'static) -> Result<Contents> {
 }
 
 fn keys(batch: &RecordBatch) -> Result<impl Iterator<Item = Key>> {
-    let column = batch.column_by_name("key").and_then(|column| column.as_fixed_size_binary_opt()).context("it has no keys")?;
+    let column = batch
+        .column_by_name("key")
+        .and_then(|column| column.as_fixed_size_binary_opt())
+        .context("it has no keys")?;
     Ok(column.iter().map(|key| Key(key.and_then(|key| key.try_into().ok()).unwrap_or_default())))
 }
 
@@ -125,10 +144,16 @@ pub fn decode(bytes: Bytes, rows: &[usize], described: bool) -> Result<Vec<Store
     let reader = ParquetRecordBatchReaderBuilder::try_new(bytes)?;
     let total = reader.metadata().file_metadata().num_rows() as usize;
     let selection = RowSelection::from_consecutive_ranges(rows.iter().map(|&row| row..row + 1), total);
-    let columns = if described { &["key", "outputs", "arrays", "kind", "params"][..] } else { &["key", "outputs", "arrays"] };
+    let columns = if described {
+        &["key", "outputs", "arrays", "kind", "params"][..]
+    } else {
+        &["key", "outputs", "arrays"]
+    };
     let mask = ProjectionMask::columns(reader.parquet_schema(), columns.iter().copied());
     let mut cells = Vec::with_capacity(rows.len());
-    for batch in reader.with_projection(mask).with_row_selection(selection).with_batch_size(ROWS_IN_GROUP).build()? {
+    for batch in
+        reader.with_projection(mask).with_row_selection(selection).with_batch_size(ROWS_IN_GROUP).build()?
+    {
         let batch = batch?;
         let outputs = outputs(&batch).context("its columns are not those of a pack")?;
         let text = |name: &str| batch.column_by_name(name).and_then(|column| column.as_string_opt::<i32>());
@@ -147,24 +172,36 @@ fn span(list: &ListArray, index: usize) -> std::ops::Range<usize> {
     list.value_offsets()[index] as usize..list.value_offsets()[index + 1] as usize
 }
 
-fn numbers<'a, T: ArrowPrimitiveType>(parent: &'a StructArray, name: &str) -> Option<impl Fn(usize) -> &'a [T::Native]> {
+fn numbers<'a, T: ArrowPrimitiveType>(
+    parent: &'a StructArray,
+    name: &str,
+) -> Option<impl Fn(usize) -> &'a [T::Native]> {
     let list = parent.column_by_name(name)?.as_list_opt()?;
     let values = list.values().as_primitive_opt::<T>()?.values();
     Some(move |index| &values[span(list, index)])
 }
 
 fn outputs(batch: &RecordBatch) -> Option<Vec<Output>> {
-    let (outputs, arrays) = (batch.column_by_name("outputs")?.as_list_opt()?, batch.column_by_name("arrays")?.as_list_opt()?);
+    let (outputs, arrays) =
+        (batch.column_by_name("outputs")?.as_list_opt()?, batch.column_by_name("arrays")?.as_list_opt()?);
     let (entries, parts) = (outputs.values().as_struct_opt()?, arrays.values().as_struct_opt()?);
     let real = |name| entries.column_by_name(name)?.as_primitive_opt::<Float64Type>();
-    let (number, error, replicates) = (real("number")?, real("error")?, numbers::<Float64Type>(entries, "replicates")?);
+    let (number, error, replicates) =
+        (real("number")?, real("error")?, numbers::<Float64Type>(entries, "replicates")?);
     let row = entries.column_by_name("row")?.as_primitive_opt::<UInt32Type>()?;
-    let (name, text) = (entries.column_by_name("name")?.as_string_opt::<i32>()?, entries.column_by_name("text")?.as_string_opt::<i32>()?);
+    let (name, text) = (
+        entries.column_by_name("name")?.as_string_opt::<i32>()?,
+        entries.column_by_name("text")?.as_string_opt::<i32>()?,
+    );
     let mut names = rustc_hash::FxHashMap::default();
     let mut entry = |index: usize| Entry {
         row: row.value(index),
         name: names.entry(name.value(index)).or_insert_with(|| intern(name.value(index))),
-        value: if text.is_valid(index) { text.value(index).into() } else { Value::from(number.is_valid(index).then(|| number.value(index))) },
+        value: if text.is_valid(index) {
+            text.value(index).into()
+        } else {
+            Value::from(number.is_valid(index).then(|| number.value(index)))
+        },
         error: error.is_valid(index).then(|| error.value(index)),
         replicates: Some(replicates(index)).filter(|all| !all.is_empty()).map(|all| Arc::new(all.to_vec())),
     };
@@ -175,6 +212,9 @@ fn outputs(batch: &RecordBatch) -> Option<Vec<Output>> {
         shape: shape(index).iter().map(|&size| size as usize).collect(),
         values: values(index).to_vec(),
     };
-    let output = |cell| Output { entries: span(outputs, cell).map(&mut entry).collect(), arrays: span(arrays, cell).map(array).collect() };
+    let output = |cell| Output {
+        entries: span(outputs, cell).map(&mut entry).collect(),
+        arrays: span(arrays, cell).map(array).collect(),
+    };
     Some((0..batch.num_rows()).map(output).collect())
 }

@@ -41,9 +41,12 @@ pub(crate) fn pack_names(folder: &Path) -> Result<Vec<String>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.with_context(|| format!("cannot read the cache at {}", folder.display()))?,
     };
-    let is_pack = |name: &String| name.strip_suffix(".parquet").is_some_and(|stem| blake3::Hash::from_hex(stem).is_ok());
+    let is_pack = |name: &String| {
+        name.strip_suffix(".parquet").is_some_and(|stem| blake3::Hash::from_hex(stem).is_ok())
+    };
     let files = entries.flatten().filter(|entry| entry.path().is_file());
-    let mut names: Vec<_> = files.filter_map(|entry| entry.file_name().into_string().ok()).filter(is_pack).collect();
+    let mut names: Vec<_> =
+        files.filter_map(|entry| entry.file_name().into_string().ok()).filter(is_pack).collect();
     names.sort();
     Ok(names)
 }
@@ -58,11 +61,15 @@ pub(crate) fn read_verified(path: &Path) -> Result<Bytes> {
 
 /// Parquet's reader can panic on damaged bytes.
 pub(crate) fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(panic::AssertUnwindSafe(read)).unwrap_or_else(|_| Err(anyhow!("it is not valid Parquet")))
+    panic::catch_unwind(panic::AssertUnwindSafe(read))
+        .unwrap_or_else(|_| Err(anyhow!("it is not valid Parquet")))
 }
 
 pub(crate) fn newer_format(path: &Path, format: &str) -> anyhow::Error {
-    anyhow!("{} has pack format {format}, and this hebbflow reads only format {FORMAT}; upgrade it, or use another --cache", path.display())
+    anyhow!(
+        "{} has pack format {format}, and this hebbflow reads only format {FORMAT}; upgrade it, or use another --cache",
+        path.display()
+    )
 }
 
 fn has_vanished(error: &anyhow::Error) -> bool {
@@ -104,7 +111,9 @@ impl Shelf {
         let path = self.folder.join(name);
         let damage = match guarded(|| pack::contents(fs::File::open(&path)?)) {
             Ok(Contents::Keys(prefixes)) => return Ok(Some(Pack { prefixes, verified: None })),
-            Ok(Contents::Newer(format)) => read_verified(&path).err().ok_or_else(|| newer_format(&path, &format))?,
+            Ok(Contents::Newer(format)) => {
+                read_verified(&path).err().ok_or_else(|| newer_format(&path, &format))?
+            }
             Err(error) if has_vanished(&error) => return Ok(None),
             Err(error) => error,
         };
@@ -121,11 +130,14 @@ impl Shelf {
             if std::mem::take(&mut is_outdated) {
                 self.update(index)?;
             }
-            let mut wanted: rustc_hash::FxHashSet<_> = keys.iter().filter(|key| !found.contains_key(key)).map(Key::prefix).collect();
+            let mut wanted: rustc_hash::FxHashSet<_> =
+                keys.iter().filter(|key| !found.contains_key(key)).map(Key::prefix).collect();
             let mut hits = Vec::new();
             for (name, pack) in index.iter_mut() {
                 let rows = 0..if wanted.is_empty() { 0 } else { pack.prefixes.len() };
-                let rows: Vec<_> = rows.filter(|&row| wanted.contains(&pack.prefixes[row]) && wanted.remove(&pack.prefixes[row])).collect();
+                let rows: Vec<_> = rows
+                    .filter(|&row| wanted.contains(&pack.prefixes[row]) && wanted.remove(&pack.prefixes[row]))
+                    .collect();
                 hits.extend((!rows.is_empty()).then(|| (self.folder.join(name), pack, rows)));
             }
             let room = MOST_BYTES_KEPT / hits.len().max(8);
@@ -135,13 +147,21 @@ impl Shelf {
                 guarded(|| pack::decode(bytes, rows, false))
             };
             // A lone key comes from inside a batch, whose thread must not take up other work under the lock.
-            let results: Vec<_> = if hits.len() > 1 { hits.par_iter_mut().map(read).collect() } else { hits.iter_mut().map(read).collect() };
+            let results: Vec<_> = if hits.len() > 1 {
+                hits.par_iter_mut().map(read).collect()
+            } else {
+                hits.iter_mut().map(read).collect()
+            };
             let mut all_read = true;
             for ((path, pack, _), result) in hits.into_iter().zip(results) {
                 match result {
                     Ok(cells) => found.extend(cells.into_iter().map(|cell| (cell.key, cell.output))),
                     Err(error) => {
-                        if has_vanished(&error) { is_outdated = true } else { warn_of_damage(&path, &error) }
+                        if has_vanished(&error) {
+                            is_outdated = true
+                        } else {
+                            warn_of_damage(&path, &error)
+                        }
                         (*pack, all_read) = (Pack::default(), false);
                     }
                 }

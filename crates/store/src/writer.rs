@@ -24,7 +24,14 @@ pub struct Writer {
 
 impl Writer {
     pub fn new(folder: PathBuf) -> Writer {
-        Writer { folder, cells: Vec::new(), bytes: 0, published: 0, small_packs: Vec::new(), is_failing: false }
+        Writer {
+            folder,
+            cells: Vec::new(),
+            bytes: 0,
+            published: 0,
+            small_packs: Vec::new(),
+            is_failing: false,
+        }
     }
 
     pub fn add(&mut self, cells: impl IntoIterator<Item = Stored>) -> Result<()> {

@@ -38,7 +38,9 @@ fn near_whole(x: f64) -> f64 {
 fn numeric(value: &Value) -> Result<f64, String> {
     match value {
         Value::Null => Ok(f64::NAN),
-        _ => value.number().ok_or_else(|| format!("`{value}` is not a number, so it can only be compared with text")),
+        _ => value
+            .number()
+            .ok_or_else(|| format!("`{value}` is not a number, so it can only be compared with text")),
     }
 }
 
@@ -49,10 +51,17 @@ impl Expression {
         if let Expression::Call(name, arguments) = self {
             let many = arguments.len().max(2);
             let special = [("if", 3), ("is_null", 1), ("min", many), ("max", many)];
-            let known: Vec<_> = FUNCTIONS.iter().map(|&(name, _)| (name, 1)).chain(special).chain(extra.iter().copied()).collect();
+            let known: Vec<_> = FUNCTIONS
+                .iter()
+                .map(|&(name, _)| (name, 1))
+                .chain(special)
+                .chain(extra.iter().copied())
+                .collect();
             if !known.contains(&(name, arguments.len())) {
                 return Err(match known.iter().find(|known| known.0 == *name) {
-                    Some((_, count)) => format!("`{name}` takes {count} argument(s), not {}", arguments.len()),
+                    Some((_, count)) => {
+                        format!("`{name}` takes {count} argument(s), not {}", arguments.len())
+                    }
                     None => unknown("function", name, known[2..].iter().map(|known| known.0)),
                 });
             }
@@ -67,7 +76,9 @@ impl Expression {
         match self {
             Expression::Constant(value) => Ok(value.clone()),
             Expression::Name(name) => lookup(name).ok_or_else(|| format!("`{name}` has no value here")),
-            Expression::Binary(operator, sides) => operator.apply(&sides[0].evaluate(lookup)?, &sides[1].evaluate(lookup)?),
+            Expression::Binary(operator, sides) => {
+                operator.apply(&sides[0].evaluate(lookup)?, &sides[1].evaluate(lookup)?)
+            }
             Expression::Call(name, arguments) => match (*name, &arguments[..]) {
                 ("is_null", [value]) => Ok(f64::from(value.evaluate(lookup)?.is_null()).into()),
                 ("if", [condition, yes, no]) => match number(condition)? {
@@ -77,11 +88,14 @@ impl Expression {
                 },
                 ("min" | "max", [_, _, ..]) => {
                     let numbers = arguments.iter().map(number).collect::<Result<Vec<_>, _>>()?;
-                    let extreme = numbers.iter().copied().reduce(if *name == "min" { f64::min } else { f64::max });
+                    let extreme =
+                        numbers.iter().copied().reduce(if *name == "min" { f64::min } else { f64::max });
                     Ok(extreme.filter(|_| numbers.iter().all(|number| !number.is_nan())).into())
                 }
                 (_, arguments) => match (FUNCTIONS.iter().find(|known| known.0 == *name), arguments) {
-                    (Some((_, function)), [argument]) => Ok(Some(number(argument)?).filter(|x| !x.is_nan()).map(function).into()),
+                    (Some((_, function)), [argument]) => {
+                        Ok(Some(number(argument)?).filter(|x| !x.is_nan()).map(function).into())
+                    }
                     _ => Err(format!("`{name}` cannot be used here")),
                 },
             },
@@ -98,12 +112,20 @@ impl Expression {
 impl Operator {
     pub fn apply(self, left: &Value, right: &Value) -> Result<Value, String> {
         let truth = |holds: bool| Ok(f64::from(holds).into());
-        if matches!(self, Operator::Equal | Operator::NotEqual) && left.number().is_none() && right.number().is_none() {
-            return if left.is_null() || right.is_null() { Ok(Value::Null) } else { truth((left == right) == (self == Operator::Equal)) };
+        if matches!(self, Operator::Equal | Operator::NotEqual)
+            && left.number().is_none()
+            && right.number().is_none()
+        {
+            return if left.is_null() || right.is_null() {
+                Ok(Value::Null)
+            } else {
+                truth((left == right) == (self == Operator::Equal))
+            };
         }
         let (a, b) = (numeric(left)?, numeric(right)?);
         // Comparing to 12 digits lets `alpha == 3 * 0.1` find 0.3.
-        let order = || if (a - b).abs() > 1e-11 * a.abs() { a.total_cmp(&b) } else { tidy(a).total_cmp(&tidy(b)) };
+        let order =
+            || if (a - b).abs() > 1e-11 * a.abs() { a.total_cmp(&b) } else { tidy(a).total_cmp(&tidy(b)) };
         match self {
             Operator::And if a == 0.0 || b == 0.0 => truth(false),
             Operator::Or if a.abs() > 0.0 || b.abs() > 0.0 => truth(true),

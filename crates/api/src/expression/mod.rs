@@ -84,8 +84,12 @@ impl Expression {
     pub fn replace(&self, value: &dyn Fn(Name) -> Option<Expression>) -> Expression {
         match self {
             Expression::Name(name) => value(name).unwrap_or_else(|| self.clone()),
-            Expression::Binary(operator, sides) => Expression::Binary(*operator, Box::new(sides.each_ref().map(|side| side.replace(value)))),
-            Expression::Call(name, arguments) => Expression::Call(name, arguments.iter().map(|argument| argument.replace(value)).collect()),
+            Expression::Binary(operator, sides) => {
+                Expression::Binary(*operator, Box::new(sides.each_ref().map(|side| side.replace(value))))
+            }
+            Expression::Call(name, arguments) => {
+                Expression::Call(name, arguments.iter().map(|argument| argument.replace(value)).collect())
+            }
             Expression::Constant(_) => self.clone(),
         }
     }
@@ -107,7 +111,10 @@ impl Expression {
 
 impl Operator {
     fn usual(self) -> (&'static str, u8) {
-        OPERATORS.iter().find(|spelling| spelling.1 == self).map_or(("", 0), |&(text, _, binding)| (text, binding))
+        OPERATORS
+            .iter()
+            .find(|spelling| spelling.1 == self)
+            .map_or(("", 0), |&(text, _, binding)| (text, binding))
     }
 }
 
@@ -131,7 +138,11 @@ impl fmt::Display for Expression {
                 arguments[0].write_within(out, self.binding())
             }
             Expression::Call(function, arguments) => {
-                write!(out, "{function}({})", arguments.iter().map(Expression::to_string).collect::<Vec<_>>().join(", "))
+                write!(
+                    out,
+                    "{function}({})",
+                    arguments.iter().map(Expression::to_string).collect::<Vec<_>>().join(", ")
+                )
             }
         }
     }

@@ -16,7 +16,9 @@ impl Expression {
         match parser.rest.trim() {
             "" => Ok(expression),
             rest if rest.starts_with('=') => Err("`=` does not compare; write `==`".to_owned()),
-            rest if rest.starts_with(',') => Err("a comma cannot stand here; decimals take a point, and a sweep is [a, b]".to_owned()),
+            rest if rest.starts_with(',') => {
+                Err("a comma cannot stand here; decimals take a point, and a sweep is [a, b]".to_owned())
+            }
             _ => Err(parser.expected("an operator such as `*`")),
         }
     }
@@ -57,10 +59,14 @@ impl<'a> Parser<'a> {
     fn expression(&mut self, loosest: u8) -> Result<Expression, String> {
         (self.depth, self.terms) = (self.depth + 1, self.terms + 1);
         if self.depth > DEEPEST || self.terms > MOST_TERMS {
-            return Err(format!("an expression may have {MOST_TERMS} terms, nested {DEEPEST} deep; split this one"));
+            return Err(format!(
+                "an expression may have {MOST_TERMS} terms, nested {DEEPEST} deep; split this one"
+            ));
         }
         let (mut left, mut compared) = (self.operand()?, false);
-        while let Some(&(text, operator, binding)) = OPERATORS.iter().find(|(text, ..)| self.after(text).is_some()) {
+        while let Some(&(text, operator, binding)) =
+            OPERATORS.iter().find(|(text, ..)| self.after(text).is_some())
+        {
             if binding < loosest {
                 break;
             }
@@ -89,7 +95,8 @@ impl<'a> Parser<'a> {
         self.rest = self.rest.trim_start();
         match self.rest.chars().next() {
             Some(quote @ ('\'' | '"')) => {
-                let (text, rest) = self.rest[1..].split_once(quote).ok_or(format!("the text has no closing {quote}"))?;
+                let (text, rest) =
+                    self.rest[1..].split_once(quote).ok_or(format!("the text has no closing {quote}"))?;
                 self.rest = rest;
                 Ok(Expression::Constant(text.into()))
             }
@@ -102,11 +109,14 @@ impl<'a> Parser<'a> {
     fn number(&mut self) -> Result<Expression, String> {
         let mut previous = ' ';
         let text = self.take(|letter| {
-            let in_exponent = matches!((std::mem::replace(&mut previous, letter), letter), ('e' | 'E', '+' | '-'));
+            let in_exponent =
+                matches!((std::mem::replace(&mut previous, letter), letter), ('e' | 'E', '+' | '-'));
             in_exponent || is_name_part(letter)
         });
         let number = text.replace('_', "").parse::<f64>().ok().filter(|number| number.is_finite());
-        Ok(Expression::Constant(number.ok_or(format!("`{text}` is not a number; a product needs its `*`"))?.into()))
+        Ok(Expression::Constant(
+            number.ok_or(format!("`{text}` is not a number; a product needs its `*`"))?.into(),
+        ))
     }
 
     fn name_or_call(&mut self) -> Result<Expression, String> {
@@ -127,7 +137,8 @@ impl<'a> Parser<'a> {
 
     fn take(&mut self, mut belongs: impl FnMut(char) -> bool) -> &'a str {
         let taken;
-        (taken, self.rest) = self.rest.split_at(self.rest.find(|letter| !belongs(letter)).unwrap_or(self.rest.len()));
+        (taken, self.rest) =
+            self.rest.split_at(self.rest.find(|letter| !belongs(letter)).unwrap_or(self.rest.len()));
         taken
     }
 }

@@ -27,7 +27,8 @@ impl Plan {
     pub fn run(self, context: &Context) -> Result<bool> {
         let session = self.pipeline.open(context)?;
         let results = session.plan(&self.stages, &self.cache.open(), self.machine.limits()?)?;
-        let mut rows = vec![["stage", "to compute", "cached", "CPU time", "memory", "why"].map(String::from).to_vec()];
+        let mut rows =
+            vec![["stage", "to compute", "cached", "CPU time", "memory", "why"].map(String::from).to_vec()];
         let (mut stages, mut seconds, mut is_complete) = (serde_json::Map::new(), 0.0, true);
         for (stage, result) in session.pipeline.stages.iter().zip(&results.stages) {
             let Some(tally) = &result.tally else { continue };
@@ -36,23 +37,44 @@ impl Plan {
                 Certainty::AtMost => ("at most", format!("at most {}", tally.computed)),
                 Certainty::Unknown => ("unknown", "not yet known".to_owned()),
             };
-            let cost = [terminal::duration(tally.cost.seconds), ByteSize(tally.cost.bytes as u64).to_string()];
-            let [time, memory] = [(0, tally.cost.seconds), (1, tally.cost.bytes)].map(|(index, amount)| if amount > 0.0 { cost[index].clone() } else { String::new() });
-            rows.push(vec![stage.name.to_owned(), count, tally.cached.to_string(), time, memory, result.reasons.join("; ")]);
+            let cost =
+                [terminal::duration(tally.cost.seconds), ByteSize(tally.cost.bytes as u64).to_string()];
+            let [time, memory] = [(0, tally.cost.seconds), (1, tally.cost.bytes)]
+                .map(|(index, amount)| if amount > 0.0 { cost[index].clone() } else { String::new() });
+            rows.push(vec![
+                stage.name.to_owned(),
+                count,
+                tally.cached.to_string(),
+                time,
+                memory,
+                result.reasons.join("; "),
+            ]);
             let entry = json!({
                 "computed": tally.computed, "cached": tally.cached, "failed": 0, "bound": bound,
                 "seconds": tally.cost.seconds, "bytes": tally.cost.bytes as u64, "reasons": result.reasons,
             });
             stages.insert(stage.name.to_owned(), entry);
-            (seconds, is_complete) = (seconds + tally.cost.seconds, is_complete && tally.certainty == Certainty::Exact);
+            (seconds, is_complete) =
+                (seconds + tally.cost.seconds, is_complete && tally.certainty == Certainty::Exact);
         }
         let threads = rayon::current_num_threads();
-        let rest = if is_complete { "" } else { " for the cells known to be missing; their results decide the rest" };
-        let total = format!("about {} on {threads} thread(s){rest}", terminal::duration((seconds / threads as f64).max(0.1)));
+        let rest = if is_complete {
+            ""
+        } else {
+            " for the cells known to be missing; their results decide the rest"
+        };
+        let total = format!(
+            "about {} on {threads} thread(s){rest}",
+            terminal::duration((seconds / threads as f64).max(0.1))
+        );
         if context.json {
             terminal::print_json(&json!({ "stages": stages, "checks": {} }));
         } else {
-            terminal::print(&format!("{}\n\n{}", terminal::columns(&rows), if seconds > 0.0 { &total } else { "nothing to compute" }));
+            terminal::print(&format!(
+                "{}\n\n{}",
+                terminal::columns(&rows),
+                if seconds > 0.0 { &total } else { "nothing to compute" }
+            ));
         }
         Ok(true)
     }

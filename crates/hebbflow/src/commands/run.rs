@@ -34,20 +34,27 @@ impl Run {
         let session = self.pipeline.open(context)?;
         session.needed(&self.stages)?;
         let stem = self.pipeline.file.file_stem().unwrap_or_default().to_string_lossy();
-        let name = self.pipeline.profile.as_ref().map_or(stem.to_string(), |profile| format!("{stem}-{profile}"));
-        let with_tables = || session.pipeline.stages.iter().enumerate().filter(|(index, _)| session.has_table(*index));
+        let name =
+            self.pipeline.profile.as_ref().map_or(stem.to_string(), |profile| format!("{stem}-{profile}"));
+        let with_tables =
+            || session.pipeline.stages.iter().enumerate().filter(|(index, _)| session.has_table(*index));
         let names: Vec<_> = with_tables().flat_map(|(_, stage)| table_files(stage.name)).collect();
-        let folder = ResultsFolder::open(self.out.unwrap_or_else(|| Path::new("results").join(&name)), &stem, &names)?;
+        let folder =
+            ResultsFolder::open(self.out.unwrap_or_else(|| Path::new("results").join(&name)), &stem, &names)?;
 
         let results = options::compute(&session, &self.stages, self.cache.open(), &self.machine, context)?;
 
-        let tables: Vec<_> = with_tables().filter_map(|(index, stage)| Some((stage.name, results.stages[index].table.as_ref()?))).collect();
+        let tables: Vec<_> = with_tables()
+            .filter_map(|(index, stage)| Some((stage.name, results.stages[index].table.as_ref()?)))
+            .collect();
         let files = tables.par_iter().map(|(stage, table)| {
             let [csv, parquet] = table_files(stage);
             Ok([(csv, Sheet::of(&table.means()).to_csv()?), (parquet, Sheet::of(table).to_parquet()?)])
         });
         let files = files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>();
-        let kept = with_tables().filter(|(index, _)| !results.stages[*index].is_outdated).flat_map(|(_, stage)| table_files(stage.name));
+        let kept = with_tables()
+            .filter(|(index, _)| !results.stages[*index].is_outdated)
+            .flat_map(|(_, stage)| table_files(stage.name));
         let path = folder.path.clone();
         folder.update(&files, &kept.collect::<Vec<_>>())?;
 
@@ -68,8 +75,16 @@ fn table_files(stage: &str) -> [String; 2] {
     [format!("{stage}.csv"), format!("{stage}.parquet")]
 }
 
-fn tallies<'a>(session: &'a Session, results: &'a Results) -> impl Iterator<Item = (&'static str, &'a Tally)> {
-    session.pipeline.stages.iter().zip(&results.stages).filter_map(|(stage, result)| Some((stage.name, result.tally.as_ref()?)))
+fn tallies<'a>(
+    session: &'a Session,
+    results: &'a Results,
+) -> impl Iterator<Item = (&'static str, &'a Tally)> {
+    session
+        .pipeline
+        .stages
+        .iter()
+        .zip(&results.stages)
+        .filter_map(|(stage, result)| Some((stage.name, result.tally.as_ref()?)))
 }
 
 /// Returns whether there were none.
@@ -80,7 +95,10 @@ pub fn report_failures(session: &Session, results: &Results) -> bool {
             terminal::note(&format!("error: `{stage}`{place} {}", failure.cause));
         }
         if failures.len() > FAILURES_SHOWN {
-            terminal::note(&format!("… and {} more cells of `{stage}`, which its table names", failures.len() - FAILURES_SHOWN));
+            terminal::note(&format!(
+                "… and {} more cells of `{stage}`, which its table names",
+                failures.len() - FAILURES_SHOWN
+            ));
         }
     }
     tallies(session, results).all(|(_, tally)| tally.failures.is_empty())
@@ -89,15 +107,38 @@ pub fn report_failures(session: &Session, results: &Results) -> bool {
 fn summary(session: &Session, results: &Results) -> String {
     let mut rows = vec![["stage", "computed", "cached", "failed"].map(String::from).to_vec()];
     for (stage, tally) in tallies(session, results) {
-        rows.push([stage.to_owned()].into_iter().chain([tally.computed, tally.cached, tally.failures.len()].map(|count| count.to_string())).collect());
+        rows.push(
+            [stage.to_owned()]
+                .into_iter()
+                .chain([tally.computed, tally.cached, tally.failures.len()].map(|count| count.to_string()))
+                .collect(),
+        );
     }
     let verdicts = results.verdicts.iter();
-    let checks: Vec<_> = verdicts.map(|verdict| vec![if verdict.passed { "pass" } else { "FAIL" }.to_owned(), verdict.name.to_owned(), verdict.summary.clone()]).collect();
-    [rows, checks].iter().filter(|rows| !rows.is_empty()).map(|rows| terminal::columns(rows) + "\n").collect::<Vec<_>>().join("\n")
+    let checks: Vec<_> = verdicts
+        .map(|verdict| {
+            vec![
+                if verdict.passed { "pass" } else { "FAIL" }.to_owned(),
+                verdict.name.to_owned(),
+                verdict.summary.clone(),
+            ]
+        })
+        .collect();
+    [rows, checks]
+        .iter()
+        .filter(|rows| !rows.is_empty())
+        .map(|rows| terminal::columns(rows) + "\n")
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn summary_json(session: &Session, results: &Results) -> serde_json::Value {
-    let stages = tallies(session, results).map(|(stage, tally)| (stage, json!({ "computed": tally.computed, "cached": tally.cached, "failed": tally.failures.len() })));
-    let checks = results.verdicts.iter().map(|verdict| (verdict.name, json!({ "passed": verdict.passed, "summary": verdict.summary })));
+    let stages = tallies(session, results).map(|(stage, tally)| {
+        (stage, json!({ "computed": tally.computed, "cached": tally.cached, "failed": tally.failures.len() }))
+    });
+    let checks = results
+        .verdicts
+        .iter()
+        .map(|verdict| (verdict.name, json!({ "passed": verdict.passed, "summary": verdict.summary })));
     json!({ "stages": serde_json::Value::from_iter(stages), "checks": serde_json::Value::from_iter(checks) })
 }

@@ -41,24 +41,43 @@ pub struct Show {
 impl Show {
     pub fn run(self, context: &Context) -> Result<bool> {
         let by_extension = || Format::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
-        let format = self.format.or(context.json.then_some(Format::Json)).or_else(by_extension).unwrap_or(Format::Table);
+        let format = self
+            .format
+            .or(context.json.then_some(Format::Json))
+            .or_else(by_extension)
+            .unwrap_or(Format::Table);
         let session = self.pipeline.open(context)?;
         let index = session.pipeline.stage_index(&self.stage)?;
         if !session.has_table(index) {
-            bail!("`{}` is a `{}`, which has no table; show a stage that measures it", self.stage, session.pipeline.stages[index].kind.about.name);
+            bail!(
+                "`{}` is a `{}`, which has no table; show a stage that measures it",
+                self.stage,
+                session.pipeline.stages[index].kind.about.name
+            );
         } else if format == Format::Parquet && self.output.is_none() && std::io::stdout().is_terminal() {
             bail!("Parquet is not for a terminal; name a file with --output");
         }
-        let results = options::compute(&session, std::slice::from_ref(&self.stage), self.cache.open(), &self.machine, context)?;
+        let results = options::compute(
+            &session,
+            std::slice::from_ref(&self.stage),
+            self.cache.open(),
+            &self.machine,
+            context,
+        )?;
         let table = results.stages[index].table.as_ref().context("the table could not be made")?;
         let table = if self.samples { table.clone() } else { table.means() };
         let bytes = match format {
             Format::Csv => Sheet::of(&table).to_csv()?,
             Format::Parquet => Sheet::of(&table).to_parquet()?,
-            Format::Json => format!("{}\n", serde_json::json!({ "stage": self.stage, "rows": Sheet::of(&table).to_json() })).into_bytes(),
+            Format::Json => format!(
+                "{}\n",
+                serde_json::json!({ "stage": self.stage, "rows": Sheet::of(&table).to_json() })
+            )
+            .into_bytes(),
             Format::Table => {
                 let (constants, rows) = readable(&table, usize::MAX);
-                terminal::inert(format!("{constants}\n\n{}", terminal::columns(&rows)).trim_start()).into_bytes()
+                terminal::inert(format!("{constants}\n\n{}", terminal::columns(&rows)).trim_start())
+                    .into_bytes()
             }
         };
         match &self.output {

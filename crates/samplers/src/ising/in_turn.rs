@@ -15,19 +15,25 @@ fn cold_threshold(is_up: bool) -> f32 {
 impl<F: Field> Network<'_, F> {
     pub(super) fn find_couplings_within_blocks(&mut self) {
         let rows = &self.couplings.rows[0];
-        let row = |site: usize, columns: std::ops::Range<usize>| columns.map(move |column| F::wrap(rows.get(site, column)));
+        let row = |site: usize, columns: std::ops::Range<usize>| {
+            columns.map(move |column| F::wrap(rows.get(site, column)))
+        };
         self.doubled = vec![[F::default(); 64]; rows.rows()];
         for (index, block) in self.doubled.chunks_mut(64).enumerate() {
             let sites = 64 * index..64 * index + block.len();
             if self.factored {
-                let vectors: Vec<Vec<F>> = sites.clone().map(|site| row(site, 0..rows.stride()).collect()).collect();
+                let vectors: Vec<Vec<F>> =
+                    sites.clone().map(|site| row(site, 0..rows.stride()).collect()).collect();
                 let vectors: Vec<&[F]> = vectors.iter().map(Vec::as_slice).collect();
                 let mut results: Vec<_> = block.iter_mut().map(|row| &mut row[..]).collect();
                 rows.products(self.isa, sites, &vectors, &mut results);
                 self.diagonal.extend(block.iter().enumerate().map(|(place, row)| row[place]));
             } else {
                 for (site, entries) in sites.clone().zip(block.iter_mut()) {
-                    entries.iter_mut().zip(row(site, sites.clone())).for_each(|(entry, value)| *entry = value);
+                    entries
+                        .iter_mut()
+                        .zip(row(site, sites.clone()))
+                        .for_each(|(entry, value)| *entry = value);
                 }
             }
             block.as_flattened_mut().iter_mut().for_each(|entry| *entry = entry.plus((*entry).into()));
@@ -51,8 +57,10 @@ impl<F: Field> Network<'_, F> {
             self.find_fields(walkers, Layer::Sigma, 64 * index..64 * index + doubled.len());
             for (walker, total) in walkers.iter_mut().zip(&mut totals) {
                 let before = walker.chain.spins[0].words()[index];
-                let (drive, thresholds) = (self.drive(walker.chain.temperature), self.thresholds(&mut walker.chain, before));
-                let fields = &self.fields(&walker.messages, &walker.fields, Layer::Sigma).as_chunks().0[index];
+                let (drive, thresholds) =
+                    (self.drive(walker.chain.temperature), self.thresholds(&mut walker.chain, before));
+                let fields =
+                    &self.fields(&walker.messages, &walker.fields, Layer::Sigma).as_chunks().0[index];
                 let after = update_in_turn(self.isa, before, *total, fields, doubled, drive, &thresholds);
                 walker.chain.spins[0].edit(|words| words[index] = after);
                 flips.clear();
@@ -75,13 +83,20 @@ impl<F: Field> Network<'_, F> {
                 word << 1 | u64::from(walker.chain.spins[layer.index()].is_up(site))
             });
             for (&(layer, site), threshold) in turns.iter().zip(self.thresholds(&mut walker.chain, word)) {
-                let (rows, spin) = (&self.couplings.rows[layer.index()], walker.chain.spins[layer.index()].sign(site));
+                let (rows, spin) =
+                    (&self.couplings.rows[layer.index()], walker.chain.spins[layer.index()].sign(site));
                 let source = self.weighted(&walker.messages, layer);
                 let field = if self.factored { rows.product(self.isa, site, &source) } else { source[site] };
                 let own = self.diagonal.get(site).map_or(0, |&own| own.into() * i64::from(spin));
                 if (drive.on(field.plus(-own), total - spin) > threshold) != (spin > 0) {
                     walker.chain.spins[layer.index()].flip(site);
-                    rows.add_rows(self.isa, &[site as u32], &[], -2 * spin, &mut walker.messages[layer.index()]);
+                    rows.add_rows(
+                        self.isa,
+                        &[site as u32],
+                        &[],
+                        -2 * spin,
+                        &mut walker.messages[layer.index()],
+                    );
                     (total, walker.moved) = (total - 2 * spin, true);
                 }
             }

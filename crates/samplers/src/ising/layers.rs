@@ -13,11 +13,14 @@ impl<F: Field> Network<'_, F> {
             self.find_fields(walkers, layer, 0..self.couplings.size(layer));
         }
         for walker in walkers {
-            let before: Vec<_> = layers.iter().map(|layer| walker.chain.spins[layer.index()].clone()).collect();
+            let before: Vec<_> =
+                layers.iter().map(|layer| walker.chain.spins[layer.index()].clone()).collect();
             layers.iter().for_each(|&layer| self.draw(walker, layer));
             for (&layer, before) in layers.iter().zip(before) {
                 flips.clear();
-                for (index, (&old, &new)) in before.words().iter().zip(walker.chain.spins[layer.index()].words()).enumerate() {
+                for (index, (&old, &new)) in
+                    before.words().iter().zip(walker.chain.spins[layer.index()].words()).enumerate()
+                {
                     flips.note(index, old, new);
                 }
                 self.follow(walker, layer, flips);
@@ -34,7 +37,8 @@ impl<F: Field> Network<'_, F> {
                 if site % 64 == 0 {
                     thresholds = self.thresholds(chain, before.words()[site / 64]);
                 }
-                if (drive.on(field, total - before.sign(site)) > thresholds[site % 64]) != before.is_up(site) {
+                if (drive.on(field, total - before.sign(site)) > thresholds[site % 64]) != before.is_up(site)
+                {
                     chain.spins[layer.index()].flip(site);
                 }
             }

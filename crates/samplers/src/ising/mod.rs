@@ -10,7 +10,11 @@ use hebbflow_physics::{Couplings, Flips, Form};
 use crate::ensemble::{Chain, Ensemble};
 use crate::{Schedule, Update};
 
-pub fn ensemble<'a>(couplings: &'a Couplings, schedule: &Schedule, chains: Vec<Chain>) -> Box<dyn Ensemble + 'a> {
+pub fn ensemble<'a>(
+    couplings: &'a Couplings,
+    schedule: &Schedule,
+    chains: Vec<Chain>,
+) -> Box<dyn Ensemble + 'a> {
     // One flip changes a field by up to twice a coupling.
     if couplings.field_bound() < 1 << 30 {
         Box::new(Ising::<i32>::new(couplings, schedule, chains))
@@ -54,11 +58,14 @@ struct Network<'a, F> {
 impl<'a, F: Field> Ising<'a, F> {
     fn new(couplings: &'a Couplings, schedule: &Schedule, chains: Vec<Chain>) -> Self {
         let weights = match &couplings.form {
-            Form::Factored { weights } if weights.iter().any(|&weight| weight != 1) => Some(weights.as_slice()),
+            Form::Factored { weights } if weights.iter().any(|&weight| weight != 1) => {
+                Some(weights.as_slice())
+            }
             _ => None,
         };
         let (isa, factored) = (Isa::active(), couplings.form != Form::Dense);
-        let mut network = Network { isa, couplings, factored, weights, diagonal: Vec::new(), doubled: Vec::new() };
+        let mut network =
+            Network { isa, couplings, factored, weights, diagonal: Vec::new(), doubled: Vec::new() };
         if couplings.rows.len() == 1 {
             network.find_couplings_within_blocks();
         }
@@ -72,12 +79,14 @@ impl<F: Field> Network<'_, F> {
         let zeros = |length: usize| vec![F::default(); length.next_multiple_of(64)];
         let mut messages = Vec::new();
         for (rows, spins) in self.couplings.rows.iter().zip(&chain.spins) {
-            let (up, down): (Vec<u32>, Vec<u32>) = (0..spins.size() as u32).partition(|&site| spins.is_up(site as usize));
+            let (up, down): (Vec<u32>, Vec<u32>) =
+                (0..spins.size() as u32).partition(|&site| spins.is_up(site as usize));
             let mut message = zeros(rows.columns());
             rows.add_rows(self.isa, &up, &down, 1, &mut message);
             messages.push(message);
         }
-        let fields = chain.spins.iter().map(|spins| zeros(if self.factored { spins.size() } else { 0 })).collect();
+        let fields =
+            chain.spins.iter().map(|spins| zeros(if self.factored { spins.size() } else { 0 })).collect();
         Walker { chain, messages, fields, moved: false, settled: false }
     }
 
@@ -107,14 +116,17 @@ impl<F: Field> Network<'_, F> {
             return;
         }
         let (vectors, mut fields): (Vec<_>, Vec<_>) = (walkers.iter_mut())
-            .map(|walker| (self.weighted(&walker.messages, layer), &mut walker.fields[layer.index()][sites.clone()]))
+            .map(|walker| {
+                (self.weighted(&walker.messages, layer), &mut walker.fields[layer.index()][sites.clone()])
+            })
             .unzip();
         let vectors: Vec<&[F]> = vectors.iter().map(AsRef::as_ref).collect();
         self.couplings.rows[layer.index()].products(self.isa, sites.clone(), &vectors, &mut fields);
         if !self.diagonal.is_empty() {
             for Walker { chain, fields, .. } in walkers.iter_mut().map(|walker| &mut **walker) {
                 for site in sites.clone() {
-                    fields[0][site] = fields[0][site].plus(-self.diagonal[site].into() * i64::from(chain.spins[0].sign(site)));
+                    fields[0][site] = fields[0][site]
+                        .plus(-self.diagonal[site].into() * i64::from(chain.spins[0].sign(site)));
                 }
             }
         }
@@ -180,7 +192,8 @@ impl<F: Field> Ensemble for Ising<'_, F> {
             return -couplings.scale * both_ways as f64;
         }
         let total = f64::from(spins.total());
-        let pairs = couplings.scale * both_ways as f64 + couplings.mean * (total * total - spins.size() as f64);
+        let pairs =
+            couplings.scale * both_ways as f64 + couplings.mean * (total * total - spins.size() as f64);
         -pairs / 2.0 - couplings.field * total
     }
 }

@@ -1,6 +1,8 @@
 mod resolve;
 
-use hebbflow_api::{About, Cell, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, Value, anyhow, code};
+use hebbflow_api::{
+    About, Cell, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, Value, anyhow, code,
+};
 use hebbflow_model::Layer;
 use hebbflow_samplers::{Experiment, Outcome, Schedule, Start, Update, simulate};
 
@@ -19,19 +21,46 @@ impl Stage for MonteCarlo {
             makes: None,
             params: resolve::params(),
             columns: &[
-                ("m_sigma, m_tau", "the overlap with the target archetype; in a spin glass, the magnetisation"),
-                ("m_abs_sigma, m_abs_tau, m2_sigma, m2_tau, m4_sigma, m4_tau", "its size, square and fourth power"),
+                (
+                    "m_sigma, m_tau",
+                    "the overlap with the target archetype; in a spin glass, the magnetisation",
+                ),
+                (
+                    "m_abs_sigma, m_abs_tau, m2_sigma, m2_tau, m4_sigma, m4_tau",
+                    "its size, square and fourth power",
+                ),
                 ("n_sigma, n_tau", "the overlap with the target's examples"),
-                ("hidden_sigma, hidden_tau", "with `patterns = \"all\"`: the activity of the pattern's hidden unit, scaled like an overlap"),
-                ("winner_sigma, winner_tau", "the pattern whose overlap with the last state is largest in size"),
-                ("q_sigma, q_tau, q2_sigma, q2_tau, q4_sigma, q4_tau", "with two replicas or more: their overlap, its square and its fourth power"),
+                (
+                    "hidden_sigma, hidden_tau",
+                    "with `patterns = \"all\"`: the activity of the pattern's hidden unit, scaled like an overlap",
+                ),
+                (
+                    "winner_sigma, winner_tau",
+                    "the pattern whose overlap with the last state is largest in size",
+                ),
+                (
+                    "q_sigma, q_tau, q2_sigma, q2_tau, q4_sigma, q4_tau",
+                    "with two replicas or more: their overlap, its square and its fourth power",
+                ),
                 ("energy, energy2", "the energy per L = √(N N̄), and its square"),
                 ("ground_energy", "the lowest energy seen, burn-in included"),
                 ("loss", "1 − m_σ m_τ"),
-                ("autocorrelation", "the energy's integrated autocorrelation time, in sweeps; ½ if there is none"),
-                ("drift", "the energy's second half minus its first, in errors; far from 0 before equilibrium"),
-                ("converged, two_cycle", "at T = 0: whether the last state is a fixed point or, in parallel updates, in a cycle of two"),
-                ("swap_rate, round_trips", "in tempering: the share of this rung's swaps accepted, and a ladder's trips from cold to hot and back"),
+                (
+                    "autocorrelation",
+                    "the energy's integrated autocorrelation time, in sweeps; ½ if there is none",
+                ),
+                (
+                    "drift",
+                    "the energy's second half minus its first, in errors; far from 0 before equilibrium",
+                ),
+                (
+                    "converged, two_cycle",
+                    "at T = 0: whether the last state is a fixed point or, in parallel updates, in a cycle of two",
+                ),
+                (
+                    "swap_rate, round_trips",
+                    "in tempering: the share of this rung's swaps accepted, and a ladder's trips from cold to hot and back",
+                ),
                 ("sweep, pattern", "the axes that `every` and `patterns` add"),
             ],
             code: code!(),
@@ -51,12 +80,16 @@ impl Stage for MonteCarlo {
         let mut runs = Vec::<(Schedule, Vec<Experiment>)>::new();
         let mut place = |cell: &Cell| {
             let (schedule, own) = (schedule(cell.params), experiment(cell));
-            let rung = |temperature: &Value| Experiment { temperature: temperature.number().unwrap_or(0.0), ..own };
+            let rung =
+                |temperature: &Value| Experiment { temperature: temperature.number().unwrap_or(0.0), ..own };
             let ladder: Vec<_> = cell.params.items("_ladder").iter().map(rung).collect();
-            let run = runs.iter().position(|run| run.0 == schedule && (ladder.is_empty() || run.1 == ladder)).unwrap_or_else(|| {
-                runs.push((schedule, ladder));
-                runs.len() - 1
-            });
+            let run = runs
+                .iter()
+                .position(|run| run.0 == schedule && (ladder.is_empty() || run.1 == ladder))
+                .unwrap_or_else(|| {
+                    runs.push((schedule, ladder));
+                    runs.len() - 1
+                });
             let experiments = &mut runs[run].1;
             let seat = experiments.iter().position(|other| *other == own).unwrap_or_else(|| {
                 experiments.push(own);
@@ -65,8 +98,11 @@ impl Stage for MonteCarlo {
             (run, seat)
         };
         let places: Vec<_> = cells.iter().map(&mut place).collect();
-        let Ok(Sample(system)) = cells[0].model() else { return cells.iter().map(|_| Err(anyhow!("the input cannot be simulated"))).collect() };
-        let outcomes: Vec<_> = runs.iter().map(|(schedule, experiments)| simulate(system, schedule, experiments)).collect();
+        let Ok(Sample(system)) = cells[0].model() else {
+            return cells.iter().map(|_| Err(anyhow!("the input cannot be simulated"))).collect();
+        };
+        let outcomes: Vec<_> =
+            runs.iter().map(|(schedule, experiments)| simulate(system, schedule, experiments)).collect();
         places.into_iter().map(|(run, seat)| Ok(output(&outcomes[run][seat], &runs[run].0))).collect()
     }
 
@@ -74,14 +110,22 @@ impl Stage for MonteCarlo {
         let (schedule, replicas) = (schedule(params), params.optional("replicas").unwrap_or(1.0));
         let spins = network::sizes(params).iter().sum::<usize>() as f64;
         let row = sample::plan(params).map_or(spins / 2.0, |plan| plan.row_length());
-        let slowdown = if schedule.update == Update::Shuffled || params.text("spins") == "gaussian" { 10.0 } else { 1.0 };
+        let slowdown = if schedule.update == Update::Shuffled || params.text("spins") == "gaussian" {
+            10.0
+        } else {
+            1.0
+        };
         let patterns = if schedule.all_patterns { params.optional("K").unwrap_or(1.0) } else { 1.0 };
         let rows = patterns * schedule.every.map_or(1, |every| 1 + schedule.sweeps / every) as f64;
         let sweep = replicas * (spins * (row * 1.8e-11 + 1e-9) * slowdown + 3e-7);
         let measurement = replicas * (patterns + replicas / 20.0) * (spins * 2e-10 + 1e-7);
-        let seconds = (schedule.burn_in + schedule.sweeps) as f64 * sweep + schedule.sweeps as f64 * measurement;
+        let seconds =
+            (schedule.burn_in + schedule.sweeps) as f64 * sweep + schedule.sweeps as f64 * measurement;
         let series = (10.0 + 13.0 * patterns) * 8.0 * schedule.sweeps.min(1024) as f64;
-        Cost { seconds, bytes: replicas * (spins + 2.0 * row) * 16.0 + series + 3e3 * rows + 4.0 * patterns * spins }
+        Cost {
+            seconds,
+            bytes: replicas * (spins + 2.0 * row) * 16.0 + series + 3e3 * rows + 4.0 * patterns * spins,
+        }
     }
 }
 
@@ -134,13 +178,15 @@ fn output(outcome: &Outcome, schedule: &Schedule) -> Output {
         for &(observable, estimate) in &measured.values {
             row.measured(columns::name(observable), estimate.mean, estimate.error);
         }
-        for (name, value) in [("autocorrelation", diagnostics.autocorrelation), ("drift", diagnostics.drift)] {
+        for (name, value) in [("autocorrelation", diagnostics.autocorrelation), ("drift", diagnostics.drift)]
+        {
             match value {
                 Some(value) => row.measured(name, value, None),
                 None => row.status("autocorrelation and drift need 8 measured sweeps"),
             }
         }
-        let endings = ["converged", "two_cycle"].into_iter().take(1 + usize::from(schedule.update == Update::Parallel));
+        let endings =
+            ["converged", "two_cycle"].into_iter().take(1 + usize::from(schedule.update == Update::Parallel));
         let swaps = ["swap_rate", "round_trips"].into_iter().zip(diagnostics.tempering.into_iter().flatten());
         for (name, value) in endings.zip(diagnostics.endings.into_iter().flatten()).chain(swaps) {
             row.measured(name, value, None);

@@ -13,18 +13,61 @@ pub fn params() -> Vec<Param> {
     let overlap = Type::Real(Interval::closed(-1.0, 1.0));
     let own = [
         Param::new("burn_in", Type::count(0, 1e10), "sweeps before measuring").default(100.0),
-        Param::new("sweeps", Type::count(1, 1e10), "sweeps measured; each updates every spin once").default(100.0),
+        Param::new("sweeps", Type::count(1, 1e10), "sweeps measured; each updates every spin once")
+            .default(100.0),
         Param::new("replicas", Type::count(1, 1024.0), "independent chains on each sample").default(1.0),
         columns::target_param(),
-        Param::new("start", Type::Choice(&["archetype", "example", "new-example", "random"]), "the first state; the archetype if unset, where there is one"),
-        Param::new("cue", overlap.clone(), "σ's first overlap with that state; unread if σ is updated first or starts at random").default(1.0),
-        Param::new("cue_bar", overlap, "the same for τ, which by default is updated first; `first = \"sigma\"` makes it carry the cue").default(1.0),
-        Param::new("trials", Type::Axis("trial"), "adds the axis `trial`: other cues, examples, random starts and thermal noise"),
-        Param::new("update", Type::Choice(&["sequential", "shuffled", "parallel", "tempering"]), "the order of updates; tempering swaps states along the stage's temperatures").default("sequential"),
-        Param::new("first", Type::Choice(&["sigma", "tau"]), "of two free layers updated in sequence, the first").default("tau"),
-        Param::new("clamp", Type::Choice(&["none", "sigma", "tau"]), "of two layers, one that is held at its first state").default("none"),
-        Param::new("every", Type::count(1, 1e10), "adds the axis `sweep`: the state at the end of burn-in and every so many sweeps after, in place of averages"),
-        Param::new("patterns", Type::Choice(&["target", "all"]), "`all` adds the axis `pattern`, if the model has patterns").default("target"),
+        Param::new(
+            "start",
+            Type::Choice(&["archetype", "example", "new-example", "random"]),
+            "the first state; the archetype if unset, where there is one",
+        ),
+        Param::new(
+            "cue",
+            overlap.clone(),
+            "σ's first overlap with that state; unread if σ is updated first or starts at random",
+        )
+        .default(1.0),
+        Param::new(
+            "cue_bar",
+            overlap,
+            "the same for τ, which by default is updated first; `first = \"sigma\"` makes it carry the cue",
+        )
+        .default(1.0),
+        Param::new(
+            "trials",
+            Type::Axis("trial"),
+            "adds the axis `trial`: other cues, examples, random starts and thermal noise",
+        ),
+        Param::new(
+            "update",
+            Type::Choice(&["sequential", "shuffled", "parallel", "tempering"]),
+            "the order of updates; tempering swaps states along the stage's temperatures",
+        )
+        .default("sequential"),
+        Param::new(
+            "first",
+            Type::Choice(&["sigma", "tau"]),
+            "of two free layers updated in sequence, the first",
+        )
+        .default("tau"),
+        Param::new(
+            "clamp",
+            Type::Choice(&["none", "sigma", "tau"]),
+            "of two layers, one that is held at its first state",
+        )
+        .default("none"),
+        Param::new(
+            "every",
+            Type::count(1, 1e10),
+            "adds the axis `sweep`: the state at the end of burn-in and every so many sweeps after, in place of averages",
+        ),
+        Param::new(
+            "patterns",
+            Type::Choice(&["target", "all"]),
+            "`all` adds the axis `pattern`, if the model has patterns",
+        )
+        .default("target"),
     ];
     temperature::params().into_iter().chain(own).collect()
 }
@@ -58,7 +101,12 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
     });
     columns::declare_for_state(cell);
     cell.outputs(["autocorrelation", "drift"]);
-    cell.outputs(is_cold.then_some("converged").into_iter().chain((is_cold && update == "parallel").then_some("two_cycle")));
+    cell.outputs(
+        is_cold
+            .then_some("converged")
+            .into_iter()
+            .chain((is_cold && update == "parallel").then_some("two_cycle")),
+    );
     cell.outputs(["swap_rate", "round_trips"].into_iter().filter(|_| update == "tempering"));
     Ok(())
 }
@@ -83,11 +131,18 @@ fn resolve_added_axes(cell: &mut Resolver) -> Result<bool, Invalid> {
     let (every, sweeps) = (cell.take("every").number(), cell.peek("sweeps").number().unwrap_or(1.0));
     let all_patterns = columns::has_patterns(cell) && cell.peek("patterns").text() == Some("all");
     cell.set("patterns", all_patterns.then_some("all"));
-    let rows = every.map_or(1.0, |every| sweeps / every) * cell.upstream.optional("K").filter(|_| all_patterns).unwrap_or(1.0);
+    let rows = every.map_or(1.0, |every| sweeps / every)
+        * cell.upstream.optional("K").filter(|_| all_patterns).unwrap_or(1.0);
     if every.is_some_and(|every| every > sweeps) {
-        return Err(Invalid::new("every", format!("there are only {sweeps} measured sweeps; lower `every`, or raise `sweeps`")));
+        return Err(Invalid::new(
+            "every",
+            format!("there are only {sweeps} measured sweeps; lower `every`, or raise `sweeps`"),
+        ));
     } else if rows > MOST_ROWS {
-        return Err(Invalid::new("every", format!("a cell may give {MOST_ROWS} rows, and this asks for {rows}; raise `every`")));
+        return Err(Invalid::new(
+            "every",
+            format!("a cell may give {MOST_ROWS} rows, and this asks for {rows}; raise `every`"),
+        ));
     }
     for (axis, is_added) in [("sweep", every.is_some()), ("pattern", all_patterns)] {
         if is_added {
@@ -106,7 +161,11 @@ fn resolve_start(cell: &mut Resolver, unread_cue: Option<&str>) -> Result<(), In
     } else if !columns::has_patterns(cell) {
         return Err(Invalid::new("start", "this model has no patterns, so it can only start at random"));
     }
-    for cue in ["cue", "cue_bar"].into_iter().take(network::layers(cell.upstream)).filter(|&cue| Some(cue) != unread_cue) {
+    for cue in ["cue", "cue_bar"]
+        .into_iter()
+        .take(network::layers(cell.upstream))
+        .filter(|&cue| Some(cue) != unread_cue)
+    {
         cell.take(cue);
     }
     Ok(())

@@ -2,8 +2,8 @@ mod grid;
 mod search;
 
 use hebbflow_api::{
-    About, Cell, Column, Cost, Interval, Invalid, Measurement, Name, Output, Param, Params, Reads, Record, Resampler, Resolver, Result, Search, Shape, Stage,
-    Type, Value, code, intern,
+    About, Cell, Column, Cost, Interval, Invalid, Measurement, Name, Output, Param, Params, Reads, Record,
+    Resampler, Resolver, Result, Search, Shape, Stage, Type, Value, code, intern,
 };
 
 use crate::roots;
@@ -13,11 +13,29 @@ pub struct Threshold;
 impl Stage for Threshold {
     fn about(&self) -> About {
         let own = [
-            Param::new("along", Type::Text, "the axis to look along, which may be a search").required().fixed(),
+            Param::new("along", Type::Text, "the axis to look along, which may be a search")
+                .required()
+                .fixed(),
             Param::new("y", Type::Text, "the column whose mean is followed").required(),
-            Param::new("level", Type::Real(Interval::ALL), "the value that it is to reach; or give `crossing`").required(),
-            Param::new("crossing", Type::Text, "an axis of sizes: finds where each size's curve crosses the previous one's").instead_of("level").fixed(),
-            Param::new("scale", Type::Choice(&["linear", "log"]), "the scale on which a tabulated curve is straight between its points").default("linear"),
+            Param::new(
+                "level",
+                Type::Real(Interval::ALL),
+                "the value that it is to reach; or give `crossing`",
+            )
+            .required(),
+            Param::new(
+                "crossing",
+                Type::Text,
+                "an axis of sizes: finds where each size's curve crosses the previous one's",
+            )
+            .instead_of("level")
+            .fixed(),
+            Param::new(
+                "scale",
+                Type::Choice(&["linear", "log"]),
+                "the scale on which a tabulated curve is straight between its points",
+            )
+            .default("linear"),
         ];
         About {
             name: "threshold",
@@ -25,14 +43,21 @@ impl Stage for Threshold {
             reads: Reads::Rows,
             makes: None,
             params: own.into_iter().chain(roots::params()).collect(),
-            columns: &[("(along)", "the threshold, under the name of its axis"), ("(crossing)_previous", "the smaller size of the pair; the axis keeps the larger")],
+            columns: &[
+                ("(along)", "the threshold, under the name of its axis"),
+                ("(crossing)_previous", "the smaller size of the pair; the axis keeps the larger"),
+            ],
             code: code!(),
         }
     }
 
     fn shape(&self, fixed: &Record) -> Result<Shape, Invalid> {
         let named = |param: Name| Some((param, intern(fixed.get(param)?.text()?)));
-        Ok(Shape { removes: ["along", "crossing"].into_iter().filter_map(named).collect(), searches: named("crossing").is_none(), ..Default::default() })
+        Ok(Shape {
+            removes: ["along", "crossing"].into_iter().filter_map(named).collect(),
+            searches: named("crossing").is_none(),
+            ..Default::default()
+        })
     }
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {

@@ -16,13 +16,26 @@ pub fn first_probe(search: &Search) -> f64 {
 
 /// The landmarks and bounds, two bisections and two neighbours; without noise, bisection to twelve digits.
 pub fn most_probes(search: &Search, noisy: bool) -> usize {
-    lattice(search).within(search.low, search.high).iter().filter(|point| point.1).count() + if noisy { 7 } else { 60 }
+    lattice(search).within(search.low, search.high).iter().filter(|point| point.1).count()
+        + if noisy { 7 } else { 60 }
 }
 
-fn progress(params: &Params, search: &Search, noisy: bool, value: impl Fn(f64) -> Option<f64>) -> Result<Progress> {
+fn progress(
+    params: &Params,
+    search: &Search,
+    noisy: bool,
+    value: impl Fn(f64) -> Option<f64>,
+) -> Result<Progress> {
     let ([low, high], level) = (roots::narrowed(params, [search.low, search.high]), params.number("level")?);
     let [low, high] = if search.whole { [low.ceil(), high.floor()] } else { [low, high] };
-    let search = hebbflow_analysis::Search { lattice: lattice(search), low, high, log: search.log, downward: params.text("pick") == "last", noisy };
+    let search = hebbflow_analysis::Search {
+        lattice: lattice(search),
+        low,
+        high,
+        log: search.log,
+        downward: params.text("pick") == "last",
+        noisy,
+    };
     Ok(search.advance(|x| value(x).map(|value| value - level)))
 }
 
@@ -33,7 +46,11 @@ pub fn probes(cell: &Cell, search: &Search) -> Result<Vec<f64>> {
         let rows = table.points().find(|rows| along.values[rows.start] == x.into())?;
         Some(y.mean(rows).value.number().unwrap_or(f64::NAN))
     };
-    Ok(if let Progress::Needs(probes) = progress(cell.params, search, table.is_noisy(), value)? { probes } else { Vec::new() })
+    Ok(if let Progress::Needs(probes) = progress(cell.params, search, table.is_noisy(), value)? {
+        probes
+    } else {
+        Vec::new()
+    })
 }
 
 pub fn threshold(cell: &Cell, search: &Search, points: &[Point]) -> Result<Output> {
@@ -44,20 +61,29 @@ pub fn threshold(cell: &Cell, search: &Search, points: &[Point]) -> Result<Outpu
         Progress::Exact(root) => output.exact(along, root),
         Progress::NullAt(x) => output.status(&null_at(params, x)),
         Progress::OutOfRange => output.status("`within` lies outside the bounds of the search"),
-        Progress::Needs(probes) => output.status(&format!("`where` leaves out {along} = {}, which the search needs", probes[0])),
+        Progress::Needs(probes) => {
+            output.status(&format!("`where` leaves out {along} = {}, which the search needs", probes[0]))
+        }
         Progress::NoCrossing { above } => {
-            let ([low, high], side) = (roots::narrowed(params, [search.low, search.high]), if above { "above" } else { "below" });
-            output.status(&format!("no crossing: {} stays {side} the level for {along} from {low} to {high}", params.text("y")));
+            let ([low, high], side) =
+                (roots::narrowed(params, [search.low, search.high]), if above { "above" } else { "below" });
+            output.status(&format!(
+                "no crossing: {} stays {side} the level for {along} from {low} to {high}",
+                params.text("y")
+            ));
         }
         Progress::Line { probes, rising } => {
-            let (four, level): (Vec<_>, _) = (probes.into_iter().filter_map(at).collect(), params.number("level")?);
+            let (four, level): (Vec<_>, _) =
+                (probes.into_iter().filter_map(at).collect(), params.number("level")?);
             let line = |value: &dyn Fn(&Measurement) -> f64| {
                 let (x, excess) = four.iter().map(|point| (point.x, value(&point.y) - level)).unzip();
                 Curve { x, excess, log: search.log }.root_of_line()
             };
             let (root, slope) = line(&|y| y.value);
             if (slope > 0.0) == rising && (search.low..=search.high).contains(&root) {
-                output.propagated(along, root, four.iter().map(|point| &point.y), |replicate| line(&|y| y.in_replicate(replicate)).0);
+                output.propagated(along, root, four.iter().map(|point| &point.y), |replicate| {
+                    line(&|y| y.in_replicate(replicate)).0
+                });
             } else {
                 output.status("the curve is too noisy near the level to place a line; use more samples");
             }
