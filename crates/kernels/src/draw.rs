@@ -1,32 +1,47 @@
 //! Random bits and spins, many at a time.
 
+#[cfg(target_arch = "x86_64")]
+use crate::lanes::Registers;
+use crate::lanes::{Words, load, pack, save, step};
 use crate::{Field, Lanes};
 
 kernel! {
     /// Sets each bit with probability `chance`/2⁶⁴, in groups of 64 bytes.
     ///
-    /// A bit waits for its first random one, and takes digit j of the probability if that comes in round j,
-    /// which happens with probability 2⁻ʲ. About ten rounds settle a group, whatever the probability.
+    /// A bit waits for its first random zero, and takes digit j of the probability if that comes in round j,
+    /// which happens with probability 2⁻ʲ. A dozen rounds settle a group, whatever the probability.
     pub fn bernoulli_bytes(lanes: &mut Lanes, chance: u64, bytes: &mut [u8]) {
-        let mut state = lanes.clone();
-        for group in bytes.chunks_mut(64) {
-            let (mut ones, mut waiting) = ([0_u64; 8], [u64::MAX; 8]);
-            for round in 0..64 {
-                let digit = ((chance << round) as i64 >> 63) as u64;
-                let random = state.words();
-                for lane in 0..8 {
-                    ones[lane] |= waiting[lane] & random[lane] & digit;
-                    waiting[lane] &= !random[lane];
-                }
-                // Groups seldom settle sooner, and looking costs a branch that is hard to predict.
-                if round >= 10 && waiting.iter().fold(0, |any, word| any | word) == 0 {
-                    break;
-                }
-            }
-            group.copy_from_slice(&ones.map(u64::to_le_bytes).as_flattened()[..group.len()]);
-        }
-        *lanes = state;
+        draw_bytes::<[u64; 8]>(lanes, chance, bytes)
+    } with R {
+        draw_bytes::<Registers<R>>(lanes, chance, bytes)
     }
+}
+
+/// Groups seldom need more, and looking sooner costs a branch that is hard to predict.
+pub(crate) const SURE_ROUNDS: u32 = 11;
+
+#[inline(always)]
+fn draw_bytes<W: Words>(lanes: &mut Lanes, chance: u64, bytes: &mut [u8]) {
+    let mut state = load::<W>(lanes);
+    // The bits still waiting after round j take digit j + 1 in place of digit j, so they flip where those differ.
+    let changes = chance ^ chance << 1;
+    let first_digit = W::from_array([(chance as i64 >> 63) as u64; 8]);
+    for group in bytes.chunks_mut(64) {
+        let (mut ones, mut waiting, mut round) = (first_digit, W::from_array([u64::MAX; 8]), 0);
+        while round < SURE_ROUNDS || (round < 64 && !waiting.is_zero()) {
+            waiting = waiting.and(step(&mut state));
+            if changes << round >> 63 == 1 {
+                ones = ones.xor(waiting);
+            }
+            round += 1;
+        }
+        let drawn = ones.to_array().map(u64::to_le_bytes);
+        match group.first_chunk_mut::<64>() {
+            Some(whole) => whole.copy_from_slice(drawn.as_flattened()),
+            None => group.copy_from_slice(&drawn.as_flattened()[..group.len()]),
+        }
+    }
+    *lanes = save(state);
 }
 
 /// ln(u/(1−u)) for a uniform u of 32 bits, to about 10⁻⁷. A spin is up when 2βh exceeds it, which has
@@ -48,51 +63,55 @@ pub(crate) fn logistic(random: u32) -> f32 {
 }
 
 #[inline(always)]
-fn noise_for_a_word(lanes: &mut Lanes) -> [f32; 64] {
-    let mut random = [0_u32; 64];
-    for part in random.as_chunks_mut::<16>().0 {
-        for (pair, word) in part.as_chunks_mut::<2>().0.iter_mut().zip(lanes.words()) {
-            *pair = [word as u32, (word >> 32) as u32];
-        }
-    }
+fn noise_for_a_word<W: Words>(state: &mut [W; 4]) -> [f32; 64] {
+    let words =
+        [step(state).to_array(), step(state).to_array(), step(state).to_array(), step(state).to_array()];
+    // SAFETY: the sizes are equal, and any bits are a `u32`.
+    let halves = unsafe { std::mem::transmute::<[[u64; 8]; 4], [u32; 64]>(words) };
     let mut noise = [0.0; 64];
-    for (noise, random) in noise.iter_mut().zip(random) {
-        *noise = logistic(random);
+    for (place, noise) in noise.iter_mut().enumerate() {
+        *noise = logistic(halves[place ^ usize::from(cfg!(target_endian = "big"))]);
     }
     noise
-}
-
-#[inline(always)]
-fn pack(flags: &[u8; 64]) -> u64 {
-    let mut word = 0;
-    for (index, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
-        // The product gathers the lowest bit of each byte in its top byte.
-        word |= (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) << (8 * index);
-    }
-    word
 }
 
 kernel! {
     /// The next 64 thresholds for 2βh.
     pub fn logistic_noise(lanes: &mut Lanes) -> [f32; 64] {
-        noise_for_a_word(lanes)
+        draw_noise::<[u64; 8]>(lanes)
+    } with R {
+        draw_noise::<Registers<R>>(lanes)
     }
+}
+
+#[inline(always)]
+fn draw_noise<W: Words>(lanes: &mut Lanes) -> [f32; 64] {
+    let mut state = load::<W>(lanes);
+    let noise = noise_for_a_word(&mut state);
+    *lanes = save(state);
+    noise
 }
 
 kernel! {
     /// Sets bit i with probability 1/(1 + exp(−gain·hᵢ)). There are 64 fields for each word.
     pub fn heat_bath[F: Field](lanes: &mut Lanes, gain: f32, fields: &[F], spins: &mut [u64]) {
-        let mut state = lanes.clone();
-        for (word, fields) in spins.iter_mut().zip(fields.as_chunks::<64>().0) {
-            let noise = noise_for_a_word(&mut state);
-            let mut up = [0; 64];
-            for spin in 0..64 {
-                up[spin] = u8::from(fields[spin].to_f32() * gain > noise[spin]);
-            }
-            *word = pack(&up);
-        }
-        *lanes = state;
+        draw_spins::<[u64; 8], F>(lanes, gain, fields, spins)
+    } with R {
+        draw_spins::<Registers<R>, F>(lanes, gain, fields, spins)
     }
+}
+
+#[inline(always)]
+fn draw_spins<W: Words, F: Field>(lanes: &mut Lanes, gain: f32, fields: &[F], spins: &mut [u64]) {
+    let mut state = load::<W>(lanes);
+    for (word, fields) in spins.iter_mut().zip(fields.as_chunks::<64>().0) {
+        let mut drives = [0.0; 64];
+        for (drive, field) in drives.iter_mut().zip(fields) {
+            *drive = field.to_f32() * gain;
+        }
+        *word = W::above(&drives, &noise_for_a_word(&mut state));
+    }
+    *lanes = save(state);
 }
 
 kernel! {

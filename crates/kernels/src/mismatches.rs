@@ -13,9 +13,11 @@ kernel! {
     ) {
         by_words(a, a_width, columns, b, b_width, counts)
     } with R {
-        for (a, b) in a.chunks(tables::MOST_ROWS * a_width).zip(b.chunks(tables::MOST_ROWS * b_width)) {
-            // SAFETY: `R` is this function's instruction set.
-            unsafe { tables::count::<R>(a, a_width, columns.clone(), b, b_width, counts) }
+        for (first, counts) in columns.clone().step_by(2 * tables::PAIRS).zip(counts.chunks_mut(2 * tables::PAIRS * b_width)) {
+            for (a, b) in a.chunks(tables::MOST_ROWS * a_width).zip(b.chunks(tables::MOST_ROWS * b_width)) {
+                // SAFETY: `R` is this function's instruction set.
+                unsafe { tables::count::<R>(a, a_width, first..columns.end.min(first + 2 * tables::PAIRS), b, b_width, counts) }
+            }
         }
     }
 }
@@ -48,6 +50,8 @@ mod tables {
 
     /// Nibbles summed in bytes before they are widened: 60 × 4 < 256.
     const STEPS: usize = 60;
+    /// Columns of `a` are taken in pairs, this many at a time.
+    pub const PAIRS: usize = 128;
     /// Rows summed in 16 bits.
     pub const MOST_ROWS: usize = 8160;
 
@@ -77,37 +81,36 @@ mod tables {
     ) {
         let (half, padded) = (columns.len().div_ceil(2), b_width.next_multiple_of(R::BYTES));
         let mut sums = vec![0_u16; 2 * half * padded];
-        let (mut pairs, mut nibbles) = (vec![0_u8; STEPS * half], vec![0_u8; STEPS * padded]);
+        let (mut pairs, mut nibbles) = (vec![[0_u8; PAIRS]; STEPS], vec![0_u8; STEPS * padded]);
         for (a, b) in a.chunks(STEPS / 2 * a_width).zip(b.chunks(STEPS / 2 * b_width)) {
             let used = 2 * (a.len() / a_width);
-            pairs[used * half..].fill(0);
+            pairs[used..].fill([0; PAIRS]);
             nibbles[used * padded..].fill(0);
-            for (row, pairs) in a.chunks_exact(a_width).zip(pairs.chunks_exact_mut((2 * half).max(1))) {
-                let ((first, second), (low, high)) =
-                    (row[columns.clone()].split_at(half), pairs.split_at_mut(half));
-                for ((low, high), x) in low.iter_mut().zip(high.iter_mut()).zip(first) {
-                    (*low, *high) = (x & 15, x >> 4);
-                }
-                for ((low, high), y) in low.iter_mut().zip(high).zip(second) {
-                    (*low, *high) = (*low | y << 4, *high | y & 0xf0);
+            for (row, [low, high]) in a.chunks_exact(a_width).zip(pairs.as_chunks_mut().0) {
+                let (mut x, mut y) = ([0; PAIRS], [0; PAIRS]);
+                x[..half].copy_from_slice(&row[columns.start..][..half]);
+                y[..columns.len() - half].copy_from_slice(&row[columns.start + half..columns.end]);
+                for pair in 0..PAIRS {
+                    (low[pair], high[pair]) = (x[pair] & 15 | y[pair] << 4, x[pair] >> 4 | y[pair] & 0xf0);
                 }
             }
             for (row, nibbles) in b.chunks_exact(b_width).zip(nibbles.chunks_exact_mut(2 * padded)) {
                 let (low, high) = nibbles.split_at_mut(padded);
-                for ((low, high), x) in low.iter_mut().zip(high).zip(row) {
-                    (*low, *high) = (x & 15, x >> 4);
+                low[..b_width].copy_from_slice(row);
+                for (low, high) in low.as_chunks_mut::<32>().0.iter_mut().zip(high.as_chunks_mut().0) {
+                    (*low, *high) = (low.map(|byte| byte & 15), low.map(|byte| byte >> 4));
                 }
             }
             let steps = used.next_multiple_of(3);
-            let (pairs, nibbles) = (&pairs[..steps * half], &nibbles[..steps * padded]);
+            let (pairs, nibbles) = (pairs[..steps].as_chunks().0, &nibbles[..steps * padded]);
             for first in (0..padded).step_by(4 * R::BYTES) {
                 // SAFETY: the caller's promise.
                 unsafe {
                     match (padded - first) / R::BYTES {
-                        1 => tile::<R, 1>(pairs, nibbles, steps, first, &mut sums),
-                        2 => tile::<R, 2>(pairs, nibbles, steps, first, &mut sums),
-                        3 => tile::<R, 3>(pairs, nibbles, steps, first, &mut sums),
-                        _ => tile::<R, 4>(pairs, nibbles, steps, first, &mut sums),
+                        1 => tile::<R, 1>(pairs, nibbles, padded, first, &mut sums),
+                        2 => tile::<R, 2>(pairs, nibbles, padded, first, &mut sums),
+                        3 => tile::<R, 3>(pairs, nibbles, padded, first, &mut sums),
+                        _ => tile::<R, 4>(pairs, nibbles, padded, first, &mut sums),
                     }
                 }
             }
@@ -124,29 +127,31 @@ mod tables {
     /// Every pair of `a`'s columns against `WIDTH` registers of `b`'s, from column `first` on.
     #[inline(always)]
     unsafe fn tile<R: Register, const WIDTH: usize>(
-        pairs: &[u8],
+        pairs: &[[[u8; PAIRS]; 3]],
         nibbles: &[u8],
-        steps: usize,
+        padded: usize,
         first: usize,
         sums: &mut [u16],
     ) {
-        let (half, padded) = (pairs.len() / steps, nibbles.len() / steps);
-        assert!(steps.is_multiple_of(3) && first + WIDTH * R::BYTES <= padded);
+        let half = sums.len() / padded / 2;
+        assert!(
+            half <= PAIRS && nibbles.len() == 3 * pairs.len() * padded && first + WIDTH * R::BYTES <= padded
+        );
+        let (mut both_bytes, mut second_bytes) = ([0_u8; 256], [0_u8; 256]);
         for pair in 0..half {
-            let (mut both_bytes, mut second_bytes) = ([0_u8; 256], [0_u8; 256]);
             // SAFETY: the assertion keeps every load within its row, and 4 registers hold at most 256 bytes.
             unsafe {
                 let (mut both, mut second) = ([R::splat(0); WIDTH], [R::splat(0); WIDTH]);
-                for step in (0..steps).step_by(3) {
+                let mut row = nibbles.as_ptr().wrapping_add(first);
+                for steps in pairs {
                     // Three distances of at most 4 still fit in a nibble.
                     let mut three = [R::splat(0); WIDTH];
-                    for step in step..step + 3 {
-                        let table =
-                            R::table(&DISTANCES[usize::from(*pairs.get_unchecked(step * half + pair))]);
+                    for step in steps {
+                        let table = R::table(&DISTANCES[usize::from(step[pair])]);
                         for (part, sum) in three.iter_mut().enumerate() {
-                            let row = R::load(nibbles.as_ptr().add(step * padded + first + part * R::BYTES));
-                            *sum = sum.add_bytes(table.look_up(row));
+                            *sum = sum.add_bytes(table.look_up(R::load(row.add(part * R::BYTES))));
                         }
+                        row = row.wrapping_add(padded);
                     }
                     for part in 0..WIDTH {
                         both[part] = both[part].add_bytes(three[part]);

@@ -6,6 +6,15 @@ use std::arch::x86_64::*;
 /// Every method needs the instruction set of its type; loads and stores need `BYTES` valid bytes.
 pub(crate) trait Register: Copy {
     const BYTES: usize;
+    unsafe fn add_words(self, other: Self) -> Self;
+    unsafe fn xor(self, other: Self) -> Self;
+    unsafe fn and(self, other: Self) -> Self;
+    /// Of each 64-bit word.
+    unsafe fn shift_left(self, bits: i64) -> Self;
+    unsafe fn shift_right(self, bits: i64) -> Self;
+    unsafe fn is_zero(self) -> bool;
+    /// A bit for each float of a register's worth: whether `a`'s is above `b`'s.
+    unsafe fn above(a: *const f32, b: *const f32) -> u64;
     unsafe fn splat(byte: i8) -> Self;
     /// Sixteen bytes, repeated across the register.
     unsafe fn table(bytes: &[u8; 16]) -> Self;
@@ -31,6 +40,41 @@ pub(crate) trait Register: Copy {
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Register for __m256i {
     const BYTES: usize = 32;
+
+    #[inline(always)]
+    unsafe fn add_words(self, other: Self) -> Self {
+        _mm256_add_epi64(self, other)
+    }
+
+    #[inline(always)]
+    unsafe fn xor(self, other: Self) -> Self {
+        _mm256_xor_si256(self, other)
+    }
+
+    #[inline(always)]
+    unsafe fn and(self, other: Self) -> Self {
+        _mm256_and_si256(self, other)
+    }
+
+    #[inline(always)]
+    unsafe fn shift_left(self, bits: i64) -> Self {
+        _mm256_sll_epi64(self, _mm_cvtsi64_si128(bits))
+    }
+
+    #[inline(always)]
+    unsafe fn shift_right(self, bits: i64) -> Self {
+        _mm256_srl_epi64(self, _mm_cvtsi64_si128(bits))
+    }
+
+    #[inline(always)]
+    unsafe fn is_zero(self) -> bool {
+        _mm256_testz_si256(self, self) == 1
+    }
+
+    #[inline(always)]
+    unsafe fn above(a: *const f32, b: *const f32) -> u64 {
+        _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(_mm256_loadu_ps(a), _mm256_loadu_ps(b))) as u64
+    }
 
     #[inline(always)]
     unsafe fn splat(byte: i8) -> Self {
@@ -74,6 +118,41 @@ impl Register for __m256i {
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Register for __m512i {
     const BYTES: usize = 64;
+
+    #[inline(always)]
+    unsafe fn add_words(self, other: Self) -> Self {
+        _mm512_add_epi64(self, other)
+    }
+
+    #[inline(always)]
+    unsafe fn xor(self, other: Self) -> Self {
+        _mm512_xor_si512(self, other)
+    }
+
+    #[inline(always)]
+    unsafe fn and(self, other: Self) -> Self {
+        _mm512_and_si512(self, other)
+    }
+
+    #[inline(always)]
+    unsafe fn shift_left(self, bits: i64) -> Self {
+        _mm512_sll_epi64(self, _mm_cvtsi64_si128(bits))
+    }
+
+    #[inline(always)]
+    unsafe fn shift_right(self, bits: i64) -> Self {
+        _mm512_srl_epi64(self, _mm_cvtsi64_si128(bits))
+    }
+
+    #[inline(always)]
+    unsafe fn is_zero(self) -> bool {
+        _mm512_test_epi64_mask(self, self) == 0
+    }
+
+    #[inline(always)]
+    unsafe fn above(a: *const f32, b: *const f32) -> u64 {
+        _mm512_cmp_ps_mask::<_CMP_GT_OQ>(_mm512_loadu_ps(a), _mm512_loadu_ps(b)).into()
+    }
 
     #[inline(always)]
     unsafe fn splat(byte: i8) -> Self {

@@ -1,6 +1,6 @@
 //! What each kernel computes, one element at a time. The tests hold every instruction set to these.
 
-use crate::draw::logistic;
+use crate::draw::{SURE_ROUNDS, logistic};
 use crate::{Drive, Field, Lanes, Matrix};
 
 fn bit(words: &[u64], index: usize) -> bool {
@@ -10,15 +10,15 @@ fn bit(words: &[u64], index: usize) -> bool {
 pub fn bernoulli_bytes(lanes: &mut Lanes, chance: u64, bytes: &mut [u8]) {
     for group in bytes.chunks_mut(64) {
         let mut rounds: Vec<[u64; 8]> = Vec::new();
-        let first_one = |rounds: &[[u64; 8]], index| rounds.iter().position(|random| bit(random, index));
-        while rounds.len() < 11
-            || (rounds.len() < 64 && (0..512).any(|index| first_one(&rounds, index).is_none()))
+        let first_zero = |rounds: &[[u64; 8]], index| rounds.iter().position(|random| !bit(random, index));
+        while rounds.len() < SURE_ROUNDS as usize
+            || (rounds.len() < 64 && (0..512).any(|index| first_zero(&rounds, index).is_none()))
         {
             rounds.push(lanes.words());
         }
         for (index, byte) in group.iter_mut().enumerate() {
             let digit =
-                |place| first_one(&rounds, 8 * index + place).map_or(0, |round| chance >> (63 - round) & 1);
+                |place| first_zero(&rounds, 8 * index + place).map_or(0, |round| chance >> (63 - round) & 1);
             *byte = (0..8).map(|place| (digit(place) as u8) << place).sum();
         }
     }

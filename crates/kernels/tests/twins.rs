@@ -102,7 +102,7 @@ proptest! {
     }
 
     #[test]
-    fn counts_of_columns(mut state in lanes(), rows in 0..100_usize, a_width in 1..20_usize, b_width in 1..300_usize, first: usize, extreme: bool) {
+    fn counts_of_columns(mut state in lanes(), rows in 0..100_usize, (a_width, b_width) in prop_oneof![(1..20_usize, 1..300_usize), (1..600_usize, 1..9_usize)], first: usize, extreme: bool) {
         let mut draw = |length, chance| {
             let mut bytes = vec![0; length];
             bernoulli_bytes(Isa::active(), &mut state, if extreme { chance } else { 1 << 63 }, &mut bytes);

@@ -169,10 +169,10 @@ fn dense_rows(data: &Dataset, pairs: &[([usize; 2], i32)]) -> Vec<Matrix> {
     std::iter::once(matrix).chain(transposed).collect()
 }
 
-/// Streams the examples, a megabyte or so at a time.
+/// Streams the examples, as many at a time as stay in cache.
 fn mismatches(data: &Dataset, patterns: &[[usize; 2]], size: usize, width: usize) -> Vec<u32> {
     let (blocks, rows_in_block) = (data.blocks(), data.block_bytes(Layer::Sigma, 0) / size);
-    let together = ((1 << 20) / size.max(width)).max(240).div_ceil(rows_in_block);
+    let together = ((1 << 17) / size.max(width)).max(240).div_ceil(rows_in_block);
     let band = size.div_ceil(rayon::current_num_threads()).clamp(64, 256);
     let mut counts = vec![0; size * width];
     for first in (0..patterns.len() * blocks).step_by(together) {

@@ -1,0 +1,5 @@
+//! Drives the real binary in temporary folders. One test program, so that it is linked once.
+
+mod project;
+
+mod reruns;
