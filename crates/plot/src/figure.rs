@@ -1,0 +1,164 @@
+//! The description of a figure: plain data. A number that is not finite, or not positive on a log
+//! axis, is a missing value.
+
+#[derive(Clone, Debug, Default)]
+pub struct Figure {
+    /// Filled in row by row, and tagged (a), (b), … when there are several.
+    pub panels: Vec<Panel>,
+    /// By default up to three.
+    pub columns: Option<usize>,
+    /// Width and height of a plot's frame in points. By default they follow from the columns.
+    pub panel_size: Option<[f64; 2]>,
+    /// Plots with equal x axes get one range, and only the lowest in a column labels it.
+    pub share_x: bool,
+    /// Plots with equal y axes get one range, and only the first in a row labels it.
+    pub share_y: bool,
+    /// Plots with equal colour axes get one range, and only the last in a row has the bar.
+    pub share_color: bool,
+}
+
+#[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "panels are few, and nearly all are plots")]
+pub enum Panel {
+    Plot(Plot),
+    Images(ImageGrid),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Plot {
+    pub title: String,
+    pub x: Axis,
+    pub y: Axis,
+    /// The axis of the colour bar, which [`Map::Heat`] and [`Color::Value`] bring with them.
+    pub color: Axis,
+    /// Lies under the series, and decides the ranges: lines that leave it are clipped.
+    pub map: Option<Map>,
+    /// Points are drawn over lines; otherwise later series lie on top.
+    pub series: Vec<Series>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Axis {
+    pub label: String,
+    pub scale: Scale,
+    /// Limits, in either order, that clip the data. Without one, that end follows the data.
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+}
+
+impl Axis {
+    pub fn linear(label: impl Into<String>) -> Self {
+        Self { label: label.into(), ..Self::default() }
+    }
+
+    pub fn log(label: impl Into<String>) -> Self {
+        Self { scale: Scale::Log, ..Self::linear(label) }
+    }
+
+    pub fn within(self, min: f64, max: f64) -> Self {
+        Self { min: Some(min), max: Some(max), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Scale {
+    #[default]
+    Linear,
+    Log,
+}
+
+#[derive(Clone, Debug)]
+pub struct Series {
+    /// Its entry in the figure's one legend; none if empty. Series of equal label and colour share
+    /// an entry, which shows a line and a marker together. A series without data keeps its entry.
+    pub label: String,
+    pub color: Color,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Color {
+    /// Seven colour-blind-safe colours, which repeat.
+    Index(usize),
+    /// From 0 to 1 along an ordered ramp.
+    Ramp(f64),
+    /// The same ramp, at a value of the plot's colour axis.
+    Value(f64),
+    Black,
+    Gray,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// Six filled markers, then the same six open, and so on round.
+    Points {
+        points: Vec<Measurement>,
+        marker: usize,
+    },
+    /// Joined in the order given, and broken at missing values.
+    Line {
+        points: Vec<[f64; 2]>,
+        dash: Dash,
+    },
+    VerticalLine {
+        x: f64,
+        dash: Dash,
+    },
+    HorizontalLine {
+        y: f64,
+        dash: Dash,
+    },
+}
+
+/// An error that is zero or missing draws no bar.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Measurement {
+    pub x: f64,
+    pub y: f64,
+    pub x_error: f64,
+    pub y_error: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Dash {
+    #[default]
+    Solid,
+    Dashed,
+    Dotted,
+    DashDotted,
+}
+
+/// Cells come in any order. Their distinct x and y make the grid, which may be uneven; where it has
+/// no cell, it stays white.
+#[derive(Clone, Debug)]
+pub enum Map {
+    Heat(Vec<Cell<f64>>),
+    /// A cell's value indexes `names` and picks its colour, so give every panel the same names.
+    Regions {
+        names: Vec<String>,
+        cells: Vec<Cell<usize>>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cell<T> {
+    pub x: f64,
+    pub y: f64,
+    pub value: T,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ImageGrid {
+    pub title: String,
+    pub row_titles: Vec<String>,
+    pub column_titles: Vec<String>,
+    /// An image without pixels leaves a gap.
+    pub rows: Vec<Vec<Image>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Image {
+    pub width: usize,
+    /// Row by row from the top; 0 is black and 255 is white.
+    pub pixels: Vec<u8>,
+}

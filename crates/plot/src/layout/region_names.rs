@@ -1,0 +1,132 @@
+//! Writes each region's name where it is furthest from the region's border and from the data.
+
+use super::{LABEL_SIZE, map};
+use crate::geometry::{Point, Rect, between, separation};
+use crate::marker;
+use crate::scene::{Item, Raster, Scene};
+use crate::text::Paragraph;
+
+/// The side of the squares on which room is sought, in points.
+const SQUARE: f64 = 2.0;
+const PADDING: f64 = 1.5;
+const TAKEN: u8 = 0;
+
+/// The map as coarse squares, each holding its region's pixel while it is free.
+pub struct Floor {
+    area: Rect,
+    columns: usize,
+    squares: Vec<u8>,
+    present: [bool; 256],
+}
+
+impl Floor {
+    pub fn new(area: Rect, raster: &Raster, data: &Scene) -> Self {
+        let [columns, rows] = [area.width(), area.height()].map(|side| ((side / SQUARE) as usize).max(1));
+        let nearest = |square: usize, side: f64, pixels: usize| {
+            (((square as f64 + 0.5) * SQUARE / side * pixels as f64) as usize).min(pixels - 1)
+        };
+        let squares = (0..columns * rows).map(|index| {
+            let row = nearest(index / columns, area.height(), raster.height());
+            raster.pixels[row * raster.width + nearest(index % columns, area.width(), raster.width)]
+        });
+        let mut floor = Self { area, columns, squares: squares.collect(), present: [false; 256] };
+        raster.pixels.iter().for_each(|&pixel| floor.present[usize::from(pixel)] = true);
+        for item in &data.items {
+            match item {
+                Item::Lines { lines, .. } => {
+                    lines
+                        .iter()
+                        .flat_map(|line| line.windows(2))
+                        .for_each(|ends| floor.take_line(ends[0], ends[1]));
+                }
+                Item::Markers { centers, .. } => {
+                    centers.iter().for_each(|&center| floor.take(Rect::at(center).grown(marker::REACH)));
+                }
+                _ => {}
+            }
+        }
+        floor
+    }
+
+    /// None if the name fits nowhere. A region that the map does not show needs no text.
+    pub fn write(&self, name: &str, region: usize) -> Option<Scene> {
+        let Some(pixel) = map::region_pixel(region).filter(|&pixel| self.present[usize::from(pixel)]) else {
+            return Some(Scene::default());
+        };
+        let free: Vec<bool> = self.squares.iter().map(|&square| square == pixel).collect();
+        // From best to worst: level before turned, large before small, one line before several.
+        let forms = [(LABEL_SIZE, false), (7.5, false), (7.5, true)];
+        forms.into_iter().find_map(|(size, turned)| {
+            [16.0, 8.0, 5.0].into_iter().find_map(|ems| {
+                let paragraph = Some(Paragraph::new(name, size, ems * size)).filter(|it| it.intact)?;
+                let text = if turned { paragraph.turned() } else { paragraph.aligned(0.5) };
+                let center = self.roomiest(&free, text.bounds().grown(PADDING))?;
+                Some(text.anchored([0.5, 0.5], center))
+            })
+        })
+    }
+
+    fn take_line(&mut self, from: Point, to: Point) {
+        let steps = (2.0 * separation(from, to) / SQUARE) as usize + 1;
+        (0..=steps).for_each(|step| self.take(Rect::at(between(from, to, step as f64 / steps as f64))));
+    }
+
+    fn take(&mut self, part: Rect) {
+        let part = part.shifted([-self.area.left, -self.area.top]);
+        let squares = |from: f64, to: f64| (from / SQUARE) as usize..(to / SQUARE + 1.0) as usize;
+        let rows = self.squares.len() / self.columns;
+        for row in squares(part.top, part.bottom).filter(|&row| row < rows) {
+            for column in squares(part.left, part.right).filter(|&column| column < self.columns) {
+                self.squares[row * self.columns + column] = TAKEN;
+            }
+        }
+    }
+
+    /// The centre of the place for a box of this size that has the widest free border.
+    fn roomiest(&self, free: &[bool], size: Rect) -> Option<Point> {
+        let [width, height] = [size.width(), size.height()].map(|side| (side / SQUARE).ceil() as usize);
+        let fits = run_ends(&run_ends(free, self.columns, false, width), self.columns, true, height);
+        let depths = depths(&fits, self.columns);
+        let deepest = depths.iter().copied().max().filter(|&depth| depth > 0)?;
+        let ties: Vec<usize> = (0..depths.len()).filter(|&index| depths[index] == deepest).collect();
+        let corner = ties[ties.len() / 2];
+        let center = |last: usize, count: usize| (last as f64 + 1.0 - count as f64 / 2.0) * SQUARE;
+        Some([
+            self.area.left + center(corner % self.columns, width),
+            self.area.top + center(corner / self.columns, height),
+        ])
+    }
+}
+
+/// Marks the squares that end a run of `length` marked ones, going right or down.
+fn run_ends(marked: &[bool], columns: usize, down: bool, length: usize) -> Vec<bool> {
+    let mut runs = vec![0; marked.len()];
+    for index in (0..marked.len()).filter(|&index| marked[index]) {
+        let before = if down { index.checked_sub(columns) } else { (index % columns > 0).then(|| index - 1) };
+        runs[index] = 1 + before.map_or(0, |before| runs[before]);
+    }
+    runs.into_iter().map(|run| run >= length).collect()
+}
+
+/// Each square's distance from the nearest unmarked one or the outside: the 3-4 chamfer transform.
+fn depths(marked: &[bool], columns: usize) -> Vec<u32> {
+    let mut depths: Vec<u32> = marked.iter().map(|&marked| if marked { u32::MAX } else { 0 }).collect();
+    // The second pass is the first on the grid turned half round.
+    for _ in 0..2 {
+        for index in 0..depths.len() {
+            if depths[index] == 0 {
+                continue;
+            }
+            let on_border = index < columns || index % columns == 0 || (index + 1) % columns == 0;
+            depths[index] = if on_border {
+                3
+            } else {
+                let above = index - columns;
+                let straight = depths[index - 1].min(depths[above]) + 3;
+                depths[index].min(straight).min(depths[above - 1].min(depths[above + 1]) + 4)
+            };
+        }
+        depths.reverse();
+    }
+    depths
+}

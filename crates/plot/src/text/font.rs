@@ -1,0 +1,110 @@
+//! The two embedded faces of DejaVu Sans. Lengths are in ems, with y growing downward.
+
+use crate::geometry::Rect;
+use std::sync::LazyLock;
+use tiny_skia::{Path, PathBuilder};
+use ttf_parser::{GlyphId, OutlineBuilder};
+
+pub const UNITS_PER_EM: f64 = 2048.0;
+pub const CAP_HEIGHT: f64 = 0.729;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Face {
+    Upright,
+    Italic,
+}
+
+impl Face {
+    pub const ALL: [Face; 2] = [Face::Upright, Face::Italic];
+
+    pub fn name(self) -> &'static str {
+        ["DejaVuSans", "DejaVuSans-Oblique"][self as usize]
+    }
+
+    pub fn file(self) -> &'static [u8] {
+        match self {
+            Face::Upright => include_bytes!("../../fonts/upright.ttf"),
+            Face::Italic => include_bytes!("../../fonts/italic.ttf"),
+        }
+    }
+
+    pub fn tables(self) -> &'static ttf_parser::Face<'static> {
+        static PARSED: LazyLock<[ttf_parser::Face; 2]> = LazyLock::new(|| {
+            Face::ALL.map(|face| ttf_parser::Face::parse(face.file(), 0).expect("an embedded font parses"))
+        });
+        &PARSED[self as usize]
+    }
+
+    /// How far a stem leans to the right for each unit of height.
+    pub fn slant(self) -> f64 {
+        libm::tan(-f64::from(self.tables().italic_angle()).to_radians())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Glyph {
+    pub face: Face,
+    pub character: char,
+    pub id: GlyphId,
+}
+
+impl Glyph {
+    /// Falls back to the upright face, and then to the replacement character.
+    pub fn find(character: char, face: Face) -> Self {
+        [(character, face), (character, Face::Upright), (char::REPLACEMENT_CHARACTER, Face::Upright)]
+            .into_iter()
+            .find_map(|(character, face)| {
+                Some(Self { face, character, id: face.tables().glyph_index(character)? })
+            })
+            .expect("the upright face has the replacement character")
+    }
+
+    pub fn advance(self) -> f64 {
+        f64::from(self.face.tables().glyph_hor_advance(self.id).unwrap_or(0)) / UNITS_PER_EM
+    }
+
+    pub fn kerning(self, next: Self) -> f64 {
+        let table = self.face.tables().tables().kern.filter(|_| self.face == next.face);
+        let units = table
+            .and_then(|kern| kern.subtables.into_iter().find_map(|it| it.glyphs_kerning(self.id, next.id)));
+        f64::from(units.unwrap_or(0)) / UNITS_PER_EM
+    }
+
+    /// None for a space.
+    pub fn ink(self) -> Option<Rect> {
+        let ink = self.face.tables().tables().glyf?.bbox(self.id)?;
+        let em = |units: i16| f64::from(units) / UNITS_PER_EM;
+        Some(Rect { left: em(ink.x_min), top: -em(ink.y_max), right: em(ink.x_max), bottom: -em(ink.y_min) })
+    }
+
+    /// In font units, which are whole numbers and so print short.
+    pub fn outline(self) -> Option<Path> {
+        let mut tracer = Tracer(PathBuilder::new());
+        self.face.tables().outline_glyph(self.id, &mut tracer)?;
+        tracer.0.finish()
+    }
+}
+
+struct Tracer(PathBuilder);
+
+impl OutlineBuilder for Tracer {
+    fn move_to(&mut self, x: f32, y: f32) {
+        self.0.move_to(x, -y);
+    }
+
+    fn line_to(&mut self, x: f32, y: f32) {
+        self.0.line_to(x, -y);
+    }
+
+    fn quad_to(&mut self, x1: f32, y1: f32, x: f32, y: f32) {
+        self.0.quad_to(x1, -y1, x, -y);
+    }
+
+    fn curve_to(&mut self, x1: f32, y1: f32, x2: f32, y2: f32, x: f32, y: f32) {
+        self.0.cubic_to(x1, -y1, x2, -y2, x, -y);
+    }
+
+    fn close(&mut self) {
+        self.0.close();
+    }
+}
