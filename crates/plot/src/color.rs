@@ -15,7 +15,6 @@ const GREEN: Rgb = [0, 158, 115];
 const PURPLE: Rgb = [204, 121, 167];
 const ORANGE: Rgb = [230, 159, 0];
 const SKY: Rgb = [86, 180, 233];
-const YELLOW: Rgb = [240, 228, 66];
 
 /// Okabe and Ito's colours, without the yellow.
 pub fn series(index: usize) -> Rgb {
@@ -23,10 +22,11 @@ pub fn series(index: usize) -> Rgb {
     COLORS[index % COLORS.len()]
 }
 
-/// Tints of the same, under which names and lines stay legible.
+/// After Paul Tol's light scheme, paler so that names and lines stay legible.
 pub fn region(index: usize) -> Rgb {
-    const COLORS: [Rgb; 8] = [SKY, ORANGE, GREEN, PURPLE, YELLOW, BLUE, VERMILION, GRAY];
-    COLORS[index % COLORS.len()].map(|channel| 255 - (f64::from(255 - channel) * 0.42) as u8)
+    const COLORS: [u32; 8] = [0x99ddff, 0xeedd88, 0xdddddd, 0xee8866, 0x77aadd, 0x44bb99, 0xffaabb, 0xbbcc33];
+    let [_, rgb @ ..] = COLORS[index % COLORS.len()].to_be_bytes();
+    rgb.map(|channel| channel + (255 - channel) / 5)
 }
 
 pub fn ramp(fraction: f64) -> Rgb {

@@ -18,7 +18,6 @@ pub struct Figure {
 }
 
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "panels are few, and nearly all are plots")]
 pub enum Panel {
     Plot(Plot),
     Images(ImageGrid),

@@ -2,15 +2,16 @@
 
 use super::decimal::Decimal;
 use super::range::Range;
-use super::ticks::{Ticks, place};
+use super::ticks::Ticks;
 
+const MAX_STEPS: f64 = 7.5;
 /// Ticks with more digits than this are written as an offset and a remainder.
 const MAX_DIGITS: u32 = 5;
 
 /// From fine to coarse.
-pub fn choices(range: Range, length: f64) -> impl Iterator<Item = Ticks> {
+pub fn choices(range: Range) -> impl Iterator<Item = Ticks> {
     let span = range.scale.value(range.high) - range.scale.value(range.low);
-    let finest = span / (length / 20.0).clamp(5.5, 7.5);
+    let finest = span / MAX_STEPS;
     let first_exponent = libm::log10(finest).floor() as i32;
     (first_exponent..first_exponent + 3)
         .flat_map(|exponent| [1, 2, 5].map(|digits| Decimal { digits, exponent }))
@@ -45,7 +46,7 @@ fn multiples(range: Range, step: Decimal) -> impl Iterator<Item = (f64, Decimal)
         [range.low, range.high].map(|end| (range.scale.value(end) / step.value()).round() as i64);
     (first..=last).filter_map(move |count| {
         let tick = Decimal { digits: count * step.digits, ..step };
-        Some((place(range, tick)?, tick))
+        Some((range.place(tick)?, tick))
     })
 }
 

@@ -1,9 +1,9 @@
-//! Powers of ten, with their doubles and fivefolds on a short axis. An axis too short even for
-//! those gets none from here, and takes linear ticks.
+//! Powers of ten, with their doubles and fivefolds on a short axis. An axis too short for two of
+//! those takes linear ticks.
 
 use super::decimal::Decimal;
 use super::range::Range;
-use super::ticks::{Ticks, place};
+use super::ticks::Ticks;
 
 /// In points. A shorter decade has no room for eight minor ticks.
 const SUBDIVIDED_DECADE: f64 = 16.0;
@@ -24,15 +24,14 @@ pub fn choices(range: Range, length: f64) -> impl Iterator<Item = Ticks> {
         }
         ticks
     });
-    let fewest = if decades > 2.0 { 1 } else { 2 };
-    one_two_five.into_iter().chain(powers.filter(move |it| (fewest..=MAX_LABELS).contains(&it.major.len())))
+    one_two_five.into_iter().chain(powers.filter(|ticks| ticks.major.len() <= MAX_LABELS))
 }
 
 /// Sorts the multiples 1 to `last_digit` of each power into major and minor.
 fn split(range: Range, last_digit: i64, is_major: impl Fn(Decimal) -> bool) -> Ticks {
     let (major, minor): (Vec<_>, Vec<_>) = (range.low.floor() as i32..=range.high.ceil() as i32)
         .flat_map(|exponent| (1..=last_digit).map(move |digits| Decimal { digits, exponent }))
-        .filter_map(|tick| Some((place(range, tick)?, tick)))
+        .filter_map(|tick| Some((range.place(tick)?, tick)))
         .partition(|&(_, tick)| is_major(tick));
     let short = |tick: Decimal| (-2..=3).contains(&tick.exponent);
     let only_powers = major.iter().all(|(_, tick)| tick.digits == 1);

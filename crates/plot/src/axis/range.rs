@@ -1,5 +1,6 @@
 //! The stretch of values that an axis shows. A *coordinate* is a value, or its logarithm on a log axis.
 
+use super::decimal::Decimal;
 use crate::figure::{Axis, Scale};
 
 /// Values are held within 10^±300, so that sums and differences stay finite.
@@ -110,8 +111,9 @@ impl Range {
         Some(self.fraction_at(self.scale.coordinate(value)?))
     }
 
-    /// Counts in a value that rounding has put just past an end.
-    pub fn shows(self, value: f64) -> bool {
-        self.fraction(value).is_some_and(|fraction| (-1e-6..=1.0 + 1e-6).contains(&fraction))
+    /// The fraction of a tick that the range shows, or that only rounding has put past an end.
+    pub(super) fn place(self, tick: Decimal) -> Option<f64> {
+        let coordinate = if self.scale == Scale::Log { libm::log10(tick.value()) } else { tick.value() };
+        Some(self.fraction_at(coordinate)).filter(|fraction| (-1e-6..=1.0 + 1e-6).contains(fraction))
     }
 }

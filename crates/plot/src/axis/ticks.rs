@@ -14,7 +14,7 @@ pub enum Direction {
     Vertical,
 }
 
-/// Places are fractions of the axis, in rising order.
+/// Places are fractions of the axis. The major ones come in rising order.
 #[derive(Default)]
 pub struct Ticks {
     pub major: Vec<(f64, String)>,
@@ -26,9 +26,23 @@ pub struct Ticks {
 impl Ticks {
     /// `length` is that of the axis, in points.
     pub fn new(range: Range, length: f64, direction: Direction) -> Self {
-        let logarithmic = (range.scale == Scale::Log).then(|| log_ticks::choices(range, length));
-        let mut choices = logarithmic.into_iter().flatten().chain(linear_ticks::choices(range, length));
-        choices.find(|ticks| ticks.have_room(length, direction)).unwrap_or_default()
+        let choices = || {
+            let logarithmic = (range.scale == Scale::Log).then(|| log_ticks::choices(range, length));
+            logarithmic.into_iter().flatten().chain(linear_ticks::choices(range))
+        };
+        let usable =
+            |fewest: usize| move |it: &Self| it.major.len() >= fewest && it.have_room(length, direction);
+        // One label gives no scale, so it is the last resort.
+        (choices().chain(choices().map(Self::ends_only)).find(usable(2)))
+            .or_else(|| choices().find(usable(1)))
+            .unwrap_or_default()
+    }
+
+    fn ends_only(mut self) -> Self {
+        if self.major.len() > 2 {
+            self.minor.extend(self.major.drain(1..self.major.len() - 1).map(|(place, _)| place));
+        }
+        self
     }
 
     /// The axis label, saying what offset the ticks have.
@@ -48,11 +62,6 @@ impl Ticks {
         let apart = |pair: &[(f64, String)]| {
             (pair[1].0 - pair[0].0) * length >= room(&pair[0].1).midpoint(room(&pair[1].1))
         };
-        !self.major.is_empty() && self.major.windows(2).all(apart)
+        self.major.windows(2).all(apart)
     }
-}
-
-/// Where a tick goes, if the range shows it.
-pub(super) fn place(range: Range, tick: Decimal) -> Option<f64> {
-    range.fraction(tick.value()).filter(|_| range.shows(tick.value()))
 }

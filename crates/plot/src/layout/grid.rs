@@ -7,6 +7,8 @@ use crate::scene::{Item, Scene};
 use crate::text::{Paragraph, Text};
 
 const COLUMN_GAP: f64 = 11.0;
+/// Added before a column with labels on its left, so that they clearly belong to it.
+const LABEL_GAP: f64 = 7.0;
 const ROW_GAP: f64 = 9.0;
 const TITLE_GAP: f64 = 6.0;
 
@@ -78,7 +80,8 @@ impl<'a> Grid<'a> {
             bounds.iter().copied().skip(column).step_by(self.columns).reduce(Rect::union)
         });
         let rows = bounds.chunks(self.columns).filter_map(|row| row.iter().copied().reduce(Rect::union));
-        let xs = origins(columns.map(|column| [column.left, column.right]), COLUMN_GAP);
+        let start = |column: Rect| column.left - if column.left < -COLUMN_GAP { LABEL_GAP } else { 0.0 };
+        let xs = origins(columns.map(|column| [start(column), column.right]), COLUMN_GAP);
         let ys = origins(rows.map(|row| [row.top, row.bottom]), ROW_GAP);
 
         let (mut scene, mut frames) = (Scene::default(), None);

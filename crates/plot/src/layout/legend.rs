@@ -14,6 +14,7 @@ const TEXT_GAP: f64 = 4.0;
 const COLUMN_GAP: f64 = 12.0;
 const ROW_HEIGHT: f64 = 12.0;
 const NARROWEST: f64 = 150.0;
+const WIDEST_ENTRY: f64 = 260.0;
 
 #[derive(Default)]
 pub struct Legend {
@@ -76,7 +77,8 @@ impl Legend {
         let width = width.max(NARROWEST);
         let has_lines = self.entries.iter().any(|entry| entry.symbol.dash.is_some());
         let symbol_width = if has_lines { LINE_LENGTH } else { PATCH_SIDE };
-        let drawn: Vec<Scene> = self.entries.iter().map(|entry| entry.draw(symbol_width, width)).collect();
+        let drawn: Vec<Scene> =
+            self.entries.iter().map(|entry| entry.draw(symbol_width, width.min(WIDEST_ENTRY))).collect();
         let bounds: Vec<Rect> = drawn.iter().map(Scene::bounds).collect();
         let column_width =
             |column: &[Rect]| column.iter().map(|it| it.right).fold(0.0, f64::max) + COLUMN_GAP;

@@ -9,6 +9,8 @@ use crate::text::Paragraph;
 /// The side of the squares on which room is sought, in points.
 const SQUARE: f64 = 2.0;
 const PADDING: f64 = 1.5;
+/// Two free squares all round, as `depths` counts them.
+const AMPLE_DEPTH: u32 = 9;
 const TAKEN: u8 = 0;
 
 /// The map as coarse squares, each holding its region's pixel while it is free.
@@ -54,15 +56,17 @@ impl Floor {
             return Some(Scene::default());
         };
         let free: Vec<bool> = self.squares.iter().map(|&square| square == pixel).collect();
-        // From best to worst: level before turned, large before small, one line before several.
+        // From best to worst: level before turned, and large before small.
         let forms = [(LABEL_SIZE, false), (7.5, false), (7.5, true)];
         forms.into_iter().find_map(|(size, turned)| {
-            [16.0, 8.0, 5.0].into_iter().find_map(|ems| {
+            let wrappings = [5.0, 8.0, 16.0].into_iter().filter_map(|ems| {
                 let paragraph = Some(Paragraph::new(name, size, ems * size)).filter(|it| it.intact)?;
                 let text = if turned { paragraph.turned() } else { paragraph.aligned(0.5) };
-                let center = self.roomiest(&free, text.bounds().grown(PADDING))?;
-                Some(text.anchored([0.5, 0.5], center))
-            })
+                let (center, depth) = self.roomiest(&free, text.bounds().grown(PADDING))?;
+                Some((depth.min(AMPLE_DEPTH), text.anchored([0.5, 0.5], center)))
+            });
+            // A tie goes to the last, which has the fewest lines.
+            wrappings.max_by_key(|(depth, _)| *depth).map(|(_, text)| text)
         })
     }
 
@@ -82,8 +86,8 @@ impl Floor {
         }
     }
 
-    /// The centre of the place for a box of this size that has the widest free border.
-    fn roomiest(&self, free: &[bool], size: Rect) -> Option<Point> {
+    /// The centre of the place for a box of this size that has the widest free border, and its depth.
+    fn roomiest(&self, free: &[bool], size: Rect) -> Option<(Point, u32)> {
         let [width, height] = [size.width(), size.height()].map(|side| (side / SQUARE).ceil() as usize);
         let fits = run_ends(&run_ends(free, self.columns, false, width), self.columns, true, height);
         let depths = depths(&fits, self.columns);
@@ -91,10 +95,8 @@ impl Floor {
         let ties: Vec<usize> = (0..depths.len()).filter(|&index| depths[index] == deepest).collect();
         let corner = ties[ties.len() / 2];
         let center = |last: usize, count: usize| (last as f64 + 1.0 - count as f64 / 2.0) * SQUARE;
-        Some([
-            self.area.left + center(corner % self.columns, width),
-            self.area.top + center(corner / self.columns, height),
-        ])
+        let x = self.area.left + center(corner % self.columns, width);
+        Some(([x, self.area.top + center(corner / self.columns, height)], deepest))
     }
 }
 

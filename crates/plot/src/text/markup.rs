@@ -7,6 +7,7 @@ use std::str::Chars;
 const SPECIAL: [char; 6] = ['\\', '$', '_', '^', '{', '}'];
 /// Deeper scripts would be too small to read.
 const MAX_DEPTH: usize = 3;
+const MAX_ACCENTS: usize = 2;
 
 /// Makes `text` stand for itself in a label.
 pub fn escape(text: &str) -> String {
@@ -44,7 +45,9 @@ fn group(rest: &mut Peekable<Chars>, mut math: bool, depth: usize) -> Vec<Node> 
                 add_script(&mut nodes, character == '^', group(rest, math, depth + 1));
             }
             '\u{300}'..='\u{30c}' | '\u{20d7}' => {
-                if let Some(Node::Letter { accents, .. }) = nodes.last_mut() {
+                if let Some(Node::Letter { accents, .. }) = nodes.last_mut()
+                    && accents.len() < MAX_ACCENTS
+                {
                     accents.push(character);
                 }
             }

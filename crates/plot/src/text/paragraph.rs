@@ -17,14 +17,15 @@ pub struct Paragraph {
 impl Paragraph {
     /// Breaks at spaces where it can. A label too long for a few lines ends in an ellipsis.
     pub fn new(label: &str, size: f64, width: f64) -> Self {
-        let nodes = markup::parse(label);
+        let nodes = breakable(markup::parse(label), size, width);
         let mut paragraph = Self { lines: Vec::new(), size, intact: true };
         let mut rest = &nodes[..];
         while let Some(start) = rest.iter().position(|node| !node.is_space()) {
             rest = &rest[start..];
             let fitting = fitting_count(rest, size, width);
             if fitting < rest.len() && paragraph.lines.len() + 1 == MAX_LINES {
-                let shortened = [&rest[..fitting.saturating_sub(2)], &[Node::upright('…')]].concat();
+                let kept = fitting_count(rest, size, width - size);
+                let shortened = [&rest[..kept], &[Node::upright('…')]].concat();
                 paragraph.lines.push(Text::from_nodes(&shortened, size));
                 paragraph.intact = false;
                 break;
@@ -70,6 +71,18 @@ impl Paragraph {
         }
         scene
     }
+}
+
+/// A script cannot be broken, so one that would fill a line is set as ordinary text.
+fn breakable(nodes: Vec<Node>, size: f64, width: f64) -> Vec<Node> {
+    let too_wide = |node: &Node| Text::from_nodes(std::slice::from_ref(node), size).advance > width - size;
+    let parts = |node: Node| match &node {
+        Node::Scripts { below, above } if too_wide(&node) => {
+            breakable([&below[..], above].concat(), size, width)
+        }
+        _ => vec![node],
+    };
+    nodes.into_iter().flat_map(parts).collect()
 }
 
 /// How many of the nodes fit in `width`; at least one.
