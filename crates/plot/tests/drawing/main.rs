@@ -1,0 +1,12 @@
+//! Tests through the public interface: the text of a drawing, its pixels and its files.
+
+mod any_figure;
+mod data;
+#[path = "../../examples/gallery/figures.rs"]
+mod figures;
+mod formats;
+mod inspect;
+mod labels;
+mod maps;
+mod panels;
+mod ticks;
