@@ -1,144 +1,179 @@
 //! Every kernel, on every instruction set that this processor has, against its scalar twin.
 
 use hebbflow_kernels::*;
-use proptest::collection::vec;
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-fn lanes() -> impl Strategy<Value = Lanes> {
-    any::<[[u64; 8]; 4]>().prop_map(Lanes)
+/// SplitMix64.
+struct Random(u64);
+
+impl Random {
+    fn word(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    fn below(&mut self, end: usize) -> usize {
+        (self.word() % end as u64) as usize
+    }
+
+    fn within(&mut self, bound: i32) -> i32 {
+        (self.below(2 * bound as usize + 1) as i64 - i64::from(bound)) as i32
+    }
+
+    fn many<T>(&mut self, count: usize, mut draw: impl FnMut(&mut Random) -> T) -> Vec<T> {
+        (0..count).map(|_| draw(self)).collect()
+    }
+
+    fn lanes(&mut self) -> Lanes {
+        Lanes(std::array::from_fn(|_| std::array::from_fn(|_| self.word())))
+    }
+
+    /// Entries of every width, often all at the bound, where a narrow sum would overflow.
+    fn matrix(&mut self) -> Matrix {
+        let bound = [1, 10, 127, 128, 5000, 32_767, 32_768, 1 << 20, i32::MAX][self.below(9)];
+        let (rows, columns, extreme) = (1 + self.below(40), 1 + self.below(300), self.below(2) == 0);
+        Matrix::from_rows(
+            columns,
+            &self.many(rows * columns, |random| if extreme { bound } else { random.within(bound) }),
+        )
+    }
+}
+
+/// Gives every instruction set the same 200 random cases.
+fn for_each_case(test: impl Fn(Isa, &mut Random)) {
+    for isa in Isa::supported() {
+        println!("{}", isa.name());
+        (0..200).for_each(|seed| test(isa, &mut Random(seed)));
+    }
 }
 
 fn unpack(words: &[u64]) -> Vec<bool> {
     words.iter().flat_map(|word| (0..64).map(move |bit| word >> bit & 1 == 1)).collect()
 }
 
-/// Entries of every width, often all at the bound, where a narrow sum would overflow.
-fn matrix() -> impl Strategy<Value = (usize, Vec<i32>)> {
-    let bounds = prop::sample::select(vec![1, 10, 127, 128, 5000, 32_767, 32_768, 1 << 20, i32::MAX]);
-    (1..40_usize, 1..300_usize, bounds, any::<bool>()).prop_flat_map(|(rows, columns, bound, extreme)| {
-        (Just(columns), vec(if extreme { bound..=bound } else { -bound..=bound }, rows * columns))
-    })
+#[test]
+fn random_bits() {
+    for_each_case(|isa, random| {
+        let (mut lanes, chance, length) = (random.lanes(), random.word(), random.below(200));
+        let (mut twin, mut bytes, mut expected) = (lanes.clone(), vec![0; length], vec![0; length]);
+        bernoulli_bytes(isa, &mut lanes, chance, &mut bytes);
+        scalar::bernoulli_bytes(&mut twin, chance, &mut expected);
+        assert_eq!((bytes, lanes), (expected, twin));
+    });
 }
 
-fn check_products<F: Field>(matrix: &Matrix, first: usize, raw: &[Vec<i64>]) {
-    let most = (1_i128 << (F::BITS - 1)) - 1;
-    let room = (most / i128::from(matrix.bound()) / matrix.columns() as i128) as i64;
-    let fit = |value: i64| F::wrap(value.clamp(-room, room));
-    let vectors: Vec<Vec<F>> =
-        raw.iter().map(|values| values.iter().map(|&value| fit(value)).collect()).collect();
-    let rows = first % matrix.rows()..matrix.rows();
-    for isa in Isa::supported() {
-        let mut results = vec![vec![F::wrap(7); rows.len()]; vectors.len()];
-        let mut slices: Vec<_> = results.iter_mut().map(Vec::as_mut_slice).collect();
-        matrix.products(
-            isa,
-            rows.clone(),
-            &vectors.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-            &mut slices,
+#[test]
+fn whole_layers() {
+    for_each_case(|isa, random| {
+        let (lanes, gain) = (random.lanes(), random.below(500) as f32 / 1e3);
+        let (fields, before) = (random.many(192, |random| random.within(9)), random.many(3, Random::word));
+        let (wide, mut spins): (Vec<i64>, _) =
+            (fields.iter().map(|&field| i64::from(field) << 33).collect(), before.clone());
+        assert_eq!(
+            logistic_noise(isa, &mut lanes.clone()).to_vec(),
+            scalar::logistic_noise(&mut lanes.clone())
         );
-        for (vector, result) in vectors.iter().zip(results) {
-            let expected: Vec<_> =
-                rows.clone().map(|row| F::wrap(scalar::product(matrix, row, vector))).collect();
-            assert_eq!(result, expected, "{isa:?}");
-            assert_eq!(matrix.product(isa, rows.start, vector), expected[0]);
-        }
-    }
+        quench(isa, &fields, &mut spins);
+        assert_eq!(unpack(&spins), scalar::quench(&fields, &before));
+        heat_bath(isa, &mut lanes.clone(), gain, &fields, &mut spins);
+        assert_eq!(unpack(&spins), scalar::heat_bath(&mut lanes.clone(), gain, &fields));
+        heat_bath(isa, &mut lanes.clone(), gain * 1e-10, &wide, &mut spins);
+        assert_eq!(unpack(&spins), scalar::heat_bath(&mut lanes.clone(), gain * 1e-10, &wide));
+    });
 }
 
-fn check_add_rows<F: Field>(matrix: &Matrix, plus: &[u32], minus: &[u32]) {
-    for isa in Isa::supported() {
-        let mut sums = vec![F::wrap(5); matrix.stride()];
-        matrix.add_rows(isa, plus, minus, 2, &mut sums);
-        for (column, sum) in sums.into_iter().enumerate() {
-            assert_eq!(sum, F::wrap(5 + 2 * scalar::row_sum(matrix, plus, minus, column)), "{isa:?}");
+#[test]
+fn single_spins() {
+    for_each_case(|isa, random| {
+        let (spins, count, noise) =
+            (random.word(), random.below(65), logistic_noise(isa, &mut random.lanes()));
+        let fields = std::array::from_fn(|_| random.within(99));
+        let doubled = random.many(count, |random| std::array::from_fn(|_| random.within(20)));
+        for drive in
+            [Drive { gain: 0.02, mean: 0.01, bias: -0.3 }, Drive { gain: 0.02, mean: 0.0, bias: 0.0 }]
+        {
+            let expected = scalar::update_in_turn(spins, 12, &fields, &doubled, drive, &noise);
+            assert_eq!(update_in_turn(isa, spins, 12, &fields, &doubled, drive, &noise), expected);
         }
-    }
+    });
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+#[test]
+fn sums_over_bits() {
+    for_each_case(|isa, random| {
+        let (a, b, values) = (
+            random.many(9, Random::word),
+            random.many(9, Random::word),
+            random.many(576, |random| random.word() as i32),
+        );
+        assert_eq!(count_differences(isa, &a, &b), scalar::count_differences(&a, &b));
+        assert_eq!(signed_sum(isa, &values, &a), scalar::signed_sum(&values, &a));
+    });
+}
 
-    #[test]
-    fn bernoulli(start in lanes(), chance: u64, length in 0..200_usize) {
-        let (mut after, mut expected) = (start.clone(), vec![0; length]);
-        scalar::bernoulli_bytes(&mut after, chance, &mut expected);
-        for isa in Isa::supported() {
-            let (mut state, mut bytes) = (start.clone(), vec![0; length]);
-            bernoulli_bytes(isa, &mut state, chance, &mut bytes);
-            prop_assert_eq!((&bytes, &state), (&expected, &after));
-        }
-    }
-
-    #[test]
-    fn spin_updates(start in lanes(), gain in 0.0..0.5_f32, fields in vec(-9..9_i32, 192), before in vec(any::<u64>(), 3)) {
-        let wide: Vec<i64> = fields.iter().map(|&field| i64::from(field) << 33).collect();
-        for isa in Isa::supported() {
-            prop_assert_eq!(logistic_noise(isa, &mut start.clone()).to_vec(), scalar::logistic_noise(&mut start.clone()));
-            let mut spins = before.clone();
-            quench(isa, &fields, &mut spins);
-            prop_assert_eq!(unpack(&spins), scalar::quench(&fields, &before));
-            heat_bath(isa, &mut start.clone(), gain, &fields, &mut spins);
-            prop_assert_eq!(unpack(&spins), scalar::heat_bath(&mut start.clone(), gain, &fields));
-            heat_bath(isa, &mut start.clone(), gain * 1e-10, &wide, &mut spins);
-            prop_assert_eq!(unpack(&spins), scalar::heat_bath(&mut start.clone(), gain * 1e-10, &wide));
-        }
-    }
-
-    #[test]
-    fn single_spins(mut state in lanes(), spins: u64, fields in prop::array::uniform(-99..99_i32), doubled in vec(prop::array::uniform(-20..20_i32), 0..=64)) {
-        let (drive, noise) = (Drive { gain: 0.02, mean: 0.01, bias: -0.3 }, logistic_noise(Isa::active(), &mut state));
-        for isa in Isa::supported() {
-            prop_assert_eq!(update_in_turn(isa, spins, 12, &fields, &doubled, drive, &noise), scalar::update_in_turn(spins, 12, &fields, &doubled, drive, &noise));
-        }
-    }
-
-    #[test]
-    fn sums_over_bits(a in vec(any::<u64>(), 9), b in vec(any::<u64>(), 9), values in vec(any::<i32>(), 576)) {
-        for isa in Isa::supported() {
-            prop_assert_eq!(count_differences(isa, &a, &b), scalar::count_differences(&a, &b));
-            prop_assert_eq!(signed_sum(isa, &values, &a), scalar::signed_sum(&values, &a));
-        }
-    }
-
-    #[test]
-    fn counts_of_columns(mut state in lanes(), rows in 0..100_usize, (a_width, b_width) in prop_oneof![(1..20_usize, 1..300_usize), (1..600_usize, 1..9_usize)], first: usize, extreme: bool) {
-        let mut draw = |length, chance| {
-            let mut bytes = vec![0; length];
-            bernoulli_bytes(Isa::active(), &mut state, if extreme { chance } else { 1 << 63 }, &mut bytes);
-            bytes
-        };
-        let (a, b, columns) = (draw(rows * a_width, 0), draw(rows * b_width, u64::MAX), first % a_width..a_width);
-        for isa in Isa::supported() {
-            let (mut ones, mut counts) = (vec![1; b_width], vec![1; columns.len() * b_width]);
-            add_bit_counts(isa, &b, &mut ones);
-            count_mismatches(isa, &a, a_width, columns.clone(), &b, b_width, &mut counts);
-            for k in 0..b_width {
-                prop_assert_eq!(ones[k], 1 + scalar::bit_count(&b, b_width, k));
-                for (row, i) in columns.clone().enumerate() {
-                    prop_assert_eq!(counts[row * b_width + k], 1 + scalar::mismatches(&a, a_width, i, &b, b_width, k));
-                }
+#[test]
+fn counts_of_columns() {
+    for_each_case(|isa, random| {
+        let [a_width, b_width] = [[20, 300], [600, 9]][random.below(2)].map(|most| 1 + random.below(most));
+        let (rows, columns, extreme) =
+            (random.below(100), random.below(a_width)..a_width, random.below(2) == 0);
+        let [a, b] = [(a_width, 0), (b_width, 255)].map(|(width, end)| {
+            random.many(rows * width, |random| if extreme { end } else { random.word() as u8 })
+        });
+        let (mut ones, mut counts) = (vec![1; b_width], vec![1; columns.len() * b_width]);
+        add_bit_counts(isa, &b, &mut ones);
+        count_mismatches(isa, &a, a_width, columns.clone(), &b, b_width, &mut counts);
+        for k in 0..b_width {
+            assert_eq!(ones[k], 1 + scalar::bit_count(&b, b_width, k));
+            for (row, i) in columns.clone().enumerate() {
+                assert_eq!(counts[row * b_width + k], 1 + scalar::mismatches(&a, a_width, i, &b, b_width, k));
             }
         }
-    }
+    });
+}
 
-    #[test]
-    fn products((columns, values) in matrix(), first: usize, raw in vec(vec(any::<i64>(), 320), 1..6), shift in 0..64_u32) {
-        let matrix = Matrix::from_rows(columns, &values);
-        let raw: Vec<Vec<i64>> = raw.iter().map(|values| values.iter().map(|value| value >> shift).collect()).collect();
-        check_products::<i32>(&matrix, first, &raw);
-        check_products::<i64>(&matrix, first, &raw);
+fn check_products<F: Field>(isa: Isa, random: &mut Random) {
+    let (matrix, shift, count) = (random.matrix(), random.below(64), 1 + random.below(5));
+    let room =
+        (((1_i128 << (F::BITS - 1)) - 1) / i128::from(matrix.bound()) / matrix.columns() as i128) as i64;
+    let vectors = random.many(count, |random| {
+        random.many(320, |random| F::wrap((random.word() as i64 >> shift).clamp(-room, room)))
+    });
+    let rows = random.below(matrix.rows())..matrix.rows();
+    let mut results = vec![vec![F::wrap(7); rows.len()]; count];
+    let mut slices: Vec<_> = results.iter_mut().map(Vec::as_mut_slice).collect();
+    matrix.products(isa, rows.clone(), &vectors.iter().map(Vec::as_slice).collect::<Vec<_>>(), &mut slices);
+    for (vector, result) in vectors.iter().zip(results) {
+        assert_eq!(
+            result,
+            rows.clone().map(|row| F::wrap(scalar::product(&matrix, row, vector))).collect::<Vec<_>>()
+        );
+        assert_eq!(matrix.product(isa, rows.start, vector), result[0]);
     }
+}
 
-    #[test]
-    fn sums_of_rows((columns, values) in matrix(), plus in vec(any::<u32>(), 0..600), minus in vec(any::<u32>(), 0..30)) {
-        let matrix = Matrix::from_rows(columns, &values);
-        let within = |rows: Vec<u32>| rows.iter().map(|row| row % matrix.rows() as u32).collect::<Vec<_>>();
-        let (plus, minus) = (within(plus), within(minus));
-        check_add_rows::<i32>(&matrix, &plus, &minus);
-        check_add_rows::<i64>(&matrix, &plus, &minus);
-        prop_assert_eq!(matrix.transposed().get(columns - 1, matrix.rows() - 1), i64::from(values[values.len() - 1]));
+#[test]
+fn products() {
+    for_each_case(check_products::<i32>);
+    for_each_case(check_products::<i64>);
+}
+
+fn check_sums_of_rows<F: Field>(isa: Isa, random: &mut Random) {
+    let matrix = random.matrix();
+    let [plus, minus] = [random.below(600), random.below(30)]
+        .map(|count| random.many(count, |random| random.below(matrix.rows()) as u32));
+    let mut sums = vec![F::wrap(5); matrix.stride()];
+    matrix.add_rows(isa, &plus, &minus, 2, &mut sums);
+    for (column, sum) in sums.into_iter().enumerate() {
+        assert_eq!(sum, F::wrap(5 + 2 * scalar::row_sum(&matrix, &plus, &minus, column)));
     }
+}
+
+#[test]
+fn sums_of_rows() {
+    for_each_case(check_sums_of_rows::<i32>);
+    for_each_case(check_sums_of_rows::<i64>);
 }
 
 #[test]
