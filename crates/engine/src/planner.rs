@@ -255,6 +255,12 @@ impl<'a> Planner<'a> {
         let points = expansion.finish(self.layouts[index].kind_key, |_, draft| {
             Some(grouping.group(draft.parent.as_ref()?.stage, &draft.resolved.columns))
         });
+        if let Some(name) = points.axis_names().iter().find(|name| points.facts.outputs.contains(name)) {
+            let message = format!(
+                "`{name}` is an axis of the input, so no column can have that name; rename the column"
+            );
+            return Err(self.pipeline.stages[index].span.problem(message).into());
+        }
         Ok(Some(Arc::new(points)))
     }
 

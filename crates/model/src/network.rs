@@ -1,7 +1,7 @@
 use crate::Quality;
 
 /// A layer of spins. One-layer networks have only σ.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Layer {
     Sigma,
     Tau,

@@ -2,6 +2,8 @@
 
 mod couplings;
 mod dataset;
+mod glass;
+mod hybrid;
 mod learning;
 mod spins;
 mod stream;
@@ -9,6 +11,8 @@ mod system;
 
 pub use couplings::{Couplings, Form};
 pub use dataset::{Dataset, Examples, Shape};
+pub use glass::{Bonds, random_bonds};
+pub use hybrid::{Hybrid, Marginal};
 pub use learning::{Link, Plan, learn};
 pub use spins::{Flips, Spins};
 pub use stream::{Origin, Stream};

@@ -3,7 +3,7 @@ use hebbflow_kernels::{Isa, count_differences};
 use crate::Stream;
 
 /// Spins ±1, a bit each, set for +1. Bits past the end are clear.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Spins {
     words: Vec<u64>,
     size: usize,
@@ -24,6 +24,14 @@ impl Flips {
 
     pub fn is_empty(&self) -> bool {
         self.up.is_empty() && self.down.is_empty()
+    }
+
+    /// Becomes the difference between two states.
+    pub fn between(&mut self, before: &Spins, after: &Spins) {
+        self.clear();
+        for (index, (&old, &new)) in before.words.iter().zip(&after.words).enumerate() {
+            self.note(index, old, new);
+        }
     }
 
     /// Notes the changes in the word with this index.
@@ -99,6 +107,12 @@ impl Spins {
 
     pub fn signs(&self) -> Vec<i32> {
         self.masks().into_iter().map(|mask| i32::from(mask & 2) - 1).collect()
+    }
+
+    /// The spins that are up and those that are down, as if each had just turned so from zero.
+    pub fn sides(&self) -> Flips {
+        let (up, down) = (0..self.size as u32).partition(|&site| self.is_up(site as usize));
+        Flips { up, down }
     }
 
     /// Σ σᵢ.

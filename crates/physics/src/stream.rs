@@ -21,11 +21,16 @@ impl Origin {
 }
 
 /// Random numbers, singly or through its lanes in vectors.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Stream {
+    #[serde(with = "State")]
     pub lanes: Lanes,
     spare: Vec<u64>,
 }
+
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(remote = "Lanes")]
+struct State([[u64; 8]; 4]);
 
 impl Stream {
     pub fn word(&mut self) -> u64 {
@@ -42,13 +47,19 @@ impl Stream {
         ((self.word() >> 12) as f64 + 0.5) / (1_u64 << 52) as f64
     }
 
-    /// Standard normal, by Marsaglia's polar method.
+    /// Standard normal.
     pub fn normal(&mut self) -> f64 {
+        self.normal_pair()[0]
+    }
+
+    /// Two independent ones, by Marsaglia's polar method.
+    pub fn normal_pair(&mut self) -> [f64; 2] {
         loop {
             let (x, y) = (2.0 * self.uniform() - 1.0, 2.0 * self.uniform() - 1.0);
             let square = x * x + y * y;
             if square < 1.0 {
-                return x * libm::sqrt(-2.0 * libm::log(square) / square);
+                let factor = libm::sqrt(-2.0 * libm::log(square) / square);
+                return [x * factor, y * factor];
             }
         }
     }

@@ -4,11 +4,13 @@ use hebbflow_physics::{Spins, Stream, System};
 use crate::Experiment;
 
 /// All that a chain's future depends on.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Chain {
     pub temperature: f64,
     /// By layer.
     pub spins: Vec<Spins>,
+    /// Gaussian spins or hidden units; empty until their ensemble has started them.
+    pub reals: Vec<f64>,
     pub stream: Stream,
 }
 
@@ -20,6 +22,7 @@ impl Chain {
         Chain {
             temperature: experiment.temperature,
             spins: layers.map(|&layer| experiment.first_state(system, layer, replica)).collect(),
+            reals: Vec::new(),
             stream: experiment.origin.stream("chain", &address),
         }
     }
@@ -41,6 +44,16 @@ pub trait Ensemble {
     /// ln of the weight that a chain's state has at some temperature, where `energy` is its H.
     fn log_weight(&self, _index: usize, energy: f64, temperature: f64) -> f64 {
         -energy / temperature
+    }
+
+    /// The mean square spin, where spins are not ±1.
+    fn self_overlap(&self, _index: usize) -> Option<f64> {
+        None
+    }
+
+    /// The activity of a pattern's hidden unit, where that is a variable of its own.
+    fn hidden(&self, _index: usize, _pattern: usize) -> Option<f64> {
+        None
     }
 
     fn overlap_with(&self, index: usize, layer: Layer, pattern: &Spins) -> f64 {

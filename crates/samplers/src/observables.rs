@@ -7,7 +7,7 @@ use hebbflow_physics::{Spins, System};
 use crate::ensemble::Ensemble;
 
 /// What is measured on one layer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Quantity {
     /// The overlap ξ·σ/N with an archetype, or the magnetisation where there is none.
     M,
@@ -26,7 +26,7 @@ pub enum Quantity {
     Winner,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Observable {
     Of(Layer, Quantity),
     /// H/L.
@@ -34,12 +34,15 @@ pub enum Observable {
     Energy2,
     /// The lowest energy seen.
     GroundEnergy,
+    FreeEnergy,
+    SelfOverlap,
     /// 1 − m_σ m_τ.
     Loss,
 }
 
 /// One pattern of one layer, ready to be compared with.
 pub struct Reference {
+    pattern: usize,
     pub archetype: Spins,
     /// Σ_a η^a, padded to whole words; empty where there are no examples.
     pub sums: Vec<i32>,
@@ -56,12 +59,19 @@ impl Reference {
             let size = system.couplings.size(layer);
             let Some((data, rule)) = &system.memory else {
                 let archetype = Spins::from_fn(size, |_| true);
-                return Reference { archetype, sums: Vec::new(), example_scale: 0.0, hidden_scale: None };
+                return Reference {
+                    pattern,
+                    archetype,
+                    sums: Vec::new(),
+                    example_scale: 0.0,
+                    hidden_scale: None,
+                };
             };
             let mut sums = data.sums(layer, pattern);
             sums.resize(size.next_multiple_of(64), 0);
             let learnt = size as f64 * data.shape.examples as f64 * libm::sqrt(data.mean_square(layer));
             Reference {
+                pattern,
                 archetype: data.archetype(layer, pattern),
                 sums,
                 example_scale: data.example_overlap_scale(layer),
@@ -115,7 +125,10 @@ pub fn of_pattern(
                 if hidden {
                     add(
                         Observable::Of(layer, Quantity::Hidden),
-                        reference.hidden_scale.map_or(m, |scale| sum * scale),
+                        ensemble
+                            .hidden(replica, reference.pattern)
+                            .or(reference.hidden_scale.map(|scale| sum * scale))
+                            .unwrap_or(m),
                     );
                 }
             }
@@ -133,6 +146,8 @@ pub fn of_state(ensemble: &dyn Ensemble, replicas: &[usize], energies: &[f64], r
         energies.iter().map(|&energy| power(energy)).sum::<f64>() / energies.len() as f64
     };
     readings.extend([(Observable::Energy, mean(|e| e)), (Observable::Energy2, mean(|e| e * e))]);
+    let self_overlap = replicas.iter().map(|&replica| ensemble.self_overlap(replica)).sum::<Option<f64>>();
+    readings.extend(self_overlap.map(|sum| (Observable::SelfOverlap, sum / replicas.len() as f64)));
     let pairs = replicas.len() * (replicas.len() - 1) / 2;
     for &layer in Layer::BOTH[..ensemble.chain(replicas[0]).spins.len()].iter().filter(|_| pairs > 0) {
         let mut sums = [0.0; 3];

@@ -8,7 +8,7 @@ use crate::{Schedule, Update, ising};
 pub fn one_step(couplings: &Couplings, data: &Dataset, target: usize) -> Vec<f64> {
     let archetypes: Vec<_> = couplings.layers().iter().map(|&layer| data.archetype(layer, target)).collect();
     let unused = Origin { seed: 0, sample: 0 }.stream("chain", &[]);
-    let chain = Chain { temperature: 0.0, spins: archetypes.clone(), stream: unused };
+    let chain = Chain { temperature: 0.0, spins: archetypes.clone(), reals: Vec::new(), stream: unused };
     let schedule = Schedule {
         update: Update::Parallel,
         first: Layer::Tau,

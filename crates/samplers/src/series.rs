@@ -1,12 +1,12 @@
 /// A mean, with its standard error if the series is long enough to have one.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Estimate {
     pub mean: f64,
     pub error: Option<f64>,
 }
 
 /// Successive values of one observable, kept as the sums of at most 1024 bins.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Series {
     bin_length: u64,
     /// Sums are of differences from the first value, so that a constant series has exactly no error.

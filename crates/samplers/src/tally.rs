@@ -9,7 +9,7 @@ use crate::observables::{self, Readings, Reference};
 use crate::{Estimate, Experiment, Observable, Schedule, Series};
 
 /// Observables at one sweep or averaged, for one pattern or the target.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Measured {
     pub sweep: Option<u64>,
     pub pattern: Option<usize>,
@@ -29,7 +29,7 @@ pub struct Diagnostics {
     pub tempering: Option<[f64; 2]>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
     pub rows: Vec<Measured>,
     pub diagnostics: Diagnostics,
@@ -92,7 +92,7 @@ impl Yardsticks {
 }
 
 /// What one experiment has seen so far.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Tally {
     /// One for each reading, the energy first; that one alone if states are reported instead of averages.
     series: Vec<Series>,

@@ -6,7 +6,7 @@ use crate::Experiment;
 use crate::ensemble::Ensemble;
 
 /// How far a chain is on its way from the coldest rung to the hottest and back.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 enum Trip {
     NotBegun,
     Rising,
@@ -14,7 +14,7 @@ enum Trip {
 }
 
 /// Each replica has a ladder of its own, so replicas stay independent.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Ladders {
     streams: Vec<Stream>,
     trips: Vec<Trip>,

@@ -27,6 +27,8 @@ pub fn name(observable: Observable) -> Name {
         Observable::Energy => "energy",
         Observable::Energy2 => "energy2",
         Observable::GroundEnergy => "ground_energy",
+        Observable::FreeEnergy => "free_energy",
+        Observable::SelfOverlap => "self_overlap",
         Observable::Loss => "loss",
     }
 }

@@ -3,9 +3,13 @@
 //! A kind's fingerprint covers the modules that it names and the crates that those name, so shared modules stay
 //! small: what a simulation uses must not name a solver.
 
+mod boltzmann;
+mod collapse;
 mod columns;
 mod coupling;
 mod dataset;
+mod derive;
+mod exact;
 mod fit;
 mod mc;
 mod network;
@@ -16,6 +20,7 @@ mod rs;
 mod sample;
 mod snr;
 mod snr_threshold;
+mod spin_glass;
 mod temperature;
 mod theory;
 mod threshold;
@@ -26,13 +31,18 @@ pub fn all() -> Vec<Kind> {
     vec![
         Kind::new(dataset::Dataset),
         Kind::new(coupling::Coupling),
+        Kind::new(spin_glass::SpinGlass),
+        Kind::new(boltzmann::Boltzmann),
         Kind::new(mc::MonteCarlo),
         Kind::new(one_step::OneStep),
+        Kind::new(exact::Enumeration),
         Kind::new(rs::ReplicaSymmetric),
         Kind::new(phase_line::PhaseLine),
         Kind::new(snr::SignalToNoise),
         Kind::new(snr_threshold::SnrThreshold),
         Kind::new(threshold::Threshold),
         Kind::new(fit::Fit),
+        Kind::new(collapse::Collapse),
+        Kind::new(derive::Derive),
     ]
 }

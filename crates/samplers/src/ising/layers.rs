@@ -17,12 +17,7 @@ impl<F: Field> Network<'_, F> {
                 layers.iter().map(|layer| walker.chain.spins[layer.index()].clone()).collect();
             layers.iter().for_each(|&layer| self.draw(walker, layer));
             for (&layer, before) in layers.iter().zip(before) {
-                flips.clear();
-                for (index, (&old, &new)) in
-                    before.words().iter().zip(walker.chain.spins[layer.index()].words()).enumerate()
-                {
-                    flips.note(index, old, new);
-                }
+                flips.between(&before, &walker.chain.spins[layer.index()]);
                 self.follow(walker, layer, flips);
             }
         }

@@ -79,8 +79,7 @@ impl<F: Field> Network<'_, F> {
         let zeros = |length: usize| vec![F::default(); length.next_multiple_of(64)];
         let mut messages = Vec::new();
         for (rows, spins) in self.couplings.rows.iter().zip(&chain.spins) {
-            let (up, down): (Vec<u32>, Vec<u32>) =
-                (0..spins.size() as u32).partition(|&site| spins.is_up(site as usize));
+            let Flips { up, down } = spins.sides();
             let mut message = zeros(rows.columns());
             rows.add_rows(self.isa, &up, &down, 1, &mut message);
             messages.push(message);

@@ -4,7 +4,7 @@ use hebbflow_api::{
     About, Cell, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, Value, anyhow, code,
 };
 use hebbflow_model::Layer;
-use hebbflow_samplers::{Experiment, Outcome, Schedule, Start, Update, simulate};
+use hebbflow_samplers::{Experiment, NoJournal, Outcome, Schedule, Start, Update, simulate};
 
 use crate::columns;
 use crate::network;
@@ -44,6 +44,7 @@ impl Stage for MonteCarlo {
                 ),
                 ("energy, energy2", "the energy per L = √(N N̄), and its square"),
                 ("ground_energy", "the lowest energy seen, burn-in included"),
+                ("self_overlap", "the mean square of Gaussian spins"),
                 ("loss", "1 − m_σ m_τ"),
                 (
                     "autocorrelation",
@@ -101,9 +102,18 @@ impl Stage for MonteCarlo {
         let Ok(Sample(system)) = cells[0].model() else {
             return cells.iter().map(|_| Err(anyhow!("the input cannot be simulated"))).collect();
         };
-        let outcomes: Vec<_> =
-            runs.iter().map(|(schedule, experiments)| simulate(system, schedule, experiments)).collect();
-        places.into_iter().map(|(run, seat)| Ok(output(&outcomes[run][seat], &runs[run].0))).collect()
+        let outcomes: Vec<_> = runs
+            .iter()
+            .map(|(schedule, experiments)| simulate(system, schedule, experiments, &NoJournal))
+            .collect();
+        places
+            .into_iter()
+            .map(|(run, seat)| {
+                Ok(outcomes[run][seat]
+                    .as_ref()
+                    .map_or_else(|cause| Output::null(cause), |outcome| output(outcome, &runs[run].0)))
+            })
+            .collect()
     }
 
     fn cost(&self, params: &Params) -> Cost {

@@ -84,6 +84,7 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
 
     let update = cell.take("update");
     let update = update.text().unwrap_or_default();
+    check_units(cell, is_cold, update)?;
     if update == "tempering" {
         if is_cold {
             return Err(Invalid::new("T", "tempering needs every temperature above 0"));
@@ -100,6 +101,7 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
         _ => true,
     });
     columns::declare_for_state(cell);
+    cell.outputs((cell.upstream.text("spins") == "gaussian").then_some("self_overlap"));
     cell.outputs(["autocorrelation", "drift"]);
     cell.outputs(
         is_cold
@@ -109,6 +111,26 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
     );
     cell.outputs(["swap_rate", "round_trips"].into_iter().filter(|_| update == "tempering"));
     Ok(())
+}
+
+/// Refuses the dynamics that real-valued units do not have.
+fn check_units(cell: &Resolver, is_cold: bool, update: &str) -> Result<(), Invalid> {
+    let (is_gaussian, is_hybrid) =
+        (cell.upstream.text("spins") == "gaussian", cell.upstream.get("K2").is_some());
+    match update {
+        _ if is_cold && (is_gaussian || is_hybrid) => {
+            Err(Invalid::new("T", "Gaussian units grow without bound at T = 0; use a temperature above it"))
+        }
+        "parallel" if is_gaussian => Err(Invalid::new(
+            "update",
+            "Gaussian spins have no parallel update; use sequential, shuffled or tempering",
+        )),
+        "shuffled" | "parallel" | "tempering" if is_hybrid => Err(Invalid::new(
+            "update",
+            "a Boltzmann machine always steps its hidden units and then all visible ones; remove `update`",
+        )),
+        _ => Ok(()),
+    }
 }
 
 /// Returns the cue of the layer whose first state is replaced before anything has felt it, if any.

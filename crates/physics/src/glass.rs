@@ -1,0 +1,46 @@
+//! The couplings of the Sherrington–Kirkpatrick model.
+
+use hebbflow_kernels::Matrix;
+use rayon::prelude::*;
+
+use crate::{Couplings, Form, Origin, Spins};
+
+/// Gaussian bonds are rounded to this many steps for each standard deviation, which adds 3·10⁻⁷ to their variance.
+const STEPS: f64 = 512.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bonds {
+    Gaussian,
+    /// ±1.
+    Bimodal,
+}
+
+/// J_ij = J_ji with mean 0 and variance 1/N. A larger N extends the bonds of a smaller.
+pub fn random_bonds(size: usize, bonds: Bonds, origin: Origin) -> Couplings {
+    let below_diagonal = |row: usize| -> Vec<i16> {
+        let mut stream = origin.stream("bonds", &[row as u64]);
+        match bonds {
+            Bonds::Bimodal => {
+                Spins::random(row, &mut stream).signs().into_iter().map(|sign| sign as i16).collect()
+            }
+            Bonds::Gaussian => {
+                let rounded = |normal: f64| (normal * STEPS + 0.5_f64.copysign(normal)) as i16;
+                std::iter::repeat_with(|| stream.normal_pair().map(rounded)).flatten().take(row).collect()
+            }
+        }
+    };
+    let lower: Vec<_> = (0..size).into_par_iter().map(below_diagonal).collect();
+    let bound = lower.iter().flatten().map(|bond| bond.unsigned_abs()).max().unwrap_or(0);
+    let mut matrix = Matrix::zeros(size, size, bound.into());
+    for (band, rows) in lower.chunks(64).enumerate() {
+        for (row, bonds) in (64 * band..).zip(rows) {
+            matrix.set(row, 0, bonds.iter().map(|&bond| bond.into()));
+        }
+        for row in 0..64 * band + rows.len() {
+            let first = (64 * band).max(row + 1);
+            matrix.set(row, first, rows[first - 64 * band..].iter().map(|bonds| bonds[row].into()));
+        }
+    }
+    let unit = if bonds == Bonds::Gaussian { STEPS } else { 1.0 };
+    Couplings::new(vec![matrix], Form::Dense, 1.0 / (unit * libm::sqrt(size as f64)))
+}
