@@ -2,4 +2,7 @@
 
 mod project;
 
+mod analysis;
+mod language;
 mod reruns;
+mod theory;

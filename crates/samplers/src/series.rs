@@ -83,7 +83,8 @@ impl Series {
     }
 }
 
-/// (C₀ + 2 Σ_t C_t)/n, summed while pairs C_2j + C_2j+1 stay positive (Geyer's initial positive sequence).
+/// (C₀ + 2 Σ_t C_t)/n, summed while pairs C_2j + C_2j+1 stay positive, and none taken above the one before
+/// (Geyer's initial monotone sequence).
 /// Measuring from the sample's own mean lowers each C_t by the result, which the last divisor undoes.
 fn variance_of_mean(values: &[f64]) -> Option<f64> {
     let count = values.len();
@@ -98,9 +99,9 @@ fn variance_of_mean(values: &[f64]) -> Option<f64> {
     let covariance =
         |lag: usize| centred.iter().zip(&centred[lag..]).map(|(a, b)| a * b).sum::<f64>() / count as f64;
     let (variance, mut lags) = (covariance(0), 0);
-    let mut sum = -variance;
+    let (mut sum, mut pair) = (-variance, f64::INFINITY);
     while lags + 2 <= count / 2 {
-        let pair = covariance(lags) + covariance(lags + 1);
+        pair = pair.min(covariance(lags) + covariance(lags + 1));
         if pair <= 0.0 {
             break;
         }

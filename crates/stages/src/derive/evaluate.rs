@@ -99,6 +99,7 @@ impl<'a> Evaluator<'a> {
         };
         let is_exact = |column: &Column| column.errors.iter().all(|error| *error == Some(0.0));
         match self.samples {
+            _ if self.inputs.iter().all(|(column, _)| column.errors.is_empty()) => true,
             1 if self.over.contains(&SAMPLE) && self.table.is_sampled() => {
                 self.has_noisy_rows() && self.inputs.iter().all(|(column, _)| is_known(column))
             }

@@ -1,0 +1,140 @@
+use hebbflow_model::{Layer, Rule};
+use hebbflow_physics::{Bonds, Dataset, Form, Link, Origin, Plan, Shape, learn, random_bonds};
+
+const ORIGIN: Origin = Origin { seed: 1, sample: 2 };
+
+fn dataset(sizes: &[usize], patterns: usize, examples: usize) -> Dataset {
+    Dataset::drawn(Shape { sizes: sizes.to_vec(), patterns, examples }, [0.6, 0.3], ORIGIN)
+}
+
+/// The three rules as they are written, one example at a time.
+fn by_definition(data: &Dataset, rule: Rule, g: &dyn Fn(usize, usize) -> f64) -> Vec<Vec<f64>> {
+    let Shape { patterns, examples, .. } = data.shape;
+    let layers = [Layer::Sigma, *data.shape.layers().last().unwrap()];
+    let factors = layers.map(|layer| {
+        let r = [0.6, 0.3][layer.index()];
+        let (m, mean_square) = (examples as f64, r * r + (1.0 - r * r) / examples as f64);
+        let of_pattern = |mu: usize| {
+            let scaled =
+                |signs: Vec<i32>, by: f64| signs.iter().map(|&sign| f64::from(sign) / by).collect::<Vec<_>>();
+            let all =
+                (0..examples).map(|a| scaled(data.example(layer, mu, a).signs(), (m * mean_square).sqrt()));
+            match rule {
+                Rule::Storage => vec![scaled(data.archetype(layer, mu).signs(), 1.0)],
+                Rule::Unsupervised => all.collect(),
+                Rule::Supervised => {
+                    vec![all.fold(vec![0.0; data.size(layer)], |sum, one| {
+                        sum.iter().zip(one).map(|(sum, x)| sum + x / m.sqrt()).collect()
+                    })]
+                }
+            }
+        };
+        (0..patterns).map(of_pattern).collect::<Vec<_>>()
+    });
+    let [size, other] = layers.map(|layer| data.size(layer));
+    let entry = |i: usize, k: usize| {
+        let term = |mu: usize, nu: usize| {
+            g(mu, nu) * factors[0][mu].iter().zip(&factors[1][nu]).map(|(x, y)| x[i] * y[k]).sum::<f64>()
+        };
+        let sum: f64 = (0..patterns)
+            .flat_map(|mu| (0..patterns).map(move |nu| (mu, nu)))
+            .map(|(mu, nu)| term(mu, nu))
+            .sum();
+        if layers[0] == layers[1] && i == k { 0.0 } else { sum / ((size * other) as f64).sqrt() }
+    };
+    (0..size).map(|i| (0..other).map(|k| entry(i, k)).collect()).collect()
+}
+
+#[test]
+fn every_rule_gives_its_formula_whether_dense_or_factored() {
+    let links = [Link { from: 0, to: 1, weight: -0.25 }, Link { from: 2, to: 2, weight: 0.0 }];
+    let mut forms = Vec::new();
+    for (sizes, examples) in
+        [(&[70, 67][..], 1), (&[70, 67], 3), (&[9, 70], 21), (&[5, 3], 2003), (&[70], 3), (&[13], 130)]
+    {
+        let (data, links) = (dataset(sizes, 3, examples), &links[..if sizes.len() == 2 { 2 } else { 0 }]);
+        let g = |mu, nu| {
+            links
+                .iter()
+                .find(|link| (link.from, link.to) == (mu, nu))
+                .map_or(f64::from(mu == nu), |link| link.weight)
+        };
+        for rule in [Rule::Storage, Rule::Supervised, Rule::Unsupervised] {
+            let couplings = learn(&data, &Plan::new(&data.shape, rule, links).unwrap());
+            forms.extend((rule == Rule::Unsupervised).then_some(couplings.form == Form::Dense));
+            for (i, row) in by_definition(&data, rule, &g).into_iter().enumerate() {
+                for (k, expected) in row.into_iter().enumerate() {
+                    assert!(
+                        (couplings.get(i, k) - expected).abs() < 1e-11,
+                        "{rule:?} {sizes:?} M = {examples} at {i}, {k}"
+                    );
+                }
+            }
+        }
+    }
+    assert!(forms.contains(&true) && forms.contains(&false));
+}
+
+#[test]
+fn more_patterns_and_examples_extend_the_old_ones() {
+    let (small, large) = (dataset(&[50, 30], 2, 1925), dataset(&[50, 30], 5, 4000));
+    for layer in Layer::BOTH {
+        assert_eq!(small.archetype(layer, 1), large.archetype(layer, 1));
+        for example in [0, 7, 1919, 1924] {
+            assert_eq!(small.example(layer, 1, example), large.example(layer, 1, example));
+        }
+    }
+    assert_ne!(large.example(Layer::Sigma, 1, 0), large.example(Layer::Sigma, 1, 1920));
+}
+
+#[test]
+fn examples_have_their_quality_and_are_independent() {
+    let (size, examples) = (2000, 5000);
+    let data = dataset(&[size, size], 1, examples);
+    for (layer, r) in Layer::BOTH.into_iter().zip([0.6, 0.3]) {
+        let aligned = data
+            .sums(layer, 0)
+            .into_iter()
+            .zip(data.archetype(layer, 0).signs())
+            .map(|(sum, sign)| f64::from(sum * sign));
+        let scores: Vec<_> = aligned
+            .map(|sum| (sum - r * examples as f64) / ((1.0 - r * r) * examples as f64).sqrt())
+            .collect();
+        let moment = |power| scores.iter().map(|score| score.powi(power)).sum::<f64>() / size as f64;
+        assert!(
+            moment(1).abs() < 4.0 / (size as f64).sqrt()
+                && (moment(2) - 1.0).abs() < 4.0 * (2.0 / size as f64).sqrt()
+        );
+        let new = data.new_example(layer, 0, ORIGIN, 0).overlap(&data.archetype(layer, 0));
+        assert!((new - r).abs() < 4.0 / (size as f64).sqrt());
+    }
+}
+
+#[test]
+fn sums_that_could_overflow_are_refused() {
+    let shape = Shape { sizes: vec![50_000; 2], patterns: 2500, examples: 1_000_000 };
+    assert!(
+        Plan::new(&shape, Rule::Supervised, &[]).is_err()
+            && Plan::new(&shape, Rule::Unsupervised, &[]).is_err()
+    );
+}
+
+#[test]
+fn random_bonds_are_symmetric_with_variance_one_over_n() {
+    for (bonds, kurtosis) in [(Bonds::Gaussian, 3.0), (Bonds::Bimodal, 1.0)] {
+        let couplings = random_bonds(300, bonds, ORIGIN);
+        let pairs = || (0..300).flat_map(|i| (0..i).map(move |j| (i, j)));
+        assert!(
+            pairs().all(|(i, j)| couplings.get(i, j) == couplings.get(j, i) && couplings.entry(i, i) == 0)
+        );
+        let count = pairs().count() as f64;
+        for (power, expected, variance) in [(1, 0.0, 1.0), (2, 1.0, 2.0), (4, kurtosis, 96.0_f64)] {
+            let moment =
+                pairs().map(|(i, j)| (couplings.get(i, j) * 300_f64.sqrt()).powi(power)).sum::<f64>() / count;
+            assert!(
+                (moment - expected).abs() < 4.0 * (variance / count).sqrt(),
+                "{bonds:?} moment {power} is {moment}"
+            );
+        }
+    }
+}

@@ -1,0 +1,5 @@
+mod dynamics;
+mod enumeration;
+mod equilibrium;
+mod errors;
+mod systems;
