@@ -2,6 +2,7 @@
 
 mod about;
 mod expression;
+mod file;
 mod output;
 mod param;
 mod resample;
@@ -9,11 +10,13 @@ mod resolver;
 mod stage;
 mod suggest;
 mod table;
+mod tensor;
 mod value;
 
 pub use about::{About, Code, Reads};
 pub use anyhow::{Result, anyhow, bail};
 pub use expression::{Expression, Operator};
+pub use file::{File, placeholders};
 pub use output::{Array, Entry, Output};
 pub use param::{Interval, Param, Type};
 pub use resample::{Measurement, REPLICATES, Resampler, spread};
@@ -21,4 +24,5 @@ pub use resolver::{Facts, Invalid, Resolved, Resolver};
 pub use stage::{Cell, Cost, Kind, Model, Params, Search, Shape, Stage};
 pub use suggest::{nearest, unknown};
 pub use table::{Column, PART, Role, SAMPLE, STATUS, Table};
+pub use tensor::{Numbers, Tensor};
 pub use value::{Name, Record, Value, intern, round_to_digits, tidy};

@@ -54,6 +54,10 @@ pub enum Type {
     Choice(&'static [&'static str]),
     Flag,
     Text,
+    /// A path, for [`crate::Resolver::file`]. `{name}` in it stands for an entry of `[params]`.
+    File,
+    /// A number, or text that is never an expression.
+    Label,
     /// An expression that the kind evaluates itself.
     Formula,
     /// Whatever is typed: a number, a flag or text.
@@ -64,6 +68,8 @@ pub enum Type {
     Fields(Vec<Param>),
     /// A table whose keys the user chooses.
     Map(Box<Type>),
+    /// A table whose entries become parameters of the stage, and sweep like any other.
+    Parameters,
 }
 
 impl Type {
@@ -101,6 +107,7 @@ impl Type {
             (Type::Formula, Value::Text(text)) => Expression::parse(text).map(|_| value.clone())?,
             (Type::Any, Value::Number(number)) if number.fract() != 0.0 => tidy(*number).into(),
             (Type::Flag, Value::Flag(_)) | (Type::Text, Value::Text(_)) | (Type::Any, _) => value.clone(),
+            (Type::File | Type::Label, Value::Text(_)) | (Type::Label, Value::Number(_)) => value.clone(),
             (Type::List(item), Value::List(items)) => {
                 items.iter().map(|value| item.admit(value)).collect::<Result<Vec<_>, _>>()?.into()
             }
@@ -136,6 +143,9 @@ impl fmt::Display for Type {
             Type::Choice(choices) => write!(out, "one of {}", choices.join(", ")),
             Type::Flag => write!(out, "true or false"),
             Type::Text => write!(out, "text in quotes"),
+            Type::File => write!(out, "a path in quotes"),
+            Type::Label => write!(out, "a number or text"),
+            Type::Parameters => write!(out, "a table of names, each with a value or a sweep"),
             Type::Formula => write!(out, "an expression in quotes"),
             Type::Any => write!(out, "a number, a flag or text"),
             Type::List(item) => write!(out, "a list, each {item}"),

@@ -1,6 +1,7 @@
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Expression, Name, Param, Params, Record, Value, intern, unknown};
+use crate::{Expression, File, Name, Param, Params, Record, Value, intern, placeholders, unknown};
 
 /// Why a cell's parameters make no sense, and which one to point at.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +13,11 @@ pub struct Invalid {
 impl Invalid {
     pub fn new(param: Name, message: impl Into<String>) -> Invalid {
         Invalid { param, message: message.into() }
+    }
+
+    /// For `map_err`: lays an error at a parameter's door.
+    pub fn at(param: Name) -> impl Fn(anyhow::Error) -> Invalid {
+        move |error| Invalid::new(param, format!("{error:#}"))
     }
 }
 
@@ -60,6 +66,8 @@ pub struct Resolver<'a> {
     pub typed_upstream: &'a [Name],
     /// `None` while they are unknown.
     pub input_columns: Option<&'a [Name]>,
+    /// What a path in this parameter is relative to.
+    pub folder: &'a dyn Fn(Name, &str) -> PathBuf,
     pub facts: &'a mut Facts,
     pub resolved: Resolved,
 }
@@ -88,6 +96,41 @@ impl Resolver<'_> {
         let value = value.into();
         if !value.is_null() {
             self.resolved.hashed.set(name, value);
+        }
+    }
+
+    /// Hands the cell a value that cannot change its result, without hashing it. The name must start with `_`.
+    pub fn pass(&mut self, name: Name, value: impl Into<Value>) {
+        self.set(name, Value::Unkeyed(Arc::new(value.into())));
+    }
+
+    /// Reads the file at a path that the parameter `param` holds.
+    pub fn file(&self, param: Name, typed: &str) -> Result<Arc<File>, Invalid> {
+        let mut path = typed.to_owned();
+        for name in placeholders(typed) {
+            let known = || self.globals.iter().flat_map(|globals| &globals.0);
+            let Some((_, value)) = known().find(|(known, _)| *known == name) else {
+                let message = unknown("entry of [params]", name, known().map(|(name, _)| *name));
+                return Err(Invalid::new(param, message));
+            };
+            path = path.replace(&format!("{{{name}}}"), &value.to_string());
+        }
+        File::read(&(self.folder)(param, typed).join(path)).map_err(Invalid::at(param))
+    }
+
+    /// Hashes the content of the file that a parameter names, if it is set, as `_NAME`.
+    pub fn take_file(&mut self, param: Name) -> Result<(), Invalid> {
+        if let Some(typed) = self.peek(param).text() {
+            self.set(intern(&format!("_{param}")), Value::File(self.file(param, typed)?));
+        }
+        Ok(())
+    }
+
+    /// Like [`Self::take`], but as `_NAME`, which stays out of the table.
+    pub fn take_hidden(&mut self, params: &[Name]) {
+        for param in params {
+            let value = self.peek(param);
+            self.set(intern(&format!("_{param}")), value);
         }
     }
 

@@ -1,7 +1,9 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use crate::{About, Array, Invalid, Name, Output, Record, Resolver, Result, Table, Value, anyhow, bail};
+use crate::{
+    About, Array, File, Invalid, Name, Output, Record, Resolver, Result, Table, Tensor, Value, anyhow, bail,
+};
 
 /// A kind of stage. The engine does the sweeping, hashing, caching and scheduling.
 ///
@@ -28,6 +30,16 @@ pub trait Stage: Send + Sync {
     /// For kinds that make a model. `stored` is what [`Model::save`] gave for the same cell.
     fn build(&self, _cell: &Cell, _stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {
         bail!("this kind makes no model")
+    }
+
+    /// The arrays behind a cell's output, for `hebbflow export`. Models have [`Model::export`] instead.
+    fn export(&self, _cell: &Cell) -> Result<Vec<Tensor>> {
+        Ok(Vec::new())
+    }
+
+    /// For kinds that can read several sorts of input: the form that reads this kind, or nothing.
+    fn for_input(&self, _input: Option<&About>) -> Option<Kind> {
+        None
     }
 
     /// For kinds that read rows: how they are grouped, from the parameters that cannot be swept.
@@ -67,6 +79,11 @@ impl Kind {
 pub trait Model: Any + Send + Sync {
     /// What [`Stage::build`] needs to skip its work.
     fn save(&self) -> Vec<Array>;
+
+    /// What `hebbflow export` writes, and what a `command` reads.
+    fn export(&self) -> Result<Vec<Tensor>> {
+        Ok(Vec::new())
+    }
 }
 
 /// Estimates for scheduling. They never change a result.
@@ -128,6 +145,16 @@ impl Params {
     /// Empty if there is none.
     pub fn text(&self, name: &str) -> &str {
         self.get(name).and_then(Value::text).unwrap_or_default()
+    }
+
+    /// What [`Resolver::take_file`] read.
+    pub fn file(&self, name: &str) -> Result<&File> {
+        self.get(name).and_then(Value::file).ok_or_else(|| anyhow!("the stage has no file `{name}`"))
+    }
+
+    /// What [`Resolver::pass`] handed over.
+    pub fn passed(&self, name: &str) -> Option<&Value> {
+        if let Value::Unkeyed(value) = self.get(name)? { Some(value) } else { None }
     }
 
     /// Empty if there is none.

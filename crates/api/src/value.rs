@@ -4,6 +4,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::File;
+
 /// The name of a parameter, axis or column. A million cells repeat the same few, so they are never freed.
 pub type Name = &'static str;
 
@@ -27,6 +29,10 @@ pub enum Value {
     Text(Arc<String>),
     List(Arc<Vec<Value>>),
     Record(Arc<Record>),
+    /// Equal to any other file with the same bytes.
+    File(Arc<File>),
+    /// What a cell needs to run but cannot change its result, such as a time limit. All such values are equal.
+    Unkeyed(Arc<Value>),
 }
 
 impl Value {
@@ -41,6 +47,10 @@ impl Value {
 
     pub fn text(&self) -> Option<&str> {
         if let Value::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn file(&self) -> Option<&File> {
+        if let Value::File(file) = self { Some(file) } else { None }
     }
 
     /// Empty unless this is a list.
@@ -66,7 +76,8 @@ impl Value {
     pub fn encode(&self, bytes: &mut Vec<u8>) {
         bytes.push(self.tag());
         match self {
-            Value::Null => {}
+            Value::Null | Value::Unkeyed(_) => {}
+            Value::File(file) => bytes.extend(file.digest),
             Value::Flag(flag) => bytes.push((*flag).into()),
             Value::Number(number) => bytes.extend(number.to_le_bytes()),
             Value::Text(text) => Value::encode_text(text, bytes),
@@ -91,6 +102,8 @@ impl Value {
             Value::Text(_) => 3,
             Value::List(_) => 4,
             Value::Record(_) => 5,
+            Value::File(_) => 6,
+            Value::Unkeyed(_) => 7,
         }
     }
 }
@@ -148,6 +161,7 @@ impl Ord for Value {
             (Value::Text(a), Value::Text(b)) => a.cmp(b),
             (Value::List(a), Value::List(b)) => a.cmp(b),
             (Value::Record(a), Value::Record(b)) => a.cmp(b),
+            (Value::File(a), Value::File(b)) => a.digest.cmp(&b.digest),
             _ => self.tag().cmp(&other.tag()),
         }
     }
@@ -170,7 +184,8 @@ impl Eq for Value {}
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
-            Value::Null => {}
+            Value::Null | Value::Unkeyed(_) => {}
+            Value::File(file) => file.digest.hash(state),
             Value::Flag(flag) => flag.hash(state),
             // Round numbers differ only in their high bits, which fast hashers spread poorly.
             Value::Number(number) => (number.to_bits() ^ number.to_bits() >> 32).hash(state),
@@ -185,7 +200,8 @@ impl Hash for Value {
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Value::Null => Ok(()),
+            Value::Null | Value::Unkeyed(_) => Ok(()),
+            Value::File(file) => write!(out, "{file}"),
             Value::Flag(flag) => write!(out, "{flag}"),
             Value::Number(number) if *number == f64::from(*number as i32) => {
                 write!(out, "{}", *number as i32)

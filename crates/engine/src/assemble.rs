@@ -87,7 +87,12 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
         ));
     }
     let columns = with_outputs(columns, points, &rows);
-    let axes = points.axes.iter().cloned().chain(added.iter().map(|&name| vec![name])).collect();
+    let axes = points
+        .axes
+        .iter()
+        .cloned()
+        .chain(added.iter().filter(|&&name| name != SAMPLE).map(|&name| vec![name]))
+        .collect();
     Table::new(axes, columns, rows.len()).sorted()
 }
 

@@ -365,6 +365,7 @@ impl<'a> Expansion<'a> {
             upstream,
             typed_upstream,
             input_columns,
+            folder: &|param, path| stage.folder_of(param, path, &self.pipeline.globals),
             facts,
             resolved: Resolved::default(),
         };

@@ -1,9 +1,11 @@
-//! Tables as files. Equal tables give equal bytes.
+//! Tables and arrays as files. Equal tables give equal bytes.
 
 mod display;
 mod sheet;
+mod tensor;
 mod write;
 
 pub use display::{readable, with_error};
 pub use sheet::Sheet;
+pub use tensor::{tensor_to_npy, tensor_to_parquet};
 pub use write::json_value;

@@ -53,14 +53,16 @@ impl Sheet<'_> {
 
     pub fn to_parquet(&self) -> Result<Vec<u8>> {
         let columns = self.columns.iter().map(|column| (&column.name, arrow_array(column), true));
-        let batch = RecordBatch::try_from_iter_with_nullable(columns)?;
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .set_created_by("hebbflow".into());
-        let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
-        writer.write(&batch)?;
-        Ok(writer.into_inner()?)
+        parquet_bytes(&RecordBatch::try_from_iter_with_nullable(columns)?)
     }
+}
+
+pub(crate) fn parquet_bytes(batch: &RecordBatch) -> Result<Vec<u8>> {
+    let properties =
+        WriterProperties::builder().set_compression(Compression::SNAPPY).set_created_by("hebbflow".into());
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
+    writer.write(batch)?;
+    Ok(writer.into_inner()?)
 }
 
 fn arrow_array(column: &SheetColumn) -> ArrayRef {
@@ -85,7 +87,8 @@ fn arrow_array(column: &SheetColumn) -> ArrayRef {
 /// Whole numbers have no decimal point.
 pub fn json_value(value: &Value) -> serde_json::Value {
     match value {
-        Value::Null => serde_json::Value::Null,
+        Value::Null | Value::Unkeyed(_) => serde_json::Value::Null,
+        Value::File(file) => file.to_string().into(),
         Value::Flag(flag) => (*flag).into(),
         Value::Number(number) if number.fract() == 0.0 && number.abs() < 1e16 => (*number as i64).into(),
         Value::Number(number) => (*number).into(),

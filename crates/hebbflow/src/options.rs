@@ -75,6 +75,7 @@ pub fn compute(
     let (cache, progress) = (Arc::new(cache), Arc::new(Progress::new(context.quiet)));
     let (saved, shown) = (Arc::clone(&cache), Arc::clone(&progress));
     ctrlc::set_handler(move || {
+        hebbflow_stages::stop_commands();
         shown.clear();
         terminal::note(&saved.seal().map_or_else(
             |error| format!("error: {error:#}"),

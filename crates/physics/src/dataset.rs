@@ -30,6 +30,34 @@ pub struct Examples {
     pub octets: Vec<u8>,
 }
 
+impl Examples {
+    /// The archetype is their majority, where a tie gives +1.
+    fn of(examples: &[&Spins], size: usize) -> Examples {
+        let mut octets = vec![0; examples.len().div_ceil(8) * size];
+        for (row, eight) in octets.chunks_exact_mut(size).zip(examples.chunks(8)) {
+            for (bit, example) in eight.iter().enumerate() {
+                row.iter_mut().zip(example.masks()).for_each(|(byte, mask)| *byte |= mask & 1 << bit);
+            }
+        }
+        let mut ups = vec![0; size];
+        add_bit_counts(Isa::active(), &octets, &mut ups);
+        Examples { archetype: Spins::from_fn(size, |site| 2 * ups[site] as usize >= examples.len()), octets }
+    }
+}
+
+fn unpack(octets: &[u8], size: usize, example: usize) -> Spins {
+    let row = &octets[example / 8 * size..];
+    Spins::from_fn(size, |site| row[site] >> (example % 8) & 1 == 1)
+}
+
+/// What given examples have in place of a law.
+struct Observed {
+    /// R, by layer.
+    mean_squares: Vec<f64>,
+    /// By layer, then by pattern.
+    held_out: Vec<Vec<Vec<Spins>>>,
+}
+
 /// Archetypes and their examples. Unless they are held, they are drawn again whenever they are read.
 pub struct Dataset {
     pub shape: Shape,
@@ -37,11 +65,41 @@ pub struct Dataset {
     r: [f64; 2],
     /// By layer, then by pattern.
     held: Option<Vec<Vec<Examples>>>,
+    observed: Option<Observed>,
 }
 
 impl Dataset {
     pub fn drawn(shape: Shape, r: [f64; 2], origin: Origin) -> Dataset {
-        Dataset { shape, origin, r, held: None }
+        Dataset { shape, origin, r, held: None, observed: None }
+    }
+
+    /// From examples by layer and pattern: the first M of each train, and the rest are held out. r and R are
+    /// measured, as the mean size and the mean square of an entry of a mean example.
+    pub fn observed(shape: Shape, examples: &[Vec<Vec<&Spins>>]) -> Dataset {
+        let (mut held, mut held_out) = (Vec::new(), Vec::new());
+        for (patterns, &size) in examples.iter().zip(&shape.sizes) {
+            let parts = || patterns.iter().map(|all| all.split_at(shape.examples));
+            held.push(parts().map(|(trained, _)| Examples::of(trained, size)).collect());
+            held_out.push(parts().map(|(_, rest)| rest.iter().copied().cloned().collect()).collect());
+        }
+        let mut data = Dataset::drawn(shape, [1.0; 2], Origin { seed: 0, sample: 0 }).holding(held);
+        let mut mean_squares = Vec::new();
+        for &layer in data.shape.layers() {
+            let sums = (0..data.shape.patterns).flat_map(|pattern| data.sums(layer, pattern));
+            let (sizes, squares) = sums
+                .map(|sum| u128::from(sum.unsigned_abs()))
+                .fold((0, 0), |(sizes, squares), size| (sizes + size, squares + size * size));
+            let (count, entries) =
+                (data.shape.examples as f64, (data.shape.patterns * data.size(layer)) as f64);
+            data.r[layer.index()] = sizes as f64 / (entries * count);
+            mean_squares.push(squares as f64 / (entries * count * count));
+        }
+        Dataset { observed: Some(Observed { mean_squares, held_out }), ..data }
+    }
+
+    /// The given examples of a pattern that no network is trained on.
+    pub fn held_out(&self, layer: Layer, pattern: usize) -> &[Spins] {
+        self.observed.as_ref().map_or(&[], |observed| &observed.held_out[layer.index()][pattern])
     }
 
     pub fn holding(self, examples: Vec<Vec<Examples>>) -> Dataset {
@@ -117,13 +175,24 @@ impl Dataset {
     }
 
     pub fn example(&self, layer: Layer, pattern: usize, example: usize) -> Spins {
-        let (size, octets) = (self.size(layer), self.block(layer, pattern, example / BLOCK));
-        let row = &octets[example % BLOCK / 8 * size..];
-        Spins::from_fn(size, |site| row[site] >> (example % 8) & 1 == 1)
+        unpack(&self.block(layer, pattern, example / BLOCK), self.size(layer), example % BLOCK)
     }
 
-    /// An example that no network was trained on.
+    /// All of a pattern's, in order.
+    pub fn examples(&self, layer: Layer, pattern: usize) -> impl Iterator<Item = Spins> {
+        let size = self.size(layer);
+        let of_block = move |block: usize| {
+            let octets = self.block(layer, pattern, block);
+            (0..BLOCK).map(move |example| unpack(&octets, size, example))
+        };
+        (0..self.blocks()).flat_map(of_block).take(self.shape.examples)
+    }
+
+    /// An example that no network was trained on. Given examples must have one held out for this trial.
     pub fn new_example(&self, layer: Layer, pattern: usize, origin: Origin, trial: u64) -> Spins {
+        if self.observed.is_some() {
+            return self.held_out(layer, pattern)[trial as usize].clone();
+        }
         let (size, address) = (self.size(layer), [layer as u64, pattern as u64, trial]);
         let octets = self.noisy_copies(layer, pattern, size, origin, "new example", &address);
         Spins::from_fn(size, |site| octets[site] & 1 == 1)
@@ -140,13 +209,16 @@ impl Dataset {
 
     /// R, the mean square entry of a mean example.
     pub fn mean_square(&self, layer: Layer) -> f64 {
-        self.quality(layer).mean_square()
+        match &self.observed {
+            Some(observed) => observed.mean_squares[layer.index().min(self.shape.sizes.len() - 1)],
+            None => self.quality(layer).mean_square(),
+        }
     }
 
-    /// What turns Σ_a η^a·σ into n = Σ_a η^a·σ / (N M r √((1+ρ)(1+ρ̄))).
+    /// What turns Σ_a η^a·σ into n = Σ_a η^a·σ / (N M r √((1+ρ)(1+ρ̄))), where 1 + ρ = R/r².
     pub fn example_overlap_scale(&self, layer: Layer) -> f64 {
-        let (own, other) = (self.quality(layer), self.quality(layer.other()));
+        let other = self.quality(layer.other());
         let entries = self.size(layer) as f64 * self.shape.examples as f64;
-        1.0 / (entries * own.r * libm::sqrt((1.0 + own.rho()) * (1.0 + other.rho())))
+        other.r / (entries * libm::sqrt(self.mean_square(layer) * self.mean_square(layer.other())))
     }
 }

@@ -6,6 +6,7 @@ use hebbflow_kernels::{Isa, Matrix, count_mismatches};
 use hebbflow_model::{Layer, Rule};
 use rayon::prelude::*;
 
+use crate::dreaming::dream;
 use crate::{Couplings, Dataset, Form, Shape};
 
 /// An entry of G, which joins σ's pattern `from` to τ's pattern `to`.
@@ -23,6 +24,7 @@ pub struct Plan {
     /// The entries of G that the links set, times `denominator`.
     links: BTreeMap<[usize; 2], i32>,
     denominator: f64,
+    dreaming: f64,
 }
 
 impl Plan {
@@ -34,7 +36,7 @@ impl Plan {
             powers.find(|power| links.iter().all(|link| is_whole(link.weight * power))).unwrap_or(1e6);
         let links =
             links.iter().map(|link| ([link.from, link.to], libm::round(link.weight * denominator) as i32));
-        let plan = Plan { shape: shape.clone(), rule, links: links.collect(), denominator };
+        let plan = Plan { shape: shape.clone(), rule, links: links.collect(), denominator, dreaming: 0.0 };
 
         let total = shape.patterns as f64 * denominator
             + plan.links.values().map(|&w| f64::from(w).abs()).sum::<f64>();
@@ -54,6 +56,11 @@ impl Plan {
         if fits { Ok(plan) } else { Err(format!("the fields could overflow: {limit}{links}")) }
     }
 
+    /// For one layer, under the storage or the supervised rule.
+    pub fn dreaming(self, time: f64) -> Plan {
+        Plan { dreaming: time, ..self }
+    }
+
     fn largest_layer(&self) -> usize {
         self.shape.sizes.iter().copied().max().unwrap_or(0)
     }
@@ -71,6 +78,7 @@ impl Plan {
         let (pairs, sizes) = (self.shape.patterns + self.links.len(), &self.shape.sizes);
         let (own, other) = (sizes[0] as f64, sizes[sizes.len() - 1] as f64);
         match self.rule {
+            _ if self.dreaming > 0.0 => None,
             Rule::Unsupervised => Some(pairs * self.shape.examples)
                 .filter(|&all| all as f64 * (own + other) < 0.5 * own * other),
             _ => Some(pairs),
@@ -90,6 +98,11 @@ impl Plan {
         let examples = if self.rule == Rule::Storage { 1 } else { self.shape.examples };
         let bits = (self.shape.patterns * examples.next_multiple_of(8)) as f64;
         let entries = spins * self.row_length();
+        let patterns = self.shape.patterns as f64;
+        if self.dreaming > 0.0 {
+            let all = (spins + patterns) * (spins + patterns);
+            return (bits * spins * 6e-11 + all * (patterns * 3e-10 + 5e-9), all * 14.0);
+        }
         let (products, entry_bytes) = match (self.factors(), self.rule) {
             (None, _) => (bits * entries * 6e-13, 12),
             (_, Rule::Supervised) => (0.0, Matrix::entry_bytes(examples as u32)),
@@ -102,6 +115,9 @@ impl Plan {
 /// W = Σ_μν G_μν Σ x^μ x̄^ν / L, where x is ξ (storage), Σ_a η^a/(M√R) (supervised), or each η^a/√(MR) in
 /// turn (unsupervised).
 pub fn learn(data: &Dataset, plan: &Plan) -> Couplings {
+    if plan.dreaming > 0.0 {
+        return dream(data, plan.rule, plan.dreaming);
+    }
     let (pairs, examples) = (plan.pairs(), data.shape.examples);
     let factored = |repeats: usize,
                     bound: usize,

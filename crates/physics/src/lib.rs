@@ -2,6 +2,7 @@
 
 mod couplings;
 mod dataset;
+mod dreaming;
 mod glass;
 mod hybrid;
 mod learning;

@@ -2,7 +2,7 @@ use hebbflow_api::{Interval, Name, Record, Type, unknown};
 
 use crate::setting::Context;
 use crate::tree::Node;
-use crate::{Problems, Variable, graph, section};
+use crate::{Problems, Span, Variable, graph, section};
 
 /// The `[params]` table.
 #[derive(Debug, Default)]
@@ -12,6 +12,8 @@ pub struct Globals {
     pub varying: Vec<Variable>,
     /// Also those that could not be read.
     pub names: Vec<Name>,
+    /// Where each was typed.
+    pub spans: Vec<(Name, Span)>,
 }
 
 impl Globals {
@@ -20,6 +22,7 @@ impl Globals {
         let fields = section::named(table, problems);
         let mut globals =
             Globals { names: fields.iter().map(|field| field.name).collect(), ..Default::default() };
+        globals.spans = fields.iter().map(|field| (field.name, field.node.span.clone())).collect();
         // The bounds of a search may use constants, so searches are read last.
         for searches in [false, true] {
             let mut variables = std::mem::take(&mut globals.varying);

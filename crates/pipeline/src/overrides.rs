@@ -77,7 +77,7 @@ fn merge(fields: &mut Vec<Field>, new: Field, depth: usize, kinds: &[Arc<Kind>])
             && ["search", "from", "to"].iter().filter(|key| new.node.get(key).is_some()).count() < 2
             && new.node.get("search").is_none()
     };
-    let merges = depth > 0 || is_part(&old.node);
+    let merges = depth > 0 || new.name == "params" || is_part(&old.node);
     match (&mut old.node.item, new.node.item) {
         (Item::Table(old), Item::Table(new)) if merges => {
             let rivals = |a: &str, b: &str| {

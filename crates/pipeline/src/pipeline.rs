@@ -131,6 +131,11 @@ impl Pipeline {
             }
             stage.broken |=
                 depths.last() > Some(&DEEPEST) || problems.keep(self.check_inputs(&stage)).is_none();
+            if let [input] = &stage.inputs[..]
+                && let Some(form) = stage.kind.stage.for_input(Some(&self.stages[input.value].kind.about))
+            {
+                stage.kind = Arc::new(form);
+            }
 
             let from_models = stage.inputs.iter().filter(|_| stage.kind.about.reads != Reads::Rows);
             let mut names: Vec<_> = from_models.flat_map(|input| carried[input.value].clone()).collect();
@@ -201,9 +206,14 @@ fn used_as_counts(stages: &[&Field], kinds: &[Arc<Kind>]) -> Vec<Name> {
     stages.iter().flat_map(of_stage).collect()
 }
 
+/// Also those in its own `params`.
 fn names_in_cases(stage: &Node) -> impl Iterator<Item = Name> {
     let cases = stage.get("cases").map_or(&[][..], Node::one_or_many);
-    cases.iter().flat_map(|case| case.fields().unwrap_or_default()).map(|field| field.name)
+    cases
+        .iter()
+        .chain(stage.get("params"))
+        .flat_map(|case| case.fields().unwrap_or_default())
+        .map(|field| field.name)
 }
 
 /// The names in every text of the tree that reads as an expression.

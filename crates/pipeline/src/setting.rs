@@ -1,6 +1,6 @@
 //! What a parameter is set to: a value, a list, a range or a search.
 
-use hebbflow_api::{Expression, Interval, Name, Search, Type, Value, tidy};
+use hebbflow_api::{Expression, Interval, Name, Search, Type, Value, intern, placeholders, tidy};
 
 use crate::section::Section;
 use crate::term::Lookup;
@@ -93,8 +93,13 @@ impl Variable {
         self.expressions().iter().flat_map(|expression| expression.value.names()).collect()
     }
 
-    /// The names in its formulas, which only the kind can tell the meaning of.
+    /// The names in its formulas and paths, which only the kind can tell the meaning of.
     pub fn formula_names(&self) -> Vec<Name> {
+        if self.kind == Type::File || self.kind == Type::list_of(Type::File) {
+            let values = self.values(&|_| None).unwrap_or_default();
+            let paths = values.iter().flat_map(|value| value.items().iter().chain([value]));
+            return paths.filter_map(Value::text).flat_map(placeholders).map(intern).collect();
+        }
         let has_formulas = self.kind == Type::Formula || self.kind == Type::Map(Box::new(Type::Formula));
         let values = if has_formulas { self.values(&|_| None).unwrap_or_default() } else { Vec::new() };
         let texts =

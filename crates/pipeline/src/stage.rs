@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Expression, Kind, Name, Param, Reads, Record, Type, Value, intern, unknown};
+use hebbflow_api::{
+    Expression, Kind, Name, Param, Reads, Record, SAMPLE, STATUS, Type, Value, intern, unknown,
+};
 
 use crate::section::{self, Section};
 use crate::setting::Context;
 use crate::tree::{Field, Item, Node};
 use crate::{Globals, Located, Problem, Problems, Setting, Span, Term, Variable, graph};
 
-const COMMON_KEYS: [&str; 5] = ["kind", "input", "cases", "where", "store"];
+pub const COMMON_KEYS: [&str; 5] = ["kind", "input", "cases", "where", "store"];
 
 pub struct StageSpec {
     pub name: Name,
@@ -86,6 +88,8 @@ impl StageSpec {
 
     pub(crate) fn read(field: &Field, around: &Surroundings, problems: &mut Problems) -> Option<StageSpec> {
         let (kind, before) = (Arc::clone(problems.keep(kind_of(field, around.kinds))?), problems.count());
+        let alone = field.node.get("input").is_none().then(|| kind.stage.for_input(None)).flatten();
+        let kind = alone.map_or(kind, Arc::new);
         let params = [&kind.about.params[..], &[StageSpec::seed_param()]].concat();
         let (name, span, node) = (field.name, field.span.clone(), &field.node);
         let inputs = node.get("input").map_or(&[][..], Node::one_or_many).iter();
@@ -114,6 +118,7 @@ impl StageSpec {
 
         let own: Vec<_> =
             node.fields().ok()?.iter().filter(|field| !COMMON_KEYS.contains(&field.name)).collect();
+        let own = stage.adopt_parameters(own, problems);
         stage.variables = stage.read_variables(&own, false, around, problems);
         if let Some(cases) = node.get("cases").and_then(|cases| stage.read_cases(cases, around, problems)) {
             stage.cases = cases;
@@ -135,6 +140,25 @@ impl StageSpec {
 
     pub fn param(&self, name: &str) -> Option<&Param> {
         self.params.iter().find(|param| param.name == name)
+    }
+
+    /// Replaces a table of [`Type::Parameters`] by its entries, which become parameters of the stage.
+    fn adopt_parameters<'a>(&mut self, fields: Vec<&'a Field>, problems: &mut Problems) -> Vec<&'a Field> {
+        let is_table =
+            |field: &&Field| self.param(field.name).is_some_and(|param| param.kind == Type::Parameters);
+        let (tables, mut fields): (Vec<_>, Vec<_>) = fields.into_iter().partition(is_table);
+        for entry in
+            tables.iter().flat_map(|table| section::named(Some(&table.node), problems)).collect::<Vec<_>>()
+        {
+            let is_reserved = entry.name.starts_with('_') || [SAMPLE, STATUS, "count"].contains(&entry.name);
+            if is_reserved || self.param(entry.name).is_some() {
+                problems.add(entry.span.problem("this name has a meaning of its own here; choose another"));
+            } else {
+                self.params.push(Param::new(entry.name, Type::Any, "an entry of `params`"));
+                fields.push(entry);
+            }
+        }
+        fields
     }
 
     fn read_variables(

@@ -52,7 +52,7 @@ pub struct Experiment {
 
 impl Experiment {
     /// Replicas share their first state, unless it is random.
-    pub(crate) fn first_state(&self, system: &System, layer: Layer, replica: usize) -> Spins {
+    pub fn first_state(&self, system: &System, layer: Layer, replica: usize) -> Spins {
         let (target, trial) = (self.target, self.trial);
         let state = match (system.dataset(), self.start) {
             (Some(data), Start::Archetype) => data.archetype(layer, target),

@@ -108,9 +108,12 @@ fn run(
         }
     }
 
+    let mut outcomes: Vec<_> = progress.tallies.into_iter().map(Tally::finish).collect();
+    for (outcome, replicas) in outcomes.iter_mut().zip(&progress.seats) {
+        outcome.last_states = replicas.iter().map(|&chain| ensemble.chain(chain).spins.clone()).collect();
+    }
     let any_cold = experiments.iter().any(|experiment| experiment.temperature == 0.0);
     let periods = if any_cold { periods(&mut *ensemble, energies.len()) } else { Vec::new() };
-    let mut outcomes: Vec<_> = progress.tallies.into_iter().map(Tally::finish).collect();
     for (index, (outcome, replicas)) in outcomes.iter_mut().zip(&progress.seats).enumerate() {
         let share = |period| {
             replicas.iter().filter(|&&chain| periods[chain] == Some(period)).count() as f64

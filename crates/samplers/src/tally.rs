@@ -33,6 +33,8 @@ pub struct Diagnostics {
 pub struct Outcome {
     pub rows: Vec<Measured>,
     pub diagnostics: Diagnostics,
+    /// By replica, then by layer.
+    pub last_states: Vec<Vec<Spins>>,
 }
 
 impl Outcome {
@@ -192,6 +194,7 @@ impl Tally {
         let energy = self.series.first();
         let (autocorrelation, drift) =
             (energy.and_then(Series::autocorrelation_time), energy.and_then(Series::drift));
-        Outcome { rows: self.rows, diagnostics: Diagnostics { autocorrelation, drift, ..Default::default() } }
+        let diagnostics = Diagnostics { autocorrelation, drift, ..Default::default() };
+        Outcome { rows: self.rows, diagnostics, last_states: Vec::new() }
     }
 }

@@ -28,6 +28,7 @@ impl Stage for Coupling {
             params: vec![
                 Param::new("rule", Type::Choice(&["storage", "supervised", "unsupervised"]), "storage (from the archetypes), supervised (from their mean examples) or unsupervised (from every example)").required(),
                 Param::new("links", Type::list_of(link), "sets entries of G, which joins the patterns of two layers and starts as the identity").default(Vec::new()),
+                Param::new("dreaming", Type::Real(Interval::closed(0.0, 1e12)), "t in J = Xᵀ(1+t)(I + tC)⁻¹X/N, which leads from Hebb's rule to the pseudo-inverse; for one layer, and not the unsupervised rule").default(0.0),
             ],
             columns: &[],
             code: code!(),
@@ -44,6 +45,7 @@ impl Stage for Coupling {
         if network::layers(cell.upstream) == 2 {
             resolve_links(cell)?;
         }
+        resolve_dreaming(cell)?;
         if network::require_finite(cell.upstream).is_ok() {
             sample::plan(&cell.params()).map_err(|cause| Invalid::new("rule", cause.to_string()))?;
         }
@@ -68,6 +70,22 @@ impl Stage for Coupling {
             memory: Some((Arc::clone(data), network::rule(cell.params))),
         })))
     }
+}
+
+fn resolve_dreaming(cell: &mut Resolver) -> Result<(), Invalid> {
+    let time = cell.peek("dreaming").number().filter(|&time| time > 0.0);
+    cell.set("dreaming", time);
+    let obstacle = match time {
+        Some(_) if network::layers(cell.upstream) == 2 => "only one-layer networks dream",
+        Some(_) if cell.peek("rule").text() == Some("unsupervised") => {
+            "the unsupervised rule has no dreaming"
+        }
+        _ => return Ok(()),
+    };
+    Err(Invalid::new(
+        "dreaming",
+        format!("{obstacle}; remove `dreaming`, or leave these cells out with `where`"),
+    ))
 }
 
 /// Hashes the links that change G, in one order.

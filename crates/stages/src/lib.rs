@@ -3,14 +3,18 @@
 //! A kind's fingerprint covers the modules that it names and the crates that those name, so shared modules stay
 //! small: what a simulation uses must not name a solver.
 
+mod arrays;
 mod boltzmann;
 mod collapse;
 mod columns;
+mod command;
 mod coupling;
 mod dataset;
+mod dataset_file;
 mod derive;
 mod exact;
 mod fit;
+mod frame;
 mod mc;
 mod network;
 mod one_step;
@@ -21,15 +25,18 @@ mod sample;
 mod snr;
 mod snr_threshold;
 mod spin_glass;
+mod table_file;
 mod temperature;
 mod theory;
 mod threshold;
 
-use hebbflow_api::Kind;
+pub use command::stop_commands;
+use hebbflow_api::{Kind, Reads};
 
 pub fn all() -> Vec<Kind> {
     vec![
         Kind::new(dataset::Dataset),
+        Kind::new(dataset_file::DatasetFile),
         Kind::new(coupling::Coupling),
         Kind::new(spin_glass::SpinGlass),
         Kind::new(boltzmann::Boltzmann),
@@ -44,5 +51,7 @@ pub fn all() -> Vec<Kind> {
         Kind::new(fit::Fit),
         Kind::new(collapse::Collapse),
         Kind::new(derive::Derive),
+        Kind::new(table_file::TableFile),
+        Kind::new(command::Command(Reads::Rows)),
     ]
 }

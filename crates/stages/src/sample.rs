@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Array, Cell, Model, Name, Params, Result, Value, anyhow};
+use hebbflow_api::{Array, Cell, Model, Name, Params, Result, Tensor, Value, anyhow};
 use hebbflow_kernels::Matrix;
 use hebbflow_model::Layer;
 use hebbflow_physics::{Couplings, Dataset, Examples, Form, Link, Origin, Plan, Shape, Spins, System};
 
+use crate::arrays;
 use crate::network;
 
 pub fn shape(params: &Params) -> Result<Shape> {
@@ -72,6 +73,10 @@ impl Model for Data {
         };
         data.shape.layers().iter().flat_map(of_layer).collect()
     }
+
+    fn export(&self) -> Result<Vec<Tensor>> {
+        arrays::of_dataset(&self.0)
+    }
 }
 
 pub struct Sample(pub System);
@@ -93,6 +98,11 @@ impl Model for Sample {
             arrays.push(Array { name: "weights", shape: vec![weights.len()], values: weights.clone() });
         }
         arrays
+    }
+
+    fn export(&self) -> Result<Vec<Tensor>> {
+        let archetypes = self.0.dataset().map(arrays::archetypes).transpose()?.unwrap_or_default();
+        Ok(std::iter::once(arrays::of_couplings(&self.0.couplings)?).chain(archetypes).collect())
     }
 }
 
@@ -119,5 +129,6 @@ pub fn plan(params: &Params) -> Result<Plan> {
         Link { from: from as usize, to: to as usize, weight }
     };
     let links: Vec<_> = params.items("links").iter().map(link).collect();
-    Plan::new(&shape(params)?, network::rule(params), &links).map_err(|cause| anyhow!(cause))
+    let plan = Plan::new(&shape(params)?, network::rule(params), &links).map_err(|cause| anyhow!(cause))?;
+    Ok(plan.dreaming(params.optional("dreaming").unwrap_or(0.0)))
 }

@@ -31,7 +31,12 @@ fn is_spin_glass(params: &Params) -> bool {
 /// Refuses what the equations leave out. The load may be unset only if it is solved for.
 pub fn check_model(params: &Params, needs_load: bool) -> Result<(), Invalid> {
     let is_set = |name: &&str| params.get(name).is_some_and(|value| value.number() != Some(0.0));
-    if let Some(name) = ["links", "dreaming", "epsilon", "z0", "z0_2", "path"].into_iter().find(is_set) {
+    if is_set(&"_path") {
+        return Err(Invalid::new(
+            "input",
+            "this theory is for random archetypes, not for a file's; simulate it instead",
+        ));
+    } else if let Some(name) = ["links", "dreaming", "epsilon", "z0", "z0_2"].into_iter().find(is_set) {
         return Err(Invalid::new(
             "input",
             format!("the model sets `{name}`, which this theory leaves out; simulate it instead"),

@@ -1,9 +1,11 @@
 mod resolve;
+mod states;
 
 use hebbflow_api::{
-    About, Cell, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, Value, anyhow, code,
+    About, Cell, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, Tensor, Value, anyhow, code,
 };
 use hebbflow_model::Layer;
+use hebbflow_physics::System;
 use hebbflow_samplers::{Experiment, NoJournal, Outcome, Schedule, Start, Update, simulate};
 
 use crate::columns;
@@ -62,6 +64,10 @@ impl Stage for MonteCarlo {
                     "swap_rate, round_trips",
                     "in tempering: the share of this rung's swaps accepted, and a ladder's trips from cold to hot and back",
                 ),
+                (
+                    "first_sigma, first_tau, last_sigma, last_tau, archetype_sigma, archetype_tau",
+                    "with `states`: where the first replica began and ended, and its target, as text with `u` for +1 and `d` for −1",
+                ),
                 ("sweep, pattern", "the axes that `every` and `patterns` add"),
             ],
             code: code!(),
@@ -76,44 +82,20 @@ impl Stage for MonteCarlo {
         self.compute_batch(&[*cell]).remove(0)
     }
 
-    /// Cells with one schedule are swept together, and so are the rungs of one ladder.
     fn compute_batch(&self, cells: &[Cell]) -> Vec<Result<Output>> {
-        let mut runs = Vec::<(Schedule, Vec<Experiment>)>::new();
-        let mut place = |cell: &Cell| {
-            let (schedule, own) = (schedule(cell.params), experiment(cell));
-            let rung =
-                |temperature: &Value| Experiment { temperature: temperature.number().unwrap_or(0.0), ..own };
-            let ladder: Vec<_> = cell.params.items("_ladder").iter().map(rung).collect();
-            let run = runs
-                .iter()
-                .position(|run| run.0 == schedule && (ladder.is_empty() || run.1 == ladder))
-                .unwrap_or_else(|| {
-                    runs.push((schedule, ladder));
-                    runs.len() - 1
-                });
-            let experiments = &mut runs[run].1;
-            let seat = experiments.iter().position(|other| *other == own).unwrap_or_else(|| {
-                experiments.push(own);
-                experiments.len() - 1
-            });
-            (run, seat)
-        };
-        let places: Vec<_> = cells.iter().map(&mut place).collect();
         let Ok(Sample(system)) = cells[0].model() else {
             return cells.iter().map(|_| Err(anyhow!("the input cannot be simulated"))).collect();
         };
-        let outcomes: Vec<_> = runs
-            .iter()
-            .map(|(schedule, experiments)| simulate(system, schedule, experiments, &NoJournal))
-            .collect();
-        places
-            .into_iter()
-            .map(|(run, seat)| {
-                Ok(outcomes[run][seat]
-                    .as_ref()
-                    .map_or_else(|cause| Output::null(cause), |outcome| output(outcome, &runs[run].0)))
-            })
-            .collect()
+        let output = |(cell, outcome): (&Cell, Result<Outcome, String>)| {
+            Ok(outcome.map_or_else(|cause| Output::null(&cause), |outcome| output(cell, system, &outcome)))
+        };
+        cells.iter().zip(outcomes(system, cells)).map(output).collect()
+    }
+
+    fn export(&self, cell: &Cell) -> Result<Vec<Tensor>> {
+        let Sample(system) = cell.model()?;
+        let outcome = outcomes(system, &[*cell]).remove(0).map_err(|cause| anyhow!(cause))?;
+        states::tensors(system, &experiment(cell), &outcome)
     }
 
     fn cost(&self, params: &Params) -> Cost {
@@ -137,6 +119,36 @@ impl Stage for MonteCarlo {
             bytes: replicas * (spins + 2.0 * row) * 16.0 + series + 3e3 * rows + 4.0 * patterns * spins,
         }
     }
+}
+
+/// Cells with one schedule are swept together, and so are the rungs of one ladder.
+fn outcomes(system: &System, cells: &[Cell]) -> Vec<Result<Outcome, String>> {
+    let mut runs = Vec::<(Schedule, Vec<Experiment>)>::new();
+    let mut place = |cell: &Cell| {
+        let (schedule, own) = (schedule(cell.params), experiment(cell));
+        let rung =
+            |temperature: &Value| Experiment { temperature: temperature.number().unwrap_or(0.0), ..own };
+        let ladder: Vec<_> = cell.params.items("_ladder").iter().map(rung).collect();
+        let run = runs
+            .iter()
+            .position(|run| run.0 == schedule && (ladder.is_empty() || run.1 == ladder))
+            .unwrap_or_else(|| {
+                runs.push((schedule, ladder));
+                runs.len() - 1
+            });
+        let experiments = &mut runs[run].1;
+        let seat = experiments.iter().position(|other| *other == own).unwrap_or_else(|| {
+            experiments.push(own);
+            experiments.len() - 1
+        });
+        (run, seat)
+    };
+    let places: Vec<_> = cells.iter().map(&mut place).collect();
+    let outcomes: Vec<_> = runs
+        .iter()
+        .map(|(schedule, experiments)| simulate(system, schedule, experiments, &NoJournal))
+        .collect();
+    places.into_iter().map(|(run, seat)| outcomes[run][seat].clone()).collect()
 }
 
 fn layer(name: &str) -> Option<Layer> {
@@ -179,8 +191,8 @@ fn experiment(cell: &Cell) -> Experiment {
     }
 }
 
-fn output(outcome: &Outcome, schedule: &Schedule) -> Output {
-    let diagnostics = outcome.diagnostics;
+fn output(cell: &Cell, system: &System, outcome: &Outcome) -> Output {
+    let (diagnostics, schedule) = (outcome.diagnostics, schedule(cell.params));
     Output::from_rows(outcome.rows.iter().map(|measured| {
         let mut row = Output::default();
         measured.sweep.into_iter().for_each(|sweep| row.exact("sweep", sweep as f64));
@@ -200,6 +212,9 @@ fn output(outcome: &Outcome, schedule: &Schedule) -> Output {
         let swaps = ["swap_rate", "round_trips"].into_iter().zip(diagnostics.tempering.into_iter().flatten());
         for (name, value) in endings.zip(diagnostics.endings.into_iter().flatten()).chain(swaps) {
             row.measured(name, value, None);
+        }
+        if cell.params.get("_states").is_some() {
+            states::write(system, &experiment(cell), outcome, &mut row);
         }
         row
     }))

@@ -68,6 +68,12 @@ pub fn params() -> Vec<Param> {
             "`all` adds the axis `pattern`, if the model has patterns",
         )
         .default("target"),
+        Param::new(
+            "states",
+            Type::Flag,
+            "adds the first and last states as columns, which figures draw as images",
+        )
+        .default(false),
     ];
     temperature::params().into_iter().chain(own).collect()
 }
@@ -110,7 +116,7 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
             .chain((is_cold && update == "parallel").then_some("two_cycle")),
     );
     cell.outputs(["swap_rate", "round_trips"].into_iter().filter(|_| update == "tempering"));
-    Ok(())
+    super::states::resolve(cell)
 }
 
 /// Refuses the dynamics that real-valued units do not have.
@@ -182,6 +188,18 @@ fn resolve_start(cell: &mut Resolver, unread_cue: Option<&str>) -> Result<(), In
         return Ok(());
     } else if !columns::has_patterns(cell) {
         return Err(Invalid::new("start", "this model has no patterns, so it can only start at random"));
+    }
+    let held_out = cell.upstream.optional("holdout").unwrap_or(0.0);
+    if start == "new-example"
+        && cell.upstream.get("_path").is_some()
+        && cell.peek("trial").number().unwrap_or(0.0) >= held_out
+    {
+        return Err(Invalid::new(
+            "start",
+            format!(
+                "each trial starts from one of a class's held-out rows, and there are {held_out}; raise the dataset's `holdout`, or lower `trials`"
+            ),
+        ));
     }
     for cue in ["cue", "cue_bar"]
         .into_iter()

@@ -1,0 +1,47 @@
+//! Arrays as `.npy` and Parquet.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use arrow::array::{ArrayRef, Float64Array, Int8Array, Int64Array, ListArray, RecordBatch};
+use arrow::buffer::OffsetBuffer;
+use arrow::datatypes::Field;
+use hebbflow_api::{Numbers, Tensor};
+use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
+
+use crate::write::parquet_bytes;
+
+pub fn tensor_to_npy(tensor: &Tensor) -> Result<Vec<u8>> {
+    fn write<T: AutoSerialize + Copy>(shape: &[u64], values: &[T]) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut writer = WriteOptions::new().default_dtype().shape(shape).writer(&mut bytes).begin_nd()?;
+        writer.extend(values.iter().copied())?;
+        writer.finish()?;
+        Ok(bytes)
+    }
+    let shape: Vec<_> = tensor.axes.iter().map(|&(_, length)| length as u64).collect();
+    match &tensor.values {
+        Numbers::Spins(values) => write(&shape, values),
+        Numbers::Reals(values) => write(&shape, values),
+    }
+}
+
+/// A column for each axis but the last, which lies in the lists of the column `values`.
+pub fn tensor_to_parquet(tensor: &Tensor) -> Result<Vec<u8>> {
+    let (width, outer) = tensor.axes.split_last().map_or((1, &[][..]), |(last, outer)| (last.1, outer));
+    let rows: usize = outer.iter().map(|&(_, length)| length).product();
+    let (mut columns, mut stride) = (Vec::<(&str, ArrayRef)>::new(), rows);
+    for &(name, length) in outer {
+        stride /= length.max(1);
+        let indices = (0..rows).map(|row| (row / stride % length) as i64);
+        columns.push((name, Arc::new(Int64Array::from_iter_values(indices))));
+    }
+    let values: ArrayRef = match &tensor.values {
+        Numbers::Spins(values) => Arc::new(Int8Array::from(values.clone())),
+        Numbers::Reals(values) => Arc::new(Float64Array::from(values.clone())),
+    };
+    let item = Arc::new(Field::new_list_field(values.data_type().clone(), false));
+    let lists = ListArray::try_new(item, OffsetBuffer::from_lengths(vec![width; rows]), values, None)?;
+    columns.push(("values", Arc::new(lists)));
+    parquet_bytes(&RecordBatch::try_from_iter(columns)?)
+}

@@ -1,0 +1,63 @@
+//! What a program is told, and what it may answer.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use hebbflow_api::{Cell, Expression, Name, Output, Result, SAMPLE, STATUS, Value};
+use hebbflow_files::{Dialect, read_table};
+use hebbflow_formats::{Sheet, json_value, tensor_to_npy};
+use serde_json::{Map, json};
+
+use crate::frame;
+
+/// Writes the cell's inputs into `scratch`, and returns the JSON that names them.
+pub fn request(cell: &Cell, scratch: &Path) -> Result<String> {
+    let mut inputs = Map::new();
+    let mut write = |name: &str, extension: &str, bytes: Vec<u8>| {
+        let path = scratch.join(format!("{name}.{extension}"));
+        inputs.insert(name.to_owned(), path.to_string_lossy().into());
+        fs::write(path, bytes)
+    };
+    if let Some(rows) = cell.rows {
+        write("table", "parquet", Sheet::of(rows).to_parquet()?)?;
+    }
+    for tensor in cell.model.map(|model| model.export()).transpose()?.unwrap_or_default() {
+        write(tensor.name, "npy", tensor_to_npy(&tensor)?)?;
+    }
+    let mut params = Map::new();
+    for level in std::iter::successors(Some(cell.params), |params| params.upstream.as_deref()) {
+        for (name, value) in level.own.0.iter().filter(|(name, _)| !name.starts_with('_')) {
+            params.entry(*name).or_insert_with(|| json_value(value));
+        }
+    }
+    Ok(json!({ "params": params, "seed": cell.seed, "sample": cell.sample, "inputs": inputs }).to_string())
+}
+
+/// Stricter than a `table-file`, so that a stray message cannot pass for a result.
+pub fn answer(printed: &[u8], axes: &[Name], taken: &[Name]) -> Result<Output> {
+    let parse = || {
+        let dialect =
+            Dialect { delimiter: Some("comma".into()), decimal_comma: Some(false), ..Default::default() };
+        let table = read_table(printed, &dialect)?;
+        for (name, _) in &table.columns {
+            let is_plain =
+                matches!(Expression::parse(name), Ok(Expression::Name(_))) && !name.starts_with('_');
+            ensure!(is_plain, "{name:.40} is no name for a column; use letters, digits and `_`");
+            let is_free = ![SAMPLE, "count"].contains(&&**name)
+                && (!taken.contains(&&**name) || axes.contains(&&**name));
+            ensure!(is_free, "the stage has a column `{name}` already; rename this one");
+        }
+        let is_result = |(name, values): &(String, Vec<Value>)| {
+            name == STATUS || values.iter().any(|value| value.text().is_none())
+        };
+        ensure!(table.columns.iter().any(is_result), "it has no column of numbers, and no `{STATUS}`");
+        let count = table.places.len();
+        ensure!(
+            count == 1 || !axes.is_empty(),
+            "it has {count} rows; list the columns that tell them apart in `axes`"
+        );
+        frame::rows(&table, axes)
+    };
+    parse().context("what it printed is not the CSV that is due, a header and then rows")
+}

@@ -1,0 +1,155 @@
+mod corpus;
+mod images;
+
+use std::sync::Arc;
+
+use anyhow::ensure;
+use hebbflow_api::{
+    About, Array, Cell, Cost, Interval, Invalid, Model, Output, Param, Params, Reads, Resolver, Result,
+    Stage, Type, anyhow, code, tidy,
+};
+use hebbflow_physics::Dataset;
+
+use self::corpus::Corpus;
+use crate::network;
+use crate::sample::{self, Data};
+
+pub struct DatasetFile;
+
+const MEAN_SQUARES: [&str; 2] = ["R", "R_bar"];
+
+impl Stage for DatasetFile {
+    fn about(&self) -> About {
+        let level = || Type::Real(Interval::ALL);
+        About {
+            name: "dataset-file",
+            summary: "Examples from a file, with a row for each. A class's archetype is the majority of its training examples, where a tie gives +1; without labels, each row is an archetype.",
+            reads: Reads::Nothing,
+            makes: Some("dataset"),
+            params: vec![
+                Param::new("path", Type::File, "CSV, .npy or IDX, gzipped or not").required(),
+                Param::new(
+                    "path_bar",
+                    Type::File,
+                    "a second layer, with a row for each row of `path` and no labels",
+                ),
+                Param::new("labels", Type::File, "a file with each row's label"),
+                Param::new(
+                    "label_column",
+                    Type::Label,
+                    "the column of `path` that holds them: a name, or an index from 0 (−1 is the last)",
+                )
+                .instead_of("labels"),
+                Param::new(
+                    "binarize",
+                    level(),
+                    "an entry above this is +1; if unset, entries must be 0 and 1, or −1 and 1",
+                ),
+                Param::new("binarize_bar", level(), "the same for `path_bar`"),
+                Param::new(
+                    "classes",
+                    Type::list_of(Type::Label),
+                    "the labels of patterns 0, 1, …, or rows if there are no labels; all, sorted, if unset",
+                ),
+                Param::new(
+                    "M",
+                    Type::count(1, 1e9),
+                    "training examples of each class; as many as the smallest has, if unset",
+                ),
+                Param::new(
+                    "holdout",
+                    Type::count(0, 1e9),
+                    "the last rows of each class, which no M trains on; `start = \"new-example\"` reads them",
+                )
+                .default(0.0),
+                Param::new(
+                    "shuffle",
+                    Type::Flag,
+                    "each sample draws its M rows of a class anew, instead of taking the first",
+                )
+                .default(true),
+                Param::new("samples", Type::Axis("sample"), "such draws").default(1.0),
+            ],
+            columns: &[("R, R_bar", "the mean square entry of a class's mean example, in each layer")],
+            code: code!(),
+        }
+    }
+
+    fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
+        for param in ["path", "path_bar", "labels"] {
+            cell.take_file(param)?;
+        }
+        cell.take_hidden(&["label_column"]);
+        cell.take_all(&["binarize", "classes"]);
+        if cell.typed.get("path_bar").is_some() {
+            cell.take("binarize_bar");
+        }
+        let corpus = Corpus::open(&cell.params())?;
+        let (patterns, size) = (corpus.chosen.len(), corpus.layers[0].size());
+        cell.set("layers", corpus.layers.len());
+        cell.set("N", size);
+        cell.set("N_bar", corpus.layers.get(1).map(|images| images.size()));
+        cell.set("K", patterns);
+        cell.show("alpha", tidy(patterns as f64 / size as f64));
+        if ["labels", "label_column"].iter().any(|param| cell.typed.get(param).is_some()) {
+            resolve_split(cell, &corpus)?;
+        } else if cell.peek("M").number().is_some_and(|examples| examples > 1.0) {
+            return Err(Invalid::new("M", "without `labels` or `label_column`, each row is a class of one"));
+        } else {
+            cell.set("M", 1.0);
+        }
+        cell.use_samples();
+        cell.outputs(MEAN_SQUARES.into_iter().take(corpus.layers.len()));
+        Ok(())
+    }
+
+    fn compute(&self, cell: &Cell) -> Result<Output> {
+        let (data, mut output) = (dataset(cell)?, Output::default());
+        for (name, &layer) in MEAN_SQUARES.into_iter().zip(data.shape.layers()) {
+            output.measured(name, data.mean_square(layer), None);
+        }
+        Ok(output)
+    }
+
+    fn cost(&self, params: &Params) -> Cost {
+        let [patterns, examples, holdout] =
+            ["K", "M", "holdout"].map(|name| params.optional(name).unwrap_or(0.0));
+        let bits =
+            network::sizes(params).iter().sum::<usize>() as f64 * patterns * (examples + holdout + 8.0);
+        Cost { seconds: bits * 4e-10, bytes: bits / 8.0 }
+    }
+
+    /// The file is in memory anyway, so nothing stored could be faster.
+    fn build(&self, cell: &Cell, _: Option<&[Array]>) -> Result<Arc<dyn Model>> {
+        Ok(Arc::new(Data(Arc::new(dataset(cell)?))))
+    }
+}
+
+fn resolve_split(cell: &mut Resolver, corpus: &Corpus) -> Result<(), Invalid> {
+    let ((label, rows), holdout) = (corpus.smallest_class(), cell.take("holdout").number().unwrap_or(0.0));
+    let left = rows as f64 - holdout;
+    let examples = cell.peek("M").number().unwrap_or(left);
+    if left < 1.0 {
+        let message =
+            format!("the class {label} has {rows} row(s), so none is left to train on; lower `holdout`");
+        return Err(Invalid::new("holdout", message));
+    } else if examples > left {
+        let message = format!(
+            "the class {label} has {rows} row(s) and {holdout} are held out, so M can be {left} at most"
+        );
+        return Err(Invalid::new("M", message));
+    }
+    cell.set("M", examples);
+    cell.take("shuffle");
+    Ok(())
+}
+
+fn dataset(cell: &Cell) -> Result<Dataset> {
+    let corpus = Corpus::open(cell.params).map_err(|invalid| anyhow!(invalid.message))?;
+    let shuffle = (cell.params.optional("shuffle") == Some(1.0)).then(|| sample::origin(cell));
+    let holdout = cell.params.optional("holdout").unwrap_or(0.0) as usize;
+    let data = corpus.dataset(sample::shape(cell.params)?, holdout, shuffle);
+    let has_signal = data.shape.layers().iter().all(|&layer| data.mean_square(layer) > 0.0);
+    ensure!(has_signal, "the examples of every class cancel exactly, so R = 0; use more of them");
+    Ok(data)
+}

@@ -1,0 +1,77 @@
+use std::sync::Arc;
+
+use anyhow::ensure;
+use hebbflow_api::{
+    About, Cell, Invalid, Name, Output, Param, Params, Reads, Resolver, Result, Stage, Type, Value, code,
+};
+use hebbflow_files::{DELIMITERS, Dialect, read_table};
+
+use crate::frame;
+
+pub struct TableFile;
+
+const ROW: Name = "row";
+
+struct Contents {
+    axes: Vec<Name>,
+    outputs: Vec<Name>,
+    rows: Output,
+}
+
+impl Stage for TableFile {
+    fn about(&self) -> About {
+        let names = || Type::list_of(Type::Text);
+        About {
+            name: "table-file",
+            summary: "A table from a file, for thresholds, fits, collapses, checks and figures.",
+            reads: Reads::Nothing,
+            makes: None,
+            params: vec![
+                Param::new("path", Type::File, "delimited text or Parquet, gzipped or not").required(),
+                Param::new("axes", names(), "the columns that tell rows apart; `sample` among them is averaged over; if unset, the axis `row` is added").fixed(),
+                Param::new("columns", names(), "the names of all columns, in place of a header"),
+                Param::new("text", names(), "the columns that are text, although they hold numbers"),
+                Param::new("skip", Type::count(0, 1e9), "lines to leave out at the top").default(0.0),
+                Param::new("delimiter", Type::Choice(&DELIMITERS), "told from the file if unset"),
+                Param::new("decimal", Type::Choice(&["point", "comma"]), "told from the file if unset, where there is no doubt"),
+            ],
+            columns: &[],
+            code: code!(),
+        }
+    }
+
+    fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
+        cell.take_file("path")?;
+        cell.take_hidden(&["axes", "columns", "text", "skip", "delimiter", "decimal"]);
+        let contents = contents(&cell.params()).map_err(Invalid::at("path"))?;
+        contents.axes.iter().for_each(|axis| cell.add_axis(axis));
+        cell.outputs(contents.outputs.iter().copied());
+        Ok(())
+    }
+
+    fn compute(&self, cell: &Cell) -> Result<Output> {
+        Ok(contents(cell.params)?.rows.clone())
+    }
+}
+
+fn contents(params: &Params) -> Result<Arc<Contents>> {
+    let texts = |name| params.items(name).iter().map(Value::to_string).collect();
+    let dialect = Dialect {
+        delimiter: params.get("_delimiter").map(Value::to_string),
+        decimal_comma: params.get("_decimal").map(|mark| mark.text() == Some("comma")),
+        skip: params.count("_skip")?,
+        columns: texts("_columns"),
+        text: texts("_text"),
+    };
+    let mut axes = frame::names(params.items("_axes"));
+    params.file("_path")?.parsed((&dialect, axes.clone()), |bytes| {
+        let mut table = read_table(bytes, &dialect)?;
+        if axes.is_empty() {
+            let is_free = table.columns.iter().all(|(name, _)| name != ROW);
+            ensure!(is_free, "it has a column `{ROW}`, the name of the axis that is added; set `axes`");
+            table.columns.push((ROW.to_owned(), (0..table.places.len()).map(Value::from).collect()));
+            axes.push(ROW);
+        }
+        Ok(Contents { outputs: frame::outputs(&table, &axes), rows: frame::rows(&table, &axes)?, axes })
+    })
+}
