@@ -114,6 +114,48 @@ fn draw_spins<W: Words, F: Field>(lanes: &mut Lanes, gain: f32, fields: &[F], sp
     *lanes = save(state);
 }
 
+/// A spin that its estimated field leaves open, and the threshold that `gain`·h must exceed for it to be up.
+pub type Undecided = (u32, f32);
+
+kernel! {
+    /// Like [`heat_bath`], for fields that may be off by `margin`. A spin that this leaves open is set down, and listed.
+    pub fn heat_bath_within[F: Field](
+        lanes: &mut Lanes, gain: f32, fields: &[F], margin: F, spins: &mut [u64], open: &mut Vec<Undecided>,
+    ) {
+        draw_within::<[u64; 8], F>(lanes, gain, fields, margin, spins, open)
+    } with R {
+        draw_within::<Registers<R>, F>(lanes, gain, fields, margin, spins, open)
+    }
+}
+
+#[inline(always)]
+fn draw_within<W: Words, F: Field>(
+    lanes: &mut Lanes,
+    gain: f32,
+    fields: &[F],
+    margin: F,
+    spins: &mut [u64],
+    open: &mut Vec<Undecided>,
+) {
+    let mut state = load::<W>(lanes);
+    for (index, (word, fields)) in spins.iter_mut().zip(fields.as_chunks::<64>().0).enumerate() {
+        // Rounding keeps order, so the true drive lies between these.
+        let (mut lowest, mut highest, noise) = ([0.0; 64], [0.0; 64], noise_for_a_word(&mut state));
+        for (place, field) in fields.iter().enumerate() {
+            lowest[place] = field.plus(-margin.into()).to_f32() * gain;
+            highest[place] = field.plus(margin.into()).to_f32() * gain;
+        }
+        *word = W::above(&lowest, &noise);
+        let mut undecided = W::above(&highest, &noise) & !*word;
+        while undecided != 0 {
+            let place = undecided.trailing_zeros();
+            open.push((64 * index as u32 + place, noise[place as usize % 64]));
+            undecided &= undecided - 1;
+        }
+    }
+    *lanes = save(state);
+}
+
 kernel! {
     /// Sets bit i where hᵢ > 0 and clears it where hᵢ < 0. There are 64 fields for each word.
     pub fn quench[F: Field](fields: &[F], spins: &mut [u64]) {

@@ -17,12 +17,14 @@ mod products;
 #[cfg(target_arch = "x86_64")]
 mod register;
 pub mod scalar;
+mod screen;
 mod single_spins;
 
 pub use bits::{add_bit_counts, count_differences, signed_sum};
-pub use draw::{bernoulli_bytes, heat_bath, logistic_noise, quench};
+pub use draw::{bernoulli_bytes, heat_bath, heat_bath_within, logistic_noise, quench};
 pub use isa::Isa;
 pub use lanes::Lanes;
 pub use matrix::{Field, Matrix};
 pub use mismatches::count_mismatches;
+pub use screen::Screen;
 pub use single_spins::{Drive, update_in_turn};

@@ -37,6 +37,16 @@ impl Matrix {
         }
     }
 
+    /// Some rows times one vector, in the order given.
+    pub fn some_products<F: Field>(&self, isa: Isa, rows: &[u32], vector: &[F]) -> Vec<F> {
+        match &self.entries {
+            Entries::Narrow(entries) if F::BITS == 32 => {
+                chosen_rows(isa, entries, rows, &vector[..self.stride()])
+            }
+            _ => rows.iter().map(|&row| self.product(isa, row as usize, vector)).collect(),
+        }
+    }
+
     /// One row times one vector.
     pub fn product<F: Field>(&self, isa: Isa, row: usize, vector: &[F]) -> F {
         let (span, mut result) = (self.span(&(row..row + 1)), [F::default()]);
@@ -57,6 +67,43 @@ kernel! {
             }
         }
     }
+}
+
+kernel! {
+    fn chosen_rows[F: Field](entries: &[i8], rows: &[u32], vector: &[F]) -> Vec<F> {
+        by_rows(entries, rows, vector, |row, digits| {
+            row.iter().zip(digits).map(|(&a, &b)| i32::from(a) * i32::from(b)).fold(0, i32::wrapping_add)
+        })
+    } with R {
+        by_rows(entries, rows, vector, |row, digits| {
+            // SAFETY: `R` is this function's instruction set, and both are whole registers long.
+            unsafe {
+                let mut total = R::splat(0);
+                for (row, digits) in row.chunks_exact(R::BYTES / 2).zip(digits.chunks_exact(R::BYTES / 2)) {
+                    total = total.add_products(R::widen(row.as_ptr()), R::load(digits.as_ptr()));
+                }
+                R::totals([total; 4])[0]
+            }
+        })
+    }
+}
+
+#[inline(always)]
+fn by_rows<F: Field>(
+    entries: &[i8],
+    rows: &[u32],
+    vector: &[F],
+    dot: impl Fn(&[i8], &[i16]) -> i32,
+) -> Vec<F> {
+    let (stride, mut results) = (vector.len(), vec![F::default(); rows.len()]);
+    let (limbs, digits) = split(&[vector], stride, 16);
+    for (limb, digits) in limbs.iter().zip(digits.chunks_exact(stride)) {
+        for (result, &row) in results.iter_mut().zip(rows) {
+            *result = result
+                .plus(i64::from(dot(&entries[row as usize * stride..][..stride], digits)) << limb.shift);
+        }
+    }
+    results
 }
 
 /// One signed digit of each entry of a vector.

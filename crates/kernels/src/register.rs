@@ -16,6 +16,8 @@ pub(crate) trait Register: Copy {
     /// A bit for each float of a register's worth: whether `a`'s is above `b`'s.
     unsafe fn above(a: *const f32, b: *const f32) -> u64;
     unsafe fn splat(byte: i8) -> Self;
+    /// Half a register's worth of bytes, as 16-bit lanes.
+    unsafe fn widen(from: *const i8) -> Self;
     /// Sixteen bytes, repeated across the register.
     unsafe fn table(bytes: &[u8; 16]) -> Self;
     unsafe fn look_up(self, nibbles: Self) -> Self;
@@ -40,6 +42,11 @@ pub(crate) trait Register: Copy {
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Register for __m256i {
     const BYTES: usize = 32;
+
+    #[inline(always)]
+    unsafe fn widen(from: *const i8) -> Self {
+        _mm256_cvtepi8_epi16(_mm_loadu_si128(from.cast()))
+    }
 
     #[inline(always)]
     unsafe fn add_words(self, other: Self) -> Self {
@@ -118,6 +125,11 @@ impl Register for __m256i {
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Register for __m512i {
     const BYTES: usize = 64;
+
+    #[inline(always)]
+    unsafe fn widen(from: *const i8) -> Self {
+        _mm512_cvtepi8_epi16(_mm256_loadu_si256(from.cast()))
+    }
 
     #[inline(always)]
     unsafe fn add_words(self, other: Self) -> Self {

@@ -149,7 +149,10 @@ fn check_products<F: Field>(isa: Isa, random: &mut Random) {
             result,
             rows.clone().map(|row| F::wrap(scalar::product(&matrix, row, vector))).collect::<Vec<_>>()
         );
-        assert_eq!(matrix.product(isa, rows.start, vector), result[0]);
+        assert_eq!(
+            matrix.some_products(isa, &[rows.end as u32 - 1, rows.start as u32], vector),
+            [result[rows.len() - 1], result[0]]
+        );
     }
 }
 
@@ -157,6 +160,47 @@ fn check_products<F: Field>(isa: Isa, random: &mut Random) {
 fn products() {
     for_each_case(check_products::<i32>);
     for_each_case(check_products::<i64>);
+}
+
+#[test]
+fn estimates_are_within_their_margins_and_decide_no_spin_wrongly() {
+    for_each_case(|isa, random| {
+        let (rows, columns, bound, size) = (
+            1 + random.below(200),
+            65 + random.below(900),
+            [1, 10, 32][random.below(3)],
+            1 << random.below(14),
+        );
+        let is_extreme = random.below(3) == 0;
+        let draw = |random: &mut Random, bound| if is_extreme { bound } else { random.within(bound) };
+        let matrix = Matrix::from_rows(columns, &random.many(rows * columns, |random| draw(random, bound)));
+        let count = 1 + random.below(4);
+        let vectors = random.many(count, |random| {
+            random.many(matrix.stride(), |random| {
+                draw(random, size) * if random.below(200) == 0 { 40 } else { 1 }
+            })
+        });
+        let mut estimates = vec![vec![0; rows.next_multiple_of(64)]; count];
+        let Some(mut screen) = Screen::new::<i32>(isa, &matrix) else {
+            return assert_ne!(isa.name(), "avx2");
+        };
+        let margins = screen.estimate(
+            &vectors.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+            &mut estimates.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>(),
+        );
+        for ((vector, estimates), margin) in vectors.iter().zip(estimates).zip(margins) {
+            let exact: Vec<_> = (0..rows).map(|row| scalar::product(&matrix, row, vector) as i32).collect();
+            assert!(exact.iter().zip(&estimates).all(|(exact, estimate)| (exact - estimate).abs() <= margin));
+            let (lanes, gain, mut spins, mut open) =
+                (random.lanes(), 0.1 / (size * bound) as f32, vec![0; rows.div_ceil(64)], Vec::new());
+            heat_bath_within(isa, &mut lanes.clone(), gain, &estimates, margin, &mut spins, &mut open);
+            let mut spins = unpack(&spins)[..rows].to_vec();
+            for (site, threshold) in open.into_iter().filter(|open| open.0 < rows as u32) {
+                spins[site as usize] = exact[site as usize] as f32 * gain > threshold;
+            }
+            assert_eq!(spins, scalar::heat_bath(&mut lanes.clone(), gain, &exact));
+        }
+    });
 }
 
 fn check_sums_of_rows<F: Field>(isa: Isa, random: &mut Random) {

@@ -1,6 +1,6 @@
 //! Whole layers at once.
 
-use hebbflow_kernels::{Field, heat_bath, quench};
+use hebbflow_kernels::{Field, heat_bath, heat_bath_within, quench};
 use hebbflow_model::Layer;
 use hebbflow_physics::Flips;
 
@@ -9,18 +9,68 @@ use super::{Network, Walker};
 impl<F: Field> Network<'_, F> {
     /// Draws these layers anew, all from the fields that the present state gives.
     pub(super) fn update_at_once(&self, walkers: &mut [&mut Walker<F>], layers: &[Layer], flips: &mut Flips) {
+        let before = |layer: Layer, walkers: &[&mut Walker<F>]| {
+            walkers.iter().map(|walker| walker.chain.spins[layer.index()].clone()).collect::<Vec<_>>()
+        };
+        let befores: Vec<_> = layers.iter().map(|&layer| before(layer, walkers)).collect();
         for &layer in layers {
-            self.find_fields(walkers, layer, 0..self.couplings.size(layer));
+            let (sites, is_warm) =
+                (0..self.couplings.size(layer), |walker: &&mut Walker<F>| walker.chain.temperature > 0.0);
+            match &self.screens[layer.index()] {
+                Some(screen) if walkers.iter().all(is_warm) => {
+                    let margins = self.multiply(walkers, layer, sites, |vectors, fields| {
+                        screen.borrow_mut().estimate(vectors, fields)
+                    });
+                    walkers
+                        .iter_mut()
+                        .zip(margins)
+                        .for_each(|(walker, margin)| self.draw_from_estimates(walker, layer, margin));
+                }
+                _ => {
+                    self.find_fields(walkers, layer, sites);
+                    walkers.iter_mut().for_each(|walker| self.draw(walker, layer));
+                }
+            }
         }
-        for walker in walkers {
-            let before: Vec<_> =
-                layers.iter().map(|layer| walker.chain.spins[layer.index()].clone()).collect();
-            layers.iter().for_each(|&layer| self.draw(walker, layer));
-            for (&layer, before) in layers.iter().zip(before) {
+        for (&layer, befores) in layers.iter().zip(befores) {
+            for (walker, before) in walkers.iter_mut().zip(befores) {
                 flips.between(&before, &walker.chain.spins[layer.index()]);
                 self.follow(walker, layer, flips);
             }
         }
+    }
+
+    fn draw_from_estimates(
+        &self,
+        Walker { chain, messages, fields, .. }: &mut Walker<F>,
+        layer: Layer,
+        margin: F,
+    ) {
+        let (gain, spins, mut open) =
+            (self.drive(chain.temperature).gain, &mut chain.spins[layer.index()], Vec::with_capacity(256));
+        spins.edit(|words| {
+            heat_bath_within(
+                self.isa,
+                &mut chain.stream.lanes,
+                gain,
+                &fields[layer.index()],
+                margin,
+                words,
+                &mut open,
+            )
+        });
+        let sites: Vec<_> =
+            open.iter().map(|&(site, _)| site).filter(|&site| (site as usize) < spins.size()).collect();
+        let exact = self.couplings.rows[layer.index()].some_products(
+            self.isa,
+            &sites,
+            &self.weighted(messages, layer),
+        );
+        spins.edit(|words| {
+            for (field, (site, threshold)) in exact.into_iter().zip(open) {
+                words[site as usize / 64] |= u64::from(field.to_f32() * gain > threshold) << (site % 64);
+            }
+        });
     }
 
     fn draw(&self, Walker { chain, messages, fields, .. }: &mut Walker<F>, layer: Layer) {

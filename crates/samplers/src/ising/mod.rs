@@ -3,7 +3,9 @@
 mod in_turn;
 mod layers;
 
-use hebbflow_kernels::{Drive, Field, Isa, signed_sum};
+use std::cell::RefCell;
+
+use hebbflow_kernels::{Drive, Field, Isa, Screen, signed_sum};
 use hebbflow_model::Layer;
 use hebbflow_physics::{Couplings, Flips, Form};
 
@@ -53,6 +55,8 @@ struct Network<'a, F> {
     diagonal: Vec<F>,
     /// With one layer, twice each spin's couplings within its block of 64.
     doubled: Vec<[F; 64]>,
+    /// With two layers, a faster way to each one's fields, where there is one.
+    screens: Vec<Option<RefCell<Screen<'a>>>>,
 }
 
 impl<'a, F: Field> Ising<'a, F> {
@@ -64,8 +68,15 @@ impl<'a, F: Field> Ising<'a, F> {
             _ => None,
         };
         let (isa, factored) = (Isa::active(), couplings.form != Form::Dense);
+        let screen = |rows| {
+            (factored && couplings.rows.len() == 2)
+                .then(|| Screen::new::<F>(isa, rows))
+                .flatten()
+                .map(RefCell::new)
+        };
+        let screens = couplings.rows.iter().map(screen).collect();
         let mut network =
-            Network { isa, couplings, factored, weights, diagonal: Vec::new(), doubled: Vec::new() };
+            Network { isa, couplings, factored, weights, diagonal: Vec::new(), doubled: Vec::new(), screens };
         if couplings.rows.len() == 1 {
             network.find_couplings_within_blocks();
         }
@@ -107,6 +118,22 @@ impl<F: Field> Network<'_, F> {
             }
         }
         message
+    }
+
+    /// Hands `product` every walker's weighted message, and the place for its fields on some spins of a layer.
+    fn multiply<T>(
+        &self,
+        walkers: &mut [&mut Walker<F>],
+        layer: Layer,
+        sites: std::ops::Range<usize>,
+        product: impl FnOnce(&[&[F]], &mut [&mut [F]]) -> T,
+    ) -> T {
+        let (vectors, mut fields): (Vec<_>, Vec<_>) = (walkers.iter_mut())
+            .map(|walker| {
+                (self.weighted(&walker.messages, layer), &mut walker.fields[layer.index()][sites.clone()])
+            })
+            .unzip();
+        product(&vectors.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &mut fields)
     }
 
     /// Fills in every walker's `fields` on some spins of a layer, if the couplings are factored.
