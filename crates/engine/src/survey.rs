@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hebbflow_api::{Expression, Facts, Name, Reads, SAMPLE, STATUS, Type, intern, unknown};
-use hebbflow_pipeline::{Cases, Located, Pipeline, Problems, StageSpec};
+use hebbflow_pipeline::{Cases, Chart, Located, Pipeline, Problems, StageSpec};
 use rustc_hash::FxHashMap;
 
 use crate::demand::Demand;
@@ -62,7 +62,42 @@ pub fn survey(
             }));
         }
     }
+    for chart in pipeline.figures.iter().flat_map(|figure| &figure.charts) {
+        check_chart(pipeline, chart, &outlines, problems);
+    }
     (outlines, settled)
+}
+
+fn check_chart(pipeline: &Pipeline, chart: &Chart, outlines: &[Outline], problems: &mut Problems) {
+    let named =
+        |name: &Located<Name>| Located { value: Expression::Name(name.value), span: name.span.clone() };
+    for series in &chart.series {
+        let (stage, columns) = (&pipeline.stages[series.input.value], &outlines[series.input.value].columns);
+        check_has_table(pipeline, &series.input, problems);
+        let Some(columns) = columns.as_ref().filter(|_| has_table(stage)) else { continue };
+        series.filter.iter().for_each(|filter| check_names(pipeline, filter, Some(columns), problems));
+        // A fitted law is drawn in the columns that it was fitted to.
+        let fitted = (stage.all_variables())
+            .filter(|variable| columns.contains(&"curve") && ["x", "y"].contains(&variable.name))
+            .flat_map(|variable| variable.values(&|_| None).unwrap_or_default())
+            .filter_map(|column| column.text().map(intern));
+        let drawable: Vec<_> = fitted.chain(columns.iter().copied()).filter(|&name| name != SAMPLE).collect();
+        let drawn = series.x.iter().chain(&series.y).chain(&series.z).chain(&series.along);
+        for name in drawn.filter(|name| !drawable.contains(&name.value)) {
+            let offered = drawable.iter().copied().filter(|known| !known.ends_with("_err"));
+            problems.add(name.span.problem(unknown(
+                &format!("column of `{}`", stage.name),
+                name.value,
+                offered,
+            )));
+        }
+    }
+    let known: Option<Vec<_>> =
+        chart.series.iter().map(|series| outlines[series.input.value].columns.clone()).collect();
+    let known = known.filter(|known| !known.is_empty()).map(|known| known.concat());
+    for expression in chart.panel.iter().chain(&chart.color).map(named).chain(chart.filters.iter().cloned()) {
+        check_names(pipeline, &expression, known.as_deref(), problems);
+    }
 }
 
 pub fn has_table(stage: &StageSpec) -> bool {

@@ -3,6 +3,7 @@
 mod commands;
 mod machine;
 mod options;
+mod outputs;
 mod progress;
 mod results;
 mod terminal;

@@ -10,10 +10,27 @@ use hebbflow_store::write_atomically;
 const LIST: &str = ".hebbflow-files";
 
 pub struct ResultsFolder {
-    pub path: PathBuf,
+    path: PathBuf,
     pipeline: String,
     /// Each file's pipeline.
     owners: BTreeMap<String, String>,
+}
+
+fn read_list(folder: &Path) -> BTreeMap<String, String> {
+    let list = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
+    let is_plain = |name: &str| Path::new(name).file_name() == Some(name.as_ref());
+    let entries = list.lines().filter_map(|line| line.split_once('\t')).filter(|(name, _)| is_plain(name));
+    entries.map(|(name, owner)| (name.to_owned(), owner.to_owned())).collect()
+}
+
+/// The files there that hebbflow wrote; all of them if the folder was copied without its list.
+pub fn files_in(folder: &Path) -> Result<Vec<String>> {
+    let (owners, mut names) = (read_list(folder), Vec::new());
+    for entry in fs::read_dir(folder)? {
+        names.extend(entry?.file_name().into_string());
+    }
+    names.retain(|name| owners.is_empty() || owners.contains_key(name));
+    Ok(names)
 }
 
 impl ResultsFolder {
@@ -22,12 +39,7 @@ impl ResultsFolder {
         fs::create_dir_all(&path).with_context(|| {
             format!("cannot create the results folder {}; choose another with --out", path.display())
         })?;
-        let list = fs::read_to_string(path.join(LIST)).unwrap_or_default();
-        let is_plain = |name: &str| Path::new(name).file_name() == Some(name.as_ref());
-        let entries =
-            list.lines().filter_map(|line| line.split_once('\t')).filter(|(name, _)| is_plain(name));
-        let owners: BTreeMap<_, _> =
-            entries.map(|(name, owner)| (name.to_owned(), owner.to_owned())).collect();
+        let owners = read_list(&path);
         if let Some(name) = names
             .iter()
             .find(|name| !owners.contains_key(*name) && path.join(name).symlink_metadata().is_ok())

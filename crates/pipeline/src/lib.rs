@@ -3,6 +3,7 @@
 //! Reading never stops at an error: what is wrong is noted and left out, so that all errors come at once.
 
 mod check;
+mod figure;
 mod globals;
 mod graph;
 mod overrides;
@@ -15,6 +16,7 @@ mod term;
 mod tree;
 
 pub use check::Check;
+pub use figure::{Chart, ChartAxis, Figure, Series, Style};
 pub use globals::Globals;
 pub use pipeline::{Pipeline, Request};
 pub use problem::{Located, Problem, Problems, Source, Span};

@@ -7,7 +7,7 @@ use hebbflow_api::{Expression, Kind, Name, Reads, unknown};
 use crate::section::{self, Section};
 use crate::stage::{self, Surroundings};
 use crate::tree::{Field, Item, Node};
-use crate::{Cases, Check, Globals, Located, Problem, Problems, StageSpec, graph, overrides};
+use crate::{Cases, Check, Figure, Globals, Located, Problem, Problems, StageSpec, graph, overrides};
 
 /// The longest chain of stages.
 const DEEPEST: usize = 100;
@@ -28,11 +28,12 @@ pub struct Pipeline {
     /// Each after those that it reads.
     pub stages: Vec<StageSpec>,
     pub checks: Vec<Check>,
+    pub figures: Vec<Figure>,
 }
 
 impl Pipeline {
-    pub const KEYS: [&str; 8] =
-        ["title", "description", "seed", "include", "params", "stages", "checks", "profiles"];
+    pub const KEYS: [&str; 9] =
+        ["title", "description", "seed", "include", "params", "stages", "checks", "figures", "profiles"];
 
     /// As much of the pipeline as could be read, and what was wrong with the rest.
     pub fn read(request: &Request, kinds: &[Arc<Kind>]) -> Result<(Pipeline, Problems), Problems> {
@@ -79,8 +80,11 @@ impl Pipeline {
         let stages = tables.iter().map(|table| StageSpec::read(table, &around, &mut problems)).collect();
         let checks = section::named(root.get("checks"), &mut problems);
         let checks = checks.iter().filter_map(|table| Check::read(table, &names, &mut problems)).collect();
+        let figures = section::named(root.get("figures"), &mut problems);
+        let figures = figures.iter().filter_map(|table| Figure::read(table, &names, &mut problems)).collect();
 
-        let mut pipeline = Pipeline { title, description, seed, globals, stages: Vec::new(), checks };
+        let mut pipeline =
+            Pipeline { title, description, seed, globals, stages: Vec::new(), checks, figures };
         pipeline.link(stages, &mut problems);
         Ok((pipeline, problems))
     }
@@ -151,6 +155,13 @@ impl Pipeline {
             |link: &mut Located<usize>| places[link.value].map(|place| link.value = place).is_some();
         self.checks
             .retain_mut(|check| renumber(&mut check.input) && check.against.as_mut().is_none_or(renumber));
+        self.figures.retain_mut(|figure| {
+            figure
+                .charts
+                .iter_mut()
+                .flat_map(|chart| &mut chart.series)
+                .all(|series| renumber(&mut series.input))
+        });
     }
 
     fn check_inputs(&self, stage: &StageSpec) -> Result<(), Problem> {

@@ -1,3 +1,5 @@
+mod diff;
+mod graph;
 mod kinds;
 mod plan;
 mod run;
@@ -16,6 +18,10 @@ pub enum Command {
     Plan(plan::Plan),
     /// Print one stage's table
     Show(show::Show),
+    /// Compare two results folders: what moved, in units of its error
+    Diff(diff::Diff),
+    /// Print the graph of stages
+    Graph(graph::Graph),
     /// List the kinds of stage, or describe one
     Kinds(kinds::Kinds),
 }
@@ -27,6 +33,8 @@ impl Command {
             Command::Run(command) => command.run(context),
             Command::Plan(command) => command.run(context),
             Command::Show(command) => command.run(context),
+            Command::Diff(command) => command.run(context),
+            Command::Graph(command) => command.run(context),
             Command::Kinds(command) => command.run(context),
         }
     }

@@ -3,13 +3,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 use hebbflow_engine::{Results, Session, Tally};
-use hebbflow_formats::Sheet;
-use rayon::prelude::*;
 use serde_json::json;
 
 use crate::options::{self, CacheOptions, MachineOptions, PipelineOptions};
 use crate::results::ResultsFolder;
-use crate::{Context, terminal};
+use crate::{Context, outputs, terminal};
 
 const FAILURES_SHOWN: usize = 10;
 
@@ -23,6 +21,9 @@ pub struct Run {
     /// The results folder [default: results/<file stem>[-<profile>]]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Write each figure as PNG too
+    #[arg(long)]
+    png: bool,
     #[command(flatten)]
     cache: CacheOptions,
     #[command(flatten)]
@@ -36,29 +37,16 @@ impl Run {
         let stem = self.pipeline.file.file_stem().unwrap_or_default().to_string_lossy();
         let name =
             self.pipeline.profile.as_ref().map_or(stem.to_string(), |profile| format!("{stem}-{profile}"));
-        let with_tables =
-            || session.pipeline.stages.iter().enumerate().filter(|(index, _)| session.has_table(*index));
-        let names: Vec<_> = with_tables().flat_map(|(_, stage)| table_files(stage.name)).collect();
-        let folder =
-            ResultsFolder::open(self.out.unwrap_or_else(|| Path::new("results").join(&name)), &stem, &names)?;
+        let path = self.out.unwrap_or_else(|| Path::new("results").join(&name));
+        let folder = ResultsFolder::open(path.clone(), &stem, &outputs::names(&session, self.png))?;
 
         let results = options::compute(&session, &self.stages, self.cache.open(), &self.machine, context)?;
 
-        let tables: Vec<_> = with_tables()
-            .filter_map(|(index, stage)| Some((stage.name, results.stages[index].table.as_ref()?)))
-            .collect();
-        let files = tables.par_iter().map(|(stage, table)| {
-            let [csv, parquet] = table_files(stage);
-            Ok([(csv, Sheet::of(&table.means()).to_csv()?), (parquet, Sheet::of(table).to_parquet()?)])
-        });
-        let files = files.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>();
-        let kept = with_tables()
-            .filter(|(index, _)| !results.stages[*index].is_outdated)
-            .flat_map(|(_, stage)| table_files(stage.name));
-        let path = folder.path.clone();
-        folder.update(&files, &kept.collect::<Vec<_>>())?;
+        let (files, undrawn) = outputs::files(&session, &results, self.png)?;
+        folder.update(&files, &outputs::kept(&session, &results))?;
 
         let all_computed = report_failures(&session, &results);
+        undrawn.into_result()?;
         if context.json {
             terminal::print_json(&summary_json(&session, &results));
         } else {
@@ -69,10 +57,6 @@ impl Run {
         std::mem::forget((results, session));
         Ok(all_computed && all_passed)
     }
-}
-
-fn table_files(stage: &str) -> [String; 2] {
-    [format!("{stage}.csv"), format!("{stage}.parquet")]
 }
 
 fn tallies<'a>(

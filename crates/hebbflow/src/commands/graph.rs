@@ -1,0 +1,40 @@
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use crate::options::PipelineOptions;
+use crate::{Context, terminal};
+
+#[derive(Args)]
+pub struct Graph {
+    #[command(flatten)]
+    pipeline: PipelineOptions,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Dot,
+    Mermaid,
+    Svg,
+}
+
+impl Graph {
+    pub fn run(self, context: &Context) -> Result<bool> {
+        let graph = hebbflow_report::Graph::of(&self.pipeline.open(context)?.pipeline);
+        let stages = graph.nodes.iter().map(|node| {
+            let needs: Vec<_> = node.needs.iter().map(|&needed| graph.nodes[needed].name).collect();
+            (node.name, json!({ "kind": node.kind, "needs": needs }))
+        });
+        terminal::print(&match self.format {
+            _ if context.json => json!({ "stages": serde_json::Value::from_iter(stages) }).to_string(),
+            Format::Text => graph.text(),
+            Format::Dot => graph.dot(),
+            Format::Mermaid => graph.mermaid(),
+            Format::Svg => graph.svg(),
+        });
+        Ok(true)
+    }
+}

@@ -1,0 +1,227 @@
+//! One `[figures.NAME]` table. A key holds for all that is below it: figure, then panel, then series.
+
+use hebbflow_api::{Expression, Name, Operator, Type, Value, unknown};
+
+use crate::section::{self, Section};
+use crate::stage::stage_index;
+use crate::tree::{Field, Node};
+use crate::{Located, Problem, Problems, Span};
+
+const SHARED_KEYS: [&str; 7] = ["input", "x", "y", "z", "where", "style", "along"];
+const SERIES_KEYS: [&str; 2] = ["label", "range"];
+const CHART_KEYS: [&str; 11] =
+    ["series", "title", "panel", "color", "scale", "xlim", "ylim", "zlim", "xlabel", "ylabel", "zlabel"];
+const FIGURE_KEYS: [&str; 3] = ["caption", "columns", "panels"];
+
+const STYLES: [(&str, Style); 4] =
+    [("points", Style::Points), ("line", Style::Line), ("vline", Style::Vline), ("hline", Style::Hline)];
+const SCALES: [(&str, [bool; 2]); 4] = [
+    ("linear", [false, false]),
+    ("log-x", [true, false]),
+    ("log-y", [false, true]),
+    ("log-log", [true, true]),
+];
+
+pub struct Figure {
+    pub name: Name,
+    pub span: Span,
+    pub title: Option<String>,
+    pub caption: Option<String>,
+    pub columns: Option<usize>,
+    pub charts: Vec<Chart>,
+}
+
+/// An entry of `panels`, or the figure itself if it has none. `panel` repeats it for each value of an axis.
+#[derive(Clone, Default)]
+pub struct Chart {
+    pub title: Option<String>,
+    pub panel: Vec<Located<Name>>,
+    pub color: Option<Located<Name>>,
+    /// x, y and z.
+    pub axes: [ChartAxis; 3],
+    /// The parts of the `where`s above the series. Each holds for the series that have its columns.
+    pub filters: Vec<Located<Expression>>,
+    pub series: Vec<Series>,
+}
+
+#[derive(Clone, Default)]
+pub struct ChartAxis {
+    pub label: Option<String>,
+    pub limits: Option<[f64; 2]>,
+    pub is_log: bool,
+}
+
+#[derive(Clone)]
+pub struct Series {
+    pub input: Located<usize>,
+    /// Absent for a horizontal line.
+    pub x: Option<Located<Name>>,
+    /// Empty for a vertical line.
+    pub y: Vec<Located<Name>>,
+    pub z: Option<Located<Name>>,
+    pub along: Option<Located<Name>>,
+    pub filter: Option<Located<Expression>>,
+    pub style: Option<Style>,
+    pub label: Option<String>,
+    /// Where a fitted law is drawn, if not over its points.
+    pub range: Option<[f64; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Points,
+    Line,
+    Vline,
+    Hline,
+}
+
+/// The keys that any level may have.
+#[derive(Clone, Default)]
+struct Shared {
+    input: Option<Located<usize>>,
+    x: Option<Located<Name>>,
+    y: Option<Vec<Located<Name>>>,
+    z: Option<Located<Name>>,
+    along: Option<Located<Name>>,
+    style: Option<Style>,
+}
+
+/// What has been read down to a figure or one of its `panels`.
+#[derive(Clone, Default)]
+struct Level<'a> {
+    chart: Chart,
+    shared: Shared,
+    series: &'a [Node],
+}
+
+impl Figure {
+    pub(crate) fn read(field: &Field, stages: &[Name], problems: &mut Problems) -> Option<Figure> {
+        let chart_keys = [&SHARED_KEYS[..], &CHART_KEYS].concat();
+        let before = problems.count();
+        let mut section =
+            Section::new(&field.node, &field.span, &[&chart_keys[..], &FIGURE_KEYS].concat(), problems);
+        let top = Level::default().below(&field.node, &mut section, stages);
+        let (title, caption) = (top.chart.title.clone(), section.text("caption"));
+        let columns = section.value("columns", &Type::count(1, 16.0)).and_then(|count| count.number());
+        let charts = match field.node.get("panels").map_or(&[][..], Node::one_or_many) {
+            [] => vec![top.finish(&field.span, stages, before, problems)],
+            panels => (panels.iter())
+                .map(|node| {
+                    let mut section = Section::new(node, &node.span, &chart_keys, problems);
+                    top.below(node, &mut section, stages).finish(&node.span, stages, before, problems)
+                })
+                .collect(),
+        };
+        let columns = columns.map(|count| count as usize);
+        Some(Figure { name: field.name, span: field.span.clone(), title, caption, columns, charts })
+            .filter(|figure| figure.stages().next().is_some())
+    }
+
+    pub fn stages(&self) -> impl Iterator<Item = &Located<usize>> {
+        self.charts.iter().flat_map(|chart| &chart.series).map(|series| &series.input)
+    }
+}
+
+impl<'a> Level<'a> {
+    fn below(&self, node: &'a Node, section: &mut Section, stages: &[Name]) -> Level<'a> {
+        let mut chart = self.chart.clone();
+        chart.title = section.text("title");
+        chart.panel = section.read("panel", names).unwrap_or(chart.panel);
+        chart.color = section.read("color", section::name).or(chart.color);
+        chart.filters.extend(section.read("where", section::expression).into_iter().flat_map(conjuncts));
+        let scale = section.read("scale", |node| choice(node, "scale", &SCALES));
+        for (index, (axis, letter)) in chart.axes.iter_mut().zip(["x", "y", "z"]).enumerate() {
+            let key = format!("{letter}lim");
+            axis.is_log = scale.map_or(axis.is_log, |scale| scale.get(index) == Some(&true));
+            axis.label = section.text(&format!("{letter}label")).or(axis.label.take());
+            axis.limits = section.read(&key, interval).or(axis.limits);
+            if axis.is_log && axis.limits.is_some_and(|[low, _]| low <= 0.0) {
+                let span = section.node(&key).map_or(section.span, |node| &node.span);
+                section.problems.add(span.problem(format!("on a log axis, `{key}` must be above 0")));
+            }
+        }
+        let series = node.get("series").map_or(self.series, Node::one_or_many);
+        Level { chart, shared: self.shared.below(section, stages), series }
+    }
+
+    /// What is missing is reported only if no key was wrong since `before`, as a mistyped one would explain it.
+    fn finish(self, span: &Span, stages: &[Name], before: usize, problems: &mut Problems) -> Chart {
+        let Level { mut chart, mut shared, series } = self;
+        // An `input` that no series takes up is a series itself, under the others.
+        let is_series = series.iter().all(|node| node.get("input").is_some())
+            && (shared.input.is_some() || series.is_empty());
+        let mut drafts = Vec::from_iter(is_series.then(|| shared.series(span)));
+        for node in series {
+            // Only the first series is the map.
+            shared.z = shared.z.filter(|_| drafts.is_empty());
+            let keys = [&SHARED_KEYS[..], &SERIES_KEYS].concat();
+            let mut section = Section::new(node, &node.span, &keys, problems);
+            let draft = shared.below(&mut section, stages).series(&node.span);
+            let (filter, label) = (section.read("where", section::expression), section.text("label"));
+            let range = section.read("range", interval);
+            drafts.push(draft.map(|series| Series { filter, label, range, ..series }));
+        }
+        let is_explained = problems.count() > before;
+        let kept = drafts.into_iter().filter(|draft| draft.is_ok() || !is_explained);
+        chart.series = kept.filter_map(|draft| problems.keep(draft)).collect();
+        if let Some(second) = chart.series.iter().filter_map(|series| series.z.as_ref()).nth(1) {
+            problems
+                .add(second.span.problem("a panel has room for one map; give each its entry of `panels`"));
+        }
+        chart
+    }
+}
+
+impl Shared {
+    fn below(&self, section: &mut Section, stages: &[Name]) -> Shared {
+        let above = self.clone();
+        Shared {
+            input: section.read("input", |node| stage_index(node, stages)).or(above.input),
+            x: section.read("x", section::name).or(above.x),
+            y: section.read("y", names).or(above.y),
+            z: section.read("z", section::name).or(above.z),
+            along: section.read("along", section::name).or(above.along),
+            style: section.read("style", |node| choice(node, "style", &STYLES)).or(above.style),
+        }
+    }
+
+    fn series(&self, span: &Span) -> Result<Series, Problem> {
+        let Shared { input, x, y, z, along, style } = self.clone();
+        let input =
+            input.ok_or_else(|| span.problem("`input` is missing: the stage whose table is drawn"))?;
+        let style = style.filter(|_| z.is_none());
+        let (has_x, has_y) = (style != Some(Style::Hline), style != Some(Style::Vline));
+        let (x, y) = (x.filter(|_| has_x), y.filter(|_| has_y).unwrap_or_default());
+        if has_x && x.is_none() {
+            return Err(span.problem("`x` is missing: the column along the horizontal axis"));
+        } else if has_y && y.is_empty() {
+            return Err(span.problem("`y` is missing: the column along the vertical axis"));
+        } else if let (Some(_), Some(second)) = (&z, y.get(1)) {
+            return Err(second.span.problem("a map has one `y`"));
+        }
+        Ok(Series { input, x, y, z, along, filter: None, style, label: None, range: None })
+    }
+}
+
+fn names(node: &Node) -> Result<Vec<Located<Name>>, Problem> {
+    node.one_or_many().iter().map(section::name).collect()
+}
+
+fn choice<T: Copy>(node: &Node, thing: &str, choices: &[(&'static str, T)]) -> Result<T, Problem> {
+    let typed = node.text()?;
+    let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)).map(|(_, value)| *value);
+    found.ok_or_else(|| node.span.problem(unknown(thing, typed, choices.iter().map(|(name, _)| *name))))
+}
+
+fn interval(node: &Node) -> Result<[f64; 2], Problem> {
+    match node.one_or_many().iter().map(Node::value).collect::<Vec<_>>()[..] {
+        [Some(&Value::Number(low)), Some(&Value::Number(high))] if low < high => Ok([low, high]),
+        _ => Err(node.span.problem("expected two numbers, the lower first, as in [0, 1]")),
+    }
+}
+
+/// `a and b` as `a` and `b`.
+fn conjuncts(condition: Located<Expression>) -> Vec<Located<Expression>> {
+    let Expression::Binary(Operator::And, sides) = condition.value else { return vec![condition] };
+    sides.into_iter().flat_map(|value| conjuncts(Located { value, span: condition.span.clone() })).collect()
+}

@@ -1,0 +1,217 @@
+//! What differs between two folders of means.
+
+mod sheet;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use hebbflow_api::{Name, Record, Value, round_to_digits};
+use hebbflow_formats::with_error;
+pub use sheet::Written;
+
+/// Values this close are equal whatever their errors: relatively, and absolutely for a zero with rounding noise.
+const RELATIVE_TOLERANCE: f64 = 1e-8;
+const ABSOLUTE_TOLERANCE: f64 = 1e-12;
+
+/// Tables by stage.
+pub type Folder = BTreeMap<String, Written>;
+
+#[derive(Default)]
+pub struct Comparison {
+    /// How many values have a partner.
+    pub compared: usize,
+    /// Those that fail first, and then the largest moves.
+    pub changes: Vec<Change>,
+}
+
+pub struct Change {
+    pub stage: String,
+    pub column: Option<Name>,
+    pub at: Record,
+    pub what: What,
+    pub fails: bool,
+}
+
+pub enum What {
+    Moved {
+        old: Measured,
+        new: Measured,
+        sigmas: Option<f64>,
+    },
+    /// A parameter that has one value throughout each table.
+    Parameter {
+        old: Value,
+        new: Value,
+    },
+    Lost(Part),
+    Gained(Part),
+}
+
+pub struct Measured {
+    pub value: Value,
+    pub error: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Part {
+    Stage,
+    Column,
+    Row,
+    /// A row that a search asked for; with other noise it asks for others.
+    Probe,
+}
+
+impl Part {
+    pub fn name(self) -> &'static str {
+        match self {
+            Part::Stage => "stage",
+            Part::Column => "column",
+            Part::Row => "row",
+            Part::Probe => "probe",
+        }
+    }
+}
+
+impl Change {
+    pub fn sigmas(&self) -> Option<f64> {
+        if let What::Moved { sigmas, .. } = self.what { sigmas } else { None }
+    }
+
+    pub fn describe(&self) -> String {
+        let column = self.column.unwrap_or_default();
+        let text = match &self.what {
+            What::Moved { old, new, sigmas } => {
+                let [old, new] = [old, new].map(|side| match sigmas {
+                    Some(_) => with_error(&side.value, side.error),
+                    None if side.value.is_null() => "null".to_owned(),
+                    None => side.value.to_string(),
+                });
+                let size = sigmas.map(|sigmas| format!(" ({} σ)", Value::from(round_to_digits(sigmas, 3))));
+                format!("{column}: {old} → {new}{}", size.unwrap_or_default())
+            }
+            What::Parameter { old, new } => format!("parameter {column}: {old} → {new}"),
+            What::Lost(part) => format!("lost {} {column}", part.name()),
+            What::Gained(part) => format!("new {} {column}", part.name()),
+        };
+        let place = if self.at.0.is_empty() { String::new() } else { format!(" at {}", self.at) };
+        text.trim_end().to_owned() + &place
+    }
+}
+
+/// A value fails if it moved by more than `most_sigmas` combined errors, and so does all that is lost.
+pub fn compare(old: &Folder, new: &Folder, most_sigmas: f64) -> Comparison {
+    let mut comparison = Comparison::default();
+    for stage in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+        let mut note = |column: Option<Name>, at: Record, what: What| {
+            let fails = match what {
+                What::Moved { sigmas, .. } => sigmas.is_none_or(|sigmas| sigmas > most_sigmas),
+                What::Gained(_) | What::Lost(Part::Probe) => false,
+                What::Parameter { .. } | What::Lost(_) => true,
+            };
+            comparison.changes.push(Change { stage: stage.clone(), column, at, what, fails });
+        };
+        match (old.get(stage), new.get(stage)) {
+            (Some(old), Some(now)) => comparison.compared += compare_tables(old, now, new, &mut note),
+            (Some(_), None) => note(None, Record::default(), What::Lost(Part::Stage)),
+            (None, _) => note(None, Record::default(), What::Gained(Part::Stage)),
+        }
+    }
+    let size = |change: &Change| change.sigmas().unwrap_or(if change.fails { f64::INFINITY } else { -1.0 });
+    comparison.changes.sort_by(|a, b| size(b).total_cmp(&size(a)));
+    comparison
+}
+
+/// Returns how many values it compared.
+fn compare_tables(
+    old: &Written,
+    new: &Written,
+    folder: &Folder,
+    note: &mut impl FnMut(Option<Name>, Record, What),
+) -> usize {
+    for (from, to, what) in [(old, new, What::Lost as fn(Part) -> What), (new, old, What::Gained)] {
+        let has = |name: &&Name| to.parameters.contains(name) || to.outputs.contains(name);
+        for name in from.parameters.iter().chain(&from.outputs).filter(|name| !has(name)) {
+            note(Some(name), Record::default(), what(Part::Column));
+        }
+    }
+    // A changed constant is said once, rather than by losing every row.
+    let mut axes = Vec::new();
+    for &name in old.parameters.iter().filter(|name| new.parameters.contains(name)) {
+        match [old, new].map(|table| table.constant(name).map(sheet::rounded)) {
+            [Some(old), Some(new)] if old != new => {
+                note(Some(name), Record::default(), What::Parameter { old, new })
+            }
+            [Some(_), Some(_)] => {}
+            _ => axes.push(name),
+        }
+    }
+
+    let mut unmatched = BTreeMap::<Record, VecDeque<usize>>::new();
+    (0..new.rows).for_each(|row| unmatched.entry(new.key(&axes, row)).or_default().push_back(row));
+    let search = search(old, new, &axes, folder);
+    let part = |table: &Written, row: usize| match &search {
+        Some(search) if search.groups.contains(&table.key(&search.group_columns, row)) => Part::Probe,
+        _ => Part::Row,
+    };
+    let mut pairs = Vec::new();
+    for row in 0..old.rows {
+        let key = old.key(&axes, row);
+        match unmatched.get_mut(&key).and_then(VecDeque::pop_front) {
+            Some(partner) => pairs.push([row, partner]),
+            None => note(None, key, What::Lost(part(old, row))),
+        }
+    }
+    for row in unmatched.into_values().flatten() {
+        note(None, new.key(&axes, row), What::Gained(part(new, row)));
+    }
+
+    let shared: Vec<_> = old.outputs.iter().filter(|name| !new.column(name).is_empty()).collect();
+    for &name in &shared {
+        let columns = [old, new].map(|table| (table.column(name), table.errors(name)));
+        for rows in &pairs {
+            let [before, after] = [0, 1].map(|side| Measured {
+                value: columns[side].0[rows[side]].clone(),
+                error: columns[side].1.get(rows[side]).and_then(Value::number),
+            });
+            if let Some(what) = movement(before, after) {
+                note(Some(name), old.key(&axes, rows[0]), what);
+            }
+        }
+    }
+    shared.len() * pairs.len()
+}
+
+fn movement(old: Measured, new: Measured) -> Option<What> {
+    let sigmas = match (old.value.number(), new.value.number()) {
+        _ if old.value == new.value => return None,
+        (Some(a), Some(b)) if (a - b).abs() <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * a.abs() => {
+            return None;
+        }
+        (Some(a), Some(b)) => {
+            Some((a - b).abs() / libm::hypot(old.error.unwrap_or(0.0), new.error.unwrap_or(0.0)))
+        }
+        _ => None,
+    };
+    Some(What::Moved { old, new, sigmas: sigmas.filter(|sigmas| sigmas.is_finite()) })
+}
+
+/// The searches that both tables hold probes of.
+struct Search {
+    group_columns: Vec<Name>,
+    groups: BTreeSet<Record>,
+}
+
+/// An axis counts as searched if a threshold in the folder looks along it, unless it is plainly a grid: the same in
+/// each of several groups, before and after.
+fn search(old: &Written, new: &Written, axes: &[Name], folder: &Folder) -> Option<Search> {
+    folder.values().find_map(|threshold| {
+        let along = threshold.constant("along")?.text()?;
+        let axis = *axes.iter().find(|&&axis| axis == along && threshold.outputs.contains(&axis))?;
+        let group_columns: Vec<_> =
+            axes.iter().copied().filter(|name| threshold.parameters.contains(name)).collect();
+        let [before, after] = [old, new].map(|table| table.probes(&group_columns, axis));
+        let is_grid =
+            [&before, &after].iter().all(|probes| probes.values().collect::<BTreeSet<_>>().len() == 1);
+        let groups: BTreeSet<_> = before.keys().filter(|group| after.contains_key(*group)).cloned().collect();
+        (!is_grid || groups.len() == 1).then_some(Search { group_columns, groups })
+    })
+}

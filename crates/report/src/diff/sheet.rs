@@ -1,0 +1,89 @@
+//! A stage's means, read back from CSV.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use hebbflow_api::{Name, Record, STATUS, Value, intern, round_to_digits};
+
+/// They describe how a value was found and have no error of their own, so their moving says nothing.
+const DIAGNOSTICS: [Name; 9] =
+    [STATUS, "count", "curve", "chi2_dof", "x_min", "x_max", "quality", "autocorrelation", "drift"];
+/// A parameter may be a solver's result, whose last digits mean nothing.
+const KEY_DIGITS: usize = 10;
+
+pub struct Written {
+    pub parameters: Vec<Name>,
+    pub outputs: Vec<Name>,
+    columns: BTreeMap<Name, Vec<Value>>,
+    pub rows: usize,
+}
+
+impl Written {
+    /// The parameters are the columns before the first that has a `NAME_err`.
+    pub fn read(csv: &[u8]) -> Result<Written, csv::Error> {
+        let mut reader = csv::Reader::from_reader(csv);
+        let names: Vec<_> = reader.headers()?.iter().map(intern).collect();
+        let (mut columns, mut rows) = (vec![Vec::new(); names.len()], 0);
+        for record in reader.records() {
+            columns.iter_mut().zip(&record?).for_each(|(column, field)| column.push(parse(field)));
+            rows += 1;
+        }
+        let has_error = |name: &Name| names.contains(&error_name(name));
+        let is_error = |name: &Name| name.strip_suffix("_err").is_some_and(|of| names.contains(&of));
+        let (parameters, outputs) = names.split_at(names.iter().position(has_error).unwrap_or(names.len()));
+        let compared = |names: &[Name]| {
+            names.iter().copied().filter(|name| !DIAGNOSTICS.contains(name) && !is_error(name)).collect()
+        };
+        let (parameters, outputs) = (compared(parameters), compared(outputs));
+        Ok(Written { parameters, outputs, columns: names.into_iter().zip(columns).collect(), rows })
+    }
+
+    /// Empty if there is no such column.
+    pub fn column(&self, name: &str) -> &[Value] {
+        self.columns.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn errors(&self, name: &str) -> &[Value] {
+        self.column(error_name(name))
+    }
+
+    pub fn constant(&self, name: &str) -> Option<&Value> {
+        let column = self.column(name);
+        column.first().filter(|first| column.iter().all(|value| value == *first))
+    }
+
+    /// A row's values in these columns, as rows are matched on them.
+    pub fn key(&self, names: &[Name], row: usize) -> Record {
+        names
+            .iter()
+            .map(|&name| (name, self.column(name).get(row).map(rounded).unwrap_or_default()))
+            .collect()
+    }
+
+    /// The values of `axis` among the rows that agree in `group`.
+    pub fn probes(&self, group: &[Name], axis: Name) -> BTreeMap<Record, BTreeSet<&Value>> {
+        let mut probes = BTreeMap::<_, BTreeSet<_>>::new();
+        for (row, value) in self.column(axis).iter().enumerate() {
+            probes.entry(self.key(group, row)).or_default().insert(value);
+        }
+        probes
+    }
+}
+
+pub fn rounded(value: &Value) -> Value {
+    match *value {
+        Value::Number(number) if number.fract() != 0.0 => round_to_digits(number, KEY_DIGITS).into(),
+        _ => value.clone(),
+    }
+}
+
+fn error_name(name: &str) -> Name {
+    intern(&format!("{name}_err"))
+}
+
+fn parse(field: &str) -> Value {
+    match field.parse::<f64>() {
+        Ok(number) if number.is_finite() => number.into(),
+        _ if field.is_empty() => Value::Null,
+        _ => field.into(),
+    }
+}

@@ -1,0 +1,195 @@
+//! `report.html`: one page that loads nothing else. It shows what the pipeline resolved to and never its source,
+//! so that equivalent files give equal bytes.
+
+use std::collections::BTreeSet;
+
+use hebbflow_api::{Name, Role, Table};
+use hebbflow_formats::{readable, with_error};
+use hebbflow_pipeline::Pipeline;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::{Graph, Means};
+
+const STYLE: &str = include_str!("page.css");
+const VALUES_SHOWN: usize = 8;
+
+pub struct Page<'a> {
+    pub pipeline: &'a Pipeline,
+    /// For each stage, if it has a table and has been run.
+    pub tables: &'a [Option<Means>],
+    /// For each figure, its SVG if it was drawn.
+    pub figures: &'a [Option<String>],
+    /// For each check that could be judged.
+    pub claims: &'a [Claim],
+}
+
+pub struct Claim {
+    pub name: Name,
+    pub passed: bool,
+    pub summary: String,
+    /// At most [`Page::ROWS_SHOWN`], those that fail first.
+    pub rows: Vec<ClaimRow>,
+    pub row_count: usize,
+}
+
+pub struct ClaimRow {
+    pub at: String,
+    pub measured: String,
+    pub requirement: String,
+    pub fault: Option<String>,
+}
+
+impl Page<'_> {
+    pub const ROWS_SHOWN: usize = 100;
+
+    pub fn html(&self) -> String {
+        let pipeline = self.pipeline;
+        let title = pipeline.title.as_deref().unwrap_or("hebbflow report");
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    link rel="icon" href="data:,";
+                    title { (title) }
+                    style { (PreEscaped(STYLE)) }
+                }
+                body {
+                    h1 { (title) }
+                    (paragraphs(pipeline.description.as_deref()))
+                    @if !pipeline.checks.is_empty() { (self.claims()) }
+                    @if !pipeline.figures.is_empty() { (self.figures()) }
+                    h2 #stages { "Stages" }
+                    div.wide { (PreEscaped(Graph::of(pipeline).svg())) }
+                    h2 #tables { "Parameters and tables" }
+                    p.note { "Seed " (pipeline.seed) ". Values are means over samples, ± one standard error." }
+                    @for (stage, means) in pipeline.stages.iter().zip(self.tables) {
+                        @if let Some(means) = means { (stage_section(stage.name, stage.kind.about.name, &means.table)) }
+                    }
+                }
+            }
+        };
+        page.into_string() + "\n"
+    }
+
+    fn claims(&self) -> Markup {
+        let (all, judged) = (self.pipeline.checks.len(), self.claims.len());
+        let held = self.claims.iter().filter(|claim| claim.passed).count();
+        html! {
+            h2 #claims { "Claims" }
+            p {
+                strong { (held) " of " (all) " hold" }
+                @if judged > held { "; " (judged - held) " failed" }
+                @if all > judged { "; " (all - judged) " not run" }
+                "."
+            }
+            @for check in &self.pipeline.checks {
+                @let claim = self.claims.iter().find(|claim| claim.name == check.name);
+                @let (class, verdict) = match claim {
+                    Some(claim) if claim.passed => ("holds", "holds"),
+                    Some(_) => ("fails", "fails"),
+                    None => ("waits", "not run"),
+                };
+                section.claim.(class) id={ "check-" (check.name) } {
+                    span.verdict { (verdict) }
+                    div {
+                        p { (check.claim.as_deref().unwrap_or(check.name)) }
+                        @if let Some(claim) = claim { (evidence(claim)) }
+                    }
+                }
+            }
+        }
+    }
+
+    fn figures(&self) -> Markup {
+        html! {
+            h2 #figures { "Figures" }
+            @for (figure, svg) in self.pipeline.figures.iter().zip(self.figures) {
+                figure id={ "figure-" (figure.name) } {
+                    @if let Some(svg) = svg { div.drawing { (PreEscaped(svg)) } }
+                    figcaption {
+                        strong { (figure.title.as_deref().unwrap_or(figure.name)) }
+                        (paragraphs(figure.caption.as_deref()))
+                        @if svg.is_some() {
+                            p.note { (file_link(figure.name, "svg")) " · " (file_link(figure.name, "pdf")) }
+                        } @else {
+                            p.note { "Not drawn in this run." }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Blank lines part them.
+fn paragraphs(text: Option<&str>) -> Markup {
+    html! { @for paragraph in text.iter().flat_map(|text| text.split("\n\n")) { p { (paragraph) } } }
+}
+
+fn file_link(name: &str, extension: &str) -> Markup {
+    html! { a href={ (name) "." (extension) } { (name) "." (extension) } }
+}
+
+fn row_count(all: usize) -> String {
+    match all {
+        1 => "1 row".to_owned(),
+        _ if all > Page::ROWS_SHOWN => format!("{} of {all} rows", Page::ROWS_SHOWN),
+        _ => format!("{all} rows"),
+    }
+}
+
+fn evidence(claim: &Claim) -> Markup {
+    html! {
+        p.note { (claim.summary) }
+        details {
+            summary { (claim.name) ": " (row_count(claim.row_count)) }
+            div.wide { table {
+                tr { th { "at" } th { "measured" } th { "expected" } th { "verdict" } }
+                @for row in &claim.rows {
+                    tr.fails[row.fault.is_some()] {
+                        td { (row.at) } td { (row.measured) } td { (row.requirement) }
+                        td { (row.fault.as_deref().unwrap_or("holds")) }
+                    }
+                }
+            } }
+        }
+    }
+}
+
+/// `T = 0.2, 0.5`, or the ends of a long axis.
+fn sweeps(table: &Table) -> Vec<String> {
+    let axes = table.axis_columns().into_iter().filter(|column| column.role != Role::Output);
+    axes.map(|column| {
+        let values: BTreeSet<_> = column.values.chunk_by(|a, b| a == b).map(|run| &run[0]).collect();
+        let mut shown = values.iter().map(|value| with_error(value, None));
+        let text = if values.len() > VALUES_SHOWN {
+            let [first, last] = [shown.next(), shown.next_back()].map(Option::unwrap_or_default);
+            format!("{first} … {last} ({} values)", values.len())
+        } else {
+            shown.collect::<Vec<_>>().join(", ")
+        };
+        format!("{} = {text}", column.name)
+    })
+    .collect()
+}
+
+fn stage_section(name: Name, kind: Name, table: &Table) -> Markup {
+    let (constants, rows) = readable(table, Page::ROWS_SHOWN);
+    html! {
+        section.stage id={ "stage-" (name) } {
+            h3 { (name) " " span.note { (kind) " · " (file_link(name, "csv")) } }
+            @for sweep in sweeps(table) { p { (sweep) } }
+            p.note { (constants) }
+            details {
+                summary { (row_count(table.rows())) @if table.rows() > Page::ROWS_SHOWN { "; the CSV file has them all" } }
+                div.wide { table {
+                    @for (index, row) in rows.iter().enumerate() {
+                        tr { @for cell in row { @if index == 0 { th { (cell) } } @else { td { (cell) } } } }
+                    }
+                } }
+            }
+        }
+    }
+}

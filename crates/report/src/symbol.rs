@@ -1,0 +1,88 @@
+//! Column names and values as they are printed in a figure, in the renderer's markup.
+
+use hebbflow_api::{Name, Value, round_to_digits};
+use hebbflow_plot::escape;
+
+const GREEK: &str = "alpha α beta β gamma γ delta δ epsilon ε zeta ζ eta η theta θ kappa κ lambda λ mu μ nu ν xi ξ \
+    pi π rho ρ sigma σ tau τ phi φ chi χ psi ψ omega ω Gamma Γ Delta Δ Theta Θ Lambda Λ Sigma Σ Phi Φ Omega Ω";
+
+/// A Latin letter, or a Greek one by its name.
+fn letter(word: &str) -> Option<&str> {
+    let greek = GREEK.split(' ').skip_while(|name| *name != word).nth(1);
+    if word.chars().count() == 1 {
+        Some(word).filter(|word| word.chars().all(char::is_alphabetic))
+    } else {
+        greek
+    }
+}
+
+/// `rho_bar` is ρ̄, `m_abs_sigma` is |m_σ|, `q2` is ⟨q²⟩ and `free_energy` is two words.
+pub fn symbol(column: &str) -> String {
+    if let Some((stage, column)) = column.split_once('.') {
+        return format!("{} ({})", symbol(column), escape(stage));
+    } else if let Some(column) = column.strip_suffix("_err") {
+        return format!("error of {}", symbol(column.trim_end_matches("_err")));
+    }
+    let mut words = column.split('_');
+    let head = words.next().unwrap_or_default();
+    let (stem, digits) = head.split_at(head.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    let word = |word: &str| letter(word).map_or_else(|| escape(word), |letter| format!("${letter}$"));
+    let Some(base) = letter(stem) else { return column.split('_').map(word).collect::<Vec<_>>().join(" ") };
+
+    let is_moment = ["m", "q", "n"].contains(&base) && ["2", "4"].contains(&digits);
+    let mut below = Vec::from_iter((!is_moment && !digits.is_empty()).then(|| digits.to_owned()));
+    let (mut accent, mut above, mut bars) = ("", if is_moment { digits } else { "" }, "");
+    for part in words {
+        match part {
+            "bar" => accent = "\u{304}",
+            "hat" => accent = "\u{302}",
+            "star" => above = "∗",
+            "abs" => bars = "|",
+            "actual" | "" => {}
+            _ => below.push(word(part)),
+        }
+    }
+    let script =
+        |mark: char, text: &str| if text.is_empty() { String::new() } else { format!("{mark}{{{text}}}") };
+    let whole =
+        format!("{bars}${base}{accent}${}{}{bars}", script('_', &below.join(",")), script('^', above));
+    if is_moment { format!("⟨{whole}⟩") } else { whole }
+}
+
+/// `ρ = 0.1`. Text speaks for itself.
+pub fn setting(column: Name, value: &Value) -> String {
+    match value {
+        Value::Text(text) => escape(text),
+        Value::Number(number) if number.fract() != 0.0 => {
+            format!("{} = {}", symbol(column), minus(&Value::from(round_to_digits(*number, 4)).to_string()))
+        }
+        _ => format!("{} = {}", symbol(column), minus(&escape(&value.to_string()))),
+    }
+}
+
+pub fn minus(number: &str) -> String {
+    number.replace('-', "−")
+}
+
+/// With commas between those that are not empty.
+pub fn listed(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_become_symbols() {
+        for (name, markup) in [
+            ("alpha", "$α$"),
+            ("rho_bar", "$ρ\u{304}$"),
+            ("m_abs_sigma", "|$m$_{$σ$}|"),
+            ("q2_tau", "⟨$q$_{$τ$}^{2}⟩"),
+            ("J0", "$J$_{0}"),
+            ("free_energy", "free energy"),
+            ("cost$", "cost\\$"),
+        ] {
+            assert_eq!(super::symbol(name), markup);
+        }
+    }
+}
