@@ -2,4 +2,6 @@
 
 mod project;
 
+mod diff;
+mod figures;
 mod reruns;

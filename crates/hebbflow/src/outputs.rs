@@ -80,6 +80,7 @@ fn claim(verdict: &Verdict) -> Claim {
         at: row.at.to_string(),
         measured: row.measured(),
         requirement: row.requirement.clone(),
+        difference: row.value.number().zip(row.expected.number()).map(|(value, expected)| value - expected),
         fault: row.fault.clone(),
     });
     Claim {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use hebbflow_api::{Name, Role, Table};
+use hebbflow_api::{Name, Table, Value, round_to_digits};
 use hebbflow_formats::{readable, with_error};
 use hebbflow_pipeline::Pipeline;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -36,6 +36,8 @@ pub struct ClaimRow {
     pub at: String,
     pub measured: String,
     pub requirement: String,
+    /// Measured minus expected, where both are numbers.
+    pub difference: Option<f64>,
     pub fault: Option<String>,
 }
 
@@ -146,10 +148,11 @@ fn evidence(claim: &Claim) -> Markup {
         details {
             summary { (claim.name) ": " (row_count(claim.row_count)) }
             div.wide { table {
-                tr { th { "at" } th { "measured" } th { "expected" } th { "verdict" } }
+                tr { th { "at" } th { "measured" } th { "expected" } th { "difference" } th { "verdict" } }
                 @for row in &claim.rows {
                     tr.fails[row.fault.is_some()] {
                         td { (row.at) } td { (row.measured) } td { (row.requirement) }
+                        td { (Value::from(row.difference.map(|difference| round_to_digits(difference, 3))).to_string()) }
                         td { (row.fault.as_deref().unwrap_or("holds")) }
                     }
                 }
@@ -160,7 +163,7 @@ fn evidence(claim: &Claim) -> Markup {
 
 /// `T = 0.2, 0.5`, or the ends of a long axis.
 fn sweeps(table: &Table) -> Vec<String> {
-    let axes = table.axis_columns().into_iter().filter(|column| column.role != Role::Output);
+    let axes = table.axis_columns().into_iter();
     axes.map(|column| {
         let values: BTreeSet<_> = column.values.chunk_by(|a, b| a == b).map(|run| &run[0]).collect();
         let mut shown = values.iter().map(|value| with_error(value, None));

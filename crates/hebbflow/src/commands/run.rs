@@ -46,11 +46,17 @@ impl Run {
         folder.update(&files, &outputs::kept(&session, &results))?;
 
         let all_computed = report_failures(&session, &results);
-        undrawn.into_result()?;
+        if !context.json {
+            terminal::print(&format!("{}\nresults are in {}", summary(&session, &results), path.display()));
+        }
+        match undrawn.into_result() {
+            Err(problems) if all_computed => return Err(problems.into()),
+            // Failed cells may be why a column is missing, and then the pipeline is not at fault.
+            Err(problems) => terminal::note(&problems.to_string()),
+            Ok(()) => {}
+        }
         if context.json {
             terminal::print_json(&summary_json(&session, &results));
-        } else {
-            terminal::print(&format!("{}\nresults are in {}", summary(&session, &results), path.display()));
         }
         let all_passed = results.verdicts.iter().all(|verdict| verdict.passed);
         // Freeing a million cells one by one would only delay the exit.

@@ -63,7 +63,15 @@ impl<'a> Content<'a> {
         agrees(&rows.record(&self.panel_columns, row), panel)
     }
 
-    pub fn map_in(&self, panel: &Record) -> Option<Map> {
+    /// The texts in the map's `z`.
+    pub fn regions(&self) -> impl Iterator<Item = Value> {
+        let columns = self.map.iter().filter_map(|rows| Some((rows, rows.series.z.as_ref()?.value)));
+        let values = columns.flat_map(|(rows, z)| rows.kept.iter().map(move |&row| rows.value(z, row)));
+        values.filter(|value| value.text().is_some())
+    }
+
+    /// `names` are the regions of the whole figure, in order.
+    pub fn map_in(&self, panel: &Record, names: &[Value]) -> Option<Map> {
         let rows = self.map.as_ref()?;
         let (x, y, z) =
             (rows.series.x.as_ref()?.value, rows.series.y.first()?.value, rows.series.z.as_ref()?.value);
@@ -78,8 +86,6 @@ impl<'a> Content<'a> {
                 |Cell { x, y, value }: Cell<Value>| Cell { x, y, value: value.number().unwrap_or(f64::NAN) };
             return Some(Map::Heat(cells.map(number).collect()));
         }
-        let names: BTreeSet<_> = rows.kept.iter().map(|&row| rows.value(z, row)).collect();
-        let names: Vec<_> = names.into_iter().filter(|name| !name.is_null()).collect();
         let region = |Cell { x, y, value }| Some(Cell { x, y, value: names.binary_search(&value).ok()? });
         let cells = cells.filter_map(region).collect();
         Some(Map::Regions { names: names.iter().map(|name| escape(&name.to_string())).collect(), cells })
@@ -94,7 +100,7 @@ fn require_somewhere(pipeline: &Pipeline, chart: &Chart, all: &[Rows]) -> Result
         names.map(|value| Located { value, span: filter.span.clone() })
     });
     let mut names = chart.panel.iter().chain(&chart.color).cloned().chain(mentioned);
-    names.find(|name| all.iter().all(|rows| rows.table.rows() > 0 && !rows.has(name.value))).map_or(
+    names.find(|name| all.iter().all(|rows| !rows.kept.is_empty() && !rows.has(name.value))).map_or(
         Ok(()),
         |name| {
             let known = all.iter().flat_map(|rows| rows.table.names().filter(|name| rows.has(name)));

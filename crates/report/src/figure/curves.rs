@@ -1,12 +1,12 @@
 //! A series' rows as curves: one runs along an axis, and the other axes tell curves apart.
 
-use hebbflow_api::{Expression, Name, Record, Value};
+use hebbflow_api::{Column, Expression, Name, Record, Value};
 use hebbflow_formats::with_error;
 use hebbflow_pipeline::{Located, Problem, Style};
 use hebbflow_plot::Measurement;
 
 use super::rows::Rows;
-use crate::symbol::minus;
+use crate::symbol::{listed, minus, symbol};
 
 /// Stands in for an axis where `y` is a list; its values are the columns' names.
 pub const QUANTITY: Name = "(y)";
@@ -76,12 +76,10 @@ impl<'a> Family<'a> {
                 }
             }
         }
-        let changes = |&name: &Name| {
-            groups
-                .iter()
-                .any(|group| group.iter().any(|&row| rows.value(name, row) != rows.value(name, group[0])))
+        let changes = |column: &&Column| {
+            groups.iter().any(|group| group.iter().any(|&row| column.values[row] != column.values[group[0]]))
         };
-        let running = rows.table.names().filter(changes).collect();
+        let running = rows.table.columns.iter().filter(changes).map(|column| column.name).collect();
         splits.extend(quantities.iter().flatten().next().map(|_| QUANTITY));
         Ok(Family { rows, splits, curves, running })
     }
@@ -206,7 +204,7 @@ fn finding(rows: &Rows, row: usize) -> String {
     let is_formula = !matches!(rows.value("model", row).text(), Some("power-law" | "linear"));
     let found = |name: Name| {
         let value = with_error(&rows.value(name, row), Some(rows.error(name, row)));
-        format!("{} = {}", crate::symbol::symbol(name), minus(&value))
+        format!("{} = {}", symbol(name), minus(&value))
     };
-    crate::symbol::listed(outputs.take(if is_formula { 4 } else { 1 }).map(found))
+    listed(outputs.take(if is_formula { 4 } else { 1 }).map(found))
 }

@@ -23,6 +23,8 @@ pub struct Looks {
     palettes: Vec<(Name, Vec<Value>)>,
     /// What markers and dashes stand for.
     pub variants: Vec<Variant>,
+    /// Of all maps, so that a region has one colour throughout.
+    pub regions: Vec<Value>,
     lists_fits: bool,
 }
 
@@ -41,13 +43,33 @@ fn color_value(content: &Content, family: &Family, curve: &Curve) -> Option<(Nam
     family.record(curve, content.color).0.pop()
 }
 
-fn variant(content: &Content, family: &Family, curve: &Curve) -> Variant {
-    let usual = match (&curve.finding, content.families.len()) {
-        (Some(_), _) => "fit",
-        (None, 1) => "",
-        _ => family.rows.stage,
+/// Unless a series has a label, it goes by what sets it apart from the others: its stage, its `y`, its `where`.
+fn series_name(content: &Content, family: &Family, curve: &Curve) -> String {
+    let (own, stage) = (family.rows.series, family.rows.stage);
+    if let Some(label) = &own.label {
+        return escape(label);
+    }
+    let (twins, others): (Vec<_>, Vec<_>) =
+        content.families.iter().map(|other| &other.rows).partition(|rows| rows.stage == stage);
+    let differing = |text: fn(&hebbflow_pipeline::Series) -> Option<String>| {
+        text(own).filter(|_| twins.iter().any(|twin| text(twin.series) != text(own))).unwrap_or_default()
     };
-    let name = escape(family.rows.series.label.as_deref().unwrap_or(usual));
+    let source = if curve.finding.is_some() {
+        "fit"
+    } else if others.is_empty() {
+        ""
+    } else {
+        stage
+    };
+    listed([
+        escape(source),
+        differing(|series| series.y.first().filter(|_| series.y.len() == 1).map(|y| symbol(y.value))),
+        differing(|series| series.filter.as_ref().map(|filter| escape(&filter.value.to_string()))),
+    ])
+}
+
+fn variant(content: &Content, family: &Family, curve: &Curve) -> Variant {
+    let name = series_name(content, family, curve);
     let splits =
         family.record(curve, family.splits.iter().copied().filter(|&name| Some(name) != content.color));
     Variant {
@@ -76,7 +98,9 @@ impl Looks {
         }
         let palettes =
             palettes.into_iter().map(|(name, values)| (name, values.into_iter().collect())).collect();
-        Looks { palettes, variants, lists_fits: fits <= LISTED_FITS }
+        let regions =
+            contents.iter().flat_map(Content::regions).collect::<BTreeSet<_>>().into_iter().collect();
+        Looks { palettes, variants, regions, lists_fits: fits <= LISTED_FITS }
     }
 
     /// The colour of a value, and its place among its column's.
@@ -123,6 +147,10 @@ impl Looks {
         let is_listed = !matches!(color, Color::Value(_));
         // Where markers have nothing else to say they repeat the colour, for print in grey.
         let has_free_markers = variant.style == Style::Points && alike().count() == 1 && is_listed;
+        // Straight guides take the dashes that lines leave, and are never solid, so as not to pass for data.
+        let lines = self.variants.iter().filter(|other| other.style == Style::Line).count();
+        let is_guide = matches!(variant.style, Style::Vline | Style::Hline);
+        let rank = if is_guide { 1 + (lines.saturating_sub(1) + rank) % (DASHES.len() - 1) } else { rank };
         let mark = if has_free_markers { place } else { rank };
 
         let series = |label: String, color: Color, mark: usize, points: &[Measurement]| -> Vec<Series> {
@@ -143,8 +171,7 @@ impl Looks {
 }
 
 fn shapes(style: Style, mark: usize, points: &[Measurement]) -> Vec<Shape> {
-    // Straight guides are never solid, so that they are not taken for data.
-    let (dash, guide) = (DASHES[mark % DASHES.len()], DASHES[1 + mark % (DASHES.len() - 1)]);
+    let dash = DASHES[mark % DASHES.len()];
     let missing = [Measurement { x: f64::NAN, y: f64::NAN, ..Measurement::default() }];
     let places = if points.is_empty() { &missing } else { points }.iter();
     match style {
@@ -152,7 +179,7 @@ fn shapes(style: Style, mark: usize, points: &[Measurement]) -> Vec<Shape> {
         Style::Line => {
             vec![Shape::Line { points: points.iter().map(|point| [point.x, point.y]).collect(), dash }]
         }
-        Style::Vline => places.map(|point| Shape::VerticalLine { x: point.x, dash: guide }).collect(),
-        Style::Hline => places.map(|point| Shape::HorizontalLine { y: point.y, dash: guide }).collect(),
+        Style::Vline => places.map(|point| Shape::VerticalLine { x: point.x, dash }).collect(),
+        Style::Hline => places.map(|point| Shape::HorizontalLine { y: point.y, dash }).collect(),
     }
 }

@@ -99,14 +99,24 @@ fn frame(content: &Content, panel: &Record, looks: &Looks) -> Plot {
     let (series, [x, y, z]) = (&content.chart.series, &content.chart.axes);
     let xs: Vec<_> =
         series.iter().find_map(|series| series.x.as_ref()).map(|x| x.value).into_iter().collect();
-    let ys = series.iter().map(|series| &series.y).find(|list| !list.is_empty());
-    let ys: Vec<_> = ys.into_iter().flatten().map(|y| y.value).collect();
+    // Other stages are taken to draw the same things as the first, whatever they call them.
+    let first = series.iter().find(|series| !series.y.is_empty()).map(|series| series.input.value);
+    let mut ys = Vec::new();
+    for y in series.iter().filter(|series| Some(series.input.value) == first).flat_map(|series| &series.y) {
+        ys.extend((!ys.contains(&y.value)).then_some(y.value));
+    }
     let color = match (series.iter().find_map(|series| series.z.as_ref()), content.color) {
         (Some(column), _) => axis(z, &[column.value]),
         (None, Some(column)) => looks.color_axis(column),
         (None, None) => Axis::default(),
     };
-    Plot { x: axis(x, &xs), y: axis(y, &ys), color, map: content.map_in(panel), ..Plot::default() }
+    Plot {
+        x: axis(x, &xs),
+        y: axis(y, &ys),
+        color,
+        map: content.map_in(panel, &looks.regions),
+        ..Plot::default()
+    }
 }
 
 fn axis(typed: &ChartAxis, columns: &[Name]) -> Axis {

@@ -29,14 +29,16 @@ impl<'a> Rows<'a> {
         let applies = |filter: &&Located<Expression>| {
             filter.value.names().iter().all(|name| rows.has(name) || constants.get(name).is_some())
         };
+        let mut read_a_null = false;
         for filter in chart.filters.iter().filter(applies).chain(&series.filter).collect::<Vec<_>>() {
             for row in std::mem::take(&mut rows.kept) {
                 let lookup = |name: &str| table.value(name, row).or_else(|| constants.get(name).cloned());
                 let holds = filter.value.holds(&lookup).map_err(|message| filter.span.problem(message))?;
+                read_a_null |= holds.is_none();
                 rows.kept.extend((holds == Some(true)).then_some(row));
             }
         }
-        if rows.kept.is_empty() && table.rows() > 0 {
+        if rows.kept.is_empty() && table.rows() > 0 && !read_a_null {
             let span = series.filter.as_ref().map_or(&series.input.span, |filter| &filter.span);
             return Err(span.problem(format!("`where` leaves no row of `{stage}` to draw; loosen it")));
         }
