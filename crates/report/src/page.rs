@@ -148,12 +148,12 @@ fn evidence(claim: &Claim) -> Markup {
         details {
             summary { (claim.name) ": " (row_count(claim.row_count)) }
             div.wide { table {
-                tr { th { "at" } th { "measured" } th { "expected" } th { "difference" } th { "verdict" } }
+                tr { th { "measured" } th { "expected" } th { "difference" } th { "at" } th { "verdict" } }
                 @for row in &claim.rows {
                     tr.fails[row.fault.is_some()] {
-                        td { (row.at) } td { (row.measured) } td { (row.requirement) }
+                        td { (row.measured) } td { (row.requirement) }
                         td { (Value::from(row.difference.map(|difference| round_to_digits(difference, 3))).to_string()) }
-                        td { (row.fault.as_deref().unwrap_or("holds")) }
+                        td { (row.at) } td { (row.fault.as_deref().unwrap_or("holds")) }
                     }
                 }
             } }
