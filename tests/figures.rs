@@ -176,6 +176,10 @@ fn a_curve_between_two_outputs_runs_along_the_axis_that_is_left() {
     let svg = drawn(PHASES, "input = 'lines'\nx = 'T'\ny = 'm_sigma'");
     assert!(curves(&svg, BLUE)[0].is_sorted_by(|a, b| a[0] > b[0]), "T falls as α rises");
 
+    // M has more values than r, but x does not change along it.
+    let derived = "[stages.d]\nkind = 'derive'\ninput = 'theory'\ncolumns = { u = '1 / r', v = 'm_sigma' }";
+    assert_says(&drawn(&format!("{STAGES}{derived}"), "input = 'd'\nx = 'u'\ny = 'v'"), &["M = 2", "M = 32"]);
+
     let project = Project::new(&format!("{PHASES}[figures.f]\ninput = 'map'\nx = 'q_sigma'\ny = 'm_sigma'"));
     project.run(&[]).exits(2, &["could run along `alpha` or `T`"]);
     assert!(project.path("results/p/map.csv").exists());

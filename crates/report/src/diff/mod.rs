@@ -152,16 +152,15 @@ fn compare_tables(
         Some(search) if search.groups.contains(&table.key(&search.group_columns, row)) => Part::Probe,
         _ => Part::Row,
     };
-    let mut pairs = Vec::new();
+    let (shown, mut pairs) = (distinguishing([old, new], &axes), Vec::new());
     for row in 0..old.rows {
-        let key = old.key(&axes, row);
-        match unmatched.get_mut(&key).and_then(VecDeque::pop_front) {
+        match unmatched.get_mut(&old.key(&axes, row)).and_then(VecDeque::pop_front) {
             Some(partner) => pairs.push([row, partner]),
-            None => note(None, key, What::Lost(part(old, row))),
+            None => note(None, old.key(&shown, row), What::Lost(part(old, row))),
         }
     }
     for row in unmatched.into_values().flatten() {
-        note(None, new.key(&axes, row), What::Gained(part(new, row)));
+        note(None, new.key(&shown, row), What::Gained(part(new, row)));
     }
 
     let shared: Vec<_> = old.outputs.iter().filter(|name| !new.column(name).is_empty()).collect();
@@ -173,11 +172,25 @@ fn compare_tables(
                 error: columns[side].1.get(rows[side]).and_then(Value::number),
             });
             if let Some(what) = movement(before, after) {
-                note(Some(name), old.key(&axes, rows[0]), what);
+                note(Some(name), old.key(&shown, rows[0]), what);
             }
         }
     }
     shared.len() * pairs.len()
+}
+
+/// Enough of the axes to say which row is meant: r, without the ρ that follows from it.
+fn distinguishing(tables: [&Written; 2], axes: &[Name]) -> Vec<Name> {
+    let (mut kept, mut told_apart) = (Vec::new(), 1);
+    for &axis in axes {
+        let more = [&kept[..], &[axis]].concat();
+        let keys = tables.iter().flat_map(|table| (0..table.rows).map(|row| table.key(&more, row)));
+        let count = keys.collect::<BTreeSet<_>>().len();
+        if count > told_apart {
+            (kept, told_apart) = (more, count);
+        }
+    }
+    kept
 }
 
 fn movement(old: Measured, new: Measured) -> Option<What> {

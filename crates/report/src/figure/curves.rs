@@ -111,21 +111,17 @@ impl<'a> Family<'a> {
     }
 }
 
-/// The axis that curves run along: that of `along`, of x or of y, whichever is first to be a parameter that
-/// changes. Between two outputs, any axis may be it. Of several, the one with the most values is taken.
+/// The axis that curves run along: that of the first of `along`, x and y to change at all, parameters before
+/// outputs. Where it changes along several, the one with the most values is taken.
 fn along(rows: &Rows, fixed: &[Name]) -> Result<Option<usize>, Problem> {
     let series = rows.series;
     series.along.iter().try_for_each(|name| rows.require(name))?;
     let is_parameter =
         |name: &&Located<Name>| rows.table.get(name.value).is_some() && !rows.is_output(name.value);
-    let mut parameters =
-        series.along.iter().chain(series.x.iter().chain(&series.y).filter(is_parameter)).peekable();
-    let mut axes = match parameters.peek() {
-        Some(_) => {
-            parameters.map(|name| rows.axes_of(name.value)).find(|axes| !axes.is_empty()).unwrap_or_default()
-        }
-        None => (0..rows.table.axes.len()).collect(),
-    };
+    let (parameters, outputs): (Vec<_>, Vec<_>) = series.x.iter().chain(&series.y).partition(is_parameter);
+    let candidates = series.along.iter().chain(parameters).chain(outputs);
+    let mut axes =
+        candidates.map(|name| rows.axes_of(name.value)).find(|axes| !axes.is_empty()).unwrap_or_default();
     axes.retain(|&axis| rows.is_free(axis, fixed));
     let length = |axis: usize| rows.count(&rows.table.axes[axis]);
     axes.sort_by_cached_key(|&axis| std::cmp::Reverse(length(axis)));
