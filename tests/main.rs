@@ -3,6 +3,8 @@
 mod project;
 
 mod analysis;
+mod diff;
+mod figures;
 mod language;
 mod reruns;
 mod theory;
