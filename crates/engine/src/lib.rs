@@ -7,6 +7,7 @@ mod checks;
 mod demand;
 mod execute;
 mod expand;
+mod export;
 mod group;
 mod join;
 mod layout;

@@ -83,7 +83,7 @@ impl Session {
         Ok(needed)
     }
 
-    fn planner<'a>(&'a self, cache: &'a Cache) -> Planner<'a> {
+    pub(crate) fn planner<'a>(&'a self, cache: &'a Cache) -> Planner<'a> {
         Planner::new(&self.pipeline, &self.layouts, cache, self.surveyed.clone())
     }
 

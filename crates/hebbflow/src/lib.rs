@@ -14,7 +14,10 @@ use std::sync::Arc;
 use clap::Parser;
 pub use hebbflow_api as api;
 use hebbflow_api::Kind;
+pub use hebbflow_model::Layer;
+pub use hebbflow_physics as physics;
 use hebbflow_pipeline::{Problem, Problems};
+pub use hebbflow_stages::{Data, Sample};
 
 /// Cached pipelines for associative memories and spin glasses.
 #[derive(Parser)]

@@ -7,14 +7,19 @@ use crate::stage::stage_index;
 use crate::tree::{Field, Node};
 use crate::{Located, Problem, Problems, Span};
 
-const SHARED_KEYS: [&str; 7] = ["input", "x", "y", "z", "where", "style", "along"];
+const SHARED_KEYS: [&str; 8] = ["input", "x", "y", "z", "where", "style", "along", "width"];
 const SERIES_KEYS: [&str; 2] = ["label", "range"];
 const CHART_KEYS: [&str; 11] =
     ["series", "title", "panel", "color", "scale", "xlim", "ylim", "zlim", "xlabel", "ylabel", "zlabel"];
 const FIGURE_KEYS: [&str; 3] = ["caption", "columns", "panels"];
 
-const STYLES: [(&str, Style); 4] =
-    [("points", Style::Points), ("line", Style::Line), ("vline", Style::Vline), ("hline", Style::Hline)];
+const STYLES: [(&str, Style); 5] = [
+    ("points", Style::Points),
+    ("line", Style::Line),
+    ("vline", Style::Vline),
+    ("hline", Style::Hline),
+    ("images", Style::Images),
+];
 const SCALES: [(&str, [bool; 2]); 4] = [
     ("linear", [false, false]),
     ("log-x", [true, false]),
@@ -65,6 +70,8 @@ pub struct Series {
     pub label: Option<String>,
     /// Where a fitted law is drawn, if not over its points.
     pub range: Option<[f64; 2]>,
+    /// Of an image, in spins.
+    pub width: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +80,7 @@ pub enum Style {
     Line,
     Vline,
     Hline,
+    Images,
 }
 
 /// The keys that any level may have.
@@ -84,6 +92,7 @@ struct Shared {
     z: Option<Located<Name>>,
     along: Option<Located<Name>>,
     style: Option<Style>,
+    width: Option<usize>,
 }
 
 /// What has been read down to a figure or one of its `panels`.
@@ -95,11 +104,25 @@ struct Level<'a> {
 }
 
 impl Figure {
+    /// Those of a figure, of one of its `panels`, and of a series.
+    pub fn keys() -> [Vec<&'static str>; 3] {
+        let chart = [&SHARED_KEYS[..], &CHART_KEYS].concat();
+        [[&chart[..], &FIGURE_KEYS].concat(), chart, [&SHARED_KEYS[..], &SERIES_KEYS].concat()]
+    }
+
+    /// The words that a key takes, if it is a choice.
+    pub fn choices(key: &str) -> Option<Vec<&'static str>> {
+        match key {
+            "style" => Some(STYLES.map(|(name, _)| name).into()),
+            "scale" => Some(SCALES.map(|(name, _)| name).into()),
+            _ => None,
+        }
+    }
+
     pub(crate) fn read(field: &Field, stages: &[Name], problems: &mut Problems) -> Option<Figure> {
-        let chart_keys = [&SHARED_KEYS[..], &CHART_KEYS].concat();
+        let [figure_keys, chart_keys, _] = Figure::keys();
         let before = problems.count();
-        let mut section =
-            Section::new(&field.node, &field.span, &[&chart_keys[..], &FIGURE_KEYS].concat(), problems);
+        let mut section = Section::new(&field.node, &field.span, &figure_keys, problems);
         let top = Level::default().below(&field.node, &mut section, stages);
         let (title, caption) = (top.chart.title.clone(), section.text("caption"));
         let columns = section.value("columns", &Type::count(1, 16.0)).and_then(|count| count.number());
@@ -154,7 +177,7 @@ impl<'a> Level<'a> {
         for node in series {
             // Only the first series is the map.
             shared.z = shared.z.filter(|_| drafts.is_empty());
-            let keys = [&SHARED_KEYS[..], &SERIES_KEYS].concat();
+            let [.., keys] = Figure::keys();
             let mut section = Section::new(node, &node.span, &keys, problems);
             let draft = shared.below(&mut section, stages).series(&node.span);
             let (filter, label) = (section.read("where", section::expression), section.text("label"));
@@ -175,6 +198,7 @@ impl<'a> Level<'a> {
 impl Shared {
     fn below(&self, section: &mut Section, stages: &[Name]) -> Shared {
         let above = self.clone();
+        let width = section.value("width", &Type::count(1, 1e6)).and_then(|width| width.number());
         Shared {
             input: section.read("input", |node| stage_index(node, stages)).or(above.input),
             x: section.read("x", section::name).or(above.x),
@@ -182,11 +206,12 @@ impl Shared {
             z: section.read("z", section::name).or(above.z),
             along: section.read("along", section::name).or(above.along),
             style: section.read("style", |node| choice(node, "style", &STYLES)).or(above.style),
+            width: width.map(|width| width as usize).or(above.width),
         }
     }
 
     fn series(&self, span: &Span) -> Result<Series, Problem> {
-        let Shared { input, x, y, z, along, style } = self.clone();
+        let Shared { input, x, y, z, along, style, width } = self.clone();
         let input =
             input.ok_or_else(|| span.problem("`input` is missing: the stage whose table is drawn"))?;
         let style = style.filter(|_| z.is_none());
@@ -199,7 +224,7 @@ impl Shared {
         } else if let (Some(_), Some(second)) = (&z, y.get(1)) {
             return Err(second.span.problem("a map has one `y`"));
         }
-        Ok(Series { input, x, y, z, along, filter: None, style, label: None, range: None })
+        Ok(Series { input, x, y, z, along, filter: None, style, label: None, range: None, width })
     }
 }
 

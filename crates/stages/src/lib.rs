@@ -32,6 +32,7 @@ mod threshold;
 
 pub use command::stop_commands;
 use hebbflow_api::{Kind, Reads};
+pub use sample::{Data, Sample};
 
 pub fn all() -> Vec<Kind> {
     vec![

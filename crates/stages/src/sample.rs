@@ -22,6 +22,7 @@ fn find<'a>(arrays: &'a [Array], name: &str) -> Result<&'a Array> {
     arrays.iter().find(|array| array.name == name).ok_or_else(|| anyhow!("the stored model has no `{name}`"))
 }
 
+/// The model of a `dataset` or a `dataset-file`.
 pub struct Data(pub Arc<Dataset>);
 
 const ARCHETYPES: [Name; 2] = ["archetypes", "archetypes_bar"];
@@ -79,6 +80,7 @@ impl Model for Data {
     }
 }
 
+/// The model of a `coupling`, a `spin-glass` or a `boltzmann`.
 pub struct Sample(pub System);
 
 const ROWS: [Name; 2] = ["rows", "rows_bar"];

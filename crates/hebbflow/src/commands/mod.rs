@@ -1,8 +1,12 @@
+mod completions;
 mod diff;
+mod export;
 mod graph;
 mod kinds;
+mod new;
 mod plan;
 mod run;
+mod schema;
 mod show;
 
 use anyhow::Result;
@@ -18,12 +22,20 @@ pub enum Command {
     Plan(plan::Plan),
     /// Print one stage's table
     Show(show::Show),
+    /// Write datasets, couplings or final states as .npy or Parquet
+    Export(export::Export),
     /// Compare two results folders: what moved, in units of its error
     Diff(diff::Diff),
     /// Print the graph of stages
     Graph(graph::Graph),
     /// List the kinds of stage, or describe one
     Kinds(kinds::Kinds),
+    /// Write a pipeline to start from
+    New(new::New),
+    /// Print the JSON Schema of pipeline files, for editors
+    Schema,
+    /// Print a script that completes commands in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -36,6 +48,10 @@ impl Command {
             Command::Diff(command) => command.run(context),
             Command::Graph(command) => command.run(context),
             Command::Kinds(command) => command.run(context),
+            Command::Export(command) => command.run(context),
+            Command::New(command) => command.run(context),
+            Command::Schema => schema::run(context),
+            Command::Completions(command) => command.run(),
         }
     }
 }

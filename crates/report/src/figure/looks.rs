@@ -181,5 +181,6 @@ fn shapes(style: Style, mark: usize, points: &[Measurement]) -> Vec<Shape> {
         }
         Style::Vline => places.map(|point| Shape::VerticalLine { x: point.x, dash }).collect(),
         Style::Hline => places.map(|point| Shape::HorizontalLine { y: point.y, dash }).collect(),
+        Style::Images => Vec::new(),
     }
 }

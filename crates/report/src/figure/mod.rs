@@ -2,11 +2,12 @@
 
 mod chart;
 mod curves;
+mod images;
 mod looks;
 mod rows;
 
 use hebbflow_api::{Name, Record};
-use hebbflow_pipeline::{ChartAxis, Figure, Pipeline, Problem};
+use hebbflow_pipeline::{ChartAxis, Figure, Pipeline, Problem, Style};
 use hebbflow_plot::{Axis, Drawing, Panel, Plot, Scale, Series, escape};
 
 use crate::Means;
@@ -24,12 +25,22 @@ pub fn draw(
     figure: &Figure,
     tables: &[Option<Means>],
 ) -> Result<Option<Drawing>, Problem> {
-    let mut contents = Vec::new();
+    let (mut contents, mut grids) = (Vec::new(), Vec::new());
+    let has_images =
+        figure.charts.iter().flat_map(|chart| &chart.series).any(|it| it.style == Some(Style::Images));
     for chart in &figure.charts {
         let inputs: Option<Vec<_>> =
             chart.series.iter().map(|series| tables[series.input.value].as_ref()).collect();
         let Some(inputs) = inputs else { return Ok(None) };
-        contents.push(Content::new(pipeline, chart, &inputs)?);
+        match has_images {
+            true => grids.push(Panel::Images(images::grid(pipeline, chart, &inputs)?)),
+            false => contents.push(Content::new(pipeline, chart, &inputs)?),
+        }
+    }
+    if has_images {
+        return Ok(Some(
+            hebbflow_plot::Figure { columns: figure.columns, panels: grids, ..Default::default() }.draw(),
+        ));
     }
     let limit = |count: usize, most: usize, things: &str| {
         let message =
