@@ -88,17 +88,17 @@ fn files_named_by_a_sweep_collapse_onto_one_curve() {
     let project = Project::new(
         "params.L = [16, 32, 64]
          stages.t = { kind = 'table-file', path = 'L{L}.dat', columns = ['p', 'y'], axes = 'p' }
-         stages.scaling = { kind = 'collapse', input = 't', x = 'p', y = 'y', size = 'L', guess = { critical = 0.58, a = 0.6, b = 0.2 }, window = [-1, 1] }",
+         stages.scaling = { kind = 'collapse', input = 't', x = 'p', y = 'y', size = 'L', guess = { critical = 0.55, a = 1, b = 0 }, window = [-1, 1] }",
     );
     for size in [16.0_f64, 32.0, 64.0] {
         let y = |p: f64| size.powf(-0.1) * (1.0 + ((p - 0.6) * size.powf(0.75)).tanh());
-        let lines = (80..160).map(|step| f64::from(step) / 200.0).map(|p| format!("{p} {}\n", y(p)));
+        let lines = (40..80).map(|step| f64::from(step) / 100.0).map(|p| format!("{p} {}\n", y(p)));
         project.write(&format!("L{size}.dat"), lines.collect::<String>());
     }
     project.run(&[]).ok();
     let found = &project.table("scaling")[0];
     for (column, expected) in [("critical", 0.6), ("a", 0.75), ("b", 0.1)] {
-        assert!((found.number(column) - expected).abs() < 2e-3, "{found:?}");
+        assert!((found.number(column) - expected).abs() < 2e-4, "{found:?}");
     }
 }
 

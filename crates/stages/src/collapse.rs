@@ -94,9 +94,8 @@ impl Stage for Collapse {
             };
             let sizes = order.chunk_by(|&a, &b| size[a].value == size[b].value);
             sizes
-                .map(|points| SizeCurve {
-                    size: size[points[0]].value,
-                    points: points.iter().map(point).collect(),
+                .map(|points| {
+                    SizeCurve::new(size[points[0]].value, &points.iter().map(point).collect::<Vec<_>>())
                 })
                 .collect()
         };
@@ -115,7 +114,7 @@ impl Stage for Collapse {
         };
         let refit = |replicate| {
             Scaling { curves: &curves(&|y| y.in_replicate(replicate)), window }
-                .fit(best, free)
+                .refine(best, free)
                 .map_or([f64::NAN; 3], |found| found.0)
         };
         let refits: Option<Vec<_>> = least.map(|_| (0..REPLICATES).map(refit).collect());
