@@ -65,6 +65,7 @@ fn every_format_gives_the_same_examples() {
         (gzip(&npy(&shape, Order::C, pixels(0, 1).iter().map(|&x| x > 0).collect())), labelled),
         (npy(&shape, Order::Fortran, fortran.collect()), labelled),
         (csv(|_, bits| bits.join(" ")).into(), labelled),
+        (format!("sep=;\n{}", csv(|_, bits| bits.join(";") + ";")).into(), labelled),
         (format!("0,1,2,3,4,5\n{}", csv(|_, bits| bits.join(","))).into(), labelled),
         (csv(|row, bits| format!("{},{}", bits.join(","), labels()[row])).into(), "label_column = -1"),
         (format!("My images\n\n;a;b;c;d;e;f;T\n{named}").into(), "label_column = 'T'"),
@@ -171,6 +172,7 @@ fn bad_files_are_named_and_nothing_is_cached() {
         ("x", plain.replacen("1,0,", "1,", 1).into(), "line 1 has 5 field(s)"),
         ("x", plain.replacen("1,1,0", "1,l,0", 1).into(), "line 2, column 1: \"l\" is not a number"),
         ("y", idx(&[11], &labels()[1..]), "11 labels, but"),
+        ("y", "3\n7\n#VALUE!\n".into(), "line 3 has the label \"#VALUE!\""),
         ("y", images.clone(), "a file of labels has one in each row"),
     ] {
         let project = project("path = 'x'\nlabels = 'y'");

@@ -127,10 +127,12 @@ fn read_text(
         }
     }
     let column = label_column.map(|column| index_of(column, &names, text.width)).transpose()?;
-    // An index that pandas or R wrote, or the gap after a last delimiter.
+    let ends_open = text.lines().all(|line| line.is_ok_and(|line| line.fields[text.width - 1].is_empty()));
+    // An index that pandas or R wrote.
     let is_unnamed = |index: usize| names.get(index).is_some_and(String::is_empty);
+    let is_gap = |index: usize| index + 1 == text.width && ends_open;
     ensure!(text.width as u64 <= MOST_COLUMNS, "a row may have {MOST_COLUMNS} entries");
-    let (mut values, mut rows) = (Vec::new(), 0);
+    let (mut values, mut rows, mut are_numbers) = (Vec::new(), 0, None);
     for line in lines {
         let Line { number, fields } = line?;
         let (place, mut label) = (Place::Line(number), Value::Null);
@@ -144,8 +146,13 @@ fn read_text(
                         "{place} has no label; give it one, or remove the line"
                     );
                     label = parsed.map_or_else(|| field.into(), Value::from);
+                    ensure!(
+                        *are_numbers.get_or_insert(parsed.is_some()) == parsed.is_some(),
+                        "{place} has the label {}; labels must be all numbers or all words",
+                        number::quoted(field)
+                    );
                 }
-                _ if is_unnamed(index) && (index == 0 || field.is_empty()) => {}
+                _ if is_gap(index) || is_unnamed(index) && (index == 0 || field.is_empty()) => {}
                 Some(number) => values.push(number),
                 None => bail!(
                     "{place}, column {index}: {} is not a number; write numbers with a decimal point, and name a column of labels with `label_column`",

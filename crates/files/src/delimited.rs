@@ -117,7 +117,8 @@ fn without_comments(text: &str, skip: usize) -> (String, String) {
             ["N/A", "DIV/0!", "VALUE!", "NUM!", "REF!", "NAME?"].iter().any(|mark| rest.starts_with(mark))
         };
         match line.trim_start().strip_prefix('#').filter(|rest| !is_spreadsheet_error(rest)) {
-            _ if index < skip => {}
+            // Excel names its delimiter on such a line.
+            _ if index < skip || (index == 0 && line.len() == 5 && line.starts_with("sep=")) => {}
             Some(comment) => last = if has_rows { last } else { comment },
             None => {
                 has_rows |= !line.trim().is_empty();
