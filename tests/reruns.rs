@@ -160,7 +160,8 @@ fn the_plan_says_why() {
 fn no_result_depends_on_threads_instruction_set_or_batch() {
     let pipeline = PIPELINE
         .replace("rule = \"supervised\"", "rule = [\"storage\", \"supervised\", \"unsupervised\"]")
-        .replace("M = 3", "M = [3, 300]");
+        .replace("M = 3", "M = [3, 300]")
+        .replace("N = 100\nK = 6", "N = 300\nK = 70");
     let project = Project::ran(&pipeline);
     for (isa, jobs) in [("portable", "1"), ("avx2", "5")] {
         let arguments = ["run", "p.toml", "--cache", &format!("cache-{isa}"), "--out", isa, "--jobs", jobs];

@@ -19,8 +19,7 @@ use hebbflow_pipeline::{Problem, Problems};
 /// Cached pipelines for associative memories and spin glasses.
 #[derive(Parser)]
 #[command(
-    name = "hebbflow",
-    version,
+    name = "hebbflow", version = version(),
     after_help = "Exit status: 0; 1 when a check or a cell failed; 2 when the pipeline or the call is wrong."
 )]
 struct Cli {
@@ -32,6 +31,11 @@ struct Cli {
     /// Print no progress
     #[arg(short, long, global = true)]
     quiet: bool,
+}
+
+fn version() -> &'static str {
+    let sets: Vec<_> = hebbflow_kernels::Isa::supported().into_iter().map(|isa| isa.name()).collect();
+    format!("{}\ninstruction sets: {}", env!("CARGO_PKG_VERSION"), sets.join(", ")).leak()
 }
 
 /// What every command may use.

@@ -4,11 +4,11 @@ use crate::matrix::Entries;
 use crate::{Field, Isa, Matrix};
 
 impl Matrix {
-    /// Adds `factor` × (the rows `plus` − the rows `minus`) to `sums`.
-    pub fn add_rows<F: Field>(&self, isa: Isa, plus: &[u32], minus: &[u32], factor: i32, sums: &mut [F]) {
+    /// Adds 2^`shift` × (the rows `plus` − the rows `minus`) to `sums`.
+    pub fn add_rows<F: Field>(&self, isa: Isa, plus: &[u32], minus: &[u32], shift: u32, sums: &mut [F]) {
         let sums = &mut sums[..self.stride()];
         let fitting = |limit: i32| (limit as u32 / self.bound) as usize;
-        let rows = |run: usize| Rows { plus, minus, factor, run };
+        let rows = |run: usize| Rows { plus, minus, shift: shift % 16, run: run.min(64) };
         let (short, long) = (fitting(i16::MAX.into()), fitting(i32::MAX));
         match &self.entries {
             Entries::Narrow(entries) => add::<_, i16, F>(isa, entries, rows(short), sums),
@@ -20,12 +20,23 @@ impl Matrix {
     }
 }
 
+/// Rows of up to this many bytes end before the processor notices that they are being read, so they are fetched ahead.
+#[cfg(target_arch = "x86_64")]
+const SHORT_ROW: usize = 1024;
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn prefetch<T>(line: &[T]) {
+    // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
+    unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.as_ptr().cast()) }
+}
+
 /// Rows are summed in a narrow type, `run` at a time so that it cannot overflow.
 #[derive(Clone, Copy)]
 struct Rows<'a> {
     plus: &'a [u32],
     minus: &'a [u32],
-    factor: i32,
+    shift: u32,
     run: usize,
 }
 
@@ -41,6 +52,12 @@ fn add<T: Copy + Into<i64>, Partial: Field, F: Field>(isa: Isa, entries: &[T], r
 
 kernel! {
     fn add_run[T: Copy + Into<i64>, Partial: Field, F: Field](entries: &[T], rows: Rows, sums: &mut [F], zero: Partial) {
+        #[cfg(target_arch = "x86_64")]
+        for &row in rows.plus.iter().chain(rows.minus).filter(|_| size_of::<T>() * sums.len() <= SHORT_ROW) {
+            for line in entries[row as usize * sums.len()..][..sums.len()].chunks(64 / size_of::<T>()) {
+                prefetch(line);
+            }
+        }
         let mut first = 0;
         while first < sums.len() {
             first += match sums.len() - first {
@@ -75,7 +92,7 @@ fn add_tile<T: Copy + Into<i64>, Partial: Field, F: Field, const WIDTH: usize>(
         }
     }
     for (sum, partial) in sums[first..first + WIDTH].iter_mut().zip(tile) {
-        *sum = sum.plus(partial.into().wrapping_mul(rows.factor.into()));
+        *sum = sum.plus(partial.into() << rows.shift);
     }
     WIDTH
 }

@@ -41,3 +41,40 @@ kernel! {
         total
     }
 }
+
+kernel! {
+    /// Lists the places of the bits that are set in `words` and clear in `except`, counting from `first`.
+    pub fn list_bits(words: &[u64], except: &[u64], first: u32, places: &mut Vec<u32>) {
+        let mut count = 0;
+        let total: u32 = words.iter().zip(except).map(|(word, except)| (word & !except).count_ones()).sum();
+        places.resize(total as usize + 8, 0);
+        for (start, (word, except)) in (first..).step_by(64).zip(words.iter().zip(except)) {
+            let mut bits = word & !except;
+            let end = count + bits.count_ones() as usize;
+            // Eight are written whether or not there are that many, which spares a branch that cannot be predicted.
+            loop {
+                for place in &mut places[count..count + 8] {
+                    *place = start + bits.trailing_zeros();
+                    bits &= bits.wrapping_sub(1);
+                }
+                count = end.min(count + 8);
+                if bits == 0 {
+                    break;
+                }
+            }
+        }
+        places.truncate(count);
+    }
+}
+
+kernel! {
+    /// Subtracts ±vᵢ from up to 64 sums, with + where bit i is set.
+    pub fn subtract_signed[F: Field](values: &[F], signs: u64, sums: &mut [F]) {
+        for (half, (sums, values)) in sums.chunks_mut(32).zip(values.chunks(32)).take(2).enumerate() {
+            let signs = (signs >> (32 * half)) as u32;
+            for (bit, (sum, &value)) in (0_u32..32).zip(sums.iter_mut().zip(values)) {
+                *sum = sum.plus(if signs >> bit & 1 == 1 { -value.into() } else { value.into() });
+            }
+        }
+    }
+}

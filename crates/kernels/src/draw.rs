@@ -109,18 +109,24 @@ fn draw_spins<W: Words, F: Field>(lanes: &mut Lanes, gain: f32, fields: &[F], sp
         for (drive, field) in drives.iter_mut().zip(fields) {
             *drive = field.to_f32() * gain;
         }
-        *word = W::above(&drives, &noise_for_a_word(&mut state));
+        *word = W::above::<0, 64>(&drives, &noise_for_a_word(&mut state));
     }
     *lanes = save(state);
 }
 
-/// A spin that its estimated field leaves open, and the threshold that `gain`·h must exceed for it to be up.
-pub type Undecided = (u32, f32);
+/// Spins that estimated fields leave open.
+#[derive(Default)]
+pub struct Undecided {
+    /// A set bit for each.
+    pub words: Vec<u64>,
+    /// For every spin, what `gain`·h must exceed for it to be up.
+    pub thresholds: Vec<[f32; 64]>,
+}
 
 kernel! {
-    /// Like [`heat_bath`], for fields that may be off by `margin`. A spin that this leaves open is set down, and listed.
+    /// Like [`heat_bath`], for fields that may be off by `margin`. A spin that this leaves open is set down.
     pub fn heat_bath_within[F: Field](
-        lanes: &mut Lanes, gain: f32, fields: &[F], margin: F, spins: &mut [u64], open: &mut Vec<Undecided>,
+        lanes: &mut Lanes, gain: f32, fields: &[F], margin: F, spins: &mut [u64], open: &mut Undecided,
     ) {
         draw_within::<[u64; 8], F>(lanes, gain, fields, margin, spins, open)
     } with R {
@@ -135,23 +141,22 @@ fn draw_within<W: Words, F: Field>(
     fields: &[F],
     margin: F,
     spins: &mut [u64],
-    open: &mut Vec<Undecided>,
+    open: &mut Undecided,
 ) {
     let mut state = load::<W>(lanes);
-    for (index, (word, fields)) in spins.iter_mut().zip(fields.as_chunks::<64>().0).enumerate() {
+    open.words.resize(spins.len(), 0);
+    open.thresholds.resize(spins.len(), [0.0; 64]);
+    let results = spins.iter_mut().zip(&mut open.words).zip(&mut open.thresholds);
+    for (((word, undecided), noise), fields) in results.zip(fields.as_chunks::<64>().0) {
+        *noise = noise_for_a_word(&mut state);
         // Rounding keeps order, so the true drive lies between these.
-        let (mut lowest, mut highest, noise) = ([0.0; 64], [0.0; 64], noise_for_a_word(&mut state));
+        let (mut lowest, mut highest) = ([0.0; 64], [0.0; 64]);
         for (place, field) in fields.iter().enumerate() {
             lowest[place] = field.plus(-margin.into()).to_f32() * gain;
             highest[place] = field.plus(margin.into()).to_f32() * gain;
         }
-        *word = W::above(&lowest, &noise);
-        let mut undecided = W::above(&highest, &noise) & !*word;
-        while undecided != 0 {
-            let place = undecided.trailing_zeros();
-            open.push((64 * index as u32 + place, noise[place as usize % 64]));
-            undecided &= undecided - 1;
-        }
+        *word = W::above::<0, 64>(&lowest, noise);
+        *undecided = W::above::<0, 64>(&highest, noise) & !*word;
     }
     *lanes = save(state);
 }

@@ -27,8 +27,8 @@ pub(crate) trait Words: Copy {
     fn shift_left(self, bits: i64) -> Self;
     fn shift_right(self, bits: i64) -> Self;
     fn is_zero(self) -> bool;
-    /// A bit for each place where `a` is above `b`.
-    fn above(a: &[f32; 64], b: &[f32; 64]) -> u64;
+    /// A bit for each of some places, a multiple of 16 of them, where `a` is above `b`.
+    fn above<const FIRST: usize, const COUNT: usize>(a: &[f32; 64], b: &[f32; 64]) -> u64;
 
     #[inline(always)]
     fn rotate(self, bits: i64) -> Self {
@@ -93,8 +93,10 @@ impl Words for [u64; 8] {
     }
 
     #[inline(always)]
-    fn above(a: &[f32; 64], b: &[f32; 64]) -> u64 {
-        pack(&std::array::from_fn(|place| u8::from(a[place] > b[place])))
+    fn above<const FIRST: usize, const COUNT: usize>(a: &[f32; 64], b: &[f32; 64]) -> u64 {
+        pack(&std::array::from_fn(|place| {
+            u8::from(a[place] > b[place] && (FIRST..FIRST + COUNT).contains(&place))
+        }))
     }
 }
 
@@ -164,11 +166,12 @@ mod vector {
         }
 
         #[inline(always)]
-        fn above(a: &[f32; 64], b: &[f32; 64]) -> u64 {
+        fn above<const FIRST: usize, const COUNT: usize>(a: &[f32; 64], b: &[f32; 64]) -> u64 {
             let mut word = 0;
-            for part in 0..256 / R::BYTES {
+            for part in 4 * FIRST / R::BYTES..4 * (FIRST + COUNT) / R::BYTES {
                 let first = part * R::BYTES / 4;
-                word |= unsafe { R::above(a[first..].as_ptr(), b[first..].as_ptr()) } << first;
+                word |= unsafe { R::above(a[first..first + R::BYTES / 4].as_ptr(), b[first..].as_ptr()) }
+                    << first;
             }
             word
         }

@@ -20,8 +20,8 @@ pub mod scalar;
 mod screen;
 mod single_spins;
 
-pub use bits::{add_bit_counts, count_differences, signed_sum};
-pub use draw::{bernoulli_bytes, heat_bath, heat_bath_within, logistic_noise, quench};
+pub use bits::{add_bit_counts, count_differences, list_bits, signed_sum, subtract_signed};
+pub use draw::{Undecided, bernoulli_bytes, heat_bath, heat_bath_within, logistic_noise, quench};
 pub use isa::Isa;
 pub use lanes::Lanes;
 pub use matrix::{Field, Matrix};

@@ -90,3 +90,10 @@ pub fn update_in_turn(
     }
     spins
 }
+
+pub fn list_bits(words: &[u64], except: &[u64], first: u32) -> Vec<u32> {
+    (0..64 * words.len())
+        .filter(|&index| bit(words, index) && !bit(except, index))
+        .map(|index| first + index as u32)
+        .collect()
+}

@@ -91,7 +91,7 @@ fn single_spins() {
         let fields = std::array::from_fn(|_| random.within(99));
         let doubled = random.many(count, |random| std::array::from_fn(|_| random.within(20)));
         for drive in
-            [Drive { gain: 0.02, mean: 0.01, bias: -0.3 }, Drive { gain: 0.02, mean: 0.0, bias: 0.0 }]
+            [Drive { gain: 0.02, mean: 0.01, bias: -0.3 }, Drive { gain: 0.02, mean: 0.0, bias: 0.4 }]
         {
             let expected = scalar::update_in_turn(spins, 12, &fields, &doubled, drive, &noise);
             assert_eq!(update_in_turn(isa, spins, 12, &fields, &doubled, drive, &noise), expected);
@@ -108,6 +108,15 @@ fn sums_over_bits() {
             random.many(576, |random| random.word() as i32),
         );
         assert_eq!(count_differences(isa, &a, &b), scalar::count_differences(&a, &b));
+        let mut places = vec![7; random.below(300)];
+        list_bits(isa, &a, &b, 128, &mut places);
+        assert_eq!(places, scalar::list_bits(&a, &b, 128));
+        let mut sums = vec![0; 1 + random.below(64)];
+        subtract_signed(isa, &values, a[0], &mut sums);
+        assert_eq!(
+            sums.iter().map(|&sum| -i128::from(sum)).sum::<i128>(),
+            scalar::signed_sum(&values[..sums.len()], &a)
+        );
         assert_eq!(signed_sum(isa, &values, &a), scalar::signed_sum(&values, &a));
     });
 }
@@ -191,12 +200,16 @@ fn estimates_are_within_their_margins_and_decide_no_spin_wrongly() {
         for ((vector, estimates), margin) in vectors.iter().zip(estimates).zip(margins) {
             let exact: Vec<_> = (0..rows).map(|row| scalar::product(&matrix, row, vector) as i32).collect();
             assert!(exact.iter().zip(&estimates).all(|(exact, estimate)| (exact - estimate).abs() <= margin));
-            let (lanes, gain, mut spins, mut open) =
-                (random.lanes(), 0.1 / (size * bound) as f32, vec![0; rows.div_ceil(64)], Vec::new());
+            let (lanes, gain, mut spins, mut open) = (
+                random.lanes(),
+                0.1 / (size * bound) as f32,
+                vec![0; rows.div_ceil(64)],
+                Undecided::default(),
+            );
             heat_bath_within(isa, &mut lanes.clone(), gain, &estimates, margin, &mut spins, &mut open);
             let mut spins = unpack(&spins)[..rows].to_vec();
-            for (site, threshold) in open.into_iter().filter(|open| open.0 < rows as u32) {
-                spins[site as usize] = exact[site as usize] as f32 * gain > threshold;
+            for site in (0..rows).filter(|&site| open.words[site / 64] >> (site % 64) & 1 == 1) {
+                spins[site] = exact[site] as f32 * gain > open.thresholds.as_flattened()[site];
             }
             assert_eq!(spins, scalar::heat_bath(&mut lanes.clone(), gain, &exact));
         }
@@ -208,7 +221,7 @@ fn check_sums_of_rows<F: Field>(isa: Isa, random: &mut Random) {
     let [plus, minus] = [random.below(600), random.below(30)]
         .map(|count| random.many(count, |random| random.below(matrix.rows()) as u32));
     let mut sums = vec![F::wrap(5); matrix.stride()];
-    matrix.add_rows(isa, &plus, &minus, 2, &mut sums);
+    matrix.add_rows(isa, &plus, &minus, 1, &mut sums);
     for (column, sum) in sums.into_iter().enumerate() {
         assert_eq!(sum, F::wrap(5 + 2 * scalar::row_sum(&matrix, &plus, &minus, column)));
     }

@@ -1,4 +1,4 @@
-use hebbflow_kernels::{Isa, count_differences};
+use hebbflow_kernels::{Isa, count_differences, list_bits};
 
 use crate::Stream;
 
@@ -17,33 +17,14 @@ pub struct Flips {
 }
 
 impl Flips {
-    pub fn clear(&mut self) {
-        self.up.clear();
-        self.down.clear();
-    }
-
     pub fn is_empty(&self) -> bool {
         self.up.is_empty() && self.down.is_empty()
     }
 
-    /// Becomes the difference between two states.
-    pub fn between(&mut self, before: &Spins, after: &Spins) {
-        self.clear();
-        for (index, (&old, &new)) in before.words.iter().zip(&after.words).enumerate() {
-            self.note(index, old, new);
-        }
-    }
-
-    /// Notes the changes in the word with this index.
-    #[inline]
-    pub fn note(&mut self, index: usize, before: u64, after: u64) {
-        for (list, mut changed) in [(&mut self.up, after & !before), (&mut self.down, before & !after)] {
-            list.extend((0..changed.count_ones()).map(|_| {
-                let bit = changed.trailing_zeros();
-                changed &= changed - 1;
-                64 * index as u32 + bit
-            }));
-        }
+    /// Becomes the difference between two states of the spins from `first` on.
+    pub fn between(&mut self, before: &[u64], after: &[u64], first: usize) {
+        list_bits(Isa::active(), after, before, first as u32, &mut self.up);
+        list_bits(Isa::active(), before, after, first as u32, &mut self.down);
     }
 }
 

@@ -36,7 +36,7 @@ impl<'a> Machine<'a> {
                 None => Rc::new(Marginal::new(machine, patterns, chain.temperature)?),
             };
             let (Flips { up, down }, mut overlaps) = (chain.spins[0].sides(), vec![0; patterns.stride()]);
-            patterns.add_rows(Isa::active(), &up, &down, 1, &mut overlaps);
+            patterns.add_rows(Isa::active(), &up, &down, 0, &mut overlaps);
             if chain.reals.is_empty() {
                 chain.reals = marginal.hidden_mean(&overlaps);
             }
@@ -102,8 +102,8 @@ impl Ensemble for Machine<'_> {
         for (Walker { chain, overlaps, fields, .. }, gain) in self.walkers.iter_mut().zip(gains) {
             let before = chain.spins[0].clone();
             chain.spins[0].edit(|words| heat_bath(isa, &mut chain.stream.lanes, gain, fields, words));
-            flips.between(&before, &chain.spins[0]);
-            self.patterns.add_rows(isa, &flips.up, &flips.down, 2, overlaps);
+            flips.between(before.words(), chain.spins[0].words(), 0);
+            self.patterns.add_rows(isa, &flips.up, &flips.down, 1, overlaps);
         }
     }
 

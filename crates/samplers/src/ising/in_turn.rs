@@ -63,8 +63,7 @@ impl<F: Field> Network<'_, F> {
                     &self.fields(&walker.messages, &walker.fields, Layer::Sigma).as_chunks().0[index];
                 let after = update_in_turn(self.isa, before, *total, fields, doubled, drive, &thresholds);
                 walker.chain.spins[0].edit(|words| words[index] = after);
-                flips.clear();
-                flips.note(index, before, after);
+                flips.between(&[before], &[after], 64 * index);
                 *total += 2 * (flips.up.len() as i32 - flips.down.len() as i32);
                 self.follow(walker, Layer::Sigma, flips);
             }
@@ -90,13 +89,9 @@ impl<F: Field> Network<'_, F> {
                 let own = self.diagonal.get(site).map_or(0, |&own| own.into() * i64::from(spin));
                 if (drive.on(field.plus(-own), total - spin) > threshold) != (spin > 0) {
                     walker.chain.spins[layer.index()].flip(site);
-                    rows.add_rows(
-                        self.isa,
-                        &[site as u32],
-                        &[],
-                        -2 * spin,
-                        &mut walker.messages[layer.index()],
-                    );
+                    let flipped = [site as u32];
+                    let (up, down) = flipped.split_at(usize::from(spin < 0));
+                    rows.add_rows(self.isa, up, down, 1, &mut walker.messages[layer.index()]);
                     (total, walker.moved) = (total - 2 * spin, true);
                 }
             }

@@ -1,6 +1,6 @@
 //! Whole layers at once.
 
-use hebbflow_kernels::{Field, heat_bath, heat_bath_within, quench};
+use hebbflow_kernels::{Field, Undecided, heat_bath, heat_bath_within, list_bits, quench};
 use hebbflow_model::Layer;
 use hebbflow_physics::Flips;
 
@@ -18,13 +18,13 @@ impl<F: Field> Network<'_, F> {
                 (0..self.couplings.size(layer), |walker: &&mut Walker<F>| walker.chain.temperature > 0.0);
             match &self.screens[layer.index()] {
                 Some(screen) if walkers.iter().all(is_warm) => {
+                    let mut open = Undecided::default();
                     let margins = self.multiply(walkers, layer, sites, |vectors, fields| {
                         screen.borrow_mut().estimate(vectors, fields)
                     });
-                    walkers
-                        .iter_mut()
-                        .zip(margins)
-                        .for_each(|(walker, margin)| self.draw_from_estimates(walker, layer, margin));
+                    walkers.iter_mut().zip(margins).for_each(|(walker, margin)| {
+                        self.draw_from_estimates(walker, layer, margin, &mut open, &mut flips.up)
+                    });
                 }
                 _ => {
                     self.find_fields(walkers, layer, sites);
@@ -34,7 +34,7 @@ impl<F: Field> Network<'_, F> {
         }
         for (&layer, befores) in layers.iter().zip(befores) {
             for (walker, before) in walkers.iter_mut().zip(befores) {
-                flips.between(&before, &walker.chain.spins[layer.index()]);
+                flips.between(before.words(), walker.chain.spins[layer.index()].words(), 0);
                 self.follow(walker, layer, flips);
             }
         }
@@ -45,9 +45,10 @@ impl<F: Field> Network<'_, F> {
         Walker { chain, messages, fields, .. }: &mut Walker<F>,
         layer: Layer,
         margin: F,
+        open: &mut Undecided,
+        sites: &mut Vec<u32>,
     ) {
-        let (gain, spins, mut open) =
-            (self.drive(chain.temperature).gain, &mut chain.spins[layer.index()], Vec::with_capacity(256));
+        let (gain, spins) = (self.drive(chain.temperature).gain, &mut chain.spins[layer.index()]);
         spins.edit(|words| {
             heat_bath_within(
                 self.isa,
@@ -56,19 +57,20 @@ impl<F: Field> Network<'_, F> {
                 &fields[layer.index()],
                 margin,
                 words,
-                &mut open,
+                open,
             )
         });
-        let sites: Vec<_> =
-            open.iter().map(|&(site, _)| site).filter(|&site| (site as usize) < spins.size()).collect();
+        list_bits(self.isa, &open.words, spins.words(), 0, sites);
+        sites.truncate(sites.partition_point(|&site| (site as usize) < spins.size()));
         let exact = self.couplings.rows[layer.index()].some_products(
             self.isa,
-            &sites,
+            sites,
             &self.weighted(messages, layer),
         );
         spins.edit(|words| {
-            for (field, (site, threshold)) in exact.into_iter().zip(open) {
-                words[site as usize / 64] |= u64::from(field.to_f32() * gain > threshold) << (site % 64);
+            for (field, site) in exact.into_iter().zip(sites.iter().map(|&site| site as usize)) {
+                words[site / 64] |=
+                    u64::from(field.to_f32() * gain > open.thresholds.as_flattened()[site]) << (site % 64);
             }
         });
     }

@@ -5,7 +5,7 @@ mod layers;
 
 use std::cell::RefCell;
 
-use hebbflow_kernels::{Drive, Field, Isa, Screen, signed_sum};
+use hebbflow_kernels::{Drive, Field, Isa, Screen, signed_sum, subtract_signed};
 use hebbflow_model::Layer;
 use hebbflow_physics::{Couplings, Flips, Form};
 
@@ -92,7 +92,7 @@ impl<F: Field> Network<'_, F> {
         for (rows, spins) in self.couplings.rows.iter().zip(&chain.spins) {
             let Flips { up, down } = spins.sides();
             let mut message = zeros(rows.columns());
-            rows.add_rows(self.isa, &up, &down, 1, &mut message);
+            rows.add_rows(self.isa, &up, &down, 0, &mut message);
             messages.push(message);
         }
         let fields =
@@ -104,7 +104,7 @@ impl<F: Field> Network<'_, F> {
     fn follow(&self, walker: &mut Walker<F>, layer: Layer, flips: &Flips) {
         if !flips.is_empty() {
             let rows = &self.couplings.rows[layer.index()];
-            rows.add_rows(self.isa, &flips.up, &flips.down, 2, &mut walker.messages[layer.index()]);
+            rows.add_rows(self.isa, &flips.up, &flips.down, 1, &mut walker.messages[layer.index()]);
             walker.moved = true;
         }
     }
@@ -141,18 +141,16 @@ impl<F: Field> Network<'_, F> {
         if !self.factored {
             return;
         }
-        let (vectors, mut fields): (Vec<_>, Vec<_>) = (walkers.iter_mut())
-            .map(|walker| {
-                (self.weighted(&walker.messages, layer), &mut walker.fields[layer.index()][sites.clone()])
-            })
-            .unzip();
-        let vectors: Vec<&[F]> = vectors.iter().map(AsRef::as_ref).collect();
-        self.couplings.rows[layer.index()].products(self.isa, sites.clone(), &vectors, &mut fields);
+        let rows = &self.couplings.rows[layer.index()];
+        self.multiply(walkers, layer, sites.clone(), |vectors, fields| {
+            rows.products(self.isa, sites.clone(), vectors, fields)
+        });
         if !self.diagonal.is_empty() {
             for Walker { chain, fields, .. } in walkers.iter_mut().map(|walker| &mut **walker) {
-                for site in sites.clone() {
-                    fields[0][site] = fields[0][site]
-                        .plus(-self.diagonal[site].into() * i64::from(chain.spins[0].sign(site)));
+                let words =
+                    fields[0][sites.clone()].chunks_mut(64).zip(self.diagonal[sites.clone()].chunks(64));
+                for ((fields, diagonal), &word) in words.zip(&chain.spins[0].words()[sites.start / 64..]) {
+                    subtract_signed(self.isa, diagonal, word, fields);
                 }
             }
         }
