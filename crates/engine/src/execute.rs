@@ -17,6 +17,8 @@ use crate::point::Point;
 /// A model is stored if it took this long to build, and longer than reading it back would.
 const SLOW_SECONDS: f64 = 0.5;
 const SLOW_SECONDS_PER_BYTE: f64 = 1e-7;
+/// Encoding a model takes some twenty times its size, which `--memory` does not count.
+const MOST_BYTES_STORED: f64 = 2e7;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -38,6 +40,8 @@ pub struct Executor<'a> {
     pub cache: &'a Cache,
     pub limits: Limits,
     pub observer: &'a dyn Observer,
+    /// Computes from nothing and keeps nothing, to compare with what the cache has.
+    pub is_trial: bool,
 }
 
 struct Queue {
@@ -117,6 +121,7 @@ impl Executor<'_> {
                 .tasks
                 .iter()
                 .zip(&outcomes)
+                .filter(|_| !self.is_trial)
                 .filter_map(|(task, outcome)| Some((task, outcome.as_ref().ok()?)));
             self.cache.cells.add(
                 finished
@@ -158,7 +163,8 @@ impl Executor<'_> {
             };
         let (stage, key) = (&self.pipeline.stages[point.stage], point.cell_key(sample));
         let cost = stage.kind.stage.cost(&point.params);
-        let may_be_stored = stage.store.unwrap_or(cost.seconds > SLOW_SECONDS / 20.0);
+        let may_be_stored = !self.is_trial
+            && stage.store.unwrap_or(cost.seconds > SLOW_SECONDS / 20.0 && cost.bytes < MOST_BYTES_STORED);
         let stored = if may_be_stored { self.cache.models.get(&[key])?.remove(&key) } else { None };
 
         let began = Instant::now();
@@ -179,7 +185,7 @@ impl Executor<'_> {
         Ok(built.map_err(|error| format!("`{}` could not be built: {error:#}", stage.name)))
     }
 
-    fn stored(&self, point: &Point, sample: u32, output: Arc<Output>) -> Stored {
+    pub fn stored(&self, point: &Point, sample: u32, output: Arc<Output>) -> Stored {
         let mut params = point.hashed();
         if point.samples.is_some() {
             params.0.extend([("seed", Value::from(point.seed as f64)), ("sample", f64::from(sample).into())]);

@@ -457,36 +457,23 @@ impl<'a> Expansion<'a> {
     pub fn finish(mut self, kind_key: Key, mut group: impl FnMut(usize, &Draft) -> Option<Group>) -> Points {
         let bundles = couple(&mut self.drafts);
         let reads = self.stage.kind.about.reads;
-        let mut bytes = Vec::new();
+        self.points.list.reserve(self.drafts.len());
         for (index, (draft, bundle)) in std::mem::take(&mut self.drafts).into_iter().zip(bundles).enumerate()
         {
             let group = group(index, &draft).map(Box::new);
             let Draft { parent, resolved, axes, seed, samples } = draft;
-            bytes.clear();
-            let input = match (&group, &parent) {
-                (Some(group), _) => {
-                    group.rows.encode(&mut bytes);
-                    group.search.iter().for_each(|search| bytes.extend(format!("{search:?}").bytes()));
-                    Key::of_bytes(&bytes)
-                }
-                (_, Some(parent)) if matches!(reads, Reads::Parameters(_)) => {
-                    std::iter::successors(Some(&*parent.params), |params| params.upstream.as_deref())
-                        .for_each(|params| params.own.encode(&mut bytes));
-                    Key::of_bytes(&bytes)
-                }
-                (_, parent) => parent.as_ref().map(|parent| parent.key).unwrap_or_default(),
-            };
             let uses_seed = resolved.uses_seed
                 && group.as_ref().is_none_or(|group| group.rows.is_noisy() || reads != Reads::Rows);
-            let key = kind_key.cell(&resolved.hashed, if uses_seed { seed } else { 0 }, input);
+            let parent_key = parent.as_ref().map(|parent| parent.key).unwrap_or_default();
             let upstream =
                 parent.as_ref().filter(|_| group.is_none()).map(|parent| Arc::clone(&parent.params));
             let (mut own, mut shown) = (resolved.hashed, resolved.shown);
             own.0.shrink_to_fit();
             shown.0.shrink_to_fit();
             let params = Arc::new(Params { own, upstream });
-            self.points.list.push(Arc::new(Point {
-                stage: self.index,
+            let (stage, key, sample_keys) = (self.index, Key::default(), Default::default());
+            let point = Point {
+                stage,
                 parent,
                 params,
                 shown,
@@ -495,9 +482,13 @@ impl<'a> Expansion<'a> {
                 seed,
                 uses_seed,
                 samples,
+                sample_keys,
                 bundle,
                 group,
-            }));
+            };
+            self.points
+                .list
+                .push(Arc::new(Point { key: point.key_from(kind_key, reads, parent_key), ..point }));
         }
         self.add_columns();
         self.points

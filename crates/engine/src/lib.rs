@@ -1,12 +1,15 @@
 //! From a pipeline to its tables: sweeps become cells, cells become keys, and what the cache lacks is computed,
 //! in rounds. It knows nothing of physics.
 
+mod adopt;
 mod assemble;
+mod audit;
 mod batch;
 mod checks;
 mod demand;
 mod execute;
 mod expand;
+mod forecast;
 mod group;
 mod join;
 mod layout;
@@ -18,6 +21,8 @@ mod session;
 mod survey;
 mod tally;
 
+pub use adopt::Adoption;
+pub use audit::{Audit, Sampling};
 pub use checks::{CheckRow, Verdict};
 pub use execute::{Limits, Observer};
 pub use session::{Results, Session, StageResult};

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use crate::assemble::assemble;
 use crate::demand::Demand;
+use crate::execute::Outcome;
 use crate::expand::Expansion;
 use crate::group::{self, Grouping, NOT_COMPUTED};
 use crate::join::join;
@@ -52,6 +53,8 @@ pub struct Planner<'a> {
     pub searches: FxHashMap<Slot, Searches>,
     pub probes_made: usize,
     pub known: KeyMap<Known>,
+    /// The prefixes of its keys, in the order that they were asked for.
+    pub used: Vec<u64>,
     pub missing: Vec<Task>,
     /// The stages whose searches are being waited for.
     waiting: Vec<usize>,
@@ -65,7 +68,7 @@ impl<'a> Planner<'a> {
         cache: &'a Cache,
         points: FxHashMap<Slot, Arc<Points>>,
     ) -> Planner<'a> {
-        let (requested, tables, searches, known, missing, waiting) = Default::default();
+        let (requested, tables, searches, known, used, missing, waiting) = Default::default();
         let imagined = Arc::new(Output::null(NOT_COMPUTED));
         Planner {
             pipeline,
@@ -78,6 +81,7 @@ impl<'a> Planner<'a> {
             searches,
             probes_made: 0,
             known,
+            used,
             missing,
             waiting,
             imagined,
@@ -129,6 +133,21 @@ impl<'a> Planner<'a> {
         Ok(Some(table))
     }
 
+    /// Takes in what became of a missing cell.
+    pub fn learn(&mut self, key: Key, outcome: Outcome) {
+        self.known.entry(key).and_modify(|known| {
+            known.failed = outcome.is_err();
+            known.output =
+                Some(outcome.unwrap_or_else(|cause| Arc::new(Output::null(&format!("failed: {cause}")))));
+        });
+    }
+
+    /// Frees its cells on another thread, since doing so one by one takes a tenth of an unchanged rerun.
+    pub fn abandon(self) {
+        let cells = (self.known, self.points);
+        let _ = std::thread::Builder::new().spawn(move || drop(cells));
+    }
+
     fn is_complete(&self, points: &Points) -> bool {
         let is_there =
             |(_, key): (u32, Key)| self.known.get(&key).is_some_and(|known| known.output.is_some());
@@ -150,6 +169,7 @@ impl<'a> Planner<'a> {
         for (point, sample, key) in new {
             self.known.entry(key).or_insert_with(|| {
                 let output = found.remove(&key);
+                self.used.push(key.prefix());
                 self.missing.extend(output.is_none().then(|| Task { point: Arc::clone(point), sample, key }));
                 Known { missed_by: output.is_none().then_some(stage as u32), output, failed: false }
             });

@@ -1,6 +1,6 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use hebbflow_api::{Cell, Facts, Model, Name, Params, Record, Role, Search, Table, Value};
+use hebbflow_api::{Cell, Facts, Model, Name, Params, Reads, Record, Role, Search, Table, Value};
 use hebbflow_store::Key;
 
 /// One stage at one point of every axis but `sample`: as many cells as it has samples.
@@ -18,6 +18,8 @@ pub struct Point {
     pub seed: u64,
     pub uses_seed: bool,
     pub samples: Option<u32>,
+    /// Made on first use, since every round asks for them again.
+    pub sample_keys: OnceLock<Box<[Key]>>,
     /// Points that depend on each other have the same one, and are best computed together.
     pub bundle: Option<Key>,
     pub group: Option<Box<Group>>,
@@ -46,8 +48,40 @@ impl Point {
         names.iter().map(|name| self.value(name).cloned().unwrap_or_default()).collect()
     }
 
+    /// Its key, given that of its kind and, if it reads a model, that of its parent.
+    pub fn key_from(&self, kind: Key, reads: Reads, parent_key: Key) -> Key {
+        let mut bytes = Vec::new();
+        let input = match (&self.group, reads) {
+            (Some(group), _) => {
+                group.rows.encode(&mut bytes);
+                group.search.iter().for_each(|search| bytes.extend(format!("{search:?}").bytes()));
+                Key::of_bytes(&bytes)
+            }
+            (_, Reads::Parameters(_)) => {
+                bytes.reserve(256);
+                self.params_chain().skip(1).for_each(|params| params.own.encode(&mut bytes));
+                Key::of_bytes(&bytes)
+            }
+            _ => parent_key,
+        };
+        kind.cell(&self.params.own, if self.uses_seed { self.seed } else { 0 }, input)
+    }
+
+    /// Its own, and then those upstream.
+    pub fn params_chain(&self) -> impl Iterator<Item = &Params> {
+        std::iter::successors(Some(&*self.params), |params| params.upstream.as_deref())
+    }
+
     pub fn cell_key(&self, sample: u32) -> Key {
-        if self.samples.is_some() { self.key.sample(sample) } else { self.key }
+        let Some(count) = self.samples else { return self.key };
+        self.sample_keys.get_or_init(|| (0..count).map(|sample| self.key.sample(sample)).collect())
+            [sample as usize]
+    }
+
+    /// Where one of its cells is on these axes, and on `sample`.
+    pub fn place(&self, axes: &[Name], sample: u32) -> Record {
+        let sample = self.samples.map(|_| ("sample", f64::from(sample).into()));
+        axes.iter().copied().zip(self.values(axes)).chain(sample).collect()
     }
 
     /// Each sample and its key.
@@ -70,8 +104,7 @@ impl Point {
 
     /// Its hashed parameters and those upstream, the furthest first.
     pub fn hashed(&self) -> Record {
-        let chain: Vec<_> =
-            std::iter::successors(Some(&*self.params), |params| params.upstream.as_deref()).collect();
+        let chain: Vec<_> = self.params_chain().collect();
         let mut all = Record::default();
         chain
             .iter()

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hebbflow_api::{Name, Value};
-use hebbflow_pipeline::Pipeline;
+use hebbflow_api::{Name, Reads, Value};
+use hebbflow_pipeline::{Pipeline, StageSpec};
 use hebbflow_store::{Key, StageHistory};
 
 use crate::layout::Layout;
-use crate::point::Points;
+use crate::point::{Point, Points};
 
 /// Beyond this many values, only a digest of them is remembered.
 const MOST_VALUES: usize = 1000;
@@ -15,24 +15,27 @@ const MOST_VALUES: usize = 1000;
 /// It reads the same records that the keys are made from, so the two cannot drift apart.
 pub fn describe(pipeline: &Pipeline, index: usize, layout: &Layout, points: &Points) -> StageHistory {
     let stage = &pipeline.stages[index];
+    // A model enters a key by its own, and so does the code that builds it.
+    let model_read = |stage: &&StageSpec| {
+        let reads_model = matches!(stage.kind.about.reads, Reads::Model(_));
+        stage.inputs.first().filter(|_| reads_model).map(|input| &pipeline.stages[input.value])
+    };
+    let code = std::iter::successors(Some(stage), model_read).flat_map(|stage| &stage.kind.about.code.0);
     let mut values = BTreeMap::<Name, BTreeSet<Value>>::new();
-    let mut previous = None;
+    let mut previous = Vec::new();
     for point in &points.list {
-        let seed = point.uses_seed.then(|| ("seed", Value::from(point.seed as f64)));
-        let samples = point
-            .samples
-            .filter(|_| stage.param("samples").is_some())
-            .map(|count| ("samples", f64::from(count).into()));
-        let own = &point.params.own.0;
-        let is_new = |(place, field): &(usize, &(Name, Value))| {
-            previous.is_none_or(|before: &Vec<(Name, Value)>| before.get(*place) != Some(*field))
-        };
-        for (name, value) in
-            own.iter().enumerate().filter(is_new).map(|(_, field)| field).chain(&seed).chain(&samples)
-        {
-            values.entry(name).or_default().insert(value.clone());
+        let models = || std::iter::successors(Some(&**point), |point| point.parent.as_deref());
+        let is_drawn = |model: &&Point| model.uses_seed && (point.uses_seed || point.samples.is_some());
+        let seeds = models().filter(is_drawn).map(|model| ("seed", Value::from(model.seed as f64)));
+        let samples = point.samples.map(|count| ("samples", f64::from(count).into()));
+        let hashed = point.params_chain().flat_map(|params| params.own.0.iter().cloned());
+        let fields: Vec<_> = hashed.chain(seeds).chain(samples).collect();
+        for (place, (name, value)) in fields.iter().enumerate() {
+            if previous.get(place) != fields.get(place) {
+                values.entry(name).or_default().insert(value.clone());
+            }
         }
-        previous = Some(own);
+        previous = fields;
     }
     for (axis, search, _) in &layout.searches {
         if let Some(probes) = values.get_mut(axis) {
@@ -51,14 +54,8 @@ pub fn describe(pipeline: &Pipeline, index: usize, layout: &Layout, points: &Poi
     StageHistory {
         kind: stage.kind.about.name.to_owned(),
         inputs: stage.needs().map(|input| pipeline.stages[input.value].name.to_owned()).collect(),
-        code: stage
-            .kind
-            .about
-            .code
-            .0
-            .iter()
-            .map(|&(part, hash)| (part.to_owned(), hash.to_owned()))
-            .collect(),
+        code: code.map(|&(part, hash)| (part.to_owned(), hash.to_owned())).collect(),
+        failures: 0,
         values: values
             .into_iter()
             .map(|(name, values)| (name.trim_start_matches('_').to_owned(), listed(values)))
@@ -75,7 +72,7 @@ fn few(values: &[&String]) -> String {
     }
 }
 
-/// What changed in the stage itself.
+/// What changed in the stage and in the models that it reads.
 pub fn changes(before: Option<&StageHistory>, now: &StageHistory) -> Vec<String> {
     let Some(before) = before else { return vec!["new stage".to_owned()] };
     if before.kind != now.kind {
@@ -93,6 +90,8 @@ pub fn changes(before: Option<&StageHistory>, now: &StageHistory) -> Vec<String>
         let old = before.values.get(name).map_or(&[][..], Vec::as_slice);
         match (old, &values.iter().filter(|value| !old.contains(value)).collect::<Vec<_>>()[..]) {
             (_, []) => {}
+            // Fewer samples are among the old ones.
+            ([old], [new]) if name == "samples" && new.parse::<u32>().ok() < old.parse().ok() => {}
             ([], gained) => reasons.push(format!("{name} set to {}", few(gained))),
             ([old], [new]) if values.len() == 1 => {
                 reasons.push(format!("{name} changed from {old} to {new}"))
@@ -103,5 +102,6 @@ pub fn changes(before: Option<&StageHistory>, now: &StageHistory) -> Vec<String>
     let dropped =
         before.values.keys().filter(|name| !now.values.is_empty() && !now.values.contains_key(*name));
     reasons.extend(dropped.map(|name| format!("{name} no longer applies")));
+    reasons.extend((before.failures > 0).then(|| format!("{} failed last time", before.failures)));
     reasons
 }

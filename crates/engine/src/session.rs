@@ -1,4 +1,4 @@
-//! One pipeline against one cache: run it, or plan it.
+//! One pipeline against one cache: opening it, and running it.
 
 use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use hebbflow_api::{Kind, Output, Table};
+use hebbflow_api::{About, Kind, Table};
 use hebbflow_pipeline::{Pipeline, Problem, Problems, Request};
-use hebbflow_store::{Cache, History};
+use hebbflow_store::{Build, Cache, Claim, History, Key, StageHistory, Variant};
 use rustc_hash::FxHashMap;
 
 use crate::batch::{self, Job};
@@ -16,9 +16,9 @@ use crate::checks::{self, Verdict};
 use crate::demand::Demand;
 use crate::execute::{Executor, Limits, Observer};
 use crate::layout::{Layout, lay_out};
-use crate::planner::{Planner, Slot};
+use crate::planner::{Planner, Slot, Task};
 use crate::point::Points;
-use crate::tally::{Certainty, Tally};
+use crate::tally::Tally;
 use crate::{reasons, survey};
 
 const PUBLISH_EVERY: Duration = Duration::from_secs(2);
@@ -27,8 +27,9 @@ const PUBLISH_EVERY: Duration = Duration::from_secs(2);
 pub struct Session {
     pub pipeline: Pipeline,
     /// What the cache remembers it by.
-    identity: String,
-    layouts: Vec<Layout>,
+    pub variant: Variant,
+    pub(crate) build: Build,
+    pub(crate) layouts: Vec<Layout>,
     surveyed: FxHashMap<Slot, Arc<Points>>,
 }
 
@@ -57,8 +58,11 @@ impl Session {
         let layouts = lay_out(&pipeline, &mut problems);
         let (_, surveyed) = survey::survey(&pipeline, &layouts, &mut problems);
         let path = request.path.canonicalize().unwrap_or_else(|_| request.path.clone());
-        let identity = format!("{}\n{}", path.display(), request.profile.as_deref().unwrap_or_default());
-        problems.into_result().map(|()| Session { pipeline, identity, layouts, surveyed })
+        let (profile, sets) = (request.profile.clone(), request.sets.clone());
+        let variant = Variant { file: path.to_string_lossy().into_owned(), profile, sets };
+        let keyed = |About { name, code, .. }: &About| (name.to_string(), Key::of_kind(name, code));
+        let build = kinds.iter().map(|kind| keyed(&kind.about)).collect();
+        problems.into_result().map(|()| Session { pipeline, variant, build, layouts, surveyed })
     }
 
     pub fn has_table(&self, stage: usize) -> bool {
@@ -83,7 +87,7 @@ impl Session {
         Ok(needed)
     }
 
-    fn planner<'a>(&'a self, cache: &'a Cache) -> Planner<'a> {
+    pub(crate) fn planner<'a>(&'a self, cache: &'a Cache) -> Planner<'a> {
         Planner::new(&self.pipeline, &self.layouts, cache, self.surveyed.clone())
     }
 
@@ -96,7 +100,8 @@ impl Session {
         observer: &dyn Observer,
     ) -> Result<Results> {
         let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
-        let executor = Executor { pipeline: &self.pipeline, cache, limits, observer };
+        let executor = Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false };
+        let mut claim = cache.claim(&self.variant)?;
         let (finished, ticks) = channel::<()>();
         let computed = std::thread::scope(|scope| {
             scope.spawn(move || {
@@ -105,16 +110,15 @@ impl Session {
                 }
             });
             let _stops_the_ticks = finished;
-            self.rounds(&needed, &mut planner, &executor)
+            self.rounds(&needed, &mut planner, &executor, &mut claim)
         });
         computed.and(cache.seal())?;
 
-        let (mut history, mut stages) = (cache.history(&self.identity), Vec::new());
-        let before = history.clone();
+        let (history, mut stages) = (cache.history(&self.history_name()), Vec::new());
         planner.pretends = true;
         for (index, stage) in self.pipeline.stages.iter().enumerate() {
             let tally = planner.tally(index);
-            let is_there = needed[index] || (tally.computed == 0 && tally.certainty == Certainty::Exact);
+            let is_there = needed[index] || !tally.has_work();
             let table =
                 if is_there && self.has_table(index) { planner.table(index, &Demand::new())? } else { None };
             if needed[index] && table.as_ref().is_some_and(|table| table.rows() == 0) {
@@ -123,15 +127,7 @@ impl Session {
                     stage.name
                 );
             }
-            let is_outdated = !is_there && before.stages.contains_key(stage.name);
-            if let Some(points) =
-                planner.points(index, &Demand::new()).ok().flatten().filter(|_| needed[index])
-            {
-                history.stages.insert(
-                    stage.name.to_owned(),
-                    reasons::describe(&self.pipeline, index, &self.layouts[index], &points),
-                );
-            }
+            let is_outdated = !is_there && history.stages.contains_key(stage.name);
             stages.push(StageResult {
                 tally: needed[index].then_some(tally),
                 reasons: Vec::new(),
@@ -139,8 +135,9 @@ impl Session {
                 is_outdated,
             });
         }
-        if history != before {
-            self.remember(cache, &history);
+        // A cache that may only be read is still good for that.
+        if let Err(error) = self.remember(cache, history, claim, &mut planner, &stages) {
+            tracing::debug!("{error:#}");
         }
         let mut verdicts = Vec::new();
         for check in self
@@ -153,17 +150,52 @@ impl Session {
                 check.stages().filter_map(|link| stages[link.value].table.as_ref()).collect();
             verdicts.push(checks::judge(&self.pipeline, check, tables[0], tables.get(1).copied())?);
         }
+        planner.abandon();
         Ok(Results { stages, verdicts })
     }
 
-    /// A cache that may only be read is still good for that.
-    fn remember(&self, cache: &Cache, history: &History) {
-        if let Err(error) = cache.set_history(&self.identity, history) {
-            tracing::debug!("{error:#}");
-        }
+    /// Overrides share a history, so that a plan can say what they change.
+    pub(crate) fn history_name(&self) -> String {
+        format!("{}\n{}", self.variant.file, self.variant.profile.as_deref().unwrap_or_default())
     }
 
-    fn rounds(&self, needed: &[bool], planner: &mut Planner, executor: &Executor) -> Result<()> {
+    /// Records what the run used, for `gc`, and what its stages were, for `plan`.
+    fn remember(
+        &self,
+        cache: &Cache,
+        mut history: History,
+        claim: Claim,
+        planner: &mut Planner,
+        stages: &[StageResult],
+    ) -> Result<()> {
+        let failures: Vec<_> =
+            stages.iter().map(|stage| Some(stage.tally.as_ref()?.failures.len())).collect();
+        let used = std::mem::take(&mut planner.used);
+        let sum = used.iter().fold(0, |sum: u64, &prefix| sum.wrapping_add(prefix));
+        claim.settle(used, failures.iter().all(|&count| count == Some(0)))?;
+
+        let names: Vec<_> = self.pipeline.stages.iter().map(|stage| stage.name).collect();
+        let digest = Key::of_bytes(format!("{names:?} {failures:?} {sum}").as_bytes());
+        if std::mem::replace(&mut history.digest, digest) == digest {
+            return Ok(());
+        }
+        for (index, failures) in
+            failures.into_iter().enumerate().filter_map(|(index, count)| Some((index, count?)))
+        {
+            let points = planner.points(index, &Demand::new())?.unwrap_or_default();
+            let described = reasons::describe(&self.pipeline, index, &self.layouts[index], &points);
+            history.stages.insert(names[index].to_owned(), StageHistory { failures, ..described });
+        }
+        cache.set_history(&self.history_name(), &history)
+    }
+
+    fn rounds(
+        &self,
+        needed: &[bool],
+        planner: &mut Planner,
+        executor: &Executor,
+        claim: &mut Claim,
+    ) -> Result<()> {
         loop {
             for index in (0..needed.len()).filter(|&index| needed[index]) {
                 planner.points(index, &Demand::new())?;
@@ -171,22 +203,17 @@ impl Session {
             if planner.missing.is_empty() {
                 return Ok(());
             }
-            let jobs = batch::jobs(
-                &self.pipeline,
-                std::mem::take(&mut planner.missing),
-                rayon::current_num_threads(),
-                executor.limits.memory,
-            );
-            self.check_memory(&jobs, executor.limits)?;
-            for (key, outcome) in executor.run(jobs)? {
-                planner.known.entry(key).and_modify(|known| {
-                    known.failed = outcome.is_err();
-                    known.output = Some(
-                        outcome.unwrap_or_else(|cause| Arc::new(Output::null(&format!("failed: {cause}")))),
-                    );
-                });
-            }
+            let jobs = self.jobs(std::mem::take(&mut planner.missing), executor.limits)?;
+            claim.note(&planner.used)?;
+            executor.cache.note_build(&self.build)?;
+            executor.run(jobs)?.into_iter().for_each(|(key, outcome)| planner.learn(key, outcome));
         }
+    }
+
+    /// Fails if one of the cells cannot fit in memory.
+    pub(crate) fn jobs(&self, tasks: Vec<Task>, limits: Limits) -> Result<Vec<Job>, Problem> {
+        let jobs = batch::jobs(&self.pipeline, tasks, rayon::current_num_threads(), limits.memory);
+        self.check_memory(&jobs, limits).map(|()| jobs)
     }
 
     fn check_memory(&self, jobs: &[Job], limits: Limits) -> Result<(), Problem> {
@@ -203,69 +230,5 @@ impl Session {
             task.point.hashed()
         );
         Err(self.pipeline.stages[task.point.stage].span.problem(message))
-    }
-
-    /// What [`Self::run`] would compute, and why.
-    pub fn plan(&self, targets: &[String], cache: &Cache, limits: Limits) -> Result<Results> {
-        let (needed, mut planner, history) =
-            (self.needed(targets)?, self.planner(cache), cache.history(&self.identity));
-        planner.pretends = true;
-        let mut stages = Vec::<StageResult>::new();
-        for (index, stage) in self.pipeline.stages.iter().enumerate() {
-            let is_waiting = |link: &usize| {
-                stages[*link]
-                    .tally
-                    .as_ref()
-                    .is_some_and(|tally| tally.computed > 0 || tally.certainty != Certainty::Exact)
-            };
-            let waiting: Vec<_> = stage.needs().map(|link| link.value).filter(is_waiting).collect();
-            let points = match needed[index].then(|| planner.points(index, &Demand::new())) {
-                Some(Err(error)) if waiting.is_empty() || !error.is::<Problem>() => return Err(error),
-                points => points.and_then(Result::ok).flatten(),
-            };
-            let tally = needed[index].then(|| planner.tally(index));
-            let mut reasons = Vec::new();
-            if tally.as_ref().is_some_and(|tally| tally.computed > 0 || tally.certainty != Certainty::Exact) {
-                let (before, now) = (
-                    history.stages.get(stage.name),
-                    reasons::describe(
-                        &self.pipeline,
-                        index,
-                        &self.layouts[index],
-                        &points.unwrap_or_default(),
-                    ),
-                );
-                reasons = reasons::changes(before, &now);
-                reasons.extend(
-                    waiting
-                        .iter()
-                        .filter(|_| before.is_some())
-                        .map(|&link| format!("`{}` has new cells", self.pipeline.stages[link].name)),
-                );
-                if reasons.is_empty() {
-                    let reason = match before {
-                        Some(before) if before.inputs != now.inputs => "its input is another stage",
-                        _ if !self.layouts[index].searches.is_empty() => "a search needs other probes",
-                        _ if stage.kind.about.reads == hebbflow_api::Reads::Rows => {
-                            "the rows that it reads changed, or its cells were lost"
-                        }
-                        _ => "new combinations of values, or cells that failed or were lost",
-                    };
-                    reasons.push(reason.to_owned());
-                }
-            }
-            stages.push(StageResult { tally, reasons, ..Default::default() });
-        }
-        let jobs = batch::jobs(&self.pipeline, std::mem::take(&mut planner.missing), 1, limits.memory);
-        self.check_memory(&jobs, limits)?;
-        for job in &jobs {
-            for (place, batch) in job.batches.iter().enumerate() {
-                let Some(tally) = &mut stages[batch.tasks[0].point.stage].tally else { continue };
-                tally.cost.seconds +=
-                    batch.cost.seconds + if place == 0 { job.model_cost.seconds } else { 0.0 };
-                tally.cost.bytes = tally.cost.bytes.max(job.bytes(1));
-            }
-        }
-        Ok(Results { stages, verdicts: Vec::new() })
     }
 }

@@ -32,6 +32,13 @@ pub struct Tally {
     pub cost: Cost,
 }
 
+impl Tally {
+    /// Whether a plan has something to compute, or may have.
+    pub fn has_work(&self) -> bool {
+        self.computed > 0 || self.certainty != Certainty::Exact
+    }
+}
+
 impl Planner<'_> {
     /// A cell that two stages share counts as computed for the first, and cached for the second.
     pub fn tally(&mut self, stage: usize) -> Tally {
@@ -48,15 +55,13 @@ impl Planner<'_> {
                 {
                     None => (tally.computed, tally.certainty) = (tally.computed + 1, Certainty::AtMost),
                     Some(known) if known.failed => {
-                        let mut at: Record = axes.iter().copied().zip(point.values(&axes)).collect();
-                        at.0.extend(point.samples.map(|_| ("sample", f64::from(sample).into())));
                         let status = known
                             .output
                             .iter()
                             .flat_map(|output| &output.entries)
                             .find(|entry| entry.name == STATUS);
                         tally.failures.push(Failure {
-                            at,
+                            at: point.place(&axes, sample),
                             cause: status.map(|entry| entry.value.to_string()).unwrap_or_default(),
                         });
                     }

@@ -43,7 +43,7 @@ pub fn of_modules() -> io::Result<()> {
         for module in reachable(root, &modules) {
             let text = &modules[module];
             parts.insert(format!("{}/{module}", crate_name()), hash([text]));
-            let named = dependencies.iter().filter(|(name, _)| text.contains(&format!("{name}::")));
+            let named = dependencies.iter().filter(|(name, _)| text.contains(name.as_str()));
             parts.extend(named.flat_map(|(_, theirs)| theirs.clone()));
         }
         lines += &format!("{root}:{};", join(&parts));
@@ -61,6 +61,9 @@ fn reachable<'a>(root: &'a str, modules: &'a BTreeMap<String, String>) -> BTreeS
             let name = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
             waiting.extend(if modules.contains_key(name) { vec![name] } else { vec!["lib", "main"] });
         }
+        // Inside a folder, `super::` may lead out of it.
+        let outward = modules.keys().filter(|name| text.contains(&format!("super::{name}")));
+        waiting.extend(outward.map(String::as_str));
     }
     found
 }

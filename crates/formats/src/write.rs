@@ -54,9 +54,13 @@ impl Sheet<'_> {
     pub fn to_parquet(&self) -> Result<Vec<u8>> {
         let columns = self.columns.iter().map(|column| (&column.name, arrow_array(column), true));
         let batch = RecordBatch::try_from_iter_with_nullable(columns)?;
-        let properties = WriterProperties::builder()
+        let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_created_by("hebbflow".into());
+        // Outputs seldom repeat, so a dictionary of them costs time and saves nothing.
+        for column in self.columns.iter().filter(|column| column.role == Role::Output) {
+            properties = properties.set_column_dictionary_enabled(column.name.as_ref().into(), false);
+        }
         let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
         writer.write(&batch)?;
         Ok(writer.into_inner()?)

@@ -33,6 +33,31 @@ impl PipelineOptions {
     }
 }
 
+/// Any number of pipelines, for the commands that look after a cache.
+#[derive(Args)]
+pub struct NamedPipelines {
+    /// Pipeline files; the cache remembers those that have run on it
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Apply one of their [profiles]
+    #[arg(long, requires = "files")]
+    profile: Option<String>,
+    /// Override a value in each, as in data.samples=4
+    #[arg(long = "set", value_name = "KEY=VALUE", requires = "files")]
+    sets: Vec<String>,
+}
+
+impl NamedPipelines {
+    pub fn requests(&self) -> Vec<Request> {
+        let request = |path: &PathBuf| Request {
+            path: path.clone(),
+            profile: self.profile.clone(),
+            sets: self.sets.clone(),
+        };
+        self.files.iter().map(request).collect()
+    }
+}
+
 #[derive(Args)]
 pub struct CacheOptions {
     /// The cache folder

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use hebbflow_store::write_atomically;
+use hebbflow_store::{is_partial, write_atomically};
 
 const LIST: &str = ".hebbflow-files";
 
@@ -17,21 +17,21 @@ pub struct ResultsFolder {
 }
 
 impl ResultsFolder {
-    /// Fails now, rather than after the work, if the folder cannot be made or one of `names` is somebody else's.
+    /// Fails now, rather than after the work, if the folder cannot be written or one of `names` is somebody else's.
     pub fn open(path: PathBuf, pipeline: &str, names: &[String]) -> Result<ResultsFolder> {
-        fs::create_dir_all(&path).with_context(|| {
-            format!("cannot create the results folder {}; choose another with --out", path.display())
+        fs::create_dir_all(&path).and_then(|()| tempfile::tempfile_in(&path)).with_context(|| {
+            format!("cannot write to the results folder {}; choose another with --out", path.display())
         })?;
+        // Seen before the list is read, since a run alongside lists its files before it writes them.
+        let present: Vec<_> =
+            names.iter().filter(|name| path.join(name).symlink_metadata().is_ok()).collect();
         let list = fs::read_to_string(path.join(LIST)).unwrap_or_default();
         let is_plain = |name: &str| Path::new(name).file_name() == Some(name.as_ref());
         let entries =
             list.lines().filter_map(|line| line.split_once('\t')).filter(|(name, _)| is_plain(name));
         let owners: BTreeMap<_, _> =
             entries.map(|(name, owner)| (name.to_owned(), owner.to_owned())).collect();
-        if let Some(name) = names
-            .iter()
-            .find(|name| !owners.contains_key(*name) && path.join(name).symlink_metadata().is_ok())
-        {
+        if let Some(name) = present.into_iter().find(|name| !owners.contains_key(*name)) {
             bail!(
                 "{} is there already, and hebbflow did not write it; move it, or choose another folder with --out",
                 path.join(name).display()
@@ -42,6 +42,9 @@ impl ResultsFolder {
 
     /// Writes the files that differ, and removes this pipeline's others unless they are `kept`.
     pub fn update(mut self, files: &[(String, Vec<u8>)], kept: &[String]) -> Result<()> {
+        for left in fs::read_dir(&self.path)?.flatten().filter(|entry| is_partial(&entry.path())) {
+            let _ = fs::remove_file(left.path());
+        }
         // Listed before they exist, so that a crash leaves no file of ours looking like a stranger's.
         self.owners.extend(files.iter().map(|(name, _)| (name.clone(), self.pipeline.clone())));
         self.write_list()?;

@@ -1,9 +1,13 @@
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::{History, Key, Shelf, write_atomically};
+use crate::{History, Key, Shelf, files, write_atomically};
+
+/// The key of each kind, by its name, in one build of hebbflow.
+pub type Build = BTreeMap<String, Key>;
 
 /// A cache folder. Nothing is created until something is written.
 pub struct Cache {
@@ -31,8 +35,45 @@ impl Cache {
         self.cells.seal().and(self.models.seal())
     }
 
+    pub(crate) fn checkpoints_folder(&self) -> PathBuf {
+        self.folder.join("checkpoints")
+    }
+
+    pub(crate) fn roots_folder(&self) -> PathBuf {
+        self.folder.join("roots")
+    }
+
+    fn builds_folder(&self) -> PathBuf {
+        self.folder.join("builds")
+    }
+
+    fn histories_folder(&self) -> PathBuf {
+        self.folder.join("pipelines")
+    }
+
+    pub(crate) fn record_folders(&self) -> [PathBuf; 3] {
+        [self.roots_folder(), self.builds_folder(), self.histories_folder()]
+    }
+
+    /// Every build that has computed cells here, as far as its record is sound.
+    pub fn builds(&self) -> Result<Vec<Build>> {
+        let read = |path: &PathBuf| serde_json::from_slice(&fs::read(path).ok()?).ok();
+        let paths = files::files_in(&self.builds_folder())?;
+        Ok(paths.iter().filter(|path| files::is_named_by_hash(path, "json")).filter_map(read).collect())
+    }
+
+    pub fn note_build(&self, build: &Build) -> Result<()> {
+        let bytes = serde_json::to_vec(build)?;
+        let path = self.builds_folder().join(format!("{}.json", Key::of_bytes(&bytes)));
+        if fs::read(&path).is_ok_and(|old| old == bytes) {
+            Ok(())
+        } else {
+            write_atomically(&path, &bytes, false)
+        }
+    }
+
     fn history_path(&self, pipeline: &str) -> PathBuf {
-        self.folder.join("pipelines").join(format!("{}.json", Key::of_bytes(pipeline.as_bytes())))
+        self.histories_folder().join(format!("{}.json", Key::of_bytes(pipeline.as_bytes())))
     }
 
     /// Empty if there is none, or it is damaged.

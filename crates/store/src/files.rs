@@ -1,21 +1,22 @@
 use std::fs;
-use std::io::Write;
-use std::path::Path;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-/// Files that are still being written start with this, and are ignored by every reader.
-pub const PARTIAL: &str = ".partial-";
+const PARTIAL: &str = ".hebbflow-partial-";
+
+/// Whether a file is still being written, or was when its process died. Removing one is always safe.
+pub fn is_partial(path: &Path) -> bool {
+    name_of(path).starts_with(PARTIAL)
+}
 
 /// Writes beside `path` and renames, so that a reader or a crash sees the old file or the new one.
 /// With `durable`, the file also survives a power cut once this returns.
 pub fn write_atomically(path: &Path, bytes: &[u8], durable: bool) -> Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let write = || -> std::io::Result<()> {
-        fs::create_dir_all(folder)?;
-        // Opened by hand, since a temporary file would be readable by its owner alone.
-        let create = |path: &Path| fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().prefix(PARTIAL).make_in(folder, create)?;
+    let write = || -> io::Result<()> {
+        let mut file = create_unique(folder, PARTIAL, "")?;
         file.as_file_mut().write_all(bytes)?;
         if durable {
             file.as_file().sync_all()?;
@@ -23,5 +24,58 @@ pub fn write_atomically(path: &Path, bytes: &[u8], durable: bool) -> Result<()> 
         file.persist(path)?;
         if durable && cfg!(unix) { fs::File::open(folder)?.sync_all() } else { Ok(()) }
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    // Another process may tidy the partial file away.
+    let outcome = (0..4).map(|_| write()).find(|outcome| !outcome.as_ref().is_err_and(is_missing));
+    outcome.unwrap_or_else(write).with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub(crate) fn create_unique(
+    folder: &Path,
+    prefix: &str,
+    suffix: &str,
+) -> io::Result<tempfile::NamedTempFile> {
+    fs::create_dir_all(folder)?;
+    // Opened by hand, since a temporary file would be readable by its owner alone.
+    tempfile::Builder::new().prefix(prefix).suffix(suffix).make_in(folder, |path| fs::File::create_new(path))
+}
+
+pub(crate) fn is_missing(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::NotFound
+}
+
+/// Empty unless it is Unicode.
+pub(crate) fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Whether a file is called `HASH.extension`, as all the lasting ones of a cache are.
+pub(crate) fn is_named_by_hash(path: &Path, extension: &str) -> bool {
+    name_of(path).split_once('.').is_some_and(|(stem, rest)| {
+        blake3::Hash::from_hex(stem).is_ok() && rest.rsplit('.').next() == Some(extension)
+    })
+}
+
+/// The files in a folder, which need not exist, in the order of their names.
+pub(crate) fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let list = || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>();
+    let mut paths = match list() {
+        Err(error) if is_missing(&error) => Vec::new(),
+        paths => paths.with_context(|| format!("cannot read the cache at {}", folder.display()))?,
+    };
+    // One that has just vanished stays in, which tells its reader to look again.
+    paths.retain(|path| path.metadata().map_or(!path.is_symlink(), |metadata| metadata.is_file()));
+    paths.sort();
+    Ok(paths)
+}
+
+/// 0 if it is gone.
+pub(crate) fn size_of(path: &Path) -> u64 {
+    path.metadata().map_or(0, |metadata| metadata.len())
+}
+
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if is_missing(&error) => Ok(()),
+        outcome => outcome.with_context(|| format!("cannot remove {}", path.display())),
+    }
 }

@@ -2,9 +2,11 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use hebbflow_api::{Code, Record, Value};
+use serde::{Deserialize, Serialize};
 
 /// The BLAKE3 hash of all that a cell's value depends on.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct Key(pub [u8; 32]);
 
 pub type KeyMap<T> = rustc_hash::FxHashMap<Key, T>;
@@ -42,6 +44,20 @@ impl Key {
     /// Enough to find a key by, though not to be sure of it.
     pub fn prefix(&self) -> u64 {
         u64::from_le_bytes(self.0.as_chunks().0[0])
+    }
+}
+
+impl From<Key> for String {
+    fn from(key: Key) -> String {
+        key.to_string()
+    }
+}
+
+impl TryFrom<String> for Key {
+    type Error = blake3::HexError;
+
+    fn try_from(hex: String) -> Result<Key, Self::Error> {
+        Ok(Key(blake3::Hash::from_hex(hex)?.into()))
     }
 }
 

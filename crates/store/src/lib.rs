@@ -1,16 +1,24 @@
-//! The cache: keys, immutable Parquet packs, and what each pipeline last used. It knows nothing of kinds.
+//! The cache: keys, immutable Parquet packs, what each pipeline uses, and upkeep. It knows nothing of kinds.
 
 mod cache;
+mod census;
 mod files;
+mod gc;
 mod history;
+mod index;
 mod key;
 mod pack;
+mod pack_file;
+mod roots;
 mod shelf;
 mod writer;
 
-pub use cache::Cache;
-pub use files::write_atomically;
+pub use cache::{Build, Cache};
+pub use census::{Amount, Census};
+pub use files::{is_partial, write_atomically};
+pub use gc::{Collection, Spared};
 pub use history::{History, StageHistory};
 pub use key::{Key, KeyMap, KeySet};
 pub use pack::{FORMAT, Stored};
+pub use roots::{Claim, Variant};
 pub use shelf::Shelf;

@@ -11,14 +11,14 @@ use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::{ArrowPrimitiveType, Field, Float64Type, Int32Type, UInt32Type, UInt64Type};
 use bytes::Bytes;
 use hebbflow_api::{Array, Entry, Name, Output, Value, intern};
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReaderBuilder, RowSelection};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder, RowSelection};
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::Compression;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::file::reader::ChunkReader;
 
 use crate::Key;
+use crate::index::Index;
 
 /// The version of the format that this build writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
@@ -103,32 +103,89 @@ pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
         .set_column_dictionary_enabled("key".into(), false)
         .set_column_dictionary_enabled("params".into(), false);
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
+    writer.write_all(&Index::of(cells.iter().map(|cell| cell.key)).encode())?;
     writer.write(&batch)?;
     Ok(writer.into_inner()?)
 }
 
-/// What a file holds, judged without reading all of it.
-pub enum Contents {
-    /// The prefix of each row's key.
-    Keys(Vec<u64>),
-    Newer(String),
+/// A pack whose checksum is right. Clones share its bytes.
+#[derive(Clone)]
+pub struct Reader {
+    bytes: Bytes,
+    metadata: ArrowReaderMetadata,
 }
 
-pub fn contents(file: impl ChunkReader + 'static) -> Result<Contents> {
-    let reader = ParquetRecordBatchReaderBuilder::try_new(file)?;
-    let notes = reader.metadata().file_metadata().key_value_metadata().into_iter().flatten();
-    let format = notes
-        .filter(|note| note.key == FORMAT_KEY)
-        .find_map(|note| note.value.clone())
-        .context("it is not a pack")?;
-    if format != FORMAT.to_string() {
-        return Ok(Contents::Newer(format));
+impl Reader {
+    pub fn open(bytes: Bytes) -> Result<Reader> {
+        Ok(Reader { metadata: ArrowReaderMetadata::load(&bytes, Default::default())?, bytes })
     }
-    let (mask, mut prefixes) = (ProjectionMask::columns(reader.parquet_schema(), ["key"]), Vec::new());
-    for batch in reader.with_projection(mask).with_batch_size(ROWS_IN_GROUP).build()? {
-        prefixes.extend(keys(&batch?)?.map(|key| key.prefix()));
+
+    pub fn size(&self) -> usize {
+        self.bytes.len()
     }
-    Ok(Contents::Keys(prefixes))
+
+    pub fn format(&self) -> Result<String> {
+        let notes = self.metadata.metadata().file_metadata().key_value_metadata().into_iter().flatten();
+        notes
+            .filter(|note| note.key == FORMAT_KEY)
+            .find_map(|note| note.value.clone())
+            .context("it is not a pack")
+    }
+
+    fn columns(&self, names: &[&str]) -> ParquetRecordBatchReaderBuilder<Bytes> {
+        let mask = ProjectionMask::columns(self.metadata.parquet_schema(), names.iter().copied());
+        ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.metadata.clone())
+            .with_projection(mask)
+            .with_batch_size(ROWS_IN_GROUP)
+    }
+
+    /// Each row's key and kind.
+    pub fn catalog(&self) -> Result<Vec<(Key, Name)>> {
+        let (mut rows, mut kind) = (Vec::new(), "");
+        for batch in self.columns(&["key", "kind"]).build()? {
+            let batch = batch?;
+            for (key, name) in keys(&batch)?.zip(texts(&batch, "kind").context("it has no kinds")?) {
+                kind = if name == Some(kind) { kind } else { intern(name.unwrap_or_default()) };
+                rows.push((key, kind));
+            }
+        }
+        Ok(rows)
+    }
+
+    /// Some rows, in rising order. Without `described` their kinds and parameters are left empty.
+    pub fn cells(&self, rows: &[usize], described: bool) -> Result<Vec<Stored>> {
+        let columns = &["key", "outputs", "arrays", "kind", "params"][..if described { 5 } else { 3 }];
+        let (mut cells, mut rows, mut first) = (Vec::with_capacity(rows.len()), rows, 0);
+        for (place, group) in self.metadata.metadata().row_groups().iter().enumerate() {
+            let (start, length) = (first, group.num_rows() as usize);
+            first += length;
+            let own;
+            (own, rows) = rows.split_at(rows.partition_point(|&row| row < first));
+            if own.is_empty() {
+                continue;
+            }
+            let ranges = own.iter().map(|&row| row - start..row - start + 1);
+            let selection = RowSelection::from_consecutive_ranges(ranges, length);
+            for batch in
+                self.columns(columns).with_row_groups(vec![place]).with_row_selection(selection).build()?
+            {
+                let batch = batch?;
+                let outputs = outputs(&batch).context("its columns are not those of a pack")?;
+                let (kinds, params) = (texts(&batch, "kind"), texts(&batch, "params"));
+                cells.extend(keys(&batch)?.zip(outputs).enumerate().map(|(row, (key, output))| Stored {
+                    key,
+                    kind: kinds.map_or("", |kinds| intern(kinds.value(row))),
+                    params: params.map(|params| params.value(row).to_owned()).unwrap_or_default(),
+                    output: Arc::new(output),
+                }));
+            }
+        }
+        Ok(cells)
+    }
+}
+
+fn texts<'a>(batch: &'a RecordBatch, name: &str) -> Option<&'a StringArray> {
+    batch.column_by_name(name)?.as_string_opt()
 }
 
 fn keys(batch: &RecordBatch) -> Result<impl Iterator<Item = Key>> {
@@ -137,35 +194,6 @@ fn keys(batch: &RecordBatch) -> Result<impl Iterator<Item = Key>> {
         .and_then(|column| column.as_fixed_size_binary_opt())
         .context("it has no keys")?;
     Ok(column.iter().map(|key| Key(key.and_then(|key| key.try_into().ok()).unwrap_or_default())))
-}
-
-/// Some rows, in rising order. Without `described` their kinds and parameters are left empty.
-pub fn decode(bytes: Bytes, rows: &[usize], described: bool) -> Result<Vec<Stored>> {
-    let reader = ParquetRecordBatchReaderBuilder::try_new(bytes)?;
-    let total = reader.metadata().file_metadata().num_rows() as usize;
-    let selection = RowSelection::from_consecutive_ranges(rows.iter().map(|&row| row..row + 1), total);
-    let columns = if described {
-        &["key", "outputs", "arrays", "kind", "params"][..]
-    } else {
-        &["key", "outputs", "arrays"]
-    };
-    let mask = ProjectionMask::columns(reader.parquet_schema(), columns.iter().copied());
-    let mut cells = Vec::with_capacity(rows.len());
-    for batch in
-        reader.with_projection(mask).with_row_selection(selection).with_batch_size(ROWS_IN_GROUP).build()?
-    {
-        let batch = batch?;
-        let outputs = outputs(&batch).context("its columns are not those of a pack")?;
-        let text = |name: &str| batch.column_by_name(name).and_then(|column| column.as_string_opt::<i32>());
-        let (kinds, params) = (text("kind"), text("params"));
-        cells.extend(keys(&batch)?.zip(outputs).enumerate().map(|(row, (key, output))| Stored {
-            key,
-            kind: kinds.map_or("", |kinds| intern(kinds.value(row))),
-            params: params.map(|params| params.value(row).to_owned()).unwrap_or_default(),
-            output: Arc::new(output),
-        }));
-    }
-    Ok(cells)
 }
 
 fn span(list: &ListArray, index: usize) -> std::ops::Range<usize> {

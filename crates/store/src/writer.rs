@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::{Key, Stored, pack, write_atomically};
+use crate::{Stored, pack, pack_file};
 
-const MOST_CELLS: usize = 1 << 15;
+pub const MOST_CELLS: usize = 1 << 15;
 const MOST_BYTES: usize = 24 << 20;
 const MOST_SMALL_PACKS: usize = 16;
 
@@ -19,6 +19,8 @@ pub struct Writer {
     /// How many of them the small packs hold.
     published: usize,
     small_packs: Vec<PathBuf>,
+    /// The packs that it is done with.
+    pub sealed: Vec<PathBuf>,
     pub is_failing: bool,
 }
 
@@ -30,6 +32,7 @@ impl Writer {
             bytes: 0,
             published: 0,
             small_packs: Vec::new(),
+            sealed: Vec::new(),
             is_failing: false,
         }
     }
@@ -57,7 +60,8 @@ impl Writer {
         if self.published < self.cells.len() || self.small_packs.len() > 1 {
             self.merge()?;
         }
-        *self = Writer::new(std::mem::take(&mut self.folder));
+        self.sealed.append(&mut self.small_packs);
+        *self = Writer { sealed: std::mem::take(&mut self.sealed), ..Writer::new(self.folder.clone()) };
         Ok(())
     }
 
@@ -73,10 +77,7 @@ impl Writer {
     }
 
     fn write(&mut self, first: usize) -> Result<()> {
-        let bytes = pack::encode(&self.cells[first..])?;
-        let path = self.folder.join(format!("{}.parquet", Key::of_bytes(&bytes)));
-        write_atomically(&path, &bytes, true)?;
-        self.small_packs.push(path);
+        self.small_packs.push(pack_file::write(&self.folder, &pack::encode(&self.cells[first..])?)?);
         self.published = self.cells.len();
         Ok(())
     }

@@ -1,3 +1,4 @@
+mod cache;
 mod kinds;
 mod plan;
 mod run;
@@ -16,6 +17,8 @@ pub enum Command {
     Plan(plan::Plan),
     /// Print one stage's table
     Show(show::Show),
+    /// Inspect, verify and tidy the cache
+    Cache(cache::Upkeep),
     /// List the kinds of stage, or describe one
     Kinds(kinds::Kinds),
 }
@@ -27,6 +30,7 @@ impl Command {
             Command::Run(command) => command.run(context),
             Command::Plan(command) => command.run(context),
             Command::Show(command) => command.run(context),
+            Command::Cache(command) => command.run(context),
             Command::Kinds(command) => command.run(context),
         }
     }

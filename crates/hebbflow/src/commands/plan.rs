@@ -73,7 +73,7 @@ impl Plan {
             terminal::print(&format!(
                 "{}\n\n{}",
                 terminal::columns(&rows),
-                if seconds > 0.0 { &total } else { "nothing to compute" }
+                if seconds > 0.0 || !is_complete { &total } else { "nothing to compute" }
             ));
         }
         Ok(true)

@@ -1,0 +1,97 @@
+//! Computes a random part of the cached cells again, and compares bit for bit.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use hebbflow_api::{Entry, Output, Record};
+use hebbflow_store::{Cache, KeyMap};
+
+use crate::execute::{Executor, Limits, Observer};
+use crate::planner::Task;
+use crate::session::Session;
+
+/// However small the fraction, so that a small stage is still tested.
+const FEWEST_CELLS: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sampling {
+    pub fraction: f64,
+    pub seed: u32,
+}
+
+/// What became of one stage's sample.
+#[derive(Debug, Default)]
+pub struct Audit {
+    pub cached: usize,
+    pub recomputed: usize,
+    /// The parameters of each cell that came out otherwise, or failed.
+    pub different: Vec<Record>,
+}
+
+/// A cell, and the output that is claimed for it.
+pub type Claimed = (Task, Arc<Output>);
+
+/// Unlike `==`, this holds between NaNs and not between the two zeros.
+fn same_bits(a: &Output, b: &Output) -> bool {
+    let bits = |entry: &Entry| {
+        let replicates = entry.replicates.iter().flat_map(|all| all.iter()).map(|number| number.to_bits());
+        (
+            entry.row,
+            entry.name,
+            entry.value.clone(),
+            entry.error.map(f64::to_bits),
+            replicates.collect::<Vec<_>>(),
+        )
+    };
+    a.arrays == b.arrays && a.entries.iter().map(bits).eq(b.entries.iter().map(bits))
+}
+
+impl Session {
+    /// An audit for each stage. It leaves the cache as it is.
+    pub fn audit(
+        &self,
+        cache: &Cache,
+        sampling: Sampling,
+        limits: Limits,
+        observer: &dyn Observer,
+    ) -> Result<Vec<Audit>> {
+        let executor = Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: true };
+        let (mut planner, mut audits) = (self.planner(cache), Vec::new());
+        for stage in 0..self.layouts.len() {
+            let mut cells = KeyMap::default();
+            for point in &self.imagine(&mut planner, stage)?.list {
+                let is_real = point.group.as_ref().is_none_or(|group| !group.is_provisional);
+                cells.extend(point.cells().filter(|_| is_real).filter_map(|(sample, key)| {
+                    let output = planner.known.get(&key)?.output.clone()?;
+                    Some((key, (Task { point: Arc::clone(point), sample, key }, output)))
+                }));
+            }
+            let mut audit = Audit::default();
+            self.test_sample(&cells.into_values().collect::<Vec<_>>(), sampling, &executor, &mut audit)?;
+            audits.push(audit);
+        }
+        Ok(audits)
+    }
+
+    pub(crate) fn test_sample(
+        &self,
+        cells: &[Claimed],
+        sampling: Sampling,
+        executor: &Executor,
+        audit: &mut Audit,
+    ) -> Result<()> {
+        let mut sample: Vec<_> = cells.iter().collect();
+        sample.sort_by_cached_key(|(task, _)| task.key.sample(sampling.seed).prefix());
+        sample.truncate(FEWEST_CELLS.max((sampling.fraction * cells.len() as f64).ceil() as usize));
+        let jobs = self.jobs(sample.iter().map(|(task, _)| task.clone()).collect(), executor.limits)?;
+        let outcomes: KeyMap<_> = executor.run(jobs)?.into_iter().collect();
+        (audit.cached, audit.recomputed) = (audit.cached + cells.len(), audit.recomputed + sample.len());
+        for (task, claimed) in sample {
+            if !matches!(outcomes.get(&task.key), Some(Ok(output)) if same_bits(output, claimed)) {
+                let sample = task.point.place(&[], task.sample).0;
+                audit.different.push(task.point.hashed().0.into_iter().chain(sample).collect());
+            }
+        }
+        Ok(())
+    }
+}

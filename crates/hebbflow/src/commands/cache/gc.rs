@@ -1,0 +1,71 @@
+use anyhow::Result;
+use bytesize::ByteSize;
+use clap::Args;
+use hebbflow_store::{Cache, Spared};
+use serde_json::json;
+
+use super::describe;
+use crate::options::NamedPipelines;
+use crate::{Context, terminal};
+
+#[derive(Args)]
+pub struct Gc {
+    #[command(flatten)]
+    named: NamedPipelines,
+    /// Keep only what the named files use, and forget every other pipeline
+    #[arg(long, requires = "files")]
+    only: bool,
+    /// Delete
+    #[arg(short, long)]
+    yes: bool,
+    /// Only say what would be deleted, as without --yes
+    #[arg(long, conflicts_with = "yes")]
+    dry_run: bool,
+}
+
+impl Gc {
+    pub fn run(self, cache: &Cache, context: &Context) -> Result<bool> {
+        let (mut spared, mut claims) = (Spared { cells: Vec::new(), only_these: self.only }, Vec::new());
+        for request in self.named.requests() {
+            let session = hebbflow_engine::Session::open(&request, &context.kinds)?;
+            let used = session.cells_used(cache)?;
+            spared.cells.extend(&used);
+            claims.push((cache.claim(&session.variant)?, used));
+        }
+        let collection = cache.collect(spared, self.yes)?;
+        // So that the next collection need not be told of them again.
+        for (claim, used) in claims.into_iter().filter(|_| self.yes) {
+            claim.settle(used, false)?;
+        }
+        if context.json {
+            let mut all = json!(collection);
+            all["deleted"] = json!(self.yes);
+            terminal::print_json(&all);
+            return Ok(true);
+        }
+        let [keep, delete, rewrite] = if self.yes {
+            ["kept", "deleted", "rewrote"]
+        } else {
+            ["would keep", "would delete", "would rewrite"]
+        };
+        let (unused, bytes) = (collection.unused_cells, ByteSize(collection.unused_bytes));
+        let lines = [
+            (keep, format!("{} cells", collection.kept_cells)),
+            (
+                delete,
+                format!(
+                    "{unused} unused cells and {} second copies, about {bytes}",
+                    collection.duplicate_cells
+                ),
+            ),
+            (delete, format!("damaged packs: {}", describe(collection.damaged_packs))),
+            (delete, format!("leftovers: {}", describe(collection.leftovers))),
+            (rewrite, format!("{} pack(s)", collection.rewritten_packs)),
+        ];
+        terminal::print(&terminal::columns(&lines.map(|(verb, what)| vec![verb.to_owned(), what])));
+        if !self.yes {
+            terminal::print("nothing was changed; add --yes to do it");
+        }
+        Ok(true)
+    }
+}
