@@ -3,3 +3,14 @@
 mod project;
 
 mod reruns;
+
+mod adoption;
+mod faults;
+mod fingerprints;
+mod fuzz;
+mod input;
+mod other_build;
+mod pack_format;
+mod random_edits;
+mod upkeep;
+mod workloads;

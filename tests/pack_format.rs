@@ -1,0 +1,69 @@
+//! What is on users' disks must keep its meaning.
+
+use std::fs;
+
+use hebbflow_api::{Code, Record, Value};
+use hebbflow_store::{Cache, Key, KeyMap};
+
+use crate::project::{Project, repository, rows};
+use crate::workloads::SCAN;
+
+/// `contents.csv` is what pyarrow read from the packs.
+#[test]
+fn a_cache_of_format_1_opens_whole() {
+    let folder = repository().join("tests/fixtures/cache-format-1");
+    let (cache, mut expected) = (Cache::at(&folder), KeyMap::<[Vec<_>; 2]>::default());
+    for row in rows(&fs::read(folder.join("contents.csv")).unwrap()) {
+        let key = Key::try_from(row.text("key").to_owned()).unwrap();
+        let value = row.text("value").parse::<f64>().map_or(row.text("value").into(), Value::from);
+        let entry = (row.text("name").to_owned(), value, row.text("error").parse().ok(), row.number("sum"));
+        expected.entry(key).or_default()[usize::from(row.text("shelf") == "models")].push(entry);
+    }
+    let (census, keys) = (cache.census().unwrap(), Vec::from_iter(expected.keys().copied()));
+    assert_eq!((census.cells, census.stored_models, census.damaged.len()), (keys.len(), 6, 0));
+    for (place, shelf) in [&cache.cells, &cache.models].into_iter().enumerate() {
+        let found = shelf.get(&keys).unwrap();
+        for (key, expected) in &expected {
+            let output = found.get(key).cloned().unwrap_or_default();
+            let entries = output.entries.iter().map(|entry| {
+                let sum =
+                    entry.replicates.iter().flat_map(|all| all.iter()).fold(0.0, |sum, next| sum + next);
+                (entry.name.to_owned(), entry.value.clone(), entry.error, sum)
+            });
+            let arrays = output.arrays.iter().map(|array| {
+                let sum = array.values.iter().map(|&value| f64::from(value)).sum();
+                (array.name.to_owned(), format!("{:?}", array.shape).as_str().into(), None, sum)
+            });
+            assert_eq!(entries.chain(arrays).collect::<Vec<_>>(), expected[place]);
+        }
+    }
+}
+
+/// Otherwise `adopt` could not find the cells of earlier builds.
+#[test]
+fn keys_are_made_as_the_docs_say() {
+    let text = |text: &str| [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat();
+    let kind = Key::of_bytes(&[text("part"), text("hash"), text("mc")].concat());
+    assert_eq!(Key::of_kind("mc", &Code(vec![("part", "hash")])), kind);
+    let params = [&1u32.to_le_bytes()[..], &text("T"), &[2], &0.5f64.to_le_bytes()].concat();
+    let point = Key::of_bytes(&[&kind.0[..], &[9; 32], &7u64.to_le_bytes(), &params].concat());
+    assert_eq!(kind.cell(&Record(vec![("T", 0.5.into())]), 7, Key([9; 32])), point);
+    assert_eq!(point.sample(3), Key::of_bytes(&[&point.0[..], &3u32.to_le_bytes()].concat()));
+}
+
+#[test]
+fn a_newer_format_is_refused_by_name_and_left_alone() {
+    let project = Project::ran(SCAN);
+    let mut bytes = fs::read(project.packs().remove(0)).unwrap();
+    let name = b"hebbflow.format";
+    let note = bytes.windows(name.len()).rposition(|window| window == name).unwrap();
+    // In the index, and after the two bytes that open the footer's value.
+    (bytes[12], bytes[note + name.len() + 2]) = (7, b'7');
+    let name = format!("{}.parquet", Key::of_bytes(&bytes));
+    project.write(&format!(".hebbflow/packs/{name}"), bytes);
+    for call in [&["run", "p.toml"][..], &["plan", "p.toml"], &["cache", "verify"], &["cache", "gc", "--yes"]]
+    {
+        project.call(call).exits(2, &[&name, "pack format 7", "only format 1"]);
+    }
+    assert_eq!(project.packs().len(), 2);
+}

@@ -1,0 +1,124 @@
+//! `cache stats`, `verify` and `gc`, and merging caches.
+
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+
+use crate::project::Project;
+use crate::workloads::{SCAN, SEARCH};
+
+#[test]
+fn stats_and_verify_count_every_cell_and_change_nothing() {
+    let project = Project::ran(SCAN);
+    project.write(".hebbflow/checkpoints/chain", "12345");
+    let stats = project.upkeep(&["stats"]);
+    assert_eq!(stats["kinds"], json!({ "coupling": 4, "dataset": 4, "mc": 8 }));
+    assert_eq!(stats["checkpoints"], json!({ "files": 1, "bytes": 5 }));
+    let audit = project.upkeep(&["verify", "--fraction", "0.75"]);
+    assert_eq!(
+        audit["pipelines"][0]["stages"]["scan"],
+        json!({ "cached": 8, "recomputed": 6, "different": 0 })
+    );
+    assert_eq!(project.upkeep(&["stats"]), stats);
+    project.call(&["cache", "verify", "--cache", "misspelt"]).exits(2, &["no cache at misspelt"]);
+}
+
+#[test]
+fn gc_says_what_it_would_delete_and_then_deletes_only_that() {
+    let project = Project::ran(SCAN);
+    project.edit("[0.3, 0.6]", "[0.3, 0.7]");
+    project.run(&[]).ok();
+    let before = project.files(".hebbflow/packs");
+    project.call(&["cache", "gc"]).exits(0, &["would delete", "4 unused cells", "--yes"]);
+    assert!(project.files(".hebbflow/packs") == before);
+    assert_eq!(project.upkeep(&["gc", "--yes"])["unused_cells"], 4);
+    assert_eq!((project.packs().len(), &project.upkeep(&["stats"])["cells"]), (1, &json!(16)));
+    assert_eq!(project.upkeep(&["gc", "--yes"])["rewritten_packs"], 0);
+    assert_eq!(project.run(&[]).ok().computed(), "");
+    project.assert_equals_cold_run();
+}
+
+#[test]
+fn gc_spares_other_pipelines_profiles_overrides_and_the_rest_of_a_partial_run() {
+    let project = Project::ran(SEARCH);
+    project.write("q.toml", SCAN);
+    let variants =
+        [&["p.toml"][..], &["q.toml"], &["p.toml", "--profile", "other"], &["p.toml", "--set", "seed=5"]];
+    let run_all =
+        || variants.map(|variant| project.call(&[&["run", "--json"], variant].concat()).ok().computed());
+    run_all();
+    project.edit("r = [0.2,", "r = [0.25,");
+    project.run(&["predicted"]).ok();
+    project.edit("r = [0.25,", "r = [0.2,");
+    let models = project.upkeep(&["stats"])["stored_models"].clone();
+    assert_eq!(project.upkeep(&["gc", "--yes"])["unused_cells"], 0);
+    assert_eq!(project.upkeep(&["stats"])["stored_models"], models);
+    assert_eq!(run_all(), ["", "", "", ""]);
+
+    assert_eq!(project.upkeep(&["gc", "--yes", "--only", "q.toml"])["kept_cells"], 16);
+    let stats = project.upkeep(&["stats"]);
+    assert_eq!((stats["pipelines"].as_array().unwrap().len(), &stats["stored_models"]), (1, &json!(0)));
+}
+
+#[test]
+fn copied_packs_merge_two_caches() {
+    let project = Project::new(SCAN);
+    for (cache, temperature) in [("a", "scan.T=0.3"), ("b", "scan.T=0.6")] {
+        project.run(&["--cache", cache, "--set", temperature]).ok();
+        for (name, bytes) in project.files(&format!("{cache}/packs")) {
+            project.write(&format!(".hebbflow/packs/{name}"), bytes);
+        }
+    }
+    assert_eq!(project.upkeep(&["gc"])["unused_cells"], 24, "nothing has run on this cache");
+    let collection = project.upkeep(&["gc", "--yes", "p.toml"]);
+    assert_eq!([&collection["kept_cells"], &collection["duplicate_cells"]], [16, 8]);
+    assert_eq!(project.upkeep(&["gc"])["unused_cells"], 0);
+    assert_eq!(project.run(&[]).ok().computed(), "");
+    project.assert_equals_cold_run();
+}
+
+#[test]
+fn a_gc_that_stopped_before_removing_its_old_packs_is_finished_by_the_next() {
+    let project = Project::ran(SCAN);
+    project.run(&["--set", "scan.T=0.9"]).ok();
+    let old = project.files(".hebbflow/packs");
+    project.upkeep(&["gc", "--yes"]);
+    let merged = project.packs();
+    old.iter().for_each(|(name, bytes)| project.write(&format!(".hebbflow/packs/{name}"), bytes));
+    assert_eq!(project.upkeep(&["gc", "--yes"])["duplicate_cells"], 20);
+    assert_eq!(project.packs(), merged);
+}
+
+#[test]
+fn gc_removes_partial_files_and_checkpoints_only_once_they_are_old() {
+    let project = Project::ran(SCAN);
+    let files = [
+        ("packs/.hebbflow-partial-new", 0, true),
+        ("packs/.hebbflow-partial-old", 1, false),
+        ("packs/foreign", 99, true),
+        ("checkpoints/recent", 29, true),
+        ("checkpoints/old", 31, false),
+    ]
+    .map(|(name, days, stays)| (project.path(".hebbflow").join(name), days, stays));
+    for (path, days, _) in &files {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        File::create(path)
+            .unwrap()
+            .set_modified(SystemTime::now() - Duration::from_secs(days * 86_400))
+            .unwrap();
+    }
+    project.upkeep(&["gc", "--yes"]);
+    files.iter().for_each(|(path, _, stays)| assert_eq!(path.exists(), *stays, "{path:?}"));
+}
+
+#[test]
+fn the_plan_names_a_change_upstream_even_where_that_stage_is_up_to_date() {
+    let project = Project::ran(SCAN);
+    project.edit("K = 5", "K = 6");
+    project.edit("samples = 4", "samples = 3");
+    project.run(&["weights"]).ok();
+    let scan = &project.plan().json()["stages"]["scan"];
+    assert_eq!(scan["reasons"], json!(["K changed from 5 to 6"]));
+    assert!(scan["seconds"].as_f64() > Some(0.0) && scan["bytes"].as_u64() > Some(0));
+}
