@@ -133,7 +133,7 @@ proptest! {
         damages.iter().for_each(|damage| damage.apply(&mut text, &keys));
         let project = Project::new(&text);
         let request = Request { path: project.path("p.toml"), ..Default::default() };
-        let plan = |session: Session| session.plan(&[], &Cache::at(&project.path("cache")), Limits { memory: 1e9 });
+        let plan = |session: Session| session.plan(&[], &Cache::at(&project.path("cache")), Limits { memory: 1e9, tables: 1e9 });
         if let Err(error) = Session::open(&request, &kinds).map_err(Into::into).and_then(plan) {
             prop_assert!(error.to_string().starts_with("error: "), "{error}\n{text}");
         }

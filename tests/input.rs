@@ -35,6 +35,10 @@ fn wrong_and_absurd_pipelines_are_refused_with_the_cause_within_4_gib() {
         .collect();
     for (old, new, cause) in [
         ("K = 5", "K = 5\nr = 1.5", "from 1e-9 to 1"),
+        ("N = 100", "N\u{a0}= 100", "U+00A0"),
+        ("\"storage\"", "“storage”", "U+201C"),
+        ("samples = 4\n", "samples = 3e6\n", "whose tables need about"),
+        ("sweeps = 20", "sweeps = 1e5\nevery = 1\ntrials = 100", "whose tables need about"),
         ("N = 100", "N = -3", "a whole number from 1"),
         ("N = 100", "N = 100.5", "round(…)"),
         ("N = 100", "N = 1e30", "a whole number from 1"),
@@ -50,9 +54,9 @@ fn wrong_and_absurd_pipelines_are_refused_with_the_cause_within_4_gib() {
         ("[stages.scan]", "[stages.'../scan']", "a name may have"),
         ("[profiles.long]", "[profiles.'../../long']", "a name may have"),
         ("K = 5", wide, "points; make them shorter"),
-        ("samples = 4\n", "samples = 1e7\n", "cells"),
-        ("[profiles.long]", &format!("{many}[profiles.long]"), "the pipeline"),
-        ("N = 100\nK = 5", "N = 1e6\nK = 1e6", "of memory"),
+        ("samples = 4\n", "samples = 1e7\n", "more than 10000000 cells"),
+        ("[profiles.long]", &format!("{many}[profiles.long]"), "more than 3000000 points"),
+        ("N = 100\nK = 5", "N = 1e6\nK = 1e6", "a cell needs about"),
         ("sweeps = 20", "sweeps = 1e10\nevery = 1", "rows"),
         (
             "\"storage\"",

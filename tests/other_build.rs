@@ -60,6 +60,13 @@ impl Build {
     pub fn run(self, project: &Project) -> Results {
         let request = Request { path: project.path("p.toml"), ..Default::default() };
         let session = Session::open(&request, &Vec::from_iter(self.0.into_iter().map(Arc::new))).unwrap();
-        session.run(&[], &Cache::at(&project.path(".hebbflow")), Limits { memory: 1e9 }, &Unobserved).unwrap()
+        session
+            .run(
+                &[],
+                &Cache::at(&project.path(".hebbflow")),
+                Limits { memory: 1e9, tables: 1e9 },
+                &Unobserved,
+            )
+            .unwrap()
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use hebbflow_api::Reads;
 use hebbflow_store::{Build, Cache, Key};
 
 use crate::audit::{Audit, Claimed, Sampling};
@@ -25,11 +26,10 @@ impl Session {
     /// The key that a point had in another build, if that had its kind.
     fn former_key(&self, point: &Point, build: &Build) -> Option<Key> {
         let about = &self.pipeline.stages[point.stage].kind.about;
-        let parent =
-            match point.parent.as_ref().filter(|_| matches!(about.reads, hebbflow_api::Reads::Model(_))) {
-                Some(model) => self.former_key(model, build)?,
-                None => Key::default(),
-            };
+        let parent = match point.parent.as_ref().filter(|_| matches!(about.reads, Reads::Model(_))) {
+            Some(model) => self.former_key(model, build)?,
+            None => Key::default(),
+        };
         Some(point.key_from(*build.get(about.name)?, about.reads, parent))
     }
 
@@ -63,12 +63,13 @@ impl Session {
         let executor = Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: true };
         let builds: Vec<_> = cache.builds()?.into_iter().filter(|build| *build != self.build).collect();
         let mut stages: Vec<_> = self.layouts.iter().map(|_| (Audit::default(), Vec::new())).collect();
-        let (mut planner, mut left) = (self.planner(cache), Vec::new());
+        // The cells that cannot be carried over stay missing, at the head of the planner's list.
+        let (mut planner, mut left) = (self.planner(cache), 0);
         loop {
             for stage in 0..stages.len() {
                 planner.points(stage, &Demand::new())?;
             }
-            let mut tasks = planner.missing.split_off(left.len());
+            let mut tasks = planner.missing.split_off(left);
             if tasks.is_empty() {
                 break;
             }
@@ -85,14 +86,12 @@ impl Session {
                             .for_each(|(task, output)| planner.learn(task.key, Ok(Arc::clone(output))));
                         passed.extend(cells);
                     } else {
-                        left.extend(cells.into_iter().take(1).map(|(task, _)| task));
+                        planner.missing.extend(cells.into_iter().map(|(task, _)| task));
                     }
                 }
             }
-            // While any cell is missing, the planner looks for itself which tables are complete.
-            left.extend(tasks);
-            left.truncate(1);
-            planner.missing.clone_from(&left);
+            planner.missing.extend(tasks);
+            left = planner.missing.len();
         }
 
         stages
@@ -109,7 +108,7 @@ impl Session {
             )?;
             cache.seal()?;
             cache.cells.refresh()?;
-            claim.settle(planner.used, left.is_empty())?;
+            claim.settle(planner.used, left == 0)?;
         }
         Ok(stages.into_iter().map(|(audit, cells)| Adoption { audit, carried: cells.len() }).collect())
     }

@@ -20,7 +20,7 @@ struct Row<'a> {
 pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>) -> Table {
     let added = &points.facts.added_axes;
     let mut rows = Vec::with_capacity(points.cells());
-    for point in &points.list {
+    for point in in_table_order(points) {
         let cells: Vec<_> =
             point.cells().map(|(sample, key)| (sample, output(&key).rows().collect::<Vec<_>>())).collect();
         let longest = cells
@@ -89,6 +89,17 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
     let columns = with_outputs(columns, points, &rows);
     let axes = points.axes.iter().cloned().chain(added.iter().map(|&name| vec![name])).collect();
     Table::new(axes, columns, rows.len()).sorted()
+}
+
+/// Sorting points spares the table from sorting every sample of every column.
+fn in_table_order(points: &Points) -> Vec<&Point> {
+    let mut list: Vec<&Point> = points.list.iter().map(|point| &**point).collect();
+    if points.cells() > list.len() {
+        let (axes, mut names) = (points.axis_names(), points.column_names());
+        names.retain(|name| axes.contains(name));
+        list.sort_by_cached_key(|point| point.values(&names));
+    }
+    list
 }
 
 /// The declared outputs, then any others that cells gave, then `status`.

@@ -24,6 +24,8 @@ const MOST_BYTES_STORED: f64 = 2e7;
 pub struct Limits {
     /// In bytes, for models and the cells that are running.
     pub memory: f64,
+    /// In bytes, for the finished cells and their tables.
+    pub tables: f64,
 }
 
 /// Is told how a run is getting on. Work is in estimated seconds.

@@ -35,6 +35,7 @@ impl Session {
     /// What [`Self::run`] would compute, and why.
     pub fn plan(&self, targets: &[String], cache: &Cache, limits: Limits) -> Result<Results> {
         let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
+        self.check_tables_fit(limits)?;
         let history = cache.history(&self.history_name());
         let was_interrupted = cache.claim(&self.variant)?.was_interrupted();
         let mut stages = Vec::<StageResult>::new();

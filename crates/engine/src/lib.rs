@@ -13,6 +13,7 @@ mod forecast;
 mod group;
 mod join;
 mod layout;
+mod memory;
 mod planner;
 mod point;
 mod reasons;

@@ -5,18 +5,16 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use anyhow::Result;
-use bytesize::ByteSize;
 use hebbflow_api::{About, Kind, Table};
 use hebbflow_pipeline::{Pipeline, Problem, Problems, Request};
 use hebbflow_store::{Build, Cache, Claim, History, Key, StageHistory, Variant};
 use rustc_hash::FxHashMap;
 
-use crate::batch::{self, Job};
 use crate::checks::{self, Verdict};
 use crate::demand::Demand;
 use crate::execute::{Executor, Limits, Observer};
 use crate::layout::{Layout, lay_out};
-use crate::planner::{Planner, Slot, Task};
+use crate::planner::{Planner, Slot};
 use crate::point::Points;
 use crate::tally::Tally;
 use crate::{reasons, survey};
@@ -30,7 +28,7 @@ pub struct Session {
     pub variant: Variant,
     pub(crate) build: Build,
     pub(crate) layouts: Vec<Layout>,
-    surveyed: FxHashMap<Slot, Arc<Points>>,
+    pub(crate) surveyed: FxHashMap<Slot, Arc<Points>>,
 }
 
 #[derive(Default)]
@@ -100,6 +98,7 @@ impl Session {
         observer: &dyn Observer,
     ) -> Result<Results> {
         let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
+        self.check_tables_fit(limits)?;
         let executor = Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false };
         let mut claim = cache.claim(&self.variant)?;
         let (finished, ticks) = channel::<()>();
@@ -208,27 +207,5 @@ impl Session {
             executor.cache.note_build(&self.build)?;
             executor.run(jobs)?.into_iter().for_each(|(key, outcome)| planner.learn(key, outcome));
         }
-    }
-
-    /// Fails if one of the cells cannot fit in memory.
-    pub(crate) fn jobs(&self, tasks: Vec<Task>, limits: Limits) -> Result<Vec<Job>, Problem> {
-        let jobs = batch::jobs(&self.pipeline, tasks, rayon::current_num_threads(), limits.memory);
-        self.check_memory(&jobs, limits).map(|()| jobs)
-    }
-
-    fn check_memory(&self, jobs: &[Job], limits: Limits) -> Result<(), Problem> {
-        let Some((job, task)) = jobs
-            .iter()
-            .filter(|job| job.bytes(1) > limits.memory)
-            .find_map(|job| Some((job, job.tasks().next()?)))
-        else {
-            return Ok(());
-        };
-        let [needed, allowed] = [job.bytes(1), limits.memory].map(|bytes| ByteSize(bytes as u64));
-        let message = format!(
-            "a cell needs about {needed} of memory, and {allowed} may be used; make it smaller, or raise --memory (at {})",
-            task.point.hashed()
-        );
-        Err(self.pipeline.stages[task.point.stage].span.problem(message))
     }
 }

@@ -13,6 +13,9 @@ use crate::layout::Layout;
 use crate::planner::Slot;
 use crate::point::Points;
 
+/// In all stages together, not counting samples.
+const MOST_POINTS_IN_ALL: usize = 3_000_000;
+
 /// What is known of a stage's table before it exists.
 #[derive(Clone, Default)]
 pub struct Outline {
@@ -31,6 +34,7 @@ pub fn survey(
     problems: &mut Problems,
 ) -> (Vec<Outline>, FxHashMap<Slot, Arc<Points>>) {
     let (mut outlines, mut settled) = (Vec::<Outline>::new(), FxHashMap::default());
+    let mut total = 0;
     for (index, (stage, layout)) in pipeline.stages.iter().zip(layouts).enumerate() {
         let before = problems.count();
         let input = input_outline(pipeline, stage, &outlines);
@@ -38,6 +42,13 @@ pub fn survey(
         let is_sound = !stage.broken && problems.count() == before;
         let points =
             is_sound.then(|| expand(pipeline, index, layout, &input, problems)).flatten().map(Arc::new);
+        total += points.as_ref().map_or(0, |points| points.list.len());
+        if total > MOST_POINTS_IN_ALL {
+            let message =
+                format!("with this stage the pipeline has more than {MOST_POINTS_IN_ALL} points; split it");
+            problems.add(stage.span.problem(message));
+            return Default::default();
+        }
         let reads_rows = stage.kind.about.reads == Reads::Rows;
         outlines.push(outline(pipeline, stage, input, points.as_deref()));
         if let Some(points) = points.filter(|_| !reads_rows) {

@@ -85,7 +85,9 @@ impl MachineOptions {
     /// Also starts the threads.
     pub fn limits(&self) -> Result<Limits> {
         rayon::ThreadPoolBuilder::new().num_threads(self.jobs.unwrap_or(0).into()).build_global()?;
-        Ok(Limits { memory: self.memory.map_or_else(machine::usable_memory, |size| size.0) as f64 })
+        let usable = machine::usable_memory() as f64;
+        let memory = self.memory.map_or(usable, |size| size.0 as f64);
+        Ok(Limits { memory, tables: memory.max(usable) })
     }
 }
 

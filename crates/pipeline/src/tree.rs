@@ -99,10 +99,25 @@ pub fn parse(source: &Arc<Source>) -> Result<Vec<Field>, Problems> {
         // Later errors on a line only echo its first.
         let line = Some(source.text.as_bytes().iter().take(range.start).rposition(|&byte| byte == b'\n'));
         if std::mem::replace(&mut last_line, line) != line {
-            problems.add(Span { source: Arc::clone(source), range }.problem(error.message()));
+            let message = explain(error.message(), source.text.get(range.start..).unwrap_or_default());
+            problems.add(Span { source: Arc::clone(source), range }.problem(message));
         }
     }
     problems.into_result().map(|()| fields(table.get_ref(), source))
+}
+
+/// Adds what the parser's message leaves the reader to guess. `rest` is the text from the error on.
+fn explain(message: &str, rest: &str) -> String {
+    let word = rest.split([' ', '=', '\n']).next().unwrap_or_default();
+    match word.chars().find(|letter| !letter.is_ascii() && !letter.is_alphanumeric()) {
+        _ if message.contains("recursion") => {
+            "lists, tables and dotted keys may be nested 80 deep".to_owned()
+        }
+        Some(odd) => {
+            format!("{message}; there is a U+{:04X} here, so type it again in plain ASCII", u32::from(odd))
+        }
+        None => message.to_owned(),
+    }
 }
 
 fn fields(table: &DeTable, source: &Arc<Source>) -> Vec<Field> {

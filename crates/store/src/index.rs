@@ -54,14 +54,27 @@ impl Index {
         self.0.as_chunks().0
     }
 
+    /// Hashes are spread evenly, so a few interpolations land beside the entry.
+    fn find(&self, prefix: u64) -> Option<usize> {
+        let entries = self.entries();
+        let at = |place: usize| entries.get(place).map(split);
+        let expected = |prefix: u64| ((u128::from(prefix) * entries.len() as u128) >> 64) as usize;
+        let mut place = expected(prefix);
+        for _ in 0..2 {
+            place = (place + expected(prefix)).saturating_sub(expected(at(place)?.0)).min(entries.len() - 1);
+        }
+        while at(place)?.0 > prefix {
+            place = place.checked_sub(1)?;
+        }
+        let (found, row) = entries[place..].iter().map(split).find(|entry| entry.0 >= prefix)?;
+        (found == prefix).then_some(row)
+    }
+
     /// The rising rows of the wanted cells that it has, which are then no longer wanted.
     pub fn take(&self, wanted: &mut Prefixes) -> Vec<usize> {
         let (entries, mut rows) = (self.entries(), Vec::new());
-        if wanted.len() * 16 < entries.len() {
-            wanted.retain(|prefix| {
-                let place = entries.binary_search_by_key(prefix, |entry| split(entry).0);
-                place.map(|place| rows.push(split(&entries[place]).1)).is_err()
-            });
+        if wanted.len() * 3 < entries.len() {
+            wanted.retain(|&prefix| self.find(prefix).map(|row| rows.push(row)).is_none());
         } else {
             rows.extend(
                 entries.iter().map(split).filter(|entry| wanted.remove(&entry.0)).map(|entry| entry.1),
