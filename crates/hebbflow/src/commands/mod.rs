@@ -1,4 +1,6 @@
 mod cache;
+mod diff;
+mod graph;
 mod kinds;
 mod plan;
 mod run;
@@ -19,6 +21,10 @@ pub enum Command {
     Show(show::Show),
     /// Inspect, verify and tidy the cache
     Cache(cache::Upkeep),
+    /// Compare two results folders: what moved, in units of its error
+    Diff(diff::Diff),
+    /// Print the graph of stages
+    Graph(graph::Graph),
     /// List the kinds of stage, or describe one
     Kinds(kinds::Kinds),
 }
@@ -31,6 +37,8 @@ impl Command {
             Command::Plan(command) => command.run(context),
             Command::Show(command) => command.run(context),
             Command::Cache(command) => command.run(context),
+            Command::Diff(command) => command.run(context),
+            Command::Graph(command) => command.run(context),
             Command::Kinds(command) => command.run(context),
         }
     }
