@@ -39,6 +39,7 @@ fn wrong_and_absurd_pipelines_are_refused_with_the_cause_within_4_gib() {
         ("\"storage\"", "“storage”", "U+201C"),
         ("samples = 4\n", "samples = 3e6\n", "whose tables need about"),
         ("sweeps = 20", "sweeps = 1e5\nevery = 1\ntrials = 100", "whose tables need about"),
+        ("N = 100\nK = 5", "N = 1e4\nK = 100\nM = 1e6\nstore = true", "a cell needs about"),
         ("N = 100", "N = -3", "a whole number from 1"),
         ("N = 100", "N = 100.5", "round(…)"),
         ("N = 100", "N = 1e30", "a whole number from 1"),

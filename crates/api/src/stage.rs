@@ -30,6 +30,11 @@ pub trait Stage: Send + Sync {
         bail!("this kind makes no model")
     }
 
+    /// For kinds that make a model: roughly how many numbers [`Model::save`] gives.
+    fn saved_values(&self, params: &Params) -> f64 {
+        self.cost(params).bytes
+    }
+
     /// For kinds that read rows: how they are grouped, from the parameters that cannot be swept.
     fn shape(&self, _fixed: &Record) -> Result<Shape, Invalid> {
         Ok(Shape::default())

@@ -14,6 +14,8 @@ const MOST_SECONDS: f64 = 4.0;
 const EFFICIENT_CELLS: usize = 8;
 /// Cells without a model share nothing, and are gathered only to make scheduling cheap.
 const GATHERED_SECONDS: f64 = 0.02;
+/// While Parquet encodes it.
+const BYTES_TO_STORE_A_VALUE: f64 = 40.0;
 
 pub struct Batch {
     /// Of one stage.
@@ -67,6 +69,15 @@ fn cell_cost(pipeline: &Pipeline, point: &Point) -> Cost {
     }
 }
 
+fn build_cost(pipeline: &Pipeline, model: &Point) -> Cost {
+    let stage = &pipeline.stages[model.stage];
+    let mut cost = stage.kind.stage.cost(&model.params);
+    if stage.store == Some(true) {
+        cost.bytes += BYTES_TO_STORE_A_VALUE * stage.kind.stage.saved_values(&model.params);
+    }
+    cost
+}
+
 /// The longest first, so that no thread is left with a long one at the end.
 pub fn jobs(pipeline: &Pipeline, tasks: Vec<Task>, threads: usize, memory: f64) -> Vec<Job> {
     let (mut places, mut by_model, mut loose) =
@@ -115,7 +126,7 @@ fn model_job(pipeline: &Pipeline, mut tasks: Vec<(Task, Cost)>, share: f64, memo
     let model = model_of(pipeline, &tasks[0].0.point).map(|model| (Arc::clone(model), tasks[0].0.sample));
     let chain =
         std::iter::successors(model.as_ref().map(|(point, _)| &**point), |point| point.parent.as_deref());
-    let model_cost = sum(chain.map(|point| pipeline.stages[point.stage].kind.stage.cost(&point.params)));
+    let model_cost = sum(chain.map(|point| build_cost(pipeline, point)));
     let room = ((memory - model_cost.bytes) / 4.0).clamp(1.0, 256e6);
 
     let together = |task: &Task| -> (usize, Option<Key>) { (task.point.stage, task.point.bundle) };

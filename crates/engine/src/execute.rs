@@ -17,7 +17,7 @@ use crate::point::Point;
 /// A model is stored if it took this long to build, and longer than reading it back would.
 const SLOW_SECONDS: f64 = 0.5;
 const SLOW_SECONDS_PER_BYTE: f64 = 1e-7;
-/// Encoding a model takes some twenty times its size, which `--memory` does not count.
+/// Encoding a model takes many times its size, which `--memory` counts only where storing is asked for.
 const MOST_BYTES_STORED: f64 = 2e7;
 
 #[derive(Clone, Copy, Debug)]

@@ -9,7 +9,7 @@ use crate::planner::Task;
 use crate::session::Session;
 
 /// What a finished cell takes up in the planner, its table and its files, as measured at a million cells.
-const BYTES_PER_CELL: f64 = 900.0;
+const BYTES_PER_CELL: f64 = 1000.0;
 const BYTES_PER_OUTPUT: f64 = 150.0;
 
 impl Session {

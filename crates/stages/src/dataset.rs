@@ -5,6 +5,7 @@ use hebbflow_api::{
     Stage, Type, code, round_to_digits, tidy,
 };
 use hebbflow_model::Quality;
+use hebbflow_physics::Shape;
 
 use crate::network;
 use crate::sample::{self, Data};
@@ -110,6 +111,11 @@ impl Stage for Dataset {
     /// Examples are drawn only when they are read.
     fn cost(&self, _: &Params) -> Cost {
         Cost::default()
+    }
+
+    fn saved_values(&self, params: &Params) -> f64 {
+        let rows = |shape: Shape| shape.patterns as f64 * (1 + shape.examples.div_ceil(8)) as f64;
+        sample::shape(params).map_or(0.0, rows) * network::sizes(params).iter().sum::<usize>() as f64
     }
 
     fn build(&self, cell: &Cell, stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use arrow::array::{
     Array as _, ArrayRef, AsArray, FixedSizeBinaryArray, Float64Array, ListArray, RecordBatch, StringArray,
     StructArray, UInt32Array,
@@ -68,6 +68,11 @@ fn structure(fields: Vec<(&str, ArrayRef)>) -> ArrayRef {
 pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
     let entries = || cells.iter().flat_map(|cell| &cell.output.entries);
     let arrays = || cells.iter().flat_map(|cell| &cell.output.arrays);
+    let values: usize = arrays().map(|array| array.values.len()).sum();
+    ensure!(
+        i32::try_from(values).is_ok(),
+        "a model of {values} numbers is too large to store; set store = false"
+    );
     let replicates = entries().map(|entry| entry.replicates.as_deref().map_or(&[][..], Vec::as_slice));
     let outputs = structure(vec![
         ("row", Arc::new(UInt32Array::from_iter_values(entries().map(|entry| entry.row)))),
