@@ -18,7 +18,7 @@ use crate::point::Point;
 const SLOW_SECONDS: f64 = 0.5;
 const SLOW_SECONDS_PER_BYTE: f64 = 1e-7;
 /// Encoding a model takes many times its size, which `--memory` counts only where storing is asked for.
-const MOST_BYTES_STORED: f64 = 2e7;
+const MOST_VALUES_STORED: f64 = 5e6;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -166,7 +166,10 @@ impl Executor<'_> {
         let (stage, key) = (&self.pipeline.stages[point.stage], point.cell_key(sample));
         let cost = stage.kind.stage.cost(&point.params);
         let may_be_stored = !self.is_trial
-            && stage.store.unwrap_or(cost.seconds > SLOW_SECONDS / 20.0 && cost.bytes < MOST_BYTES_STORED);
+            && stage.store.unwrap_or(
+                cost.seconds > SLOW_SECONDS / 20.0
+                    && stage.kind.stage.saved_values(&point.params) < MOST_VALUES_STORED,
+            );
         let stored = if may_be_stored { self.cache.models.get(&[key])?.remove(&key) } else { None };
 
         let began = Instant::now();

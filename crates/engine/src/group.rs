@@ -86,7 +86,7 @@ fn agreeing(table: &Table, points: impl Iterator<Item = usize>, columns: &[&Colu
     sets
 }
 
-fn axis_columns<'a>(table: &'a Table, wanted: impl Fn(usize) -> bool) -> Vec<&'a Column> {
+fn axis_columns(table: &Table, wanted: impl Fn(usize) -> bool) -> Vec<&Column> {
     let is_wanted = |column: &&Column| {
         table.axes.iter().position(|axis| axis.contains(&column.name)).is_some_and(&wanted)
     };
