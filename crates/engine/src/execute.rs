@@ -17,11 +17,15 @@ use crate::point::Point;
 /// A model is stored if it took this long to build, and longer than reading it back would.
 const SLOW_SECONDS: f64 = 0.5;
 const SLOW_SECONDS_PER_BYTE: f64 = 1e-7;
+/// Encoding a model takes many times its size, which `--memory` counts only where storing is asked for.
+const MOST_VALUES_STORED: f64 = 5e6;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     /// In bytes, for models and the cells that are running.
     pub memory: f64,
+    /// In bytes, for the finished cells and their tables.
+    pub tables: f64,
 }
 
 /// Is told how a run is getting on. Work is in estimated seconds.
@@ -38,6 +42,8 @@ pub struct Executor<'a> {
     pub cache: &'a Cache,
     pub limits: Limits,
     pub observer: &'a dyn Observer,
+    /// Computes from nothing and keeps nothing, to compare with what the cache has.
+    pub is_trial: bool,
 }
 
 struct Queue {
@@ -117,6 +123,7 @@ impl Executor<'_> {
                 .tasks
                 .iter()
                 .zip(&outcomes)
+                .filter(|_| !self.is_trial)
                 .filter_map(|(task, outcome)| Some((task, outcome.as_ref().ok()?)));
             self.cache.cells.add(
                 finished
@@ -158,7 +165,11 @@ impl Executor<'_> {
             };
         let (stage, key) = (&self.pipeline.stages[point.stage], point.cell_key(sample));
         let cost = stage.kind.stage.cost(&point.params);
-        let may_be_stored = stage.store.unwrap_or(cost.seconds > SLOW_SECONDS / 20.0);
+        let may_be_stored = !self.is_trial
+            && stage.store.unwrap_or(
+                cost.seconds > SLOW_SECONDS / 20.0
+                    && stage.kind.stage.saved_values(&point.params) < MOST_VALUES_STORED,
+            );
         let stored = if may_be_stored { self.cache.models.get(&[key])?.remove(&key) } else { None };
 
         let began = Instant::now();
@@ -179,7 +190,7 @@ impl Executor<'_> {
         Ok(built.map_err(|error| format!("`{}` could not be built: {error:#}", stage.name)))
     }
 
-    fn stored(&self, point: &Point, sample: u32, output: Arc<Output>) -> Stored {
+    pub fn stored(&self, point: &Point, sample: u32, output: Arc<Output>) -> Stored {
         let mut params = point.hashed();
         if point.samples.is_some() {
             params.0.extend([("seed", Value::from(point.seed as f64)), ("sample", f64::from(sample).into())]);

@@ -1,3 +1,4 @@
+mod cache;
 mod diff;
 mod graph;
 mod kinds;
@@ -18,6 +19,8 @@ pub enum Command {
     Plan(plan::Plan),
     /// Print one stage's table
     Show(show::Show),
+    /// Inspect, verify and tidy the cache
+    Cache(cache::Upkeep),
     /// Compare two results folders: what moved, in units of its error
     Diff(diff::Diff),
     /// Print the graph of stages
@@ -33,6 +36,7 @@ impl Command {
             Command::Run(command) => command.run(context),
             Command::Plan(command) => command.run(context),
             Command::Show(command) => command.run(context),
+            Command::Cache(command) => command.run(context),
             Command::Diff(command) => command.run(context),
             Command::Graph(command) => command.run(context),
             Command::Kinds(command) => command.run(context),
