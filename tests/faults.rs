@@ -76,6 +76,31 @@ fn ctrl_c_saves_the_cells_that_are_finished() {
 }
 
 #[test]
+fn a_long_chain_goes_on_from_its_checkpoint() {
+    let project = Project::new(
+        "[stages.glass]\nkind = 'spin-glass'\nN = 200\n[stages.scan]\nkind = 'mc'\ninput = 'glass'\nT = [1, 2]\nsweeps = 700_000",
+    );
+    let child = project.start(&["--jobs", "1"]);
+    wait_until(|| !project.cached("roots", "journal").is_empty());
+    std::thread::sleep(Duration::from_millis(1500));
+    assert!(
+        Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap().success()
+    );
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(130));
+
+    // One chain resumes, and the other finds its checkpoint damaged and starts again.
+    let saved = project.files(".hebbflow/checkpoints");
+    assert_eq!(saved.len(), 2);
+    let (name, mut bytes) = saved.into_iter().next().unwrap();
+    bytes[100] ^= 1;
+    project.write(&format!(".hebbflow/checkpoints/{name}"), bytes);
+    assert_eq!(project.run(&[]).ok().computed(), "scan 2");
+    assert!(project.files(".hebbflow/checkpoints").is_empty());
+    project.run(&["--cache", "cold-cache", "--out", "cold"]).ok();
+    project.assert_same_files("results/p", "cold");
+}
+
+#[test]
 fn a_damaged_pack_is_a_miss_and_is_reported_once() {
     let project = Project::ran(SCAN);
     let (clean, path) = (project.files("results/p"), project.packs().remove(0));

@@ -18,7 +18,7 @@ pub use output::{Array, Entry, Output};
 pub use param::{Interval, Param, Type};
 pub use resample::{Measurement, REPLICATES, Resampler, spread};
 pub use resolver::{Facts, Invalid, Resolved, Resolver};
-pub use stage::{Cell, Cost, Kind, Model, Params, Search, Shape, Stage};
+pub use stage::{Cell, Checkpoint, Cost, Kind, Model, Params, Search, Shape, Stage};
 pub use suggest::{nearest, unknown};
 pub use table::{Column, PART, Role, SAMPLE, STATUS, Table};
 pub use value::{Name, Record, Value, intern, round_to_digits, tidy};

@@ -153,6 +153,17 @@ pub struct Cell<'a> {
     pub rows: Option<&'a Table>,
     /// Where the rows came from a search that this cell drives.
     pub search: Option<Search>,
+    /// For kinds whose cells can take minutes.
+    pub checkpoint: Option<&'a dyn Checkpoint>,
+}
+
+/// Where a cell keeps its state, so that it need not start again after a kill. Going on from that state must
+/// give the same bits as never having stopped.
+pub trait Checkpoint {
+    fn load(&self) -> Option<Vec<u8>>;
+    /// Whether it is time for the batch's cells to save. It is cheap, and should be asked often.
+    fn is_due(&self) -> bool;
+    fn save(&self, bytes: &[u8]);
 }
 
 impl<'a> Cell<'a> {

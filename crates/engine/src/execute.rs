@@ -5,10 +5,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
-use hebbflow_api::{Model, Output, Value};
+use hebbflow_api::{Cell, Model, Output, Value};
 use hebbflow_formats::json_value;
 use hebbflow_pipeline::Pipeline;
-use hebbflow_store::{Cache, Key, Stored};
+use hebbflow_store::{Cache, Clock, Key, Stored};
 use rayon::prelude::*;
 
 use crate::batch::{Batch, Job};
@@ -19,6 +19,9 @@ const SLOW_SECONDS: f64 = 0.5;
 const SLOW_SECONDS_PER_BYTE: f64 = 1e-7;
 /// Encoding a model takes many times its size, which `--memory` counts only where storing is asked for.
 const MOST_VALUES_STORED: f64 = 5e6;
+
+/// Batches that are expected to take less do not look for checkpoints.
+const WORTH_A_CHECKPOINT_SECONDS: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -115,8 +118,9 @@ impl Executor<'_> {
             job.model.as_ref().map(|(point, sample)| self.build(point, *sample)).transpose()?.transpose();
         self.observer.progress(0, job.model_cost.seconds);
         let run = |batch: &Batch| {
+            let clock = self.cache.checkpoints.clock();
             let outcomes = match &model {
-                Ok(model) => self.compute(batch, model.as_ref()),
+                Ok(model) => self.compute(batch, model.as_ref(), &clock),
                 Err(cause) => vec![Err(cause.clone()); batch.tasks.len()],
             };
             let finished = batch
@@ -130,6 +134,7 @@ impl Executor<'_> {
                     .map(|(task, output)| self.stored(&task.point, task.sample, Arc::clone(output)))
                     .collect::<Vec<_>>(),
             )?;
+            clock.discard(|| self.cache.cells.publish());
             self.observer.progress(batch.tasks.len(), batch.cost.seconds);
             Ok(batch.tasks.iter().map(|task| task.key).zip(outcomes).collect::<Vec<_>>())
         };
@@ -141,9 +146,17 @@ impl Executor<'_> {
         Ok(outcomes?.concat())
     }
 
-    fn compute(&self, batch: &Batch, model: Option<&Arc<dyn Model>>) -> Vec<Outcome> {
+    fn compute(&self, batch: &Batch, model: Option<&Arc<dyn Model>>, clock: &Clock) -> Vec<Outcome> {
         let stage = &self.pipeline.stages[batch.tasks[0].point.stage].kind.stage;
-        let cells: Vec<_> = batch.tasks.iter().map(|task| task.point.cell(task.sample, model)).collect();
+        let may_be_long = !self.is_trial && batch.cost.seconds > WORTH_A_CHECKPOINT_SECONDS;
+        let checkpoints: Vec<_> =
+            batch.tasks.iter().map(|task| may_be_long.then(|| clock.for_cell(task.key))).collect();
+        let cells: Vec<_> = (batch.tasks.iter().zip(&checkpoints))
+            .map(|(task, checkpoint)| Cell {
+                checkpoint: checkpoint.as_ref().map(|slot| slot as _),
+                ..task.point.cell(task.sample, model)
+            })
+            .collect();
         let together =
             contained(|| Ok(stage.compute_batch(&cells))).ok().filter(|outputs| outputs.len() == cells.len());
         // After a panic, computing each alone finds the cells at fault.

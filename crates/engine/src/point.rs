@@ -93,6 +93,7 @@ impl Point {
         let (rows, search) =
             self.group.as_ref().map_or((None, None), |group| (Some(&group.rows), group.search));
         Cell {
+            checkpoint: None,
             params: &self.params,
             seed: if self.uses_seed { self.seed } else { 0 },
             sample: sample.into(),

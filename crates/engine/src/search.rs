@@ -101,6 +101,7 @@ impl Planner<'_> {
             let mut wanted = Vec::new();
             for seeker in &mut searches.seekers {
                 let cell = Cell {
+                    checkpoint: None,
                     params: &seeker.params,
                     seed: 0,
                     sample: 0,

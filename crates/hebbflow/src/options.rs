@@ -103,6 +103,7 @@ pub fn compute(
     let (saved, shown) = (Arc::clone(&cache), Arc::clone(&progress));
     ctrlc::set_handler(move || {
         shown.clear();
+        saved.checkpoints.save_all(std::time::Duration::from_secs(1));
         terminal::note(&saved.seal().map_or_else(
             |error| format!("error: {error:#}"),
             |()| "interrupted; finished cells are saved".to_owned(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::{History, Key, Shelf, files, write_atomically};
+use crate::{Checkpoints, History, Key, Shelf, files, write_atomically};
 
 /// The key of each kind, by its name, in one build of hebbflow.
 pub type Build = BTreeMap<String, Key>;
@@ -15,6 +15,7 @@ pub struct Cache {
     pub cells: Shelf,
     /// Datasets and couplings, apart from the cells because they are large and seldom read.
     pub models: Shelf,
+    pub checkpoints: Checkpoints,
 }
 
 impl Cache {
@@ -23,6 +24,7 @@ impl Cache {
             folder: folder.to_owned(),
             cells: Shelf::new(folder.join("packs")),
             models: Shelf::new(folder.join("models")),
+            checkpoints: Checkpoints::new(folder.join("checkpoints")),
         }
     }
 
@@ -33,10 +35,6 @@ impl Cache {
 
     pub fn seal(&self) -> Result<()> {
         self.cells.seal().and(self.models.seal())
-    }
-
-    pub(crate) fn checkpoints_folder(&self) -> PathBuf {
-        self.folder.join("checkpoints")
     }
 
     pub(crate) fn roots_folder(&self) -> PathBuf {

@@ -88,7 +88,7 @@ impl Cache {
             stored_models: stored.values().sum(),
             packs,
             models,
-            checkpoints: Amount::of(&files::files_in(&self.checkpoints_folder())?),
+            checkpoints: Amount::of(&files::files_in(&self.checkpoints.folder)?),
             records: Amount::of(&records.concat()),
             damaged,
         })

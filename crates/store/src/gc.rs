@@ -90,7 +90,7 @@ impl Cache {
     }
 
     fn leftovers(&self) -> Result<Vec<PathBuf>> {
-        let mut paths = files::files_in(&self.checkpoints_folder())?;
+        let mut paths = files::files_in(&self.checkpoints.folder)?;
         paths.retain(|path| {
             is_older(path, if files::is_partial(path) { OLD_PARTIAL } else { OLD_CHECKPOINT })
         });

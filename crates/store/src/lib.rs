@@ -2,6 +2,7 @@
 
 mod cache;
 mod census;
+mod checkpoints;
 mod files;
 mod gc;
 mod history;
@@ -15,6 +16,7 @@ mod writer;
 
 pub use cache::{Build, Cache};
 pub use census::{Amount, Census};
+pub use checkpoints::{Checkpoints, Clock};
 pub use files::{is_partial, write_atomically};
 pub use gc::{Collection, Spared};
 pub use history::{History, StageHistory};

@@ -141,10 +141,11 @@ impl Shelf {
         lock(&self.writer).add(cells)
     }
 
-    /// If it fails, the next [`Self::add`] tries again and reports why.
-    pub fn publish(&self) {
+    /// Returns whether it worked. If not, the next [`Self::add`] tries again and reports why.
+    pub fn publish(&self) -> bool {
         let mut writer = lock(&self.writer);
         writer.is_failing = writer.publish().is_err();
+        !writer.is_failing
     }
 
     /// Publishes, and merges this process's small packs.

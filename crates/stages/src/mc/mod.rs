@@ -1,10 +1,11 @@
 mod resolve;
 
 use hebbflow_api::{
-    About, Cell, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, Value, anyhow, code,
+    About, Cell, Checkpoint, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, Value, anyhow,
+    code,
 };
 use hebbflow_model::Layer;
-use hebbflow_samplers::{Experiment, NoJournal, Outcome, Schedule, Start, Update, simulate};
+use hebbflow_samplers::{Experiment, Journal, Outcome, Schedule, Start, Update, simulate};
 
 use crate::columns;
 use crate::network;
@@ -102,9 +103,14 @@ impl Stage for MonteCarlo {
         let Ok(Sample(system)) = cells[0].model() else {
             return cells.iter().map(|_| Err(anyhow!("the input cannot be simulated"))).collect();
         };
+        let mut journals: Vec<_> = runs.iter().map(|run| Checkpoints(vec![None; run.1.len()])).collect();
+        for (cell, &(run, seat)) in cells.iter().zip(&places) {
+            journals[run].0[seat] = cell.checkpoint;
+        }
         let outcomes: Vec<_> = runs
             .iter()
-            .map(|(schedule, experiments)| simulate(system, schedule, experiments, &NoJournal))
+            .zip(&journals)
+            .map(|((schedule, experiments), journal)| simulate(system, schedule, experiments, journal))
             .collect();
         places
             .into_iter()
@@ -136,6 +142,30 @@ impl Stage for MonteCarlo {
             seconds,
             bytes: replicas * (spins + 2.0 * row) * 16.0 + series + 3e3 * rows + 4.0 * patterns * spins,
         }
+    }
+}
+
+/// Each experiment's cell's.
+struct Checkpoints<'a>(Vec<Option<&'a dyn Checkpoint>>);
+
+impl Checkpoints<'_> {
+    /// A ladder's first rung may not be among the missing cells, and then the next that is stands in.
+    fn of(&self, experiment: usize) -> Option<&dyn Checkpoint> {
+        self.0[experiment..].iter().find_map(|checkpoint| *checkpoint)
+    }
+}
+
+impl Journal for Checkpoints<'_> {
+    fn load(&self, experiment: usize) -> Option<Vec<u8>> {
+        self.of(experiment)?.load()
+    }
+
+    fn is_due(&self) -> bool {
+        self.of(0).is_some_and(Checkpoint::is_due)
+    }
+
+    fn save(&self, experiment: usize, bytes: &[u8]) {
+        self.of(experiment).into_iter().for_each(|checkpoint| checkpoint.save(bytes));
     }
 }
 
