@@ -68,6 +68,7 @@ fn a_program_reads_a_table_in_groups() {
     assert_eq!(project.run(&[]).ok().computed(), "t 1, mine 2");
     project.write("t.csv", "L,x,y,note\n1,1,10,b\n1,2,20,b\n2,1,30,b\n2,2,41,b\n");
     assert_eq!(project.run(&[]).ok().computed(), "t 1, mine 1");
+    assert_eq!(project.run(&["--set", "seed=1", "--set", "mine.where=L == 2"]).ok().computed(), "mine 1");
     project.write("p.toml", "stages.seen = { kind = 'table-file', path = 'seen.parquet', axes = 'x' }");
     project.run(&[]).ok();
     assert_eq!(project.table("seen").iter().map(|row| row.number("y")).collect::<Vec<_>>(), [30.0, 41.0]);

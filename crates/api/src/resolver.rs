@@ -30,6 +30,8 @@ pub struct Resolved {
     /// The input's columns that it reads.
     pub columns: Vec<Name>,
     pub uses_seed: bool,
+    /// Also where the rows that it reads are exact, and so cannot be resampled.
+    pub always_uses_seed: bool,
     pub has_samples: bool,
     /// The parameter along whose axis cells depend on each other.
     pub coupled: Option<Name>,
@@ -191,6 +193,11 @@ impl Resolver<'_> {
     /// Declares that the cell draws random numbers.
     pub fn use_seed(&mut self) {
         self.resolved.uses_seed = true;
+    }
+
+    /// Like [`Self::use_seed`], for a kind that reads rows and may draw for more than resampling them.
+    pub fn always_use_seed(&mut self) {
+        (self.resolved.uses_seed, self.resolved.always_uses_seed) = (true, true);
     }
 
     /// Declares that the cell stands for `samples` random samples.

@@ -39,12 +39,7 @@ impl Session {
             if condition.map_or(Ok(Some(true)), |it| it.holds(&value)).map_err(|cause| anyhow!(cause))?
                 == Some(true)
             {
-                let names = points.axis_names().into_iter().chain([SAMPLE]);
-                cells.push((
-                    names.map(|name| (name, value(name).unwrap_or_default())).collect::<Record>(),
-                    point,
-                    sample,
-                ));
+                cells.push((point.place(&points.axis_names(), sample), point, sample));
             }
         }
         ensure!(!cells.is_empty(), "no cell meets --where; check its values");

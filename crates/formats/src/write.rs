@@ -53,13 +53,24 @@ impl Sheet<'_> {
 
     pub fn to_parquet(&self) -> Result<Vec<u8>> {
         let columns = self.columns.iter().map(|column| (&column.name, arrow_array(column), true));
-        parquet_bytes(&RecordBatch::try_from_iter_with_nullable(columns)?)
+        // Outputs seldom repeat, so a dictionary of them costs time and saves nothing.
+        let outputs = self.columns.iter().filter(|column| column.role == Role::Output);
+        parquet_bytes(
+            &RecordBatch::try_from_iter_with_nullable(columns)?,
+            outputs.map(|column| &*column.name),
+        )
     }
 }
 
-pub(crate) fn parquet_bytes(batch: &RecordBatch) -> Result<Vec<u8>> {
-    let properties =
+pub(crate) fn parquet_bytes<'a>(
+    batch: &RecordBatch,
+    without_dictionary: impl IntoIterator<Item = &'a str>,
+) -> Result<Vec<u8>> {
+    let mut properties =
         WriterProperties::builder().set_compression(Compression::SNAPPY).set_created_by("hebbflow".into());
+    for name in without_dictionary {
+        properties = properties.set_column_dictionary_enabled(name.into(), false);
+    }
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
     writer.write(batch)?;
     Ok(writer.into_inner()?)

@@ -1,3 +1,4 @@
+mod cache;
 mod completions;
 mod diff;
 mod export;
@@ -24,6 +25,8 @@ pub enum Command {
     Show(show::Show),
     /// Write datasets, couplings or final states as .npy or Parquet
     Export(export::Export),
+    /// Inspect, verify and tidy the cache
+    Cache(cache::Upkeep),
     /// Compare two results folders: what moved, in units of its error
     Diff(diff::Diff),
     /// Print the graph of stages
@@ -45,6 +48,7 @@ impl Command {
             Command::Run(command) => command.run(context),
             Command::Plan(command) => command.run(context),
             Command::Show(command) => command.run(context),
+            Command::Cache(command) => command.run(context),
             Command::Diff(command) => command.run(context),
             Command::Graph(command) => command.run(context),
             Command::Kinds(command) => command.run(context),

@@ -108,7 +108,7 @@ impl Stage for Command {
             _ => {}
         }
         cell.facts.open = true;
-        cell.use_seed();
+        cell.always_use_seed();
         Ok(())
     }
 
