@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
-use hebbflow_api::{Cell, Model, Output, Value};
+use hebbflow_api::{Cell, Checkpoint, Model, Output, Value};
 use hebbflow_formats::json_value;
 use hebbflow_pipeline::Pipeline;
 use hebbflow_store::{Cache, Clock, Key, Stored};
@@ -153,7 +153,7 @@ impl Executor<'_> {
             batch.tasks.iter().map(|task| may_be_long.then(|| clock.for_cell(task.key))).collect();
         let cells: Vec<_> = (batch.tasks.iter().zip(&checkpoints))
             .map(|(task, checkpoint)| Cell {
-                checkpoint: checkpoint.as_ref().map(|slot| slot as _),
+                checkpoint: checkpoint.as_ref().map(|slot| slot as &dyn Checkpoint),
                 ..task.point.cell(task.sample, model)
             })
             .collect();

@@ -64,7 +64,7 @@ pub struct Clock<'a> {
 }
 
 impl Clock<'_> {
-    pub fn for_cell(&self, key: Key) -> impl Checkpoint {
+    pub fn for_cell(&self, key: Key) -> Slot<'_> {
         Slot { clock: self, key }
     }
 
@@ -90,7 +90,8 @@ impl Drop for Clock<'_> {
     }
 }
 
-struct Slot<'a> {
+/// One cell's checkpoint.
+pub struct Slot<'a> {
     clock: &'a Clock<'a>,
     key: Key,
 }
