@@ -123,7 +123,9 @@ def rerun(binary: str) -> None:
 
         times = least({tool: later(cpu, tool) for tool in ("hebbflow", "ninja")}, 1 + 2 * REPEATS)
         times |= least({"snakemake": later(cpu, "snakemake")}, 1)
-        peers = ", ".join(f"{times['hebbflow'] / times[tool]:.3f} of {tool}'s {times[tool]:.3f} s" for tool in list(times)[1:])
+        peers = ", ".join(
+            f"{times['hebbflow'] / times[tool]:.3f} of {tool}'s {times[tool]:.3f} s" for tool in list(times)[1:]
+        )
         print(f"rerun of {TASKS} cells: {times['hebbflow']:.3f} s, {peers}")
 
 

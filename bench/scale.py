@@ -61,9 +61,7 @@ class Bench:
         return Usage(usage.ru_utime + usage.ru_stime, wall, peak / MIB)
 
     def run(self, pipeline: str, cache: str, *options: str) -> Usage:
-        return self.measure(
-            str(self.binary), "run", pipeline, "--quiet", "--cache", cache, *options
-        )
+        return self.measure(str(self.binary), "run", pipeline, "--quiet", "--cache", cache, *options)
 
     def rerun(self, pipeline: str, cache: str, *options: str) -> Usage:
         """The best of ten unchanged reruns on one thread."""
@@ -91,9 +89,7 @@ def cells(bench: Bench) -> None:
     whole = bench.run(ENGINE, "million", points(333_333))
     bench.report("100,000 cells: CPU s", tenth.cpu)
     bench.report("a million cells: CPU s", whole.cpu)
-    bench.report(
-        "  time per cell, over that at 100,000", whole.cpu / tenth.cpu / 10, 1.5
-    )
+    bench.report("  time per cell, over that at 100,000", whole.cpu / tenth.cpu / 10, 1.5)
     bench.report("  MiB", whole.mib, 2048)
     files = sum(path.is_file() for path in (bench.folder / "million").rglob("*"))
     bench.report("  cache files", files, 200)
@@ -125,9 +121,7 @@ def models(bench: Bench) -> None:
         bench.report("  MiB", usage.mib, 2048)
     several = "N = 30_000, K = 1500, M = 20, r = 0.8, samples = 6"
     usage = bench.network(several, "supervised", "--jobs=6", "--memory=500MiB")
-    bench.report(
-        "six large samples on six threads, --memory 500MiB: MiB", usage.mib, 500
-    )
+    bench.report("six large samples on six threads, --memory 500MiB: MiB", usage.mib, 500)
 
 
 def reruns(bench: Bench) -> None:

@@ -80,7 +80,7 @@ fn a_long_chain_goes_on_from_its_checkpoint() {
     let project = Project::new(
         "[stages.glass]\nkind = 'spin-glass'\nN = 200\n[stages.scan]\nkind = 'mc'\ninput = 'glass'\nT = [1, 2]\nsweeps = 700_000",
     );
-    let child = project.start(&["--jobs", "1"]);
+    let child = project.start(&[]);
     wait_until(|| !project.cached("roots", "journal").is_empty());
     std::thread::sleep(Duration::from_millis(1500));
     assert!(

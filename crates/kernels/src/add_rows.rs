@@ -1,69 +1,59 @@
 //! Sums of chosen rows: how overlaps and fields follow the spins that flip.
 
 use crate::matrix::Entries;
+use crate::prefetch::fetch_after;
 use crate::{Field, Isa, Matrix};
+
+/// Rows to add, rows to take away, and the sums that they go to.
+pub struct Change<'a, F> {
+    pub plus: &'a [u32],
+    pub minus: &'a [u32],
+    pub sums: &'a mut [F],
+}
 
 impl Matrix {
     /// Adds 2^`shift` × (the rows `plus` − the rows `minus`) to `sums`.
     pub fn add_rows<F: Field>(&self, isa: Isa, plus: &[u32], minus: &[u32], shift: u32, sums: &mut [F]) {
-        let sums = &mut sums[..self.stride()];
+        self.add_rows_to_all(isa, &mut [Change { plus, minus, sums }], shift);
+    }
+
+    /// The same for several sums, a few columns at a time, so that one trip from memory serves all.
+    pub fn add_rows_to_all<F: Field>(&self, isa: Isa, changes: &mut [Change<F>], shift: u32) {
         let fitting = |limit: i32| (limit as u32 / self.bound) as usize;
-        let rows = |run: usize| Rows { plus, minus, shift: shift % 16, run: run.min(64) };
+        let plan = |run: usize| Plan {
+            stride: self.stride(),
+            columns: self.columns().next_multiple_of(32),
+            shift,
+            run,
+        };
         let (short, long) = (fitting(i16::MAX.into()), fitting(i32::MAX));
         match &self.entries {
-            Entries::Narrow(entries) => add::<_, i16, F>(isa, entries, rows(short), sums),
-            Entries::Medium(entries) if short >= 4 => add::<_, i16, F>(isa, entries, rows(short), sums),
-            Entries::Medium(entries) => add::<_, i32, F>(isa, entries, rows(long), sums),
-            Entries::Wide(entries) if long >= 4 => add::<_, i32, F>(isa, entries, rows(long), sums),
-            Entries::Wide(entries) => add::<_, i64, F>(isa, entries, rows(usize::MAX), sums),
+            Entries::Narrow(entries) => add(isa, entries, plan(short), changes, 0_i16),
+            Entries::Medium(entries) if short >= 4 => add(isa, entries, plan(short), changes, 0_i16),
+            Entries::Medium(entries) => add(isa, entries, plan(long), changes, 0_i32),
+            Entries::Wide(entries) if long >= 4 => add(isa, entries, plan(long), changes, 0_i32),
+            Entries::Wide(entries) => add(isa, entries, plan(usize::MAX), changes, 0_i64),
         }
     }
-}
-
-/// Rows of up to this many bytes end before the processor notices that they are being read, so they are fetched ahead.
-#[cfg(target_arch = "x86_64")]
-const SHORT_ROW: usize = 1024;
-
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-fn prefetch<T>(line: &[T]) {
-    // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
-    unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.as_ptr().cast()) }
 }
 
 /// Rows are summed in a narrow type, `run` at a time so that it cannot overflow.
 #[derive(Clone, Copy)]
-struct Rows<'a> {
-    plus: &'a [u32],
-    minus: &'a [u32],
+struct Plan {
+    stride: usize,
+    columns: usize,
     shift: u32,
     run: usize,
 }
 
-fn add<T: Copy + Into<i64>, Partial: Field, F: Field>(isa: Isa, entries: &[T], rows: Rows, sums: &mut [F]) {
-    let (mut plus, mut minus) = (rows.plus, rows.minus);
-    while !plus.is_empty() || !minus.is_empty() {
-        let (now_plus, now_minus);
-        (now_plus, plus) = plus.split_at(plus.len().min(rows.run));
-        (now_minus, minus) = minus.split_at(minus.len().min(rows.run - now_plus.len()));
-        add_run(isa, entries, Rows { plus: now_plus, minus: now_minus, ..rows }, sums, Partial::default());
-    }
-}
-
 kernel! {
-    fn add_run[T: Copy + Into<i64>, Partial: Field, F: Field](entries: &[T], rows: Rows, sums: &mut [F], zero: Partial) {
-        #[cfg(target_arch = "x86_64")]
-        for &row in rows.plus.iter().chain(rows.minus).filter(|_| size_of::<T>() * sums.len() <= SHORT_ROW) {
-            for line in entries[row as usize * sums.len()..][..sums.len()].chunks(64 / size_of::<T>()) {
-                prefetch(line);
-            }
-        }
+    fn add[T: Copy + Into<i64>, Partial: Field, F: Field](entries: &[T], plan: Plan, changes: &mut [Change<F>], zero: Partial) {
         let mut first = 0;
-        while first < sums.len() {
-            first += match sums.len() - first {
-                128.. if Partial::BITS == 16 => add_tile(entries, rows, first, sums, [zero; 128]),
-                64.. => add_tile(entries, rows, first, sums, [zero; 64]),
-                _ => add_tile(entries, rows, first, sums, [zero; 32]),
+        while first < plan.columns {
+            first += match plan.columns - first {
+                128.. if Partial::BITS == 16 => add_tile(entries, plan, first, changes, [zero; 128]),
+                64.. => add_tile(entries, plan, first, changes, [zero; 64]),
+                _ => add_tile(entries, plan, first, changes, [zero; 32]),
             };
         }
     }
@@ -73,26 +63,35 @@ kernel! {
 #[inline(always)]
 fn add_tile<T: Copy + Into<i64>, Partial: Field, F: Field, const WIDTH: usize>(
     entries: &[T],
-    rows: Rows,
+    plan: Plan,
     first: usize,
-    sums: &mut [F],
-    mut tile: [Partial; WIDTH],
+    changes: &mut [Change<F>],
+    zeros: [Partial; WIDTH],
 ) -> usize {
-    let stride = sums.len();
-    for &row in rows.plus {
-        let row = &entries[row as usize * stride + first..][..WIDTH];
-        for column in 0..WIDTH {
-            tile[column] = tile[column].plus(row[column].into());
+    for change in changes {
+        let (mut plus, mut minus) = (change.plus, change.minus);
+        while !plus.is_empty() || !minus.is_empty() {
+            let (now_plus, now_minus, mut tile);
+            (now_plus, plus) = plus.split_at(plus.len().min(plan.run));
+            ((now_minus, minus), tile) = (minus.split_at(minus.len().min(plan.run - now_plus.len())), zeros);
+            for &row in now_plus {
+                let row = &entries[row as usize * plan.stride + first..][..WIDTH];
+                fetch_after(row);
+                for column in 0..WIDTH {
+                    tile[column] = tile[column].plus(row[column].into());
+                }
+            }
+            for &row in now_minus {
+                let row = &entries[row as usize * plan.stride + first..][..WIDTH];
+                fetch_after(row);
+                for column in 0..WIDTH {
+                    tile[column] = tile[column].plus(-row[column].into());
+                }
+            }
+            for (sum, partial) in change.sums[first..first + WIDTH].iter_mut().zip(tile) {
+                *sum = sum.plus(partial.into() << (plan.shift % 16));
+            }
         }
-    }
-    for &row in rows.minus {
-        let row = &entries[row as usize * stride + first..][..WIDTH];
-        for column in 0..WIDTH {
-            tile[column] = tile[column].plus(-row[column].into());
-        }
-    }
-    for (sum, partial) in sums[first..first + WIDTH].iter_mut().zip(tile) {
-        *sum = sum.plus(partial.into() << rows.shift);
     }
     WIDTH
 }

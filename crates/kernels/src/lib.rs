@@ -13,6 +13,7 @@ mod draw;
 mod lanes;
 mod matrix;
 mod mismatches;
+mod prefetch;
 mod products;
 #[cfg(target_arch = "x86_64")]
 mod register;
@@ -20,11 +21,13 @@ pub mod scalar;
 mod screen;
 mod single_spins;
 
+pub use add_rows::Change;
 pub use bits::{add_bit_counts, count_differences, list_bits, signed_sum, subtract_signed};
 pub use draw::{Undecided, bernoulli_bytes, heat_bath, heat_bath_within, logistic_noise, quench};
 pub use isa::Isa;
 pub use lanes::Lanes;
 pub use matrix::{Field, Matrix};
 pub use mismatches::count_mismatches;
+pub use prefetch::fetch_after;
 pub use screen::Screen;
 pub use single_spins::{Drive, update_in_turn};

@@ -58,10 +58,17 @@ pub struct Matrix {
     pub(crate) entries: Entries,
 }
 
+/// Whole registers, and never a multiple of 512 bytes, whose rows would all compete for the same places in the cache.
+#[inline]
+fn stride(columns: usize) -> usize {
+    let whole = columns.next_multiple_of(32);
+    if whole >= 512 && whole.is_multiple_of(256) { whole + 32 } else { whole }
+}
+
 impl Matrix {
     /// A matrix of zeros, for entries of size at most `bound`.
     pub fn zeros(rows: usize, columns: usize, bound: u32) -> Matrix {
-        let length = rows * columns.next_multiple_of(32);
+        let length = rows * stride(columns);
         let entries = match Matrix::entry_bytes(bound) {
             1 => Entries::Narrow(vec![0; length]),
             2 => Entries::Medium(vec![0; length]),
@@ -131,7 +138,7 @@ impl Matrix {
     /// The length of a row with its padding. Vectors that meet rows are at least this long.
     #[inline]
     pub fn stride(&self) -> usize {
-        self.columns.next_multiple_of(32)
+        stride(self.columns)
     }
 
     pub(crate) fn span(&self, rows: &Range<usize>) -> Range<usize> {

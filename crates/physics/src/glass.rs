@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use crate::{Couplings, Form, Origin, Spins};
 
-/// Gaussian bonds are rounded to this many steps for each standard deviation, which adds 3·10⁻⁷ to their variance.
-const STEPS: f64 = 512.0;
+/// Gaussian bonds are rounded to this many steps for each standard deviation, which adds 10⁻⁶ to their variance.
+const STEPS: f64 = 256.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bonds {

@@ -1,8 +1,7 @@
 //! One spin after another.
 
-use hebbflow_kernels::{Field, logistic_noise, update_in_turn};
+use hebbflow_kernels::{Field, fetch_after, logistic_noise, update_in_turn};
 use hebbflow_model::Layer;
-use hebbflow_physics::Flips;
 
 use super::{Network, Walker};
 use crate::ensemble::Chain;
@@ -51,7 +50,7 @@ impl<F: Field> Network<'_, F> {
 
     /// One layer, first spin to last. Within a block of 64 only the block's fields follow each flip; the rest
     /// catch up after it, for all chains while its rows are in cache.
-    pub(super) fn update_in_order(&self, walkers: &mut [&mut Walker<F>], flips: &mut Flips) {
+    pub(super) fn update_in_order(&self, walkers: &mut [&mut Walker<F>]) {
         let mut totals: Vec<_> = walkers.iter().map(|walker| walker.chain.spins[0].total()).collect();
         for (index, doubled) in self.doubled.chunks(64).enumerate() {
             self.find_fields(walkers, Layer::Sigma, 64 * index..64 * index + doubled.len());
@@ -63,10 +62,11 @@ impl<F: Field> Network<'_, F> {
                     &self.fields(&walker.messages, &walker.fields, Layer::Sigma).as_chunks().0[index];
                 let after = update_in_turn(self.isa, before, *total, fields, doubled, drive, &thresholds);
                 walker.chain.spins[0].edit(|words| words[index] = after);
-                flips.between(&[before], &[after], 64 * index);
-                *total += 2 * (flips.up.len() as i32 - flips.down.len() as i32);
-                self.follow(walker, Layer::Sigma, flips);
+                walker.flips.between(&[before], &[after], 64 * index);
+                *total += 2 * (after.count_ones() as i32 - before.count_ones() as i32);
             }
+            self.follow(walkers, Layer::Sigma);
+            fetch_after(doubled);
         }
     }
 

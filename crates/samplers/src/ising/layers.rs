@@ -2,13 +2,12 @@
 
 use hebbflow_kernels::{Field, Undecided, heat_bath, heat_bath_within, list_bits, quench};
 use hebbflow_model::Layer;
-use hebbflow_physics::Flips;
 
 use super::{Network, Walker};
 
 impl<F: Field> Network<'_, F> {
     /// Draws these layers anew, all from the fields that the present state gives.
-    pub(super) fn update_at_once(&self, walkers: &mut [&mut Walker<F>], layers: &[Layer], flips: &mut Flips) {
+    pub(super) fn update_at_once(&self, walkers: &mut [&mut Walker<F>], layers: &[Layer]) {
         let before = |layer: Layer, walkers: &[&mut Walker<F>]| {
             walkers.iter().map(|walker| walker.chain.spins[layer.index()].clone()).collect::<Vec<_>>()
         };
@@ -18,12 +17,12 @@ impl<F: Field> Network<'_, F> {
                 (0..self.couplings.size(layer), |walker: &&mut Walker<F>| walker.chain.temperature > 0.0);
             match &self.screens[layer.index()] {
                 Some(screen) if walkers.iter().all(is_warm) => {
-                    let mut open = Undecided::default();
+                    let (mut open, mut listed) = (Undecided::default(), Vec::new());
                     let margins = self.multiply(walkers, layer, sites, |vectors, fields| {
                         screen.borrow_mut().estimate(vectors, fields)
                     });
                     walkers.iter_mut().zip(margins).for_each(|(walker, margin)| {
-                        self.draw_from_estimates(walker, layer, margin, &mut open, &mut flips.up)
+                        self.draw_from_estimates(walker, layer, margin, &mut open, &mut listed)
                     });
                 }
                 _ => {
@@ -34,9 +33,9 @@ impl<F: Field> Network<'_, F> {
         }
         for (&layer, befores) in layers.iter().zip(befores) {
             for (walker, before) in walkers.iter_mut().zip(befores) {
-                flips.between(before.words(), walker.chain.spins[layer.index()].words(), 0);
-                self.follow(walker, layer, flips);
+                walker.flips.between(before.words(), walker.chain.spins[layer.index()].words(), 0);
             }
+            self.follow(walkers, layer);
         }
     }
 

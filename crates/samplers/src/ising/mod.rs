@@ -5,7 +5,7 @@ mod layers;
 
 use std::cell::RefCell;
 
-use hebbflow_kernels::{Drive, Field, Isa, Screen, signed_sum, subtract_signed};
+use hebbflow_kernels::{Change, Drive, Field, Isa, Screen, signed_sum, subtract_signed};
 use hebbflow_model::Layer;
 use hebbflow_physics::{Couplings, Flips, Form};
 
@@ -33,6 +33,8 @@ struct Walker<F> {
     messages: Vec<Vec<F>>,
     /// Factored couplings' fields, while they are needed.
     fields: Vec<Vec<F>>,
+    /// Of the spins just updated.
+    flips: Flips,
     moved: bool,
     /// At T = 0, a sweep that changes nothing is the last that needs computing.
     settled: bool,
@@ -91,22 +93,25 @@ impl<F: Field> Network<'_, F> {
         let mut messages = Vec::new();
         for (rows, spins) in self.couplings.rows.iter().zip(&chain.spins) {
             let Flips { up, down } = spins.sides();
-            let mut message = zeros(rows.columns());
+            let mut message = zeros(rows.stride());
             rows.add_rows(self.isa, &up, &down, 0, &mut message);
             messages.push(message);
         }
         let fields =
             chain.spins.iter().map(|spins| zeros(if self.factored { spins.size() } else { 0 })).collect();
-        Walker { chain, messages, fields, moved: false, settled: false }
+        Walker { chain, messages, fields, flips: Flips::default(), moved: false, settled: false }
     }
 
-    /// Brings a walker's sums up to date with spins that have flipped.
-    fn follow(&self, walker: &mut Walker<F>, layer: Layer, flips: &Flips) {
-        if !flips.is_empty() {
-            let rows = &self.couplings.rows[layer.index()];
-            rows.add_rows(self.isa, &flips.up, &flips.down, 1, &mut walker.messages[layer.index()]);
-            walker.moved = true;
+    /// Brings the walkers' sums up to date with their `flips`.
+    fn follow(&self, walkers: &mut [&mut Walker<F>], layer: Layer) {
+        let mut changes = Vec::with_capacity(walkers.len());
+        for Walker { flips, messages, moved, .. } in
+            walkers.iter_mut().map(|walker| &mut **walker).filter(|walker| !walker.flips.is_empty())
+        {
+            changes.push(Change { plus: &flips.up, minus: &flips.down, sums: &mut messages[layer.index()] });
+            *moved = true;
         }
+        self.couplings.rows[layer.index()].add_rows_to_all(self.isa, &mut changes, 1);
     }
 
     /// What a layer's rows are multiplied with to give its fields.
@@ -173,7 +178,7 @@ impl<F: Field> Network<'_, F> {
 impl<F: Field> Ensemble for Ising<'_, F> {
     fn sweep(&mut self) {
         let Schedule { update, first, clamp, .. } = self.schedule;
-        let (network, mut flips) = (&self.network, Flips::default());
+        let network = &self.network;
         let mut walkers: Vec<_> = self.walkers.iter_mut().filter(|walker| !walker.settled).collect();
         if walkers.is_empty() {
             return;
@@ -182,10 +187,10 @@ impl<F: Field> Ensemble for Ising<'_, F> {
         free.retain(|&layer| Some(layer) != clamp);
         free.sort_by_key(|&layer| layer != first);
         match update {
-            Update::Parallel => network.update_at_once(&mut walkers, &free, &mut flips),
+            Update::Parallel => network.update_at_once(&mut walkers, &free),
             Update::Shuffled => walkers.iter_mut().for_each(|walker| network.update_shuffled(walker, &free)),
-            _ if network.couplings.rows.len() == 1 => network.update_in_order(&mut walkers, &mut flips),
-            _ => free.iter().for_each(|&layer| network.update_at_once(&mut walkers, &[layer], &mut flips)),
+            _ if network.couplings.rows.len() == 1 => network.update_in_order(&mut walkers),
+            _ => free.iter().for_each(|&layer| network.update_at_once(&mut walkers, &[layer])),
         }
         for walker in walkers {
             walker.settled = !std::mem::take(&mut walker.moved) && walker.chain.temperature == 0.0;

@@ -1,0 +1,13 @@
+/// Starts to fetch as much memory again as `items` take, from just after them. It is only a hint, for reads whose
+/// order the processor cannot guess.
+#[inline(always)]
+pub fn fetch_after<T>(items: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(items)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing, wherever it points.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(items.as_ptr_range().end.cast::<i8>().wrapping_add(offset)) }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = items;
+}

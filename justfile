@@ -1,0 +1,35 @@
+hebbflow := "target/release/hebbflow"
+
+# Run the main job
+run:
+    cargo run --release -- run pipelines/thresholds.toml
+
+# Run the tests
+test:
+    cargo test --release
+
+# Run all that CI runs
+ci:
+    .ci/run
+
+build:
+    cargo build --release
+
+# Redraw everything in results/ and the reference of kinds
+results: build
+    for name in thresholds bam-paper hopfield-boltzmann finite-size pavlov unsupervised-theories; do {{hebbflow}} run pipelines/$name.toml || exit; done
+    {{hebbflow}} kinds --markdown > docs/kinds.md
+
+# Time hebbflow beside its peers; name workloads to run only those
+bench *workloads: build
+    test -d .venv || python3 -m venv .venv
+    .venv/bin/pip install --quiet --requirement bench/requirements.txt
+    .venv/bin/python bench/compare.py {{hebbflow}} {{workloads}}
+
+# Measure a million cells and the largest networks
+scale: build
+    python3 bench/scale.py
+
+# Check that installs from git and from packaged crates work, with equal fingerprints
+install-check:
+    .ci/install
