@@ -138,6 +138,17 @@ fn fits_recover_their_laws() {
 }
 
 #[test]
+fn cases_that_are_not_one_curve_are_not_fitted_as_one() {
+    let project = Project::new(
+        "[stages.data]\nkind = 'dataset'\ncases = [{ M = 1, r = 0.5 }, { M = 3, r = 0.5 }, { M = 1, r = 0.9 }, { M = 3, r = 0.9 }]\n\
+         [stages.line]\nkind = 'fit'\ninput = 'data'\nmodel = 'linear'\nx = 'M'\ny = 'entropy'",
+    );
+    project.run(&[]).exits(2, &["`M` repeats among the cases"]);
+    project.run(&["--set", "line.where=r < 0.7"]).ok();
+    project.run(&["--set", "line.over=M"]).ok();
+}
+
+#[test]
 fn derivatives_and_reductions() {
     let slopes = on_curves("derive", "columns = { slope = 'd(z, rho)' }\nwhere = 'N == 100'");
     // Rows are sorted by r, or by ρ, and a parabola's slope is exact but at the ends.

@@ -150,6 +150,21 @@ impl Grouping {
         let inner = axis_columns(&table, |axis| !removed.contains(&axis) && spanned.contains(&axis));
         let groups = agreeing(&table, 0..table.ends.len(), &outer).into_iter();
         let groups: Vec<_> = groups.map(|points| agreeing(&table, points.into_iter(), &inner)).collect();
+        if let ([(param, name)], [axis]) = (&shape.removes[..], &removed[..])
+            && *param != "over"
+            && table.axes[*axis].len() > 1
+            && let Some(column) = table.get(name).filter(|column| column.role != Role::Output)
+            && groups
+                .iter()
+                .flatten()
+                .any(|part| agreeing(&table, part.iter().copied(), &[column]).len() < part.len())
+        {
+            let message = format!(
+                "`{name}` repeats among the cases of {}, so they are not one curve; keep one curve with `where`, or sweep what tells them apart",
+                table.axes[*axis].join(", ")
+            );
+            return Err(stage.span_of(param).problem(message));
+        }
 
         let keeps_samples =
             shape.per_sample && table.is_sampled() && shape.removes.iter().all(|(_, name)| *name != SAMPLE);
