@@ -94,7 +94,7 @@ fn a_long_chain_goes_on_from_its_checkpoint() {
     let (name, mut bytes) = saved.into_iter().next().unwrap();
     bytes[100] ^= 1;
     project.write(&format!(".hebbflow/checkpoints/{name}"), bytes);
-    assert_eq!(project.run(&[]).ok().computed(), "scan 2");
+    assert_eq!(project.run(&[]).ok().json()["stages"]["scan"]["computed"], 2);
     assert!(project.files(".hebbflow/checkpoints").is_empty());
     project.run(&["--cache", "cold-cache", "--out", "cold"]).ok();
     project.assert_same_files("results/p", "cold");
