@@ -172,6 +172,19 @@ fn a_derivative_is_null_across_a_change_of_phase() {
 }
 
 #[test]
+fn a_derivative_passes_the_first_order_line_unless_the_state_jumps_there() {
+    let project = Project::ran(
+        "[stages.data]\nkind = 'dataset'\nlayers = 1\nalpha = [0.03, 0.04, 0.06, 0.07]\n\
+         [stages.net]\nkind = 'coupling'\ninput = 'data'\nrule = 'storage'\n\
+         [stages.rs]\nkind = 'rs'\ninput = 'net'\nT = 0\nbranch = ['retrieval', 'equilibrium']\n\
+         [stages.slope]\nkind = 'derive'\ninput = 'rs'\ncolumns = { c = 'd(m_sigma, alpha)' }",
+    );
+    let rows = project.table("slope");
+    let nulls = rows.iter().filter(|row| row.text("c").is_empty()).map(|row| row.text("branch"));
+    assert_eq!(Vec::from_iter(nulls), ["equilibrium"; 2]);
+}
+
+#[test]
 fn errors_follow_the_samples_that_cells_share() {
     let project = Project::ran(
         r#"

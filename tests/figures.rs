@@ -147,6 +147,34 @@ fn a_series_without_the_panel_axis_is_in_every_panel() {
 }
 
 #[test]
+fn maps_of_one_scale_share_a_colour_bar() {
+    let maps = "input = 'map'\nx = 'alpha'\ny = 'T'\nzlabel = 'overlap'\npanels = [{ z = 'm_sigma' }, { z = 'q_sigma' }]";
+    let bars = |figure: &str| texts(&drawn(PHASES, figure)).iter().filter(|&&text| text == "overlap").count();
+    assert_eq!([bars(maps), bars(&format!("{maps}\nzlim = [0, 1]"))], [2, 1]);
+}
+
+#[test]
+fn a_series_looks_the_same_on_a_map_and_beside_it() {
+    let panels = "panels = [{ input = 'map', z = 'phase' }, {}]";
+    let series = "series = [{ input = 'lines', label = 'edge' }]";
+    let svg = drawn(PHASES, &format!("x = 'alpha'\ny = 'T'\n{series}\n{panels}"));
+    assert_eq!(texts(&svg).iter().filter(|&&text| text == "edge").count(), 1);
+}
+
+#[test]
+fn a_line_that_is_extrapolated_to_zero_shows_its_intercept() {
+    let line = STAGES.replace("power-law", "linear");
+    let legend = |range: &str| {
+        texts(&drawn(
+            &line,
+            &format!("x = 'M'\ny = 'm_sigma'\nseries = [{{ input = 'trend', range = {range} }}]"),
+        ))
+        .concat()
+    };
+    assert!(legend("[0, 32]").contains("intercept") && legend("[2, 32]").contains("slope"));
+}
+
+#[test]
 fn a_fit_is_drawn_as_its_law_with_its_exponent() {
     let project = Project::ran(&format!(
         "{STAGES}[figures.f]\ninput = 'trend'\nx = 'M'\ny = 'm_sigma'\nscale = 'log-log'"
@@ -286,7 +314,7 @@ fn the_report_puts_verdicts_first_escapes_text_and_caps_tables() {
         "N = 60",
     ];
     assert!(parts.map(|part| page.find(part).expect(part)).is_sorted());
-    assert!(page.contains("100 of 120 rows") && page.contains("href=\"recall.csv\""));
+    assert!(page.contains("20 of 120 rows") && page.contains("href=\"recall.csv\""));
     assert!(!page.contains("<script") && !page.contains("src="));
 }
 

@@ -188,6 +188,10 @@ fn judge_row(check: &Check, scope: Scope, fault: Option<&str>) -> Result<CheckRo
         .iter()
         .flat_map(|(table, row)| table.coordinates(*row).0)
         .for_each(|(name, value)| at.set(name, value));
+    // A case's label stands for its lists, which are long.
+    if at.get("label").is_some() {
+        at.0.retain(|(_, value)| !matches!(value, Value::List(_)));
+    }
     let measured = Scope { rows: [own, None], ..scope }.quantity(&check.value)?;
     let expected = match (&check.expect, &check.expect_text) {
         (_, Some(text)) if measured.value.number().is_none() && scope.get(text).is_none() => {

@@ -12,6 +12,8 @@ use crate::{Graph, Means};
 
 const STYLE: &str = include_str!("page.css");
 const VALUES_SHOWN: usize = 8;
+/// A taste of each stage's table; its CSV file is a link away.
+const TABLE_ROWS_SHOWN: usize = 20;
 
 pub struct Page<'a> {
     pub pipeline: &'a Pipeline,
@@ -134,10 +136,10 @@ fn file_link(name: &str, extension: &str) -> Markup {
     html! { a href={ (name) "." (extension) } { (name) "." (extension) } }
 }
 
-fn row_count(all: usize) -> String {
+fn row_count(all: usize, most: usize) -> String {
     match all {
         1 => "1 row".to_owned(),
-        _ if all > Page::ROWS_SHOWN => format!("{} of {all} rows", Page::ROWS_SHOWN),
+        _ if all > most => format!("{most} of {all} rows"),
         _ => format!("{all} rows"),
     }
 }
@@ -146,7 +148,7 @@ fn evidence(claim: &Claim) -> Markup {
     html! {
         p.note { (claim.summary) }
         details {
-            summary { (claim.name) ": " (row_count(claim.row_count)) }
+            summary { (claim.name) ": " (row_count(claim.row_count, Page::ROWS_SHOWN)) }
             div.wide { table {
                 tr { th { "measured" } th { "expected" } th { "difference" } th { "at" } th { "verdict" } }
                 @for row in &claim.rows {
@@ -179,14 +181,14 @@ fn sweeps(table: &Table) -> Vec<String> {
 }
 
 fn stage_section(name: Name, kind: Name, table: &Table) -> Markup {
-    let (constants, rows) = readable(table, Page::ROWS_SHOWN);
+    let (constants, rows) = readable(table, TABLE_ROWS_SHOWN);
     html! {
         section.stage id={ "stage-" (name) } {
             h3 { (name) " " span.note { (kind) " · " (file_link(name, "csv")) } }
             @for sweep in sweeps(table) { p { (sweep) } }
             p.note { (constants) }
             details {
-                summary { (row_count(table.rows())) @if table.rows() > Page::ROWS_SHOWN { "; the CSV file has them all" } }
+                summary { (row_count(table.rows(), TABLE_ROWS_SHOWN)) @if table.rows() > TABLE_ROWS_SHOWN { "; the CSV file has them all" } }
                 div.wide { table {
                     @for (index, row) in rows.iter().enumerate() {
                         tr { @for cell in row { @if index == 0 { th { (cell) } } @else { td { (cell) } } } }

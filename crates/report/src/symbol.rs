@@ -49,6 +49,11 @@ pub fn symbol(column: &str) -> String {
     if is_moment { format!("⟨{whole}⟩") } else { whole }
 }
 
+/// A label that the user typed is plain text, unless a pair of `$` shows it to be markup.
+pub fn typed_label(text: &str) -> String {
+    if text.matches('$').count() >= 2 { text.to_owned() } else { escape(text) }
+}
+
 /// `ρ = 0.1`. Text speaks for itself.
 pub fn setting(column: Name, value: &Value) -> String {
     match value {
@@ -71,6 +76,12 @@ pub fn listed(parts: impl IntoIterator<Item = String>) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn only_a_pair_of_dollars_makes_markup() {
+        assert_eq!(super::typed_label("$N$^{2}"), "$N$^{2}");
+        assert_eq!(super::typed_label("x_1 in $"), "x\\_1 in \\$");
+    }
+
     #[test]
     fn names_become_symbols() {
         for (name, markup) in [

@@ -1,6 +1,7 @@
 //! Paints a map's cells into a raster. That is far smaller than a shape for each cell, and viewers
 //! show no seams in it.
 
+use super::borders::{Segment, Surroundings};
 use super::frame::Frame;
 use crate::color;
 use crate::figure::{Map, Scale};
@@ -64,15 +65,18 @@ struct Strips {
 }
 
 impl Strips {
-    fn new(cuts: Cuts, range: crate::axis::Range, length: f64) -> Option<Self> {
+    fn new(cuts: Cuts, range: crate::axis::Range, length: f64, is_fine: bool) -> Option<Self> {
         let edges: Vec<f64> =
             cuts.edges.iter().map(|&edge| range.fraction_at(edge).clamp(0.0, 1.0) * length).collect();
         let (start, end, count) = (*edges.first()?, *edges.last()?, cuts.values.len() as f64);
         let step = (end - start) / count;
         let even = edges.iter().zip(0..).all(|(edge, n)| (edge - start - f64::from(n) * step).abs() < 0.1);
         let finest = ((end - start) * PIXELS_PER_POINT).ceil();
-        let pixels =
-            if even && count < finest { (step * EVEN_PIXELS_PER_POINT).ceil() * count } else { finest };
+        let pixels = if even && !is_fine && count < finest {
+            (step * EVEN_PIXELS_PER_POINT).ceil() * count
+        } else {
+            finest
+        };
         let pixel_edges = edges.iter().map(|edge| ((edge - start) / (end - start) * pixels).round() as usize);
         (end - start > 0.01).then(|| Self {
             values: cuts.values,
@@ -85,15 +89,30 @@ impl Strips {
     fn pixels_of(&self, value: f64) -> Range<usize> {
         let index = self.values.partition_point(|&other| other < value);
         let found = self.values.get(index) == Some(&value);
-        if found { self.pixel_edges[index]..self.pixel_edges[index + 1] } else { 0..0 }
+        if found { self.strip(index) } else { 0..0 }
+    }
+
+    fn strip(&self, index: usize) -> Range<usize> {
+        self.pixel_edges[index]..self.pixel_edges[index + 1]
+    }
+
+    /// The centre of a pixel, in points from the low end of the axis.
+    fn place(&self, pixel: usize) -> f64 {
+        self.span[0] + (self.span[1] - self.span[0]) * (pixel as f64 + 0.5) / self.pixels as f64
+    }
+
+    /// This strip and those beside it.
+    fn around(&self, index: usize) -> Range<usize> {
+        index.saturating_sub(1)..(index + 2).min(self.values.len())
     }
 }
 
-/// None if no cell lies in the frame.
-pub fn paint(map: &Map, frame: &Frame) -> Option<(Rect, Raster)> {
+/// None if no cell lies in the frame. Regions end on the `lines` that pass along their borders.
+pub fn paint(map: &Map, frame: &Frame, lines: &[Segment]) -> Option<(Rect, Raster)> {
     let (ranges, Rect { right: width, bottom: height, .. }) = (&frame.ranges, frame.area);
-    let columns = Strips::new(Cuts::new(map, 0, ranges.x.scale), ranges.x, width)?;
-    let rows = Strips::new(Cuts::new(map, 1, ranges.y.scale), ranges.y, height)?;
+    let has_borders = matches!(map, Map::Regions { .. }) && !lines.is_empty();
+    let columns = Strips::new(Cuts::new(map, 0, ranges.x.scale), ranges.x, width, has_borders)?;
+    let rows = Strips::new(Cuts::new(map, 1, ranges.y.scale), ranges.y, height, has_borders)?;
 
     let mut pixels = vec![BLANK; columns.pixels * rows.pixels];
     let mut fill = |x, y, pixel: Option<u8>| {
@@ -116,7 +135,42 @@ pub fn paint(map: &Map, frame: &Frame) -> Option<(Rect, Raster)> {
             palette.extend((0..names.len()).take_while(|&region| pixel(region).is_some()).map(color::region));
         }
     }
+    if has_borders {
+        pixels = with_borders_on(lines, &pixels, [&columns, &rows], frame);
+    }
     let ([left, right], [low, high]) = (columns.span, rows.span);
     let area = Rect { left, top: height - high, right, bottom: height - low };
     Some((area, Raster { width: columns.pixels, pixels, palette }))
+}
+
+fn with_borders_on(
+    lines: &[Segment],
+    pixels: &[u8],
+    [columns, rows]: [&Strips; 2],
+    frame: &Frame,
+) -> Vec<u8> {
+    let index = |x: usize, y: usize| (rows.pixels - 1 - y) * columns.pixels + x;
+    let place = |x: usize, y: usize| [columns.place(x), frame.area.bottom - rows.place(y)];
+    let center = |(column, row): (usize, usize)| {
+        let pixel = pixels[index(columns.strip(column).next()?, rows.strip(row).next()?)];
+        Some((frame.point([columns.values[column], rows.values[row]])?, pixel)).filter(|_| pixel != BLANK)
+    };
+    let mut moved = pixels.to_vec();
+    for (column, row) in grid(0..columns.values.len(), 0..rows.values.len()) {
+        if center((column, row)).is_none() {
+            continue;
+        }
+        let (across, up) = (columns.strip(column), rows.strip(row));
+        let cell = Rect::at(place(across.start, up.start)).union(Rect::at(place(across.end, up.end)));
+        let centers = grid(columns.around(column), rows.around(row)).filter_map(center).collect();
+        let Some(surroundings) = Surroundings::new(centers, cell, lines) else { continue };
+        for (x, y) in grid(across, up) {
+            moved[index(x, y)] = surroundings.pixel_at(place(x, y)).unwrap_or(pixels[index(x, y)]);
+        }
+    }
+    moved
+}
+
+fn grid(across: Range<usize>, up: Range<usize>) -> impl Iterator<Item = (usize, usize)> {
+    across.flat_map(move |x| up.clone().map(move |y| (x, y)))
 }

@@ -2,6 +2,7 @@
 //! place beside the others.
 
 mod axes;
+mod borders;
 mod color_bar;
 mod frame;
 mod grid;

@@ -3,7 +3,7 @@
 use super::frame::Frame;
 use super::grid::Labels;
 use super::legend::{Legend, Symbol};
-use super::{axes, color_bar, map, region_names, series};
+use super::{axes, borders, color_bar, map, region_names, series};
 use crate::color;
 use crate::figure::{Map, Plot, Shape};
 use crate::scene::{Item, Scene};
@@ -16,11 +16,12 @@ pub fn draw(plot: &Plot, frame: &Frame, labels: Labels, legend: &mut Legend) -> 
         layer.add(series::draw(&series.shape, color, frame));
         legend.insert(&series.label, color, Symbol::of(&series.shape));
     }
+    let lines = borders::segments(&data);
     data.add(points);
 
     let mut scene = Scene::default();
     if let Some(map) = &plot.map
-        && let Some((area, raster)) = map::paint(map, frame)
+        && let Some((area, raster)) = map::paint(map, frame, &lines)
     {
         let mut written = Scene::default();
         if let Map::Regions { names, .. } = map {

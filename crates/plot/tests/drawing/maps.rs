@@ -56,3 +56,27 @@ fn names_keep_clear_of_lines() {
     let (name, line) = (only_box(&drawing, "outer"), Picture::of(&drawing).find([0, 114, 178]));
     assert!(!line.is_empty() && !line.into_iter().any(|pixel| name.contains(pixel)));
 }
+
+#[test]
+fn a_coarse_region_ends_on_the_line_along_its_border() {
+    let grid = [0.125, 0.375, 0.625, 0.875];
+    let cells = cells(&grid, &grid, |x, y| usize::from(y > x + 0.1));
+    let map = Some(Map::Regions { names: vec![String::new(); 2], cells });
+    let mut plot = Plot { map, y: Axis::linear("").within(0.0, 1.0), ..Plot::default() };
+    plot.x = plot.y.clone();
+    let shows_staircase = |plot: &Plot| {
+        let drawing = draw(plot.clone());
+        let picture = Picture::of(&drawing);
+        let ticks = boxes(&drawing, "0.2").into_iter().chain(boxes(&drawing, "0.8"));
+        let (left, right): (Vec<_>, Vec<_>) = ticks.map(|tick| tick.center()).partition(|at| at[0] < 30.0);
+        let at = |x: f64, y: f64| {
+            let between = |low: f64, high: f64, value: f64| low + (high - low) * (value - 0.2) / 0.6;
+            picture.at([between(right[0][0], right[1][0], x), between(left[0][1], left[1][1], y)])
+        };
+        // The first lies above the line, in a cell whose centre is below it.
+        at(0.27, 0.47) != at(0.2, 0.8) && at(0.4, 0.4) == at(0.27, 0.47)
+    };
+    assert!(shows_staircase(&plot));
+    plot.series.push(line("", Color::Black, Dash::Solid, [[0.0, 0.1], [0.9, 1.0]]));
+    assert!(!shows_staircase(&plot));
+}

@@ -190,7 +190,7 @@ fn law(rows: &Rows, row: usize, x: Name, y: Name) -> Option<Vec<Measurement>> {
     Some(places.into_iter().map(point).collect())
 }
 
-/// The exponent or the slope; for a formula, all its parameters.
+/// The exponent or the slope; for a line that is drawn on to 0, its intercept; for a formula, all its parameters.
 fn finding(rows: &Rows, row: usize) -> String {
     if rows.value("curve", row).is_null() {
         return "none found".to_owned();
@@ -202,5 +202,9 @@ fn finding(rows: &Rows, row: usize) -> String {
         let value = with_error(&rows.value(name, row), Some(rows.error(name, row)));
         format!("{} = {}", symbol(name), minus(&value))
     };
+    let reaches_zero = rows.series.range.is_some_and(|[low, high]| low <= 0.0 && high >= 0.0);
+    if reaches_zero && rows.value("model", row).text() == Some("linear") {
+        return found("intercept");
+    }
     listed(outputs.take(if is_formula { 4 } else { 1 }).map(found))
 }

@@ -9,7 +9,7 @@ use hebbflow_plot::{Axis, Color, Dash, Measurement, Series, Shape, escape};
 
 use super::chart::Content;
 use super::curves::{Curve, Family, QUANTITY};
-use crate::symbol::{listed, setting, symbol};
+use crate::symbol::{listed, setting, symbol, typed_label};
 
 /// The palette without its black, which is for curves that have no value to be coloured by.
 const DISTINCT_COLORS: usize = 6;
@@ -26,13 +26,14 @@ pub struct Looks {
     /// Of all maps, so that a region has one colour throughout.
     pub regions: Vec<Value>,
     lists_fits: bool,
+    /// Whether any chart has a map. Curves without a colour are then black in all, so that they share a legend.
+    has_map: bool,
 }
 
 #[derive(PartialEq)]
 pub struct Variant {
     style: Style,
     label: String,
-    is_on_map: bool,
 }
 
 fn describe(name: Name, value: &Value) -> String {
@@ -47,7 +48,7 @@ fn color_value(content: &Content, family: &Family, curve: &Curve) -> Option<(Nam
 fn series_name(content: &Content, family: &Family, curve: &Curve) -> String {
     let (own, stage) = (family.rows.series, family.rows.stage);
     if let Some(label) = &own.label {
-        return escape(label);
+        return typed_label(label);
     }
     let (twins, others): (Vec<_>, Vec<_>) =
         content.families.iter().map(|other| &other.rows).partition(|rows| rows.stage == stage);
@@ -75,7 +76,6 @@ fn variant(content: &Content, family: &Family, curve: &Curve) -> Variant {
     Variant {
         style: curve.style,
         label: listed([name].into_iter().chain(splits.0.iter().map(|(name, value)| describe(name, value)))),
-        is_on_map: content.map.is_some(),
     }
 }
 
@@ -100,7 +100,8 @@ impl Looks {
             palettes.into_iter().map(|(name, values)| (name, values.into_iter().collect())).collect();
         let regions =
             contents.iter().flat_map(Content::regions).collect::<BTreeSet<_>>().into_iter().collect();
-        Looks { palettes, variants, regions, lists_fits: fits <= LISTED_FITS }
+        let has_map = contents.iter().any(|content| content.map.is_some());
+        Looks { palettes, variants, regions, lists_fits: fits <= LISTED_FITS, has_map }
     }
 
     /// The colour of a value, and its place among its column's.
@@ -140,10 +141,9 @@ impl Looks {
         let alike = || self.variants.iter().filter(|other| other.style == variant.style);
         let rank = alike().position(|other| *other == variant).unwrap_or(0);
         let key = color_value(content, family, curve);
-        let plain =
-            if variant.is_on_map || !self.palettes.is_empty() { Color::Black } else { Color::Index(rank) };
+        let plain = if self.has_map || !self.palettes.is_empty() { Color::Black } else { Color::Index(rank) };
         let (color, place) =
-            key.as_ref().map_or((plain, 0), |(name, value)| self.color(name, value, variant.is_on_map));
+            key.as_ref().map_or((plain, 0), |(name, value)| self.color(name, value, content.map.is_some()));
         let is_listed = !matches!(color, Color::Value(_));
         // Where markers have nothing else to say they repeat the colour, for print in grey.
         let has_free_markers = variant.style == Style::Points && alike().count() == 1 && is_listed;

@@ -10,7 +10,7 @@ use hebbflow_pipeline::{ChartAxis, Figure, Pipeline, Problem};
 use hebbflow_plot::{Axis, Drawing, Panel, Plot, Scale, Series, escape};
 
 use crate::Means;
-use crate::symbol::{listed, setting, symbol};
+use crate::symbol::{listed, setting, symbol, typed_label};
 use chart::Content;
 use looks::Looks;
 
@@ -65,12 +65,18 @@ pub fn draw(
         first.series.extend(one_of_each(by_color).into_iter().chain(by_mark));
     }
     let is_one_chart = contents.len() == 1;
+    let has_one_color_bar = plots.iter().all(|plot| {
+        let (own, first) = (&plot.color, &plots[0].color);
+        plot.map.is_some()
+            && own.min.is_some()
+            && (&own.label, own.min, own.max) == (&first.label, first.min, first.max)
+    });
     let description = hebbflow_plot::Figure {
         columns: figure.columns.or(contents.first().filter(|_| is_one_chart).and_then(grid_columns)),
         panels: plots.into_iter().map(Panel::Plot).collect(),
         share_x: is_one_chart,
         share_y: is_one_chart,
-        share_color: is_one_chart,
+        share_color: is_one_chart || has_one_color_bar,
         ..Default::default()
     };
     Ok(Some(description.draw()))
@@ -121,7 +127,10 @@ fn frame(content: &Content, panel: &Record, looks: &Looks) -> Plot {
 
 fn axis(typed: &ChartAxis, columns: &[Name]) -> Axis {
     Axis {
-        label: typed.label.as_deref().map_or_else(|| listed(columns.iter().map(|name| symbol(name))), escape),
+        label: typed
+            .label
+            .as_deref()
+            .map_or_else(|| listed(columns.iter().map(|name| symbol(name))), typed_label),
         scale: if typed.is_log { Scale::Log } else { Scale::Linear },
         min: typed.limits.map(|[low, _]| low),
         max: typed.limits.map(|[_, high]| high),

@@ -200,6 +200,15 @@ impl<'a> Evaluator<'a> {
         Ok(self.parts.iter().map(of_part).collect())
     }
 
+    /// A branch is smooth where retrieval only stops being the equilibrium, unless it follows the equilibrium.
+    fn phase(&self, row: usize) -> Option<Value> {
+        let phase = self.table.value("phase", row)?;
+        let keeps_to_branch =
+            self.table.value("branch", row).is_some_and(|it| it.text() != Some("equilibrium"));
+        let is_metastable = phase.text() == Some("metastable retrieval");
+        Some(if keeps_to_branch && is_metastable { "stable retrieval".into() } else { phase })
+    }
+
     /// The slope of the parabola through a point and its neighbours, or at an end the slope to the next. It is null
     /// if one of them is in another phase.
     fn derivative(&self, values: &[Value], of: &Program, axis: &Column) -> Vec<Value> {
@@ -218,8 +227,7 @@ impl<'a> Evaluator<'a> {
             for (index, &place) in line.iter().enumerate() {
                 let near = &line[index.saturating_sub(1)..line.len().min(index + 2)];
                 let point = |&other: &usize| {
-                    let is_same_phase =
-                        self.table.value("phase", rows[other]) == self.table.value("phase", rows[place]);
+                    let is_same_phase = self.phase(rows[other]) == self.phase(rows[place]);
                     axis.values[rows[other]].number().zip(values[other].number()).filter(|_| is_same_phase)
                 };
                 let slope = |(x0, y0): (f64, f64), (x1, y1): (f64, f64)| (y1 - y0) / (x1 - x0);

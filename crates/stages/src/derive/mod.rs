@@ -73,7 +73,7 @@ impl Stage for Derive {
             }
             if !program::derivative_axes(&formula).is_empty() {
                 // Left out where the input has none.
-                let _ = cell.read_column("columns", "phase");
+                let _ = ["phase", "branch"].map(|column| cell.read_column("columns", column));
             }
             hashed.set(name, formula.to_string().as_str().into());
         }
