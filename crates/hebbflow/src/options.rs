@@ -33,6 +33,31 @@ impl PipelineOptions {
     }
 }
 
+/// Any number of pipelines, for the commands that look after a cache.
+#[derive(Args)]
+pub struct NamedPipelines {
+    /// Pipeline files; the cache remembers those that have run on it
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Apply one of their [profiles]
+    #[arg(long, requires = "files")]
+    profile: Option<String>,
+    /// Override a value in each, as in data.samples=4
+    #[arg(long = "set", value_name = "KEY=VALUE", requires = "files")]
+    sets: Vec<String>,
+}
+
+impl NamedPipelines {
+    pub fn requests(&self) -> Vec<Request> {
+        let request = |path: &PathBuf| Request {
+            path: path.clone(),
+            profile: self.profile.clone(),
+            sets: self.sets.clone(),
+        };
+        self.files.iter().map(request).collect()
+    }
+}
+
 #[derive(Args)]
 pub struct CacheOptions {
     /// The cache folder
@@ -60,7 +85,9 @@ impl MachineOptions {
     /// Also starts the threads.
     pub fn limits(&self) -> Result<Limits> {
         rayon::ThreadPoolBuilder::new().num_threads(self.jobs.unwrap_or(0).into()).build_global()?;
-        Ok(Limits { memory: self.memory.map_or_else(machine::usable_memory, |size| size.0) as f64 })
+        let usable = machine::usable_memory() as f64;
+        let memory = self.memory.map_or(usable, |size| size.0 as f64);
+        Ok(Limits { memory, tables: memory.max(usable) })
     }
 }
 
@@ -76,6 +103,7 @@ pub fn compute(
     let (saved, shown) = (Arc::clone(&cache), Arc::clone(&progress));
     ctrlc::set_handler(move || {
         shown.clear();
+        saved.checkpoints.save_all(std::time::Duration::from_secs(1));
         terminal::note(&saved.seal().map_or_else(
             |error| format!("error: {error:#}"),
             |()| "interrupted; finished cells are saved".to_owned(),
