@@ -3,8 +3,9 @@
 use super::LABEL_SIZE;
 use super::frame::Frame;
 use super::grid::Labels;
+use super::map::Cuts;
 use crate::axis::{Direction, TICK_SIZE, Ticks};
-use crate::figure::Plot;
+use crate::figure::{Plot, Scale};
 use crate::geometry::{Point, Rect, between};
 use crate::scene::{Item, Pen, Scene};
 use crate::text::{CAP_HEIGHT, Paragraph, Text};
@@ -15,8 +16,14 @@ const LABEL_GAP: f64 = 5.0;
 
 pub fn draw(plot: &Plot, frame: &Frame, labels: Labels) -> Scene {
     let Rect { left, top, right, bottom } = frame.area;
-    let x = Ticks::new(frame.ranges.x, right, Direction::Horizontal);
-    let y = Ticks::new(frame.ranges.y, bottom, Direction::Vertical);
+    let mut x = Ticks::new(frame.ranges.x, right, Direction::Horizontal);
+    let mut y = Ticks::new(frame.ranges.y, bottom, Direction::Vertical);
+    // Nothing lies between two patterns of a map.
+    for (along, ticks) in [&mut x, &mut y].into_iter().enumerate() {
+        if plot.map.as_ref().is_some_and(|map| Cuts::new(map, along, Scale::Linear).are_indices()) {
+            ticks.minor.clear();
+        }
+    }
 
     // Ticks point inward from all four sides, as is usual in physics, except where a map would hide them.
     let outward = if plot.map.is_some() { TICK_LENGTH } else { 0.0 };

@@ -53,6 +53,11 @@ impl Cuts {
         };
         Self { values, edges }
     }
+
+    /// Whether they are 0, 1, 2…
+    pub fn are_indices(&self) -> bool {
+        self.values.iter().zip(0..).all(|(&value, index)| value == f64::from(index))
+    }
 }
 
 /// Cuts as they fall on the pixels.

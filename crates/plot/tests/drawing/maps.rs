@@ -80,3 +80,12 @@ fn a_coarse_region_ends_on_the_line_along_its_border() {
     plot.series.push(line("", Color::Black, Dash::Solid, [[0.0, 0.1], [0.9, 1.0]]));
     assert!(!shows_staircase(&plot));
 }
+
+#[test]
+fn a_map_of_indices_has_no_ticks_between_them() {
+    let length = |grid: [f64; 4]| {
+        let map = Some(Map::Heat(cells(&grid, &grid, |_, _| 0.0)));
+        draw(Plot { map, ..Plot::default() }).svg().len()
+    };
+    assert!(length([0.0, 1.0, 2.0, 3.0]) + 200 < length([1.0, 2.0, 3.0, 4.0]));
+}
