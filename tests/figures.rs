@@ -192,9 +192,9 @@ fn a_fit_is_drawn_as_its_law_with_its_exponent() {
 #[test]
 fn a_phase_diagram_names_its_regions_and_its_line_ends_where_it_is_null() {
     let figure = "input = 'map'\nx = 'alpha'\ny = 'T'\nseries = [{ input = 'lines' }]\n\
-        panels = [{ z = 'phase' }, { z = 'm_sigma', zlabel = 'a_{b} $c$' }]";
+        panels = [{ z = 'phase', xlabel = '$u$_{v}' }, { z = 'm_sigma', zlabel = 'a_{b} $c' }]";
     let svg = drawn(PHASES, figure);
-    assert_says(&svg, &["α", "T", "paramagnet", "spin glass", "a_{b} $c$"]);
+    assert_says(&svg, &["α", "T", "paramagnet", "spin glass", "u_v", "a_{b} $c"]);
     // Retrieval ends at α = 0.138, after seven of the ten loads.
     assert_eq!(curves(&svg, "#000000").iter().map(Vec::len).collect::<Vec<_>>(), [7, 7]);
 }
