@@ -7,6 +7,7 @@ mod workloads;
 
 mod adoption;
 mod analysis;
+mod cluster;
 mod diff;
 mod faults;
 mod figures;
@@ -20,6 +21,7 @@ mod own_tables;
 mod pack_format;
 mod random_edits;
 mod reruns;
+mod shards;
 mod starting;
 mod theory;
 mod upkeep;

@@ -80,6 +80,9 @@ data.samples = 4000
 scan.sweeps = 10000
 "#;
 
+/// A name that a shell or Slurm would make something of.
+pub const AWKWARD: &str = r#"it's a "path" $(false) `false` 100%j; é"#;
+
 impl Project {
     /// A run on one thread, left going.
     pub fn start(&self, options: &[&str]) -> Child {

@@ -10,12 +10,15 @@ use crate::planner::Task;
 use crate::point::Point;
 
 /// What a kill can cost. Eight cells may stay together beyond it, since fewer make poor use of the processor.
-const MOST_SECONDS: f64 = 4.0;
+pub const MOST_SECONDS: f64 = 4.0;
 const EFFICIENT_CELLS: usize = 8;
 /// Cells without a model share nothing, and are gathered only to make scheduling cheap.
 const GATHERED_SECONDS: f64 = 0.02;
 /// While Parquet encodes it.
 const BYTES_TO_STORE_A_VALUE: f64 = 40.0;
+
+/// A cell that takes less, and needs no model, is not worth sending to another machine.
+const CHEAP_SECONDS: f64 = 0.5;
 
 pub struct Batch {
     /// Of one stage.
@@ -55,18 +58,22 @@ fn sum(costs: impl Iterator<Item = Cost>) -> Cost {
 }
 
 /// The model that must be built to compute a point's cells.
-fn model_of<'a>(pipeline: &Pipeline, point: &'a Point) -> Option<&'a Arc<Point>> {
+pub fn model_of<'a>(pipeline: &Pipeline, point: &'a Point) -> Option<&'a Arc<Point>> {
     let about = &pipeline.stages[point.stage].kind.about;
     point.parent.as_ref().filter(|_| matches!(about.reads, Reads::Model(_)) && about.makes.is_none())
 }
 
-fn cell_cost(pipeline: &Pipeline, point: &Point) -> Cost {
+pub fn cell_cost(pipeline: &Pipeline, point: &Point) -> Cost {
     let kind = &pipeline.stages[point.stage].kind;
     if kind.about.makes.is_some() {
         Cost { seconds: 5e-6, bytes: 0.0 }
     } else {
         kind.stage.cost(&point.params)
     }
+}
+
+pub fn is_cheap(pipeline: &Pipeline, point: &Point) -> bool {
+    model_of(pipeline, point).is_none() && cell_cost(pipeline, point).seconds < CHEAP_SECONDS
 }
 
 fn build_cost(pipeline: &Pipeline, model: &Point) -> Cost {

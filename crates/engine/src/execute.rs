@@ -134,7 +134,7 @@ impl Executor<'_> {
                     .map(|(task, output)| self.stored(&task.point, task.sample, Arc::clone(output)))
                     .collect::<Vec<_>>(),
             )?;
-            clock.discard(|| self.cache.cells.publish());
+            clock.discard();
             self.observer.progress(batch.tasks.len(), batch.cost.seconds);
             Ok(batch.tasks.iter().map(|task| task.key).zip(outcomes).collect::<Vec<_>>())
         };

@@ -12,21 +12,22 @@ use rustc_hash::FxHashMap;
 
 use crate::checks::{self, Verdict};
 use crate::demand::Demand;
-use crate::execute::{Executor, Limits, Observer};
+use crate::execute::{Executor, Limits, Observer, Outcome};
 use crate::layout::{Layout, lay_out};
-use crate::planner::{Planner, Slot};
+use crate::planner::{Planner, Slot, Task};
 use crate::point::Points;
+use crate::remote::{Failures, Remote};
 use crate::tally::Tally;
 use crate::{reasons, survey};
 
-const PUBLISH_EVERY: Duration = Duration::from_secs(2);
+pub(crate) const PUBLISH_EVERY: Duration = Duration::from_secs(2);
 
 /// A pipeline in which nothing was found wrong.
 pub struct Session {
     pub pipeline: Pipeline,
     /// What the cache remembers it by.
     pub variant: Variant,
-    pub(crate) build: Build,
+    pub build: Build,
     pub(crate) layouts: Vec<Layout>,
     pub(crate) surveyed: FxHashMap<Slot, Arc<Points>>,
 }
@@ -97,21 +98,25 @@ impl Session {
         limits: Limits,
         observer: &dyn Observer,
     ) -> Result<Results> {
+        self.run_with(None, targets, cache, limits, observer)
+    }
+
+    /// [`Self::run`], with the costly cells computed elsewhere if there is a `remote`.
+    pub fn run_with(
+        &self,
+        remote: Option<&dyn Remote>,
+        targets: &[String],
+        cache: &Cache,
+        limits: Limits,
+        observer: &dyn Observer,
+    ) -> Result<Results> {
         let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
         self.check_tables_fit(limits)?;
         let executor = Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false };
         let mut claim = cache.claim(&self.variant)?;
-        let (finished, ticks) = channel::<()>();
-        let computed = std::thread::scope(|scope| {
-            scope.spawn(move || {
-                while ticks.recv_timeout(PUBLISH_EVERY) == Err(RecvTimeoutError::Timeout) {
-                    cache.publish();
-                }
-            });
-            let _stops_the_ticks = finished;
-            self.rounds(&needed, &mut planner, &executor, &mut claim)
-        });
-        computed.and(cache.seal())?;
+        publishing(cache, PUBLISH_EVERY, || {
+            self.rounds(&needed, &mut planner, &executor, remote, &mut claim)
+        })?;
 
         let (history, mut stages) = (cache.history(&self.history_name()), Vec::new());
         planner.pretends = true;
@@ -193,8 +198,10 @@ impl Session {
         needed: &[bool],
         planner: &mut Planner,
         executor: &Executor,
+        remote: Option<&dyn Remote>,
         claim: &mut Claim,
     ) -> Result<()> {
+        let mut failures = Failures::new();
         loop {
             for index in (0..needed.len()).filter(|&index| needed[index]) {
                 planner.points(index, &Demand::new())?;
@@ -202,10 +209,44 @@ impl Session {
             if planner.missing.is_empty() {
                 return Ok(());
             }
-            let jobs = self.jobs(std::mem::take(&mut planner.missing), executor.limits)?;
-            claim.note(&planner.used)?;
-            executor.cache.note_build(&self.build)?;
-            executor.run(jobs)?.into_iter().for_each(|(key, outcome)| planner.learn(key, outcome));
+            let outcomes = match remote {
+                Some(remote) => self.share_round(planner, executor, remote, &failures, claim)?,
+                None => self.compute(std::mem::take(&mut planner.missing), planner, executor, claim)?,
+            };
+            for (key, outcome) in outcomes {
+                failures.extend(outcome.as_ref().err().map(|cause| (key, cause.clone())));
+                planner.learn(key, outcome);
+            }
         }
     }
+
+    /// On this machine.
+    pub(crate) fn compute(
+        &self,
+        tasks: Vec<Task>,
+        planner: &Planner,
+        executor: &Executor,
+        claim: &mut Claim,
+    ) -> Result<Vec<(Key, Outcome)>> {
+        let jobs = self.jobs(tasks, executor.limits)?;
+        claim.note(&planner.used)?;
+        executor.cache.note_build(&self.build)?;
+        executor.run(jobs)
+    }
+}
+
+/// Publishes finished cells now and then while `work` lasts, and at its end.
+pub(crate) fn publishing<T>(cache: &Cache, every: Duration, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (finished, ticks) = channel::<()>();
+    let result = std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while ticks.recv_timeout(every) == Err(RecvTimeoutError::Timeout) {
+                cache.publish();
+            }
+        });
+        let _stops_the_ticks = finished;
+        work()
+    });
+    let sealed = cache.seal();
+    result.and_then(|value| sealed.map(|()| value))
 }

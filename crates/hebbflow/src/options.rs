@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use bytesize::ByteSize;
@@ -12,6 +13,9 @@ use hebbflow_store::Cache;
 
 use crate::progress::Progress;
 use crate::{Context, machine, terminal};
+
+/// How long someone who has pressed Ctrl-C waits for checkpoints.
+pub const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 pub struct PipelineOptions {
@@ -26,10 +30,12 @@ pub struct PipelineOptions {
 }
 
 impl PipelineOptions {
+    pub fn request(&self) -> Request {
+        Request { path: self.file.clone(), profile: self.profile.clone(), sets: self.sets.clone() }
+    }
+
     pub fn open(&self, context: &Context) -> Result<Session> {
-        let request =
-            Request { path: self.file.clone(), profile: self.profile.clone(), sets: self.sets.clone() };
-        Ok(Session::open(&request, &context.kinds)?)
+        Ok(Session::open(&self.request(), &context.kinds)?)
     }
 }
 
@@ -91,7 +97,7 @@ impl MachineOptions {
     }
 }
 
-/// Computes what these stages lack. Ctrl-C saves the cells that are finished, and exits.
+/// Computes what these stages lack.
 pub fn compute(
     session: &Session,
     stages: &[String],
@@ -99,19 +105,33 @@ pub fn compute(
     machine: &MachineOptions,
     context: &Context,
 ) -> Result<Results> {
+    let run = |cache: &Cache, progress: &Progress| session.run(stages, cache, machine.limits()?, progress);
+    interruptibly(cache, context, PATIENCE, || {}, run)
+}
+
+/// Shows the progress of `work`. Ctrl-C calls `stop`, gives long chains `patience` to save, saves the cells that
+/// are finished, and exits.
+pub fn interruptibly<T>(
+    cache: Cache,
+    context: &Context,
+    patience: Duration,
+    stop: impl Fn() + Send + 'static,
+    work: impl FnOnce(&Cache, &Progress) -> Result<T>,
+) -> Result<T> {
     let (cache, progress) = (Arc::new(cache), Arc::new(Progress::new(context.quiet)));
     let (saved, shown) = (Arc::clone(&cache), Arc::clone(&progress));
     ctrlc::set_handler(move || {
         hebbflow_stages::stop_commands();
         shown.clear();
-        saved.checkpoints.save_all(std::time::Duration::from_secs(1));
+        stop();
+        saved.checkpoints.save_all(patience);
         terminal::note(&saved.seal().map_or_else(
             |error| format!("error: {error:#}"),
             |()| "interrupted; finished cells are saved".to_owned(),
         ));
         std::process::exit(130);
     })?;
-    let results = session.run(stages, &cache, machine.limits()?, &*progress);
+    let result = work(&cache, &progress);
     progress.clear();
-    results
+    result
 }

@@ -11,6 +11,8 @@ pub fn start_logging(quiet: bool) {
     let logger = tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
         .with_max_level(level)
+        // Reporting that the terminal is gone would panic.
+        .log_internal_errors(false)
         .without_time()
         .with_target(false);
     // A program that embeds this one may have its own.

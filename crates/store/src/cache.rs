@@ -29,12 +29,22 @@ impl Cache {
     }
 
     pub fn publish(&self) {
-        self.cells.publish();
+        self.checkpoints.tidy_after(|| self.cells.publish());
         self.models.publish();
     }
 
     pub fn seal(&self) -> Result<()> {
-        self.cells.seal().and(self.models.seal())
+        let mut sealed = Ok(());
+        self.checkpoints.tidy_after(|| {
+            sealed = self.cells.seal();
+            sealed.is_ok()
+        });
+        sealed.and(self.models.seal())
+    }
+
+    /// Where a scheduler's jobs have their orders and logs.
+    pub fn jobs_folder(&self) -> PathBuf {
+        self.folder.join("jobs")
     }
 
     pub(crate) fn roots_folder(&self) -> PathBuf {

@@ -2,13 +2,15 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use hebbflow_api::Checkpoint;
 
-use crate::{Key, write_atomically};
+use crate::{Key, KeyMap, files, write_atomically};
 
 const EVERY: Duration = Duration::from_secs(20);
 /// Work shorter than this is not worth saving, even before an exit.
@@ -19,11 +21,37 @@ pub struct Checkpoints {
     is_exiting: AtomicBool,
     /// The batches that can save, and have not since the process began to exit.
     unsaved: AtomicUsize,
+    /// The files of cells that are finished, and not yet published.
+    spent: Mutex<Vec<PathBuf>>,
 }
 
 impl Checkpoints {
     pub(crate) fn new(folder: PathBuf) -> Checkpoints {
-        Checkpoints { folder, is_exiting: false.into(), unsaved: 0.into() }
+        Checkpoints { folder, is_exiting: false.into(), unsaved: 0.into(), spent: Mutex::default() }
+    }
+
+    /// The checksum of each cell's saved state, which changes as the cell gets on.
+    pub fn states(&self) -> KeyMap<Key> {
+        let state = |path: &PathBuf| {
+            let (key, mut checksum) = (Key::try_from(files::name_of(path).to_owned()).ok()?, Key::default());
+            fs::File::open(path).ok()?.read_exact(&mut checksum.0).ok()?;
+            Some((key, checksum))
+        };
+        files::files_in(&self.folder).unwrap_or_default().iter().filter_map(state).collect()
+    }
+
+    fn spent(&self) -> MutexGuard<'_, Vec<PathBuf>> {
+        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Removes the checkpoints of the cells that were finished before `publish`, if that works.
+    pub(crate) fn tidy_after(&self, publish: impl FnOnce() -> bool) {
+        let spent = std::mem::take(&mut *self.spent());
+        match publish() {
+            // One that is left behind only takes up room.
+            true => spent.iter().for_each(|path| drop(fs::remove_file(path))),
+            false => self.spent().extend(spent),
+        }
     }
 
     /// One for each batch, whose cells all save at the same moments.
@@ -68,13 +96,9 @@ impl Clock<'_> {
         Slot { clock: self, key }
     }
 
-    /// Once the cells themselves are `published`, their checkpoints go.
-    pub fn discard(self, published: impl FnOnce() -> bool) {
-        let used = self.used.take();
-        if !used.is_empty() && published() {
-            // One that is left behind only takes up room.
-            used.iter().for_each(|path| drop(fs::remove_file(path)));
-        }
+    /// The cells are finished, so their checkpoints go with the next publication.
+    pub fn discard(self) {
+        self.checkpoints.spent().extend(self.used.take());
     }
 
     fn stop_being_waited_for(&self) {

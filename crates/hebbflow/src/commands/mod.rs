@@ -9,6 +9,7 @@ mod plan;
 mod run;
 mod schema;
 mod show;
+mod worker;
 
 use anyhow::Result;
 use clap::Subcommand;
@@ -18,7 +19,7 @@ use crate::Context;
 #[derive(Subcommand)]
 pub enum Command {
     /// Compute what is missing, write the results and print the checks
-    Run(run::Run),
+    Run(Box<run::Run>),
     /// Say what `run` would compute, and why
     Plan(plan::Plan),
     /// Print one stage's table
@@ -39,6 +40,9 @@ pub enum Command {
     Schema,
     /// Print a script that completes commands in a shell
     Completions(completions::Completions),
+    /// Compute the cells of one job of `run --executor slurm`
+    #[command(hide = true)]
+    Worker(worker::Worker),
 }
 
 impl Command {
@@ -56,6 +60,7 @@ impl Command {
             Command::New(command) => command.run(context),
             Command::Schema => schema::run(context),
             Command::Completions(command) => command.run(),
+            Command::Worker(command) => command.run(context),
         }
     }
 }

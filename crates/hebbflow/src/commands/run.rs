@@ -1,15 +1,26 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use clap::Args;
-use hebbflow_engine::{Results, Session, Tally};
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use hebbflow_engine::{Results, Session, Shard, Tally};
+use hebbflow_slurm::{Settings, Submitter};
+use hebbflow_store::Cache;
 use serde_json::json;
 
 use crate::options::{self, CacheOptions, MachineOptions, PipelineOptions};
+use crate::progress::Progress;
 use crate::results::ResultsFolder;
 use crate::{Context, outputs, terminal};
 
 const FAILURES_SHOWN: usize = 10;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Executor {
+    /// This machine's threads
+    Local,
+    /// Job arrays, which need the cache, the pipeline and this program on a shared file system
+    Slurm,
+}
 
 #[derive(Args)]
 pub struct Run {
@@ -28,19 +39,39 @@ pub struct Run {
     cache: CacheOptions,
     #[command(flatten)]
     machine: MachineOptions,
+    /// Where the costly cells are computed
+    #[arg(long, value_enum, default_value = "local")]
+    executor: Executor,
+    /// Compute one part of the cells, as in 2/8, and write no results; merge the caches and run again
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["executor", "out", "png"])]
+    shard: Option<Shard>,
+    #[command(flatten, next_help_heading = "With --executor slurm")]
+    slurm: Settings,
 }
 
 impl Run {
     pub fn run(self, context: &Context) -> Result<bool> {
         let session = self.pipeline.open(context)?;
         session.needed(&self.stages)?;
+        ensure!(
+            self.executor == Executor::Slurm || self.slurm == Settings::default(),
+            "the options for Slurm need --executor slurm"
+        );
+        if let Some(shard) = self.shard {
+            return self.run_shard(shard, &session, context);
+        }
         let stem = self.pipeline.file.file_stem().unwrap_or_default().to_string_lossy();
         let name =
             self.pipeline.profile.as_ref().map_or(stem.to_string(), |profile| format!("{stem}-{profile}"));
-        let path = self.out.unwrap_or_else(|| Path::new("results").join(&name));
+        let path = self.out.clone().unwrap_or_else(|| Path::new("results").join(&name));
         let folder = ResultsFolder::open(path.clone(), &stem, &outputs::names(&session, self.png))?;
 
-        let results = options::compute(&session, &self.stages, self.cache.open(), &self.machine, context)?;
+        let results = match self.executor {
+            Executor::Local => {
+                options::compute(&session, &self.stages, self.cache.open(), &self.machine, context)?
+            }
+            Executor::Slurm => self.submit(&session, context)?,
+        };
 
         let (files, undrawn) = outputs::files(&session, &results, self.png)?;
         folder.update(&files, &outputs::kept(&session, &results))?;
@@ -62,6 +93,36 @@ impl Run {
         // Freeing a million cells one by one would only delay the exit.
         std::mem::forget((results, session));
         Ok(all_computed && all_passed)
+    }
+
+    fn submit(&self, session: &Session, context: &Context) -> Result<Results> {
+        let (cache, settings) = (self.cache.open(), self.slurm.clone().completed()?);
+        let submitter = Submitter::new(settings, session, &self.pipeline.request(), &self.stages, &cache)?;
+        let run = |cache: &Cache, progress: &Progress| {
+            session.run_with(Some(&submitter), &self.stages, cache, self.machine.limits()?, progress)
+        };
+        options::interruptibly(cache, context, options::PATIENCE, submitter.canceller(), run)
+    }
+
+    fn run_shard(&self, shard: Shard, session: &Session, context: &Context) -> Result<bool> {
+        let run = |cache: &Cache, progress: &Progress| {
+            session.run_shard(shard, &self.stages, cache, self.machine.limits()?, progress)
+        };
+        let (results, left) =
+            options::interruptibly(self.cache.open(), context, options::PATIENCE, || {}, run)?;
+        let all_computed = report_failures(session, &results);
+        if context.json {
+            let mut summary = summary_json(session, &results);
+            summary["left"] = left.into();
+            terminal::print_json(&summary);
+        } else {
+            let next = "merge the caches, and run without --shard for the results";
+            terminal::print(&format!(
+                "{}\n{left} cells are left to other shards; {next}",
+                summary(session, &results)
+            ));
+        }
+        Ok(all_computed)
     }
 }
 

@@ -1,0 +1,133 @@
+//! `--executor slurm` against stand-ins for Slurm's commands, which run each job script at once.
+#![cfg(unix)]
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::project::{Finished, Project};
+use crate::workloads::{AWKWARD, SCAN, SEARCH};
+
+/// `before` stands for whatever happens while jobs wait; it may `exit` to lose them.
+const SBATCH: &str = r#"
+echo "$*" >>"$mocks/calls"
+for script; do case $script in --array=*) last=${script#*-*-*-} ;; esac; done
+folder=$(dirname "$script") call=$(wc -l <"$mocks/calls")
+echo "$call"
+. "$mocks/before"
+for index in $(seq 0 "$last"); do (cd /; SLURM_ARRAY_TASK_ID=$index sh "$script") || true; done
+"#;
+
+fn run(project: &Project, before: &str, options: &[&str]) -> Finished {
+    for (name, body) in
+        [("sbatch", SBATCH), ("squeue", ""), ("scontrol", "echo 'MaxArraySize = 3'"), ("before", before)]
+    {
+        let name = format!("mocks/{name}");
+        project.write(&name, format!("#!/bin/sh\nmocks=$(dirname \"$0\")\n{body}\n"));
+        fs::set_permissions(project.path(&name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let mut command =
+        project.command(&[&["run", "p.toml", "--json", "-q", "--executor", "slurm"], options].concat());
+    command.env("PATH", format!("{}:/usr/bin:/bin", project.path("mocks").display())).into()
+}
+
+/// The arguments of each call of sbatch.
+fn calls(project: &Project) -> Vec<String> {
+    fs::read_to_string(project.path("mocks/calls")).unwrap_or_default().lines().map(String::from).collect()
+}
+
+#[test]
+fn a_search_goes_round_after_round_within_the_array_size_and_paths_stay_text() {
+    let project = Project::new(SEARCH);
+    project.edit("[1, 1000]", "[16, 100]");
+    let options = ["--cache", AWKWARD, "--job-seconds", "1e-9"];
+    let remote = run(&project, "", &options).ok();
+    assert_eq!(remote.stdout, project.run(&["--out", "local"]).ok().stdout);
+    project.assert_same_files("results/p", "local");
+    let submitted = calls(&project);
+    assert!(
+        submitted.len() > 2 && submitted.iter().all(|call| call.contains("--array=0-2 ")),
+        "{submitted:?}"
+    );
+    assert!(submitted[0].contains("%%j"));
+
+    assert_eq!(run(&project, "", &options).ok().computed(), "");
+    assert_eq!(calls(&project), submitted);
+}
+
+#[test]
+fn settings_come_from_the_file_and_flags_and_enter_no_key() {
+    let project = Project::new(SCAN);
+    project.write(
+        "slurm.toml",
+        "partition = 'long'\naccount = 'a b'\ntime = '1-0'\njob-memory = '2GiB'\nsbatch = ['--qos=x']",
+    );
+    run(&project, "", &["--partition", "short", "--cores", "2", "--sbatch", "--nice"]).ok();
+    let expected = "--cpus-per-task=2 --partition=short --account=a b --time=1-0 --mem=2048M --signal=B:TERM@30 --qos=x --nice";
+    assert!(matches!(&calls(&project)[..], [call] if call.contains(expected)), "{:?}", calls(&project));
+    assert_eq!(project.run(&[]).ok().computed(), "");
+
+    run(&project, "", &["--set", "scan.T=1", "--time", "2:00"]).ok();
+    assert!(!calls(&project)[1].contains("--signal"));
+}
+
+#[test]
+fn wrong_settings_are_named() {
+    let project = Project::new(SCAN);
+    project.run(&["--partition", "long"]).exits(2, &["need --executor slurm"]);
+    run(&project, "", &["--sbatch=--array=1-2"]).exits(2, &["--array is hebbflow's"]);
+    run(&project, "", &["--sbatch=other.sh"]).exits(2, &["long form"]);
+    run(&project, "", &["--job-seconds=nan"]).exits(2, &["above 0"]);
+    run(&project, "", &["--job-memory=1KiB"]).exits(2, &["a cell needs about"]);
+    run(&project, "", &["--slurm-config=absent.toml"]).exits(2, &["cannot read absent.toml"]);
+    run(&project, "echo no such partition >&2; exit 1", &[]).exits(2, &["no such partition"]);
+    project.write("slurm.toml", "partiton = 'long'");
+    run(&project, "", &[]).exits(2, &["slurm.toml", "partiton"]);
+}
+
+#[test]
+fn a_worker_computes_nothing_from_an_edited_pipeline() {
+    let project = Project::new(SCAN);
+    project.write("edited.toml", SCAN.replace("sweeps = 20", "sweeps = 21"));
+    run(&project, "cp edited.toml p.toml", &[]).exits(2, &["3 times in a row", "0.log", "has changed since"]);
+    assert_eq!(calls(&project).len(), 3);
+    assert_eq!(project.run(&[]).ok().computed(), "scan 8");
+    project.edit("sweeps = 21", "sweeps = 20");
+    assert_eq!(project.run(&[]).ok().computed(), "scan 8");
+}
+
+#[test]
+fn a_worker_refuses_an_order_from_another_build() {
+    let other = format!(r#"sed -i.old 's/"mc":"[^"]*"/"mc":"{}"/' "$folder/order.json""#, "0".repeat(64));
+    run(&Project::new(SCAN), &other, &["--attempts", "1"]).exits(2, &["another fingerprint"]);
+}
+
+#[test]
+fn only_jobs_that_get_nowhere_use_up_attempts() {
+    let saves = |state: &str| {
+        format!(
+            r#"mkdir -p .hebbflow/checkpoints
+            if [ "$call" -le 3 ]; then printf %040d {state} >.hebbflow/checkpoints/$(cut -c3-66 "$folder/0.keys"); exit; fi"#
+        )
+    };
+    let project = Project::new(SCAN);
+    run(&project, &saves("${call}00000000000"), &["--attempts", "1"]).ok();
+    project.assert_equals_cold_run();
+
+    let project = Project::new(SCAN);
+    run(&project, &saves("7"), &["--attempts", "1"]).exits(2, &["8 cells were not computed", "left no log"]);
+    assert_eq!(calls(&project).len(), 2);
+}
+
+#[test]
+fn a_failed_cell_is_reported_as_in_a_local_run_and_later_rounds_go_on() {
+    let project = Project::new(
+        "[stages.first]\nkind = 'command'\nrun = ['sh', 'first.sh']\nparams = { x = [1, 777] }\n\
+         [stages.second]\nkind = 'command'\ninput = 'first'\nrun = ['printf', 'z\\n1\\n']\nover = ['x']\ncolumns = ['y']",
+    );
+    project.write("first.sh", "grep -q '\"x\": *777' && { echo too large >&2; exit 3; }\necho y; echo 1");
+    let remote = run(&project, "", &[]).exits(1, &["too large"]);
+    let local = project.run(&["--cache", "local-cache", "--out", "local"]);
+    assert_eq!((remote.stdout, remote.stderr), (local.stdout, local.stderr));
+    project.assert_same_files("results/p", "local");
+    assert_eq!(calls(&project).len(), 2);
+}

@@ -1,0 +1,130 @@
+//! Against a real Slurm, which `.ci/slurm` starts. Jobs wait at a gate, so nothing depends on timing.
+#![cfg(unix)]
+
+#[allow(dead_code)]
+mod project;
+#[allow(dead_code)]
+mod workloads;
+
+use std::fs;
+use std::process::{Child, Command};
+
+use project::{Finished, Project};
+use workloads::{AWKWARD, SCAN, SEARCH, wait_until};
+
+/// With `--job-seconds 0.5`, two jobs of one cell each.
+const GATED: &str = "[stages.slow]\nkind = 'command'\nrun = ['sh', 'gate.sh']\nsamples = 2";
+const GATE: &str = "echo $PPID ${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID >>started
+until [ -e open ]; do sleep 0.1; done
+echo y; cksum <gate.sh | cut -c1-4";
+const ON_SLURM: [&str; 4] = ["--executor", "slurm", "--job-seconds", "0.5"];
+
+fn call(program: &str, arguments: &[&str]) -> String {
+    Finished::from(Command::new(program).args(arguments)).ok().stdout.trim().to_owned()
+}
+
+fn signal(name: &str, process: &str) {
+    call("sh", &["-c", &format!("kill -{name} {process}")]);
+}
+
+fn is_queued(job: &str) -> bool {
+    call("squeue", &["--noheader", "--array", "--format=%i"]).lines().any(|id| id == job)
+}
+
+/// The process and the job of each worker that has reached the gate.
+fn started(project: &Project) -> Vec<(String, String)> {
+    let text = fs::read_to_string(project.path("started")).unwrap_or_default();
+    text.lines().filter_map(|line| line.split_once(' ')).map(|(a, b)| (a.to_owned(), b.to_owned())).collect()
+}
+
+/// A run whose two workers are at the gate.
+fn held(options: &[&str]) -> (Project, Child) {
+    let project = Project::new(GATED);
+    project.write("gate.sh", GATE);
+    let submitter = project.start(&[&ON_SLURM, options].concat());
+    wait_until(|| started(&project).len() == 2);
+    (project, submitter)
+}
+
+fn ended(submitter: Child) -> Finished {
+    let output = submitter.wait_with_output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+    Finished { status: output.status.code(), stdout: String::new(), stderr }
+}
+
+#[test]
+fn a_search_gives_the_bytes_of_a_local_run() {
+    let project = Project::new(SEARCH);
+    project.edit("[1, 1000]", "[16, 100]");
+    // More jobs than one array may have.
+    project.run(&["--executor", "slurm", "--job-seconds", "1e-9"]).ok();
+    project.assert_equals_cold_run();
+}
+
+#[test]
+fn paths_stay_text() {
+    for name in [AWKWARD, "back\\slash and\nnewline %a"] {
+        let (project, program) = (Project::new(SCAN), format!("{name}/{name}"));
+        project.write(&format!("{name}/{name}.toml"), SCAN);
+        fs::copy(env!("CARGO_BIN_EXE_hebbflow"), project.path(&program)).unwrap();
+        let mut command = Command::new(project.path(&program));
+        command.current_dir(project.path(name)).env_remove("HEBBFLOW_CACHE");
+        Finished::from(command.args(["run", &format!("{name}.toml"), "--executor", "slurm"])).ok();
+        assert_eq!(project.run(&["--cache", &format!("{name}/.hebbflow")]).ok().computed(), "");
+        project.assert_equals_cold_run();
+    }
+}
+
+#[test]
+fn a_killed_worker_and_a_cancelled_job_are_replaced() {
+    let (project, submitter) = held(&[]);
+    signal("KILL", &started(&project)[0].0);
+    call("scancel", &[&started(&project)[1].1]);
+    wait_until(|| started(&project).len() == 4);
+    project.write("open", "");
+    ended(submitter).exits(0, &["submitted again"]);
+    assert_eq!(started(&project).len(), 4);
+    project.assert_equals_cold_run();
+}
+
+#[test]
+fn the_log_of_a_job_that_keeps_failing_is_named_and_the_others_finish() {
+    let (project, submitter) = held(&["--attempts", "2", "--cache", AWKWARD]);
+    call("scancel", &[&started(&project)[0].1]);
+    wait_until(|| started(&project).len() == 3);
+    let last = &started(&project)[2].1;
+    call("scancel", &[last]);
+    wait_until(|| !is_queued(last));
+    project.write("open", "");
+    ended(submitter).exits(2, &["2 times in a row", AWKWARD, "0.log", "CANCELLED"]);
+    assert_eq!(project.run(&["--cache", AWKWARD]).ok().computed(), "slow 1");
+}
+
+#[test]
+fn ctrl_c_cancels_the_jobs_of_its_run_and_no_others() {
+    let ((project, submitter), (neighbour, other)) = (held(&[]), held(&[]));
+    signal("INT", &submitter.id().to_string());
+    ended(submitter).exits(130, &[]);
+    wait_until(|| started(&project).iter().all(|(_, job)| !is_queued(job)));
+    // Nor does a lost terminal cancel any.
+    signal("HUP", &other.id().to_string());
+    neighbour.write("open", "");
+    ended(other).ok();
+    assert_eq!((started(&project).len(), started(&neighbour).len()), (2, 2));
+}
+
+#[test]
+fn the_same_command_picks_up_the_jobs_of_a_dead_submitter() {
+    let (project, mut first) = held(&[]);
+    project.run(&ON_SLURM).exits(2, &["another process is running"]);
+    first.kill().unwrap();
+    first.wait().unwrap();
+    let mut command = project.command(&[&["run", "p.toml"], &ON_SLURM[..]].concat());
+    let second = command.stderr(fs::File::create(project.path("said")).unwrap()).spawn().unwrap();
+    let said = || fs::read_to_string(project.path("said")).unwrap();
+    wait_until(|| said().contains("picked up 2 jobs"));
+    project.write("open", "");
+    ended(second).ok();
+    assert!(started(&project).len() == 2 && !said().contains("submitted"), "{}", said());
+    project.assert_equals_cold_run();
+}
