@@ -7,7 +7,7 @@ mod project;
 mod workloads;
 
 use std::fs;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 
 use project::{Finished, Project};
 use workloads::{AWKWARD, SCAN, SEARCH, wait_until};
@@ -120,7 +120,11 @@ fn the_same_command_picks_up_the_jobs_of_a_dead_submitter() {
     first.kill().unwrap();
     first.wait().unwrap();
     let mut command = project.command(&[&["run", "p.toml"], &ON_SLURM[..]].concat());
-    let second = command.stderr(fs::File::create(project.path("said")).unwrap()).spawn().unwrap();
+    let second = command
+        .stdout(Stdio::null())
+        .stderr(fs::File::create(project.path("said")).unwrap())
+        .spawn()
+        .unwrap();
     let said = || fs::read_to_string(project.path("said")).unwrap();
     wait_until(|| said().contains("picked up 2 jobs"));
     project.write("open", "");
