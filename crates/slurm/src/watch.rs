@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use hebbflow_engine::{Outcome, Parcel, Round};
 use hebbflow_store::{Key, KeyMap, KeySet};
 
@@ -184,5 +184,6 @@ impl<'a> Watch<'a> {
             tracing::warn!("{} jobs ended early; their remaining cells are submitted again", again.len());
         }
         self.submit(again)
+            .context("cannot submit again; any other jobs go on, and the same command picks them up")
     }
 }

@@ -14,6 +14,8 @@ use crate::progress::Progress;
 
 /// Within the 30 s that Slurm leaves between SIGTERM and SIGKILL by default.
 const PATIENCE: Duration = Duration::from_secs(15);
+/// Slurm signals a job's processes one by one, and a `command` that it ended first has not failed.
+const SIGNAL_ARRIVES_WITHIN: Duration = Duration::from_secs(2);
 
 #[derive(Args)]
 pub struct Worker {
@@ -37,6 +39,9 @@ impl Worker {
             session.run_parcel(&keys, &order.failures, &order.stages, cache, machine.limits()?, progress)
         };
         let failures = options::interruptibly(Cache::at(&order.cache), context, PATIENCE, || {}, run)?;
+        if !failures.is_empty() {
+            std::thread::sleep(SIGNAL_ARRIVES_WITHIN);
+        }
         array.set_report(self.index, &failures)?;
         Ok(failures.is_empty())
     }
