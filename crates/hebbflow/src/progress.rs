@@ -34,8 +34,10 @@ impl State {
     fn describe(&self) -> String {
         let ([done, all], elapsed) =
             (self.work, self.began.map_or(0.0, |began| began.elapsed().as_secs_f64()));
+        // A few cheap cells say nothing of the pace, least of all before a wait in a queue.
+        let has_pace = done > (all / 100.0).min(1.0);
         let left = (all - done).max(0.0)
-            * if done > 0.0 { elapsed / done } else { 1.0 / rayon::current_num_threads() as f64 };
+            * if has_pace { elapsed / done } else { 1.0 / rayon::current_num_threads() as f64 };
         format!(
             "{} of {} cells, about {} left in round {}",
             self.cells[0],
