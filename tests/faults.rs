@@ -76,6 +76,18 @@ fn ctrl_c_saves_the_cells_that_are_finished() {
 }
 
 #[test]
+fn a_run_under_nohup_outlives_its_terminal() {
+    let project = Project::new(
+        "[stages.wait]\nkind = 'command'\nrun = ['sh', '-c', 'kill -HUP $PPID; sleep 0.3; echo x; echo 1']",
+    );
+    let mut command = Command::new("nohup");
+    command
+        .args([env!("CARGO_BIN_EXE_hebbflow"), "run", "p.toml", "--cache", "cache"])
+        .current_dir(project.path(""));
+    crate::project::Finished::from(&mut command).ok();
+}
+
+#[test]
 fn a_long_chain_goes_on_from_its_checkpoint() {
     let project = Project::new(
         "[stages.glass]\nkind = 'spin-glass'\nN = 200\n[stages.scan]\nkind = 'mc'\ninput = 'glass'\nT = [1, 2]\nsweeps = 700_000",

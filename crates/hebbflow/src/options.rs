@@ -10,6 +10,8 @@ use clap::Args;
 use hebbflow_engine::{Limits, Results, Session};
 use hebbflow_pipeline::Request;
 use hebbflow_store::Cache;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use crate::progress::Progress;
 use crate::{Context, machine, terminal};
@@ -120,7 +122,10 @@ pub fn interruptibly<T>(
 ) -> Result<T> {
     let (cache, progress) = (Arc::new(cache), Arc::new(Progress::new(context.quiet)));
     let (saved, shown) = (Arc::clone(&cache), Arc::clone(&progress));
-    ctrlc::set_handler(move || {
+    // Not SIGHUP, which `nohup` must be able to switch off.
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
+    std::thread::spawn(move || {
+        signals.forever().next();
         hebbflow_stages::stop_commands();
         shown.clear();
         stop();
@@ -130,7 +135,7 @@ pub fn interruptibly<T>(
             |()| "interrupted; finished cells are saved".to_owned(),
         ));
         std::process::exit(130);
-    })?;
+    });
     let result = work(&cache, &progress);
     progress.clear();
     result

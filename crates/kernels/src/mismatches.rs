@@ -97,8 +97,10 @@ mod tables {
             for (row, nibbles) in b.chunks_exact(b_width).zip(nibbles.chunks_exact_mut(2 * padded)) {
                 let (low, high) = nibbles.split_at_mut(padded);
                 low[..b_width].copy_from_slice(row);
-                for (low, high) in low.as_chunks_mut::<32>().0.iter_mut().zip(high.as_chunks_mut().0) {
-                    (*low, *high) = (low.map(|byte| byte & 15), low.map(|byte| byte >> 4));
+                for (low, high) in low.as_chunks_mut::<32>().0.iter_mut().zip(high.as_chunks_mut::<32>().0) {
+                    for place in 0..32 {
+                        (low[place], high[place]) = (low[place] & 15, low[place] >> 4);
+                    }
                 }
             }
             let steps = used.next_multiple_of(3);
@@ -155,10 +157,14 @@ mod tables {
                     }
                     for part in 0..WIDTH {
                         both[part] = both[part].add_bytes(three[part]);
-                        second[part] = second[part].add_bytes(three[part].high_nibbles());
+                        second[part] = second[part].add_bytes(three[part].shift_right(4));
                     }
                 }
                 for part in 0..WIDTH {
+                    // The shift also moved the next byte's low nibbles in. Modulo 256 they come to 16 times the low
+                    // nibble of that byte's sum, which is known.
+                    let strays = both[part].shift_right(4).and(R::splat(-16));
+                    second[part] = second[part].sub_bytes(strays);
                     both[part].store(both_bytes.as_mut_ptr().add(part * R::BYTES));
                     second[part].store(second_bytes.as_mut_ptr().add(part * R::BYTES));
                 }

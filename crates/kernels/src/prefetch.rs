@@ -2,12 +2,17 @@
 /// order the processor cannot guess.
 #[inline(always)]
 pub fn fetch_after<T>(items: &[T]) {
+    fetch(items.as_ptr_range().end, items.len());
+}
+
+#[inline(always)]
+pub fn fetch<T>(first: *const T, count: usize) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(items)).step_by(64) {
+    for offset in (0..count * size_of::<T>()).step_by(64) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing, wherever it points.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(items.as_ptr_range().end.cast::<i8>().wrapping_add(offset)) }
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(first.cast::<i8>().wrapping_add(offset)) }
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = items;
+    let _ = (first, count);
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::matrix::{Entries, with_entries};
+use crate::prefetch::fetch;
 #[cfg(target_arch = "x86_64")]
 use crate::register::Register;
 use crate::{Field, Isa, Matrix};
@@ -96,6 +97,7 @@ fn by_rows<F: Field>(
     dot: impl Fn(&[i8], &[i16]) -> i32,
 ) -> Vec<F> {
     let (stride, mut results) = (vector.len(), vec![F::default(); rows.len()]);
+    rows.iter().take(64).for_each(|&row| fetch(entries[row as usize * stride..].as_ptr(), stride));
     let (limbs, digits) = split(&[vector], stride, 16);
     for (limb, digits) in limbs.iter().zip(digits.chunks_exact(stride)) {
         for (result, &row) in results.iter_mut().zip(rows) {

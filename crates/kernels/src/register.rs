@@ -22,7 +22,7 @@ pub(crate) trait Register: Copy {
     unsafe fn table(bytes: &[u8; 16]) -> Self;
     unsafe fn look_up(self, nibbles: Self) -> Self;
     unsafe fn add_bytes(self, other: Self) -> Self;
-    unsafe fn high_nibbles(self) -> Self;
+    unsafe fn sub_bytes(self, other: Self) -> Self;
     /// Adds products of 16-bit lanes, in pairs, to 32-bit lanes, wrapping.
     unsafe fn add_products(self, a: Self, b: Self) -> Self;
     /// The sum of each register's 32-bit lanes, wrapping.
@@ -104,8 +104,8 @@ impl Register for __m256i {
     }
 
     #[inline(always)]
-    unsafe fn high_nibbles(self) -> Self {
-        _mm256_and_si256(_mm256_srli_epi16::<4>(self), Self::splat(15))
+    unsafe fn sub_bytes(self, other: Self) -> Self {
+        _mm256_sub_epi8(self, other)
     }
 
     #[inline(always)]
@@ -187,8 +187,8 @@ impl Register for __m512i {
     }
 
     #[inline(always)]
-    unsafe fn high_nibbles(self) -> Self {
-        _mm512_and_si512(_mm512_srli_epi16::<4>(self), Self::splat(15))
+    unsafe fn sub_bytes(self, other: Self) -> Self {
+        _mm512_sub_epi8(self, other)
     }
 
     #[inline(always)]

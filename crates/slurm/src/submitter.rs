@@ -40,7 +40,7 @@ impl Submitter {
         stages: &[String],
         cache: &Cache,
     ) -> Result<Submitter> {
-        // A lost connection would otherwise count as Ctrl-C, and cancel the jobs.
+        // A lost connection would otherwise end the run, with its jobs still to be collected.
         #[cfg(unix)]
         nix::sys::signal::SigSet::from(nix::sys::signal::SIGHUP).thread_block()?;
         let resolve = || fs::create_dir_all(&cache.folder).and_then(|()| cache.folder.canonicalize());
