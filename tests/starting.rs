@@ -70,6 +70,7 @@ fn is_valid(value: &Value, schema: &Value, root: &Value) -> bool {
                 "minimum" => bound(f64::ge),
                 "maximum" => bound(f64::le),
                 "exclusiveMinimum" => bound(f64::gt),
+                "exclusiveMaximum" => bound(f64::lt),
                 "minItems" | "maxItems" => items.is_none_or(|items| *rule == items.len()),
                 "items" => items.into_iter().flatten().all(|item| holds(item, rule)),
                 "required" => list.iter().all(|key| value.get(key.as_str().unwrap()).is_some()),

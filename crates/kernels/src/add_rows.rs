@@ -1,7 +1,7 @@
 //! Sums of chosen rows: how overlaps and fields follow the spins that flip.
 
 use crate::matrix::Entries;
-use crate::prefetch::fetch_after;
+use crate::prefetch::fetch;
 use crate::{Field, Isa, Matrix};
 
 /// Rows to add, rows to take away, and the sums that they go to.
@@ -68,22 +68,29 @@ fn add_tile<T: Copy + Into<i64>, Partial: Field, F: Field, const WIDTH: usize>(
     changes: &mut [Change<F>],
     zeros: [Partial; WIDTH],
 ) -> usize {
+    // Rows of bytes are factors, scattered over a whole layer; the others are close together.
+    let fetch_ahead = |rows: &[u32], place: usize| {
+        if size_of::<T>() == 1 {
+            let row = rows[(place + 12).min(rows.len() - 1)] as usize;
+            fetch(entries.as_ptr().wrapping_add(row * plan.stride + first), WIDTH);
+        }
+    };
     for change in changes {
         let (mut plus, mut minus) = (change.plus, change.minus);
         while !plus.is_empty() || !minus.is_empty() {
             let (now_plus, now_minus, mut tile);
             (now_plus, plus) = plus.split_at(plus.len().min(plan.run));
             ((now_minus, minus), tile) = (minus.split_at(minus.len().min(plan.run - now_plus.len())), zeros);
-            for &row in now_plus {
+            for (place, &row) in now_plus.iter().enumerate() {
                 let row = &entries[row as usize * plan.stride + first..][..WIDTH];
-                fetch_after(row);
+                fetch_ahead(now_plus, place);
                 for column in 0..WIDTH {
                     tile[column] = tile[column].plus(row[column].into());
                 }
             }
-            for &row in now_minus {
+            for (place, &row) in now_minus.iter().enumerate() {
                 let row = &entries[row as usize * plan.stride + first..][..WIDTH];
-                fetch_after(row);
+                fetch_ahead(now_minus, place);
                 for column in 0..WIDTH {
                     tile[column] = tile[column].plus(-row[column].into());
                 }

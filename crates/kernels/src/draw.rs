@@ -28,11 +28,14 @@ fn draw_bytes<W: Words>(lanes: &mut Lanes, chance: u64, bytes: &mut [u8]) {
     let first_digit = W::from_array([(chance as i64 >> 63) as u64; 8]);
     for group in bytes.chunks_mut(64) {
         let (mut ones, mut waiting, mut round) = (first_digit, W::from_array([u64::MAX; 8]), 0);
-        while round < SURE_ROUNDS || (round < 64 && !waiting.is_zero()) {
+        for _ in 0..SURE_ROUNDS {
             waiting = waiting.and(step(&mut state));
-            if changes << round >> 63 == 1 {
-                ones = ones.xor(waiting);
-            }
+            ones = if changes << round >> 63 == 1 { ones.xor(waiting) } else { ones };
+            round += 1;
+        }
+        while round < 64 && !waiting.is_zero() {
+            waiting = waiting.and(step(&mut state));
+            ones = if changes << round >> 63 == 1 { ones.xor(waiting) } else { ones };
             round += 1;
         }
         let drawn = ones.to_array().map(u64::to_le_bytes);

@@ -48,7 +48,7 @@ fn by_words(a: &[u8], a_width: usize, columns: Range<usize>, b: &[u8], b_width: 
 mod tables {
     use super::*;
 
-    /// Nibbles summed in bytes before they are widened: 60 × 4 < 256.
+    /// Nibbles summed in bytes before they are spilled: 60 × 4 < 256.
     const STEPS: usize = 60;
     /// Columns of `a` are taken in pairs, this many at a time.
     pub const PAIRS: usize = 128;
@@ -97,9 +97,12 @@ mod tables {
             for (row, nibbles) in b.chunks_exact(b_width).zip(nibbles.chunks_exact_mut(2 * padded)) {
                 let (low, high) = nibbles.split_at_mut(padded);
                 low[..b_width].copy_from_slice(row);
-                for (low, high) in low.as_chunks_mut::<32>().0.iter_mut().zip(high.as_chunks_mut::<32>().0) {
-                    for place in 0..32 {
-                        (low[place], high[place]) = (low[place] & 15, low[place] >> 4);
+                for (low, high) in low.chunks_exact_mut(R::BYTES).zip(high.chunks_exact_mut(R::BYTES)) {
+                    // SAFETY: the caller's promise, and both are one register long.
+                    unsafe {
+                        let bytes = R::load(low.as_ptr());
+                        bytes.and(R::splat(15)).store(low.as_mut_ptr());
+                        bytes.shift_right(4).and(R::splat(15)).store(high.as_mut_ptr());
                     }
                 }
             }
@@ -139,9 +142,8 @@ mod tables {
         assert!(
             half <= PAIRS && nibbles.len() == 3 * pairs.len() * padded && first + WIDTH * R::BYTES <= padded
         );
-        let (mut both_bytes, mut second_bytes) = ([0_u8; 256], [0_u8; 256]);
         for pair in 0..half {
-            // SAFETY: the assertion keeps every load within its row, and 4 registers hold at most 256 bytes.
+            // SAFETY: the assertion keeps every load and store within its row.
             unsafe {
                 let (mut both, mut second) = ([R::splat(0); WIDTH], [R::splat(0); WIDTH]);
                 let mut row = nibbles.as_ptr().wrapping_add(first);
@@ -163,18 +165,20 @@ mod tables {
                 for part in 0..WIDTH {
                     // The shift also moved the next byte's low nibbles in. Modulo 256 they come to 16 times the low
                     // nibble of that byte's sum, which is known.
-                    let strays = both[part].shift_right(4).and(R::splat(-16));
-                    second[part] = second[part].sub_bytes(strays);
-                    both[part].store(both_bytes.as_mut_ptr().add(part * R::BYTES));
-                    second[part].store(second_bytes.as_mut_ptr().add(part * R::BYTES));
+                    let seconds = second[part].sub_bytes(both[part].shift_right(4).and(R::splat(-16)));
+                    let firsts = both[part].sub_bytes(seconds.shift_left(4).and(R::splat(-16)));
+                    for (column, bytes) in [(pair, firsts), (half + pair, seconds)] {
+                        let mut spilled = [0_u8; 64];
+                        bytes.store(spilled.as_mut_ptr());
+                        // No 16-bit sum overflows, so adding whole words carries nothing across.
+                        let sums = sums.as_mut_ptr().add(column * padded + first + part * R::BYTES);
+                        for place in [0, R::BYTES / 2] {
+                            R::load(sums.add(place))
+                                .add_words(R::widen_unsigned(spilled.as_ptr().add(place)))
+                                .store(sums.add(place));
+                        }
+                    }
                 }
-            }
-            let columns = WIDTH * R::BYTES;
-            for (column, sum) in sums[pair * padded + first..][..columns].iter_mut().enumerate() {
-                *sum += u16::from(both_bytes[column].wrapping_sub(second_bytes[column] << 4));
-            }
-            for (column, sum) in sums[(half + pair) * padded + first..][..columns].iter_mut().enumerate() {
-                *sum += u16::from(second_bytes[column]);
             }
         }
     }

@@ -18,6 +18,7 @@ pub(crate) trait Register: Copy {
     unsafe fn splat(byte: i8) -> Self;
     /// Half a register's worth of bytes, as 16-bit lanes.
     unsafe fn widen(from: *const i8) -> Self;
+    unsafe fn widen_unsigned(from: *const u8) -> Self;
     /// Sixteen bytes, repeated across the register.
     unsafe fn table(bytes: &[u8; 16]) -> Self;
     unsafe fn look_up(self, nibbles: Self) -> Self;
@@ -42,6 +43,11 @@ pub(crate) trait Register: Copy {
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Register for __m256i {
     const BYTES: usize = 32;
+
+    #[inline(always)]
+    unsafe fn widen_unsigned(from: *const u8) -> Self {
+        _mm256_cvtepu8_epi16(_mm_loadu_si128(from.cast()))
+    }
 
     #[inline(always)]
     unsafe fn widen(from: *const i8) -> Self {
@@ -125,6 +131,11 @@ impl Register for __m256i {
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Register for __m512i {
     const BYTES: usize = 64;
+
+    #[inline(always)]
+    unsafe fn widen_unsigned(from: *const u8) -> Self {
+        _mm512_cvtepu8_epi16(_mm256_loadu_si256(from.cast()))
+    }
 
     #[inline(always)]
     unsafe fn widen(from: *const i8) -> Self {

@@ -1,7 +1,7 @@
 use hebbflow_kernels::{Isa, add_bit_counts, bernoulli_bytes};
 use hebbflow_model::{Layer, Quality};
 
-use crate::{Origin, Spins};
+use crate::{Origin, Spins, Stream};
 
 /// Examples come in blocks of this many, each from its own stream.
 const BLOCK: usize = 1920;
@@ -139,39 +139,38 @@ impl Dataset {
 
     /// One block of examples, laid out as in [`Examples`]. A larger M extends the examples of a smaller.
     pub fn block(&self, layer: Layer, pattern: usize, block: usize) -> Vec<u8> {
-        let (size, bytes) = (self.size(layer), self.block_bytes(layer, block));
+        let mut octets = vec![0; self.block_bytes(layer, block)];
+        self.write_block(layer, pattern, block, &mut octets);
+        octets
+    }
+
+    /// The same, into [`Self::block_bytes`] bytes.
+    pub fn write_block(&self, layer: Layer, pattern: usize, block: usize, octets: &mut [u8]) {
+        let (size, bytes) = (self.size(layer), octets.len());
         if let Some(held) = &self.held {
-            return held[layer.index()][pattern].octets[block * BLOCK / 8 * size..][..bytes].to_vec();
+            return octets
+                .copy_from_slice(&held[layer.index()][pattern].octets[block * BLOCK / 8 * size..][..bytes]);
         }
         let address = [layer as u64, pattern as u64, block as u64];
-        let mut octets = self.noisy_copies(layer, pattern, bytes, self.origin, "examples", &address);
+        self.noisy_copies(layer, pattern, || self.origin.stream("examples", &address), octets);
         if block + 1 == self.blocks() && !self.shape.examples.is_multiple_of(8) {
             let mask = (1 << (self.shape.examples % 8)) - 1;
             octets[bytes - size..].iter_mut().for_each(|byte| *byte &= mask);
         }
-        octets
     }
 
     /// Copies of an archetype in which each entry is wrong with probability (1 − r)/2.
-    fn noisy_copies(
-        &self,
-        layer: Layer,
-        pattern: usize,
-        bytes: usize,
-        origin: Origin,
-        purpose: &str,
-        address: &[u64],
-    ) -> Vec<u8> {
-        let mut octets = vec![0; bytes];
-        let wrong = ((1.0 - self.r[layer.index()]) * (1_u64 << 63) as f64) as u64;
-        if wrong > 0 {
-            bernoulli_bytes(Isa::active(), &mut origin.stream(purpose, address).lanes, wrong, &mut octets);
+    fn noisy_copies(&self, layer: Layer, pattern: usize, stream: impl FnOnce() -> Stream, octets: &mut [u8]) {
+        match ((1.0 - self.r[layer.index()]) * (1_u64 << 63) as f64) as u64 {
+            0 => octets.fill(0),
+            wrong => bernoulli_bytes(Isa::active(), &mut stream().lanes, wrong, octets),
         }
-        let archetype = self.archetype(layer, pattern).masks();
-        for row in octets.chunks_exact_mut(self.size(layer)) {
-            row.iter_mut().zip(&archetype).for_each(|(byte, mask)| *byte ^= mask);
+        // Several rows at a time, since short rows leave a loop mostly in its remainder.
+        let archetype =
+            self.archetype(layer, pattern).masks().repeat((octets.len() / self.size(layer)).min(8));
+        for rows in octets.chunks_mut(archetype.len()) {
+            rows.iter_mut().zip(&archetype).for_each(|(byte, mask)| *byte ^= mask);
         }
-        octets
     }
 
     pub fn example(&self, layer: Layer, pattern: usize, example: usize) -> Spins {
@@ -194,7 +193,8 @@ impl Dataset {
             return self.held_out(layer, pattern)[trial as usize].clone();
         }
         let (size, address) = (self.size(layer), [layer as u64, pattern as u64, trial]);
-        let octets = self.noisy_copies(layer, pattern, size, origin, "new example", &address);
+        let mut octets = vec![0; size];
+        self.noisy_copies(layer, pattern, || origin.stream("new example", &address), &mut octets);
         Spins::from_fn(size, |site| octets[site] & 1 == 1)
     }
 

@@ -185,32 +185,48 @@ fn dense_rows(data: &Dataset, pairs: &[([usize; 2], i32)]) -> Vec<Matrix> {
     std::iter::once(matrix).chain(transposed).collect()
 }
 
-/// Streams the examples, as many at a time as stay in cache.
+/// Streams the examples, as many at a time as stay in cache. Threads share out the examples if each can have a
+/// copy of the counts, and else the rows of the counts.
 fn mismatches(data: &Dataset, patterns: &[[usize; 2]], size: usize, width: usize) -> Vec<u32> {
     let (blocks, rows_in_block) = (data.blocks(), data.block_bytes(Layer::Sigma, 0) / size);
-    let together = ((1 << 17) / size.max(width)).max(240).div_ceil(rows_in_block);
-    let band = size.div_ceil(rayon::current_num_threads()).clamp(64, 256);
-    let mut counts = vec![0; size * width];
-    for first in (0..patterns.len() * blocks).step_by(together) {
-        let units = first..(first + together).min(patterns.len() * blocks);
-        let octets = |&layer: &Layer| {
-            let block =
-                |unit: usize| data.block(layer, patterns[unit / blocks][layer.index()], unit % blocks);
-            units.clone().into_par_iter().map(block).collect::<Vec<_>>().concat()
-        };
-        let octets: Vec<_> = data.shape.layers().iter().map(octets).collect();
-        counts.par_chunks_mut(band * width).enumerate().for_each(|(index, counts)| {
-            let columns = index * band..index * band + counts.len() / width;
-            count_mismatches(
-                Isa::active(),
-                &octets[0],
-                size,
-                columns,
-                &octets[octets.len() - 1],
-                width,
-                counts,
-            );
-        });
-    }
-    counts
+    let (units, together) =
+        (patterns.len() * blocks, ((1 << 17) / size.max(width)).max(240).div_ceil(rows_in_block));
+    let (groups, is_small) = (units.div_ceil(together), size * width <= 1 << 18);
+    let (shares, band) = if is_small { (rayon::current_num_threads().min(groups), size) } else { (1, 256) };
+    let share = |share: usize| {
+        let (mut counts, mut octets) = (vec![0; size * width], vec![Vec::new(); data.shape.sizes.len()]);
+        for group in (share..groups).step_by(shares) {
+            for (octets, &layer) in octets.iter_mut().zip(data.shape.layers()) {
+                let own = group * together..units.min((group + 1) * together);
+                let bytes = |unit: usize| data.block_bytes(layer, unit % blocks);
+                octets.resize(own.clone().map(bytes).sum(), 0);
+                let mut rest = &mut octets[..];
+                let parts: Vec<_> =
+                    own.filter_map(|unit| Some((unit, rest.split_off_mut(..bytes(unit))?))).collect();
+                parts.into_par_iter().with_min_len(if is_small { together } else { 1 }).for_each(
+                    |(unit, part)| {
+                        data.write_block(layer, patterns[unit / blocks][layer.index()], unit % blocks, part);
+                    },
+                );
+            }
+            counts.par_chunks_mut(band * width).enumerate().for_each(|(index, counts)| {
+                let columns = index * band..index * band + counts.len() / width;
+                count_mismatches(
+                    Isa::active(),
+                    &octets[0],
+                    size,
+                    columns,
+                    &octets[octets.len() - 1],
+                    width,
+                    counts,
+                );
+            });
+        }
+        counts
+    };
+    let add = |mut sums: Vec<u32>, counts: Vec<u32>| {
+        sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+        sums
+    };
+    (0..shares).into_par_iter().map(share).reduce_with(add).unwrap_or_default()
 }

@@ -33,13 +33,15 @@ pub struct Stream {
 struct State([[u64; 8]; 4]);
 
 impl Stream {
+    #[inline]
     pub fn word(&mut self) -> u64 {
-        loop {
-            match self.spare.pop() {
-                Some(word) => return word,
-                None => self.spare.extend(self.lanes.words()),
-            }
-        }
+        self.spare.pop().unwrap_or_else(|| self.refill())
+    }
+
+    fn refill(&mut self) -> u64 {
+        let [rest @ .., last] = self.lanes.words();
+        self.spare.extend(rest);
+        last
     }
 
     /// In (0, 1), never at an end.
@@ -53,6 +55,7 @@ impl Stream {
     }
 
     /// Two independent ones, by Marsaglia's polar method.
+    #[inline]
     pub fn normal_pair(&mut self) -> [f64; 2] {
         loop {
             let (x, y) = (2.0 * self.uniform() - 1.0, 2.0 * self.uniform() - 1.0);
