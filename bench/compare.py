@@ -139,7 +139,7 @@ def threads(binary: str) -> None:
         ("unsupervised.toml", ("data.samples=1", "data.M=1e6")),
         ("sk.toml", ("glass.samples=1", "scan.sweeps=5000")),
     ]:
-        times = least({str(jobs): later(wall, file, sets, jobs) for jobs in (1, 2)}, 3)
+        times = least({str(jobs): later(wall, file, sets, jobs) for jobs in (1, 2)})
         print(f"two threads: {times['1'] / times['2']:.2f}x one, on {file} {' '.join(sets)}")
 
 

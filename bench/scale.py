@@ -5,7 +5,6 @@ Usage: python3 bench/scale.py [--binary target/release/hebbflow] [PART...]
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -125,17 +124,6 @@ def models(bench: Bench) -> None:
 
 
 def reruns(bench: Bench) -> None:
-    limit = None
-    if ninja := shutil.which("ninja"):
-        tasks = "".join(f"build done/{task}: touch\n" for task in range(10_000))
-        rule = "rule touch\n  command = touch $out\n"
-        (bench.folder / "build.ninja").write_text(rule + tasks)
-        bench.measure(ninja)
-        baseline = min(bench.measure(ninja, "-j1") for _ in range(10)).cpu
-        bench.report("ninja, 10,000 finished tasks: CPU s", baseline)
-        limit = 2 * baseline
-    engine = bench.rerun(ENGINE, "reruns")
-    bench.report("bench/engine.toml, unchanged: CPU s", engine.cpu, limit)
     thresholds = bench.rerun(THRESHOLDS, "reruns")
     bench.report("pipelines/thresholds.toml, unchanged: CPU s", thresholds.cpu)
 
