@@ -138,6 +138,31 @@ fn fits_recover_their_laws() {
 }
 
 #[test]
+fn a_fit_never_drops_its_weights_for_one_missing_error() {
+    let project = Project::new(
+        "[stages.data]\nkind = 'table-file'\npath = 'd.csv'\n[stages.line]\nkind = 'fit'\ninput = 'data'\nmodel = 'linear'\nx = 't'\ny = 'y'",
+    );
+    project.write("d.csv", "t,y,y_err\n0,0,0.1\n1,1,\n2,2,0.1\n3,50,1000\n");
+    project.run(&[]).ok();
+    assert!(project.table("line")[0].text("status").contains("x = 1 has no error"));
+    project.run(&["--set", "line.where=t != 1"]).ok();
+    assert!((project.table("line")[0].number("slope") - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_search_whose_probes_differ_only_by_noise_is_null() {
+    let project = Project::ran(
+        "[stages.glass]\nkind = 'spin-glass'\nN = 20\nsamples = 8\nseed = { from = 1, to = 20, step = 1 }\n\
+         [stages.scan]\nkind = 'mc'\ninput = 'glass'\nT = { search = [5, 5.001] }\n\
+         [stages.zero]\nkind = 'threshold'\ninput = 'scan'\nalong = 'T'\ny = 'm_sigma'\nlevel = 0",
+    );
+    let (nulls, found): (Vec<_>, Vec<_>) =
+        project.table("zero").into_iter().partition(|row| row.text("T").is_empty());
+    assert!(nulls.iter().filter(|row| row.text("status").contains("too noisy")).count() >= 10);
+    assert!(found.iter().all(|row| row.error("T") < 0.001));
+}
+
+#[test]
 fn cases_that_are_not_one_curve_are_not_fitted_as_one() {
     let project = Project::new(
         "[stages.data]\nkind = 'dataset'\ncases = [{ M = 1, r = 0.5 }, { M = 3, r = 0.5 }, { M = 1, r = 0.9 }, { M = 3, r = 0.9 }]\n\

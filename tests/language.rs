@@ -75,6 +75,20 @@ fn profiles_and_set_override_any_spelling() {
 }
 
 #[test]
+fn a_dotted_key_changes_one_entry_and_braces_replace_all() {
+    let project = Project::new(
+        "[stages.data]\nkind = 'dataset'\n[stages.it]\nkind = 'derive'\ninput = 'data'\ncolumns = { a = 'M', b = '2' }",
+    );
+    for (set, expected) in
+        [("it.columns.b='3'", [Some("1"), Some("3")]), ("it.columns={ b = '4' }", [None, Some("4")])]
+    {
+        project.run(&["--set", set]).ok();
+        let row = project.table("it").remove(0);
+        assert_eq!(["a", "b"].map(|column| row.0.get(column).map(String::as_str)), expected);
+    }
+}
+
+#[test]
 fn an_included_file_shares_its_stages_and_their_cells() {
     let project =
         Project::ran(&format!("[stages.data]\nkind = 'dataset'\nalpha = 0.1\nrho = [0.1, 0.2]\n{NETWORK}"));

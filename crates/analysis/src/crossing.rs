@@ -59,11 +59,13 @@ impl Curve {
         })
     }
 
-    /// The root of the least-squares line through all the points, and that line's slope.
-    pub fn root_of_line(&self) -> (f64, f64) {
+    /// The root of the least-squares line through all the points, and that line's slope. A line that
+    /// is flatter than `flattest`, or slopes the other way, is followed at that slope instead.
+    pub fn root_of_line(&self, flattest: Option<f64>) -> (f64, f64) {
         let scaled: Vec<_> = self.x.iter().map(|&x| self.scaled(x)).collect();
         let [centre, height, slope] = straight_line(&scaled, &self.excess);
-        (self.unscaled(centre - height / slope), slope)
+        let followed = flattest.filter(|flattest| slope / flattest < 1.0).unwrap_or(slope);
+        (self.unscaled(centre - height / followed), slope)
     }
 
     /// The root, between a point and the next, of the polynomial through all the points.

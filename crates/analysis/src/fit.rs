@@ -99,7 +99,7 @@ impl Law<'_> {
             || self.line(data).map(|(parameters, _)| parameters).ok_or("the points do not determine a line");
         let descend = |guess: &[f64]| {
             let found = minimise(&|parameters| self.residuals(data, parameters), near.unwrap_or(guess));
-            found.ok_or("the fit does not converge")
+            found.ok_or("the fit does not converge; a formula may need a better `guess`")
         };
         let parameters = match self {
             Law::Linear | Law::Power { correction: None } => line()?,

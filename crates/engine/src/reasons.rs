@@ -99,8 +99,10 @@ pub fn changes(before: Option<&StageHistory>, now: &StageHistory) -> Vec<String>
             (_, gained) => reasons.push(format!("{name} gained {}", few(gained))),
         }
     }
-    let dropped =
-        before.values.keys().filter(|name| !now.values.is_empty() && !now.values.contains_key(*name));
+    // Rows that are not computed yet have no noise, and so seem to need no seed.
+    let is_gone =
+        |name: &&String| *name != "seed" && !now.values.is_empty() && !now.values.contains_key(*name);
+    let dropped = before.values.keys().filter(is_gone);
     reasons.extend(dropped.map(|name| format!("{name} no longer applies")));
     reasons.extend((before.failures > 0).then(|| format!("{} failed last time", before.failures)));
     reasons

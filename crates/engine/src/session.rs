@@ -127,7 +127,7 @@ impl Session {
                 if is_there && self.has_table(index) { planner.table(index, &Demand::new())? } else { None };
             if needed[index] && table.as_ref().is_some_and(|table| table.rows() == 0) {
                 tracing::warn!(
-                    "`{}` has no rows, since none of those that it reads gets through",
+                    "`{}` has no rows: its input is empty, its `where` keeps none, or its inputs agree on no shared axis",
                     stage.name
                 );
             }

@@ -84,7 +84,8 @@ impl Planner<'_> {
         for (slot, searches) in &self.searches {
             let Some((axis, search)) = self.layouts[slot.0].drives else { continue };
             let unfinished = searches.seekers.iter().filter(|seeker| seeker.is_provisional).count();
-            if unfinished == 0 || layout.searches.iter().all(|known| known.0 != axis) {
+            let serves_others = !layout.searchers.is_empty() && !layout.searchers.contains(&slot.0);
+            if unfinished == 0 || serves_others || layout.searches.iter().all(|known| known.0 != axis) {
                 continue;
             }
             let first =

@@ -57,7 +57,7 @@ fn find<'a>(fields: &'a mut [Field], name: &str) -> Option<&'a mut Field> {
     fields.iter_mut().find(|field| field.name == name)
 }
 
-/// Sections merge entry by entry, and their entries key by key. Values, ranges included, are replaced whole.
+/// Sections merge entry by entry, and their entries key by key. Values are replaced whole, unless a dotted key names a part.
 fn overlay(root: &mut Vec<Field>, new: Field, kinds: &[Arc<Kind>]) {
     let depth = match new.name {
         "stages" | "checks" | "figures" => 2,
@@ -71,13 +71,12 @@ fn merge(fields: &mut Vec<Field>, new: Field, depth: usize, kinds: &[Arc<Kind>])
     let Some(old) = find(fields, new.name) else { return fields.push(new) };
     let params = stage::kind_of(old, kinds).map_or(&[][..], |kind| &kind.about.params);
     let family = |name: &str| params.iter().find(|param| param.name == name).map(|param| param.family);
-    // `T.points = 3` changes one key of a range.
-    let is_part = |old: &Node| {
-        old.get("from").is_some()
-            && ["search", "from", "to"].iter().filter(|key| new.node.get(key).is_some()).count() < 2
-            && new.node.get("search").is_none()
-    };
-    let merges = depth > 0 || new.name == "params" || is_part(&old.node);
+    // `T.points = 3` or `guess.a = 1` changes one key, and a table in braces replaces all.
+    let is_in_braces =
+        new.node.span.source.text.get(new.node.span.range.start..).is_some_and(|text| text.starts_with('{'));
+    let swaps_form = |(was, becomes)| old.node.get(was).is_some() && new.node.get(becomes).is_some();
+    let is_other_form = [("from", "search"), ("search", "from")].into_iter().any(swaps_form);
+    let merges = depth > 0 || new.name == "params" || !(is_in_braces || is_other_form);
     match (&mut old.node.item, new.node.item) {
         (Item::Table(old), Item::Table(new)) if merges => {
             let rivals = |a: &str, b: &str| {

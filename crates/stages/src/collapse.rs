@@ -82,6 +82,11 @@ impl Stage for Collapse {
         } else if size.iter().any(|size| size.value <= 0.0) {
             bail!("sizes must be above 0");
         }
+        if y.iter().any(|y| y.error.is_none()) && y.iter().any(|y| y.error > Some(0.0)) {
+            return Ok(Output::null(
+                "a point has no error, though others do; give it one, or leave it out with `where`",
+            ));
+        }
         // As in a fit, a point whose samples all agreed counts as much as the best of the others.
         let least = y.iter().filter_map(|y| y.error).filter(|&error| error > 0.0).reduce(f64::min);
         let curves = |value: &dyn Fn(&Measurement) -> f64| -> Vec<_> {

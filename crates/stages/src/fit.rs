@@ -205,6 +205,15 @@ fn fit(
 ) -> Option<Vec<f64>> {
     let values =
         |all: &[Measurement], value: &dyn Fn(&Measurement) -> f64| all.iter().map(value).collect::<Vec<_>>();
+    if let Some((x, _)) =
+        x.iter().zip(y).find(|(_, y)| y.error.is_none()).filter(|_| y.iter().any(|y| y.error > Some(0.0)))
+    {
+        output.status(&format!(
+            "the point at x = {} has no error, though others do; give it one, or leave it out with `where`",
+            x.value
+        ));
+        return None;
+    }
     let errors = y
         .iter()
         .map(|y| y.error)

@@ -1,7 +1,7 @@
 //! Thresholds along an axis whose values this stage picks.
 
 use hebbflow_analysis::{Curve, Lattice, Progress};
-use hebbflow_api::{Cell, Measurement, Output, Params, Result, Search, intern};
+use hebbflow_api::{Cell, Measurement, Output, Params, REPLICATES, Result, Search, intern};
 
 use super::{Point, null_at};
 use crate::roots;
@@ -75,17 +75,25 @@ pub fn threshold(cell: &Cell, search: &Search, points: &[Point]) -> Result<Outpu
         Progress::Line { probes, rising } => {
             let (four, level): (Vec<_>, _) =
                 (probes.into_iter().filter_map(at).collect(), params.number("level")?);
-            let line = |value: &dyn Fn(&Measurement) -> f64| {
+            let line = |value: &dyn Fn(&Measurement) -> f64, flattest| {
                 let (x, excess) = four.iter().map(|point| (point.x, value(&point.y) - level)).unzip();
-                Curve { x, excess, log: search.log }.root_of_line()
+                Curve { x, excess, log: search.log }.root_of_line(flattest)
             };
-            let (root, slope) = line(&|y| y.value);
-            if (slope > 0.0) == rising && (search.low..=search.high).contains(&root) {
+            let (root, slope) = line(&|y| y.value, None);
+            // One nearly level replicate would otherwise put its root anywhere, and decide the error alone.
+            let replicate = |replicate| line(&|y| y.in_replicate(replicate), Some(slope / 4.0));
+            let lines: Vec<_> = (0..REPLICATES).map(replicate).collect();
+            let is_steady = lines.iter().filter(|line| (line.1 > 0.0) != rising).count() < REPLICATES / 10;
+            if is_steady && (search.low..=search.high).contains(&root) {
                 output.propagated(along, root, four.iter().map(|point| &point.y), |replicate| {
-                    line(&|y| y.in_replicate(replicate)).0
+                    lines[replicate].0
                 });
             } else {
-                output.status("the curve is too noisy near the level to place a line; use more samples");
+                let wider =
+                    if search.log { "" } else { ", or wider bounds, which set the probes further apart" };
+                output.status(&format!(
+                    "the curve is too noisy near the level to place a line; use more samples{wider}"
+                ));
             }
         }
     }
