@@ -13,8 +13,6 @@ pub struct Interval {
 
 impl Interval {
     pub const ALL: Interval = Interval::closed(f64::NEG_INFINITY, f64::INFINITY);
-    pub const POSITIVE: Interval = Interval::above(0.0, f64::INFINITY);
-    pub const NOT_NEGATIVE: Interval = Interval::closed(0.0, f64::INFINITY);
 
     pub const fn closed(low: f64, high: f64) -> Interval {
         Interval { low, high, open: [false; 2] }

@@ -55,7 +55,7 @@ impl Session {
     pub fn open(request: &Request, kinds: &[Arc<Kind>]) -> Result<Session, Problems> {
         let (pipeline, mut problems) = Pipeline::read(request, kinds)?;
         let layouts = lay_out(&pipeline, &mut problems);
-        let (_, surveyed) = survey::survey(&pipeline, &layouts, &mut problems);
+        let surveyed = survey::survey(&pipeline, &layouts, &mut problems);
         let path = request.path.canonicalize().unwrap_or_else(|_| request.path.clone());
         let (profile, sets) = (request.profile.clone(), request.sets.clone());
         let variant = Variant { file: path.to_string_lossy().into_owned(), profile, sets };

@@ -27,12 +27,12 @@ pub struct Outline {
     points: Option<Arc<Points>>,
 }
 
-/// The outlines, and the points that need not be expanded again.
+/// Returns the points that need not be expanded again.
 pub fn survey(
     pipeline: &Pipeline,
     layouts: &[Layout],
     problems: &mut Problems,
-) -> (Vec<Outline>, FxHashMap<Slot, Arc<Points>>) {
+) -> FxHashMap<Slot, Arc<Points>> {
     let (mut outlines, mut settled) = (Vec::<Outline>::new(), FxHashMap::default());
     let mut total = 0;
     for (index, (stage, layout)) in pipeline.stages.iter().zip(layouts).enumerate() {
@@ -76,7 +76,7 @@ pub fn survey(
     for chart in pipeline.figures.iter().flat_map(|figure| &figure.charts) {
         check_chart(pipeline, chart, &outlines, problems);
     }
-    (outlines, settled)
+    settled
 }
 
 fn check_chart(pipeline: &Pipeline, chart: &Chart, outlines: &[Outline], problems: &mut Problems) {
