@@ -1,6 +1,29 @@
 //! Sums over packed bits.
 
 use crate::Field;
+use crate::register::Register;
+
+/// A bit for each value below zero.
+#[inline(always)]
+pub(crate) fn negative<R: Register>(values: &[i32; 32]) -> u32 {
+    let mut word = 0;
+    for part in 0..128 / R::BYTES {
+        let first = part * R::BYTES / 4;
+        // SAFETY: `R` is named only by a `kernel!`, and the register ends within the values.
+        word |= unsafe { R::load(values.as_ptr().add(first)).signs() } << first;
+    }
+    word
+}
+
+/// A bit for each place where a condition holds.
+#[inline(always)]
+pub(crate) fn bits_where<R: Register>(condition: impl Fn(usize) -> bool) -> u64 {
+    let mut masks = [[0; 32]; 2];
+    for (place, mask) in masks.as_flattened_mut().iter_mut().enumerate() {
+        *mask = -i32::from(condition(place));
+    }
+    u64::from(negative::<R>(&masks[0])) | u64::from(negative::<R>(&masks[1])) << 32
+}
 
 kernel! {
     /// The number of bits in which `a` and `b` differ.
@@ -42,28 +65,39 @@ kernel! {
     }
 }
 
+/// For each byte, the places of its set bits.
+static PLACES: [[u32; 8]; 256] = {
+    let (mut places, mut index) = ([[0; 8]; 256], 0_usize);
+    while index < 256 * 8 {
+        let (byte, bit) = (index / 8, index % 8);
+        places[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
+        index += 1;
+    }
+    places
+};
+
 kernel! {
     /// Lists the places of the bits that are set in `words` and clear in `except`, counting from `first`.
     pub fn list_bits(words: &[u64], except: &[u64], first: u32, places: &mut Vec<u32>) {
-        let mut count = 0;
-        let total: u32 = words.iter().zip(except).map(|(word, except)| (word & !except).count_ones()).sum();
-        places.resize(total as usize + 8, 0);
+        places.clear();
         for (start, (word, except)) in (first..).step_by(64).zip(words.iter().zip(except)) {
-            let mut bits = word & !except;
-            let end = count + bits.count_ones() as usize;
-            // Eight are written whether or not there are that many, which spares a branch that cannot be predicted.
-            loop {
-                for place in &mut places[count..count + 8] {
-                    *place = start + bits.trailing_zeros();
-                    bits &= bits.wrapping_sub(1);
-                }
-                count = end.min(count + 8);
-                if bits == 0 {
-                    break;
-                }
+            let (bits, mut count) = (word & !except, places.len());
+            if bits == 0 {
+                continue;
             }
+            places.reserve(64);
+            // Eight are written for each byte whether or not there are that many, which spares a branch that cannot be predicted.
+            for index in 0..8 {
+                let byte = (bits >> (8 * index)) as u8;
+                let mut eight = PLACES[usize::from(byte)];
+                eight.iter_mut().for_each(|place| *place += start + 8 * index);
+                // SAFETY: at most 56 of the 64 reserved places are taken before this.
+                unsafe { places.as_mut_ptr().add(count).cast::<[u32; 8]>().write(eight) };
+                count += byte.count_ones() as usize;
+            }
+            // SAFETY: all up to `count` have been written.
+            unsafe { places.set_len(count) };
         }
-        places.truncate(count);
     }
 }
 

@@ -55,33 +55,29 @@ impl Isa {
 }
 
 /// Defines a function that takes an [`Isa`] first, and runs its body as compiled for that instruction set.
-/// Whatever the body calls must be `#[inline(always)]`. With a second body, headed `with R`, that one runs
-/// on x86 vector units, where `R` is their `Register`.
+/// Whatever the body calls must be `#[inline(always)]`. After `with R`, the body knows that set's `Register` as `R`.
 macro_rules! kernel {
     ($(#[$meta:meta])* $vis:vis fn $name:ident $([$($generics:tt)*])? ($($arg:ident: $type:ty),* $(,)?)
-        $(-> $result:ty)? $body:block) => {
-        kernel! { $(#[$meta])* $vis fn $name $([$($generics)*])? ($($arg: $type),*) $(-> $result)? $body with R $body }
-    };
-    ($(#[$meta:meta])* $vis:vis fn $name:ident $([$($generics:tt)*])? ($($arg:ident: $type:ty),* $(,)?)
-        $(-> $result:ty)? $portable:block with $register:ident $vector:block) => {
+        $(-> $result:ty)? $(, with $register:ident)? $body:block) => {
         $(#[$meta])*
         $vis fn $name $(<$($generics)*>)? (isa: $crate::Isa, $($arg: $type),*) $(-> $result)? {
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
             fn avx2 $(<$($generics)*>)? ($($arg: $type),*) $(-> $result)? {
-                #[allow(dead_code)]
-                type $register = std::arch::x86_64::__m256i;
-                $vector
+                $(type $register = std::arch::x86_64::__m256i;)?
+                $body
             }
             #[cfg(target_arch = "x86_64")]
             #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")]
             fn avx512 $(<$($generics)*>)? ($($arg: $type),*) $(-> $result)? {
-                #[allow(dead_code)]
-                type $register = std::arch::x86_64::__m512i;
-                $vector
+                $(type $register = std::arch::x86_64::__m512i;)?
+                $body
             }
             match isa.0 {
-                $crate::isa::Level::Portable => $portable,
+                $crate::isa::Level::Portable => {
+                    $(type $register = $crate::register::Portable;)?
+                    $body
+                }
                 // SAFETY: an `Isa` exists only for features that the processor has.
                 #[cfg(target_arch = "x86_64")]
                 $crate::isa::Level::Avx2 => unsafe { avx2($($arg),*) },

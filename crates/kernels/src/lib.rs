@@ -1,33 +1,40 @@
 //! Vector code, chosen at run time. Every kernel gives the same bits as its twin in [`scalar`] on every
 //! instruction set: sums are of integers, and floats use only single IEEE operations, never fused.
 //!
-//! Most kernels are plain Rust that is compiled once per instruction set. The two that compilers do not
-//! find, [`Matrix::products`] and [`count_mismatches`], are written once over the `Register` trait.
+//! Each kernel is written once and compiled for every instruction set: as plain loops where compilers vectorise
+//! them, and else over the `Register` trait.
 #![allow(unsafe_code)]
+
+#[cfg(target_endian = "big")]
+compile_error!("random bytes are read as little-endian numbers, so results would differ on this processor");
 
 #[macro_use]
 mod isa;
 mod add_rows;
+mod bernoulli;
 mod bits;
 mod draw;
 mod lanes;
 mod matrix;
 mod mismatches;
+mod noise;
 mod prefetch;
 mod products;
-#[cfg(target_arch = "x86_64")]
 mod register;
 pub mod scalar;
 mod screen;
 mod single_spins;
 
 pub use add_rows::Change;
+pub use bernoulli::{PATCH, dyadic_bits, throw_darts};
 pub use bits::{add_bit_counts, count_differences, list_bits, signed_sum, subtract_signed};
-pub use draw::{Undecided, bernoulli_bytes, heat_bath, heat_bath_within, logistic_noise, quench};
+pub use draw::{Undecided, heat_bath, heat_bath_within, quench};
 pub use isa::Isa;
 pub use lanes::Lanes;
 pub use matrix::{Field, Matrix};
 pub use mismatches::count_mismatches;
+pub use noise::logistic_noise;
 pub use prefetch::fetch_after;
-pub use screen::Screen;
-pub use single_spins::{Drive, update_in_turn};
+pub use products::sum_of_products;
+pub use screen::{Estimate, Screen};
+pub use single_spins::{Drive, Turn, update_in_turn};

@@ -1,4 +1,7 @@
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::{Isa, Screen};
 
 /// The integer that holds fields: `i32` where their worst case fits, else `i64`.
 pub trait Field: Copy + Default + Ord + Into<i64> + std::fmt::Debug + Send + Sync + 'static {
@@ -56,6 +59,7 @@ pub struct Matrix {
     columns: usize,
     pub(crate) bound: u32,
     pub(crate) entries: Entries,
+    screen: OnceLock<Option<Screen>>,
 }
 
 /// Whole registers, and never a multiple of 512 bytes, whose rows would all compete for the same places in the cache.
@@ -74,7 +78,7 @@ impl Matrix {
             2 => Entries::Medium(vec![0; length]),
             _ => Entries::Wide(vec![0; length]),
         };
-        Matrix { rows, columns, bound: bound.max(1), entries }
+        Matrix { rows, columns, bound: bound.max(1), entries, screen: OnceLock::new() }
     }
 
     /// From entries row after row.
@@ -98,6 +102,7 @@ impl Matrix {
     /// Writes part of a row, from the column `first` on. The values must be within the bound.
     pub fn set(&mut self, row: usize, first: usize, values: impl Iterator<Item = i32>) {
         let (start, bound) = (row * self.stride(), self.bound);
+        self.screen.take();
         with_entries!(&mut self.entries, entries => {
             for (entry, value) in entries[start + first..start + self.columns].iter_mut().zip(values) {
                 debug_assert!(value.unsigned_abs() <= bound);
@@ -120,6 +125,11 @@ impl Matrix {
             }
         }
         result
+    }
+
+    /// Packed on first use, once for all threads.
+    pub fn screen(&self) -> Option<&Screen> {
+        self.screen.get_or_init(|| Screen::new(Isa::active(), self)).as_ref()
     }
 
     pub fn rows(&self) -> usize {

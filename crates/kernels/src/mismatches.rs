@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-#[cfg(target_arch = "x86_64")]
 use crate::register::Register;
 
 kernel! {
@@ -10,14 +9,24 @@ kernel! {
     /// of `b` differ. Both hold rows of bytes, `a_width` and `b_width` long.
     pub fn count_mismatches(
         a: &[u8], a_width: usize, columns: Range<usize>, b: &[u8], b_width: usize, counts: &mut [u32],
-    ) {
-        by_words(a, a_width, columns, b, b_width, counts)
-    } with R {
-        for (first, counts) in columns.clone().step_by(2 * tables::PAIRS).zip(counts.chunks_mut(2 * tables::PAIRS * b_width)) {
-            for (a, b) in a.chunks(tables::MOST_ROWS * a_width).zip(b.chunks(tables::MOST_ROWS * b_width)) {
-                // SAFETY: `R` is this function's instruction set.
-                unsafe { tables::count::<R>(a, a_width, first..columns.end.min(first + 2 * tables::PAIRS), b, b_width, counts) }
-            }
+    ), with R {
+        if !R::HAS_LOOK_UP {
+            return by_words(a, a_width, columns, b, b_width, counts);
+        }
+        let a = tables::Columns { bytes: a, width: a_width, first: columns.start, count: columns.len() };
+        let b = tables::Columns { bytes: b, width: b_width, first: 0, count: b_width };
+        // A few columns past the last whole register would leave most of one idle, so they change sides.
+        let few = if b_width % R::BYTES <= R::BYTES / 3 && a.count >= R::BYTES { b_width % R::BYTES } else { 0 };
+        let whole = b_width - few;
+        // SAFETY: `R` is this function's instruction set.
+        unsafe {
+            tables::count::<R>(a, b.part(0, whole), |i, sums| {
+                counts[i * b_width..].iter_mut().zip(sums).for_each(|(count, &sum)| *count += u32::from(sum));
+            });
+            tables::count::<R>(b.part(whole, few), a, |k, sums| {
+                let column = counts[whole + k..].iter_mut().step_by(b_width);
+                column.zip(sums).for_each(|(count, &sum)| *count += u32::from(sum));
+            });
         }
     }
 }
@@ -44,16 +53,15 @@ fn by_words(a: &[u8], a_width: usize, columns: Range<usize>, b: &[u8], b_width: 
 }
 
 /// One byte shuffle compares four bits of two columns of `a` with a whole register of `b`'s columns.
-#[cfg(target_arch = "x86_64")]
 mod tables {
     use super::*;
 
     /// Nibbles summed in bytes before they are spilled: 60 × 4 < 256.
     const STEPS: usize = 60;
     /// Columns of `a` are taken in pairs, this many at a time.
-    pub const PAIRS: usize = 128;
+    const PAIRS: usize = 128;
     /// Rows summed in 16 bits.
-    pub const MOST_ROWS: usize = 8160;
+    const MOST_ROWS: usize = 8160;
 
     /// For the nibbles x and y, at x + 16y: how far each nibble is from x, plus 16 times how far from y.
     static DISTANCES: [[u8; 16]; 256] = {
@@ -68,68 +76,104 @@ mod tables {
         tables
     };
 
+    /// Some columns of rows of bytes.
+    #[derive(Clone, Copy)]
+    pub struct Columns<'a> {
+        pub bytes: &'a [u8],
+        pub width: usize,
+        pub first: usize,
+        pub count: usize,
+    }
+
+    impl Columns<'_> {
+        /// At most `count` of them.
+        pub fn part(self, first: usize, count: usize) -> Self {
+            Columns { first: self.first + first, count: count.min(self.count - first), ..self }
+        }
+
+        /// A register of a row, from some column on. It may run into the next row, whose counts nobody reads.
+        #[inline(always)]
+        unsafe fn load<R: Register>(self, row: usize, column: usize) -> R {
+            let bytes = &self.bytes[(row * self.width + self.first + column).min(self.bytes.len())..];
+            let mut padded;
+            let whole = if bytes.len() >= R::BYTES {
+                bytes
+            } else {
+                padded = [0; 64];
+                padded[..bytes.len()].copy_from_slice(bytes);
+                &padded
+            };
+            // SAFETY: the caller has `R`'s instruction set, and `whole` is long enough.
+            unsafe { R::load(whole.as_ptr()) }
+        }
+    }
+
+    /// Hands `add` each column of `a` with its mismatches against `b`'s, once for every so many rows.
+    ///
     /// # Safety
     /// The processor must have `R`'s instruction set.
     #[inline(always)]
-    pub unsafe fn count<R: Register>(
-        a: &[u8],
-        a_width: usize,
-        columns: Range<usize>,
-        b: &[u8],
-        b_width: usize,
-        counts: &mut [u32],
-    ) {
-        let (half, padded) = (columns.len().div_ceil(2), b_width.next_multiple_of(R::BYTES));
-        let mut sums = vec![0_u16; 2 * half * padded];
-        let (mut pairs, mut nibbles) = (vec![[0_u8; PAIRS]; STEPS], vec![0_u8; STEPS * padded]);
-        for (a, b) in a.chunks(STEPS / 2 * a_width).zip(b.chunks(STEPS / 2 * b_width)) {
-            let used = 2 * (a.len() / a_width);
-            pairs[used..].fill([0; PAIRS]);
-            nibbles[used * padded..].fill(0);
-            for (row, [low, high]) in a.chunks_exact(a_width).zip(pairs.as_chunks_mut().0) {
-                let (mut x, mut y) = ([0; PAIRS], [0; PAIRS]);
-                x[..half].copy_from_slice(&row[columns.start..][..half]);
-                y[..columns.len() - half].copy_from_slice(&row[columns.start + half..columns.end]);
-                for pair in 0..PAIRS {
-                    (low[pair], high[pair]) = (x[pair] & 15 | y[pair] << 4, x[pair] >> 4 | y[pair] & 0xf0);
+    pub unsafe fn count<R: Register>(a: Columns, b: Columns, mut add: impl FnMut(usize, &[u16])) {
+        let (rows, padded) = (a.bytes.len() / a.width, b.count.next_multiple_of(R::BYTES));
+        for first in (0..a.count).step_by(2 * PAIRS).filter(|_| b.count > 0) {
+            let a = a.part(first, 2 * PAIRS);
+            for row in (0..rows).step_by(MOST_ROWS) {
+                // SAFETY: the caller's promise.
+                let sums = unsafe { sums::<R>(a, b, row..rows.min(row + MOST_ROWS)) };
+                for (column, sums) in sums.chunks_exact(padded).take(a.count).enumerate() {
+                    add(first + column, &sums[..b.count]);
                 }
             }
-            for (row, nibbles) in b.chunks_exact(b_width).zip(nibbles.chunks_exact_mut(2 * padded)) {
-                let (low, high) = nibbles.split_at_mut(padded);
-                low[..b_width].copy_from_slice(row);
-                for (low, high) in low.chunks_exact_mut(R::BYTES).zip(high.chunks_exact_mut(R::BYTES)) {
-                    // SAFETY: the caller's promise, and both are one register long.
-                    unsafe {
-                        let bytes = R::load(low.as_ptr());
-                        bytes.and(R::splat(15)).store(low.as_mut_ptr());
-                        bytes.shift_right(4).and(R::splat(15)).store(high.as_mut_ptr());
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn sums<R: Register>(a: Columns, b: Columns, rows: Range<usize>) -> Vec<u16> {
+        let (half, padded) = (a.count.div_ceil(2), b.count.next_multiple_of(R::BYTES));
+        let mut sums = vec![0_u16; 2 * half * padded];
+        let (mut pairs, mut nibbles) = (vec![[0_u8; PAIRS]; STEPS], vec![0_u8; STEPS * padded]);
+        for first in rows.clone().step_by(STEPS / 2) {
+            let now = first..rows.end.min(first + STEPS / 2);
+            let used = 2 * now.len();
+            pairs[used..].fill([0; PAIRS]);
+            nibbles[used * padded..].fill(0);
+            for ((row, [low, high]), nibbles) in
+                now.zip(pairs.as_chunks_mut().0).zip(nibbles.chunks_exact_mut(2 * padded))
+            {
+                // SAFETY: the caller's promise, and `PAIRS` and `padded` are whole registers.
+                unsafe {
+                    let (lows, highs) = (R::splat(15), R::splat(-16));
+                    for column in (0..half).step_by(R::BYTES) {
+                        let (x, y) = (a.load::<R>(row, column), a.load::<R>(row, half + column));
+                        x.and(lows).or(y.shift_left(4).and(highs)).store(low.as_mut_ptr().add(column));
+                        x.shift_right(4).and(lows).or(y.and(highs)).store(high.as_mut_ptr().add(column));
+                    }
+                    for column in (0..padded).step_by(R::BYTES) {
+                        let bytes = b.load::<R>(row, column);
+                        bytes.and(lows).store(nibbles.as_mut_ptr().add(column));
+                        bytes.shift_right(4).and(lows).store(nibbles.as_mut_ptr().add(padded + column));
                     }
                 }
             }
             let steps = used.next_multiple_of(3);
             let (pairs, nibbles) = (pairs[..steps].as_chunks().0, &nibbles[..steps * padded]);
-            for first in (0..padded).step_by(4 * R::BYTES) {
+            let mut first = 0;
+            while first < padded {
                 // SAFETY: the caller's promise.
-                unsafe {
+                first += unsafe {
                     match (padded - first) / R::BYTES {
                         1 => tile::<R, 1>(pairs, nibbles, padded, first, &mut sums),
                         2 => tile::<R, 2>(pairs, nibbles, padded, first, &mut sums),
-                        3 => tile::<R, 3>(pairs, nibbles, padded, first, &mut sums),
+                        3 | 5 | 6 => tile::<R, 3>(pairs, nibbles, padded, first, &mut sums),
                         _ => tile::<R, 4>(pairs, nibbles, padded, first, &mut sums),
                     }
-                }
+                };
             }
         }
-        for (counts, sums) in
-            counts.chunks_exact_mut(b_width).zip(sums.chunks_exact(padded)).take(columns.len())
-        {
-            for (count, &sum) in counts.iter_mut().zip(sums) {
-                *count += u32::from(sum);
-            }
-        }
+        sums
     }
 
-    /// Every pair of `a`'s columns against `WIDTH` registers of `b`'s, from column `first` on.
+    /// Every pair of `a`'s columns against `WIDTH` registers of `b`'s, from column `first` on. Returns how many that is.
     #[inline(always)]
     unsafe fn tile<R: Register, const WIDTH: usize>(
         pairs: &[[[u8; PAIRS]; 3]],
@@ -137,7 +181,7 @@ mod tables {
         padded: usize,
         first: usize,
         sums: &mut [u16],
-    ) {
+    ) -> usize {
         let half = sums.len() / padded / 2;
         assert!(
             half <= PAIRS && nibbles.len() == 3 * pairs.len() * padded && first + WIDTH * R::BYTES <= padded
@@ -181,5 +225,6 @@ mod tables {
                 }
             }
         }
+        WIDTH * R::BYTES
     }
 }

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use crate::matrix::{Entries, with_entries};
 use crate::prefetch::fetch;
-#[cfg(target_arch = "x86_64")]
 use crate::register::Register;
 use crate::{Field, Isa, Matrix};
 
 /// Rows that are widened together, and then stay in cache for every vector.
 const BAND: usize = 16;
+/// Scattered rows are fetched this many before their turn.
+const AHEAD: usize = 8;
 
 impl Matrix {
     /// Sets `results[c][i]` to (row `rows.start + i`) · `vectors[c]`, which must fit in `F`.
@@ -57,6 +58,18 @@ impl Matrix {
 }
 
 kernel! {
+    /// Σ aᵢbᵢ, which must fit in twice the bits of `F`.
+    pub fn sum_of_products[F: Field](a: &[F], b: &[F]) -> i128 {
+        let pairs = a.iter().zip(b).map(|(&a, &b)| (a.into(), b.into()));
+        if F::BITS <= 32 {
+            pairs.map(|(a, b)| a * b).fold(0, i64::wrapping_add).into()
+        } else {
+            pairs.map(|(a, b)| i128::from(a) * i128::from(b)).sum()
+        }
+    }
+}
+
+kernel! {
     fn in_full[T: Copy + Into<i64>, F: Field](rows: &[T], stride: usize, vectors: &[&[F]], results: &mut [&mut [F]]) {
         for (index, row) in rows.chunks_exact(stride).enumerate() {
             for (vector, result) in vectors.iter().zip(results.iter_mut()) {
@@ -71,41 +84,32 @@ kernel! {
 }
 
 kernel! {
-    fn chosen_rows[F: Field](entries: &[i8], rows: &[u32], vector: &[F]) -> Vec<F> {
-        by_rows(entries, rows, vector, |row, digits| {
-            row.iter().zip(digits).map(|(&a, &b)| i32::from(a) * i32::from(b)).fold(0, i32::wrapping_add)
-        })
-    } with R {
-        by_rows(entries, rows, vector, |row, digits| {
-            // SAFETY: `R` is this function's instruction set, and both are whole registers long.
-            unsafe {
-                let mut total = R::splat(0);
-                for (row, digits) in row.chunks_exact(R::BYTES / 2).zip(digits.chunks_exact(R::BYTES / 2)) {
-                    total = total.add_products(R::widen(row.as_ptr()), R::load(digits.as_ptr()));
+    fn chosen_rows[F: Field](entries: &[i8], rows: &[u32], vector: &[F]) -> Vec<F>, with R {
+        let Some(last) = rows.len().checked_sub(1) else { return Vec::new() };
+        let (stride, mut results) = (vector.len(), vec![F::default(); rows.len().next_multiple_of(4)]);
+        let row = |place: usize| entries[rows[place.min(last)] as usize * stride..][..stride].as_ptr();
+        (0..AHEAD).for_each(|place| fetch(row(place), stride));
+        let (limbs, digits) = split(&[vector], stride, 16);
+        for (limb, digits) in limbs.iter().zip(digits.chunks_exact(stride)) {
+            for (first, results) in (0..).step_by(4).zip(results.as_chunks_mut::<4>().0) {
+                (first..first + 4).for_each(|place| fetch(row(place + AHEAD), stride));
+                let four = [row(first), row(first + 1), row(first + 2), row(first + 3)];
+                // SAFETY: `R` is this function's instruction set, and rows and digits are `stride` long.
+                unsafe {
+                    let mut totals = [R::splat(0); 4];
+                    for part in 0..stride / (R::BYTES / 2) {
+                        let digits = R::load(digits.as_ptr().add(part * R::BYTES / 2));
+                        for (total, row) in totals.iter_mut().zip(four) {
+                            *total = total.add_products(R::widen(row.add(part * R::BYTES / 2)), digits);
+                        }
+                    }
+                    add_limb(limb, &R::totals(totals), results);
                 }
-                R::totals([total; 4])[0]
             }
-        })
-    }
-}
-
-#[inline(always)]
-fn by_rows<F: Field>(
-    entries: &[i8],
-    rows: &[u32],
-    vector: &[F],
-    dot: impl Fn(&[i8], &[i16]) -> i32,
-) -> Vec<F> {
-    let (stride, mut results) = (vector.len(), vec![F::default(); rows.len()]);
-    rows.iter().take(64).for_each(|&row| fetch(entries[row as usize * stride..].as_ptr(), stride));
-    let (limbs, digits) = split(&[vector], stride, 16);
-    for (limb, digits) in limbs.iter().zip(digits.chunks_exact(stride)) {
-        for (result, &row) in results.iter_mut().zip(rows) {
-            *result = result
-                .plus(i64::from(dot(&entries[row as usize * stride..][..stride], digits)) << limb.shift);
         }
+        results.truncate(rows.len());
+        results
     }
-    results
 }
 
 /// One signed digit of each entry of a vector.
@@ -143,47 +147,25 @@ fn split<F: Field>(vectors: &[&[F]], stride: usize, bits: u32) -> (Vec<Limb>, Ve
 kernel! {
     fn by_limbs[T: Copy + Into<i16>, F: Field](
         rows: &[T], stride: usize, bits: u32, vectors: &[&[F]], results: &mut [&mut [F]],
-    ) {
-        by_bands(rows, stride, bits, vectors, results, |band, digits, sums| {
-            for (digits, sums) in digits.chunks_exact(stride).zip(sums) {
-                for (row, sum) in band.chunks_exact(stride).zip(sums) {
-                    let terms = row.iter().zip(digits).map(|(&a, &b)| i32::from(a) * i32::from(b));
-                    *sum = terms.fold(0, i32::wrapping_add);
-                }
+    ), with R {
+        let (limbs, digits) = split(vectors, stride, bits);
+        let (mut band, mut sums) = (vec![0_i16; BAND * stride], vec![[0; BAND]; limbs.len()]);
+        for (index, rows) in rows.chunks(BAND * stride).enumerate() {
+            for (wide, &entry) in band.iter_mut().zip(rows) {
+                *wide = entry.into();
             }
-        })
-    } with R {
-        by_bands(rows, stride, bits, vectors, results, |band, digits, sums| {
+            let count = rows.len() / stride;
+            let band = &band[..count.next_multiple_of(4) * stride];
             for (digits, sums) in digits.chunks(2 * stride).zip(sums.chunks_mut(2)) {
                 // SAFETY: `R` is this function's instruction set.
                 unsafe { if sums.len() == 2 { dots::<R, 2>(band, digits, sums) } else { dots::<R, 1>(band, digits, sums) } }
             }
-        })
-    }
-}
-
-#[inline(always)]
-fn by_bands<T: Copy + Into<i16>, F: Field>(
-    rows: &[T],
-    stride: usize,
-    bits: u32,
-    vectors: &[&[F]],
-    results: &mut [&mut [F]],
-    multiply: impl Fn(&[i16], &[i16], &mut [[i32; BAND]]),
-) {
-    let (limbs, digits) = split(vectors, stride, bits);
-    let (mut band, mut sums) = (vec![0_i16; BAND * stride], vec![[0; BAND]; limbs.len()]);
-    for (index, rows) in rows.chunks(BAND * stride).enumerate() {
-        for (wide, &entry) in band.iter_mut().zip(rows) {
-            *wide = entry.into();
-        }
-        let count = rows.len() / stride;
-        multiply(&band[..count.next_multiple_of(4) * stride], &digits, &mut sums);
-        for (limb, sums) in limbs.iter().zip(&sums) {
-            let results = &mut results[limb.vector][index * BAND..][..count];
-            match results.first_chunk_mut::<BAND>() {
-                Some(whole) => add_limb(limb, sums, whole),
-                None => add_limb(limb, sums, results),
+            for (limb, sums) in limbs.iter().zip(&sums) {
+                let results = &mut results[limb.vector][index * BAND..][..count];
+                match results.first_chunk_mut::<BAND>() {
+                    Some(whole) => add_limb(limb, sums, whole),
+                    None => add_limb(limb, sums, results),
+                }
             }
         }
     }
@@ -201,7 +183,6 @@ fn add_limb<F: Field>(limb: &Limb, sums: &[i32], results: &mut [F]) {
 ///
 /// # Safety
 /// The processor must have `R`'s instruction set.
-#[cfg(target_arch = "x86_64")]
 #[inline(always)]
 unsafe fn dots<R: Register, const COUNT: usize>(band: &[i16], vectors: &[i16], sums: &mut [[i32; BAND]]) {
     let stride = vectors.len() / COUNT;

@@ -1,27 +1,28 @@
 //! What each kernel computes, one element at a time. The tests hold every instruction set to these.
 
-use crate::draw::{SURE_ROUNDS, logistic};
-use crate::{Drive, Field, Lanes, Matrix};
+use crate::noise::logistic;
+use crate::{Field, Lanes, Matrix, PATCH, Turn};
 
 fn bit(words: &[u64], index: usize) -> bool {
     words[index / 64] >> (index % 64) & 1 == 1
 }
 
-pub fn bernoulli_bytes(lanes: &mut Lanes, chance: u64, bytes: &mut [u8]) {
-    for group in bytes.chunks_mut(64) {
-        let mut rounds: Vec<[u64; 8]> = Vec::new();
-        let first_zero = |rounds: &[[u64; 8]], index| rounds.iter().position(|random| !bit(random, index));
-        while rounds.len() < SURE_ROUNDS as usize
-            || (rounds.len() < 64 && (0..512).any(|index| first_zero(&rounds, index).is_none()))
-        {
-            rounds.push(lanes.words());
-        }
-        for (index, byte) in group.iter_mut().enumerate() {
-            let digit =
-                |place| first_zero(&rounds, 8 * index + place).map_or(0, |round| chance >> (63 - round) & 1);
-            *byte = (0..8).map(|place| (digit(place) as u8) << place).sum();
-        }
-    }
+/// A bit is set if its fair bits, inverted and with the last as the highest, are a number below the numerator.
+pub fn dyadic_bits(lanes: &mut Lanes, numerator: u32, digits: u32) -> Vec<bool> {
+    let of_group = |_| {
+        let rounds: Vec<_> = (0..digits).map(|_| lanes.words()).collect();
+        let uniform =
+            move |index| rounds.iter().rev().fold(0, |high, fair| 2 * high + u32::from(!bit(fair, index)));
+        (0..512).map(move |index| uniform(index) < numerator)
+    };
+    (0..PATCH / 64).flat_map(of_group).collect()
+}
+
+/// The bits that the darts land on.
+pub fn darts(lanes: &mut Lanes, count: usize) -> Vec<usize> {
+    let words = std::iter::repeat_with(|| lanes.words()).flatten();
+    let darts = words.flat_map(|word| [0, 16, 32, 48].map(|shift| usize::from((word >> shift) as u16)));
+    darts.take(count).map(|dart| dart / 256 * 32 + dart % 32).collect()
 }
 
 pub fn logistic_noise(lanes: &mut Lanes) -> Vec<f32> {
@@ -71,14 +72,8 @@ pub fn product<F: Field>(matrix: &Matrix, row: usize, vector: &[F]) -> i64 {
 }
 
 /// Takes each field afresh from the spins that have flipped so far.
-pub fn update_in_turn(
-    before: u64,
-    total: i32,
-    fields: &[i32],
-    doubled: &[[i32; 64]],
-    drive: Drive,
-    thresholds: &[f32],
-) -> u64 {
+pub fn update_in_turn(doubled: &[[i32; 64]], turn: &Turn<i32>) -> u64 {
+    let Turn { spins: before, total, drive, fields, thresholds } = *turn;
     let mut spins = before;
     for index in 0..doubled.len() {
         let change = |other: usize| i32::from(bit(&[spins], other)) - i32::from(bit(&[before], other));

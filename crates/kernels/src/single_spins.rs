@@ -1,9 +1,10 @@
 //! The heat bath for spins that feel one another, and so must be updated in turn.
 
+use std::mem::MaybeUninit;
+
 use crate::Field;
-#[cfg(target_arch = "x86_64")]
-use crate::lanes::Registers;
-use crate::lanes::Words;
+use crate::bits::negative;
+use crate::register::Register;
 
 /// What a spin is compared with its threshold: `gain`·h + `mean`·(the sum of the other spins) + `bias`.
 #[derive(Clone, Copy, Debug)]
@@ -20,78 +21,135 @@ impl Drive {
     }
 }
 
+/// One chain on a block of up to 64 spins.
+pub struct Turn<'a, F> {
+    pub spins: u64,
+    /// The sum of all the network's spins.
+    pub total: i32,
+    pub drive: Drive,
+    /// Below 2³⁰ in size if they have 32 bits.
+    pub fields: &'a [F; 64],
+    pub thresholds: &'a [f32; 64],
+}
+
+/// Chains whose flips are interleaved.
+const TOGETHER: usize = 16;
+
 kernel! {
-    /// Updates up to 64 spins in order, and returns them. `doubled` holds twice the couplings among them, a
-    /// row for each; `total` is the sum of all the network's spins.
-    pub fn update_in_turn[F: Field](
-        spins: u64, total: i32, fields: &[F; 64], doubled: &[[F; 64]], drive: Drive, thresholds: &[f32; 64],
-    ) -> u64 {
-        one_by_one(spins, total, *fields, doubled, drive, thresholds)
-    } with R {
-        if drive.mean == 0.0 && F::BITS == 32 {
-            let mut fields = *fields;
-            let spins = flip_to_flip::<Registers<R>, F, 0>(spins, &mut fields, doubled, drive, thresholds);
-            flip_to_flip::<Registers<R>, F, 32>(spins, &mut fields, doubled, drive, thresholds)
-        } else {
-            one_by_one(spins, total, *fields, doubled, drive, thresholds)
+    /// Updates each chain's spins in order. `doubled` holds twice the couplings among them, a row for each.
+    pub fn update_in_turn[F: Field](doubled: &[[F; 64]], turns: &mut [Turn<F>]), with R {
+        update::<R, F>(doubled, turns)
+    }
+}
+
+#[inline(always)]
+fn update<R: Register, F: Field>(doubled: &[[F; 64]], turns: &mut [Turn<F>]) {
+    if F::BITS > 32 || turns.iter().any(|turn| turn.drive.mean != 0.0) {
+        for turn in turns {
+            one_by_one(doubled, turn);
         }
+        return;
+    }
+    for turns in turns.chunks_mut(TOGETHER) {
+        let mut gaps = [const { MaybeUninit::uninit() }; TOGETHER];
+        for (gaps, turn) in gaps.iter_mut().zip(&*turns) {
+            gaps.write(Gaps::of(turn));
+        }
+        // SAFETY: these have just been written.
+        let gaps = unsafe { std::slice::from_raw_parts_mut(gaps.as_mut_ptr().cast::<Gaps>(), turns.len()) };
+        flip_to_flip::<R, F, 0>(doubled, gaps, turns);
+        flip_to_flip::<R, F, 1>(doubled, gaps, turns);
     }
 }
 
-/// Adds a row, or takes it away if its spin was up. A mask avoids a branch that cannot be predicted.
+/// `value`, or its negative if `mask` is all ones. It avoids a branch that cannot be predicted.
 #[inline(always)]
-fn follow<F: Field, const FIRST: usize>(fields: &mut [F; 64], row: &[F; 64], was_up: bool) {
-    let mask = F::wrap(-i64::from(was_up));
-    for place in FIRST..64 {
-        fields[place] =
-            fields[place].plus(F::wrap(row[place].into() ^ mask.into()).plus(-mask.into()).into());
-    }
+fn signed<F: Field>(value: F, mask: F) -> F {
+    F::wrap(value.into() ^ mask.into()).plus(-mask.into())
 }
 
 #[inline(always)]
-fn one_by_one<F: Field>(
-    mut spins: u64,
-    mut total: i32,
-    mut fields: [F; 64],
-    doubled: &[[F; 64]],
-    drive: Drive,
-    thresholds: &[f32; 64],
-) -> u64 {
+fn one_by_one<F: Field>(doubled: &[[F; 64]], turn: &mut Turn<F>) {
+    let (mut fields, mut total) = (*turn.fields, turn.total);
     for (index, row) in doubled.iter().take(64).enumerate() {
-        let spin = 2 * (spins >> index & 1) as i32 - 1;
-        if (drive.on(fields[index], total - spin) > thresholds[index]) != (spin > 0) {
-            spins ^= 1 << index;
+        let spin = 2 * (turn.spins >> index & 1) as i32 - 1;
+        if (turn.drive.on(fields[index], total - spin) > turn.thresholds[index]) != (spin > 0) {
+            turn.spins ^= 1 << index;
             total -= 2 * spin;
-            follow::<F, 0>(&mut fields, row, spin > 0);
+            let was_up = F::wrap(-i64::from(spin > 0));
+            fields
+                .iter_mut()
+                .zip(row)
+                .for_each(|(field, &entry)| *field = field.plus(signed(entry, was_up).into()));
         }
     }
-    spins
 }
 
-/// Compares the rest of the block at once to find the next spin that flips, and so spends no time on those that
-/// stay. Returns the spins after the half that begins at `FIRST`.
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+/// For each half of a block, the largest field that leaves a spin down, less its field.
+#[repr(align(64))]
+struct Gaps([[i32; 32]; 2]);
+
+impl Gaps {
+    #[inline(always)]
+    fn of<F: Field>(turn: &Turn<F>) -> Gaps {
+        let (mut gaps, inverse) = ([[0; 32]; 2], 1.0 / turn.drive.gain);
+        for (spin, gap) in gaps.as_flattened_mut().iter_mut().enumerate() {
+            *gap = highest_down(turn.drive, inverse, turn.thresholds[spin]) - turn.fields[spin].into() as i32;
+        }
+        Gaps(gaps)
+    }
+}
+
+/// The largest field h with `gain`·h + `bias` ≤ `threshold`, to single precision and within ±2³⁰.
 #[inline(always)]
-fn flip_to_flip<W: Words, F: Field, const FIRST: usize>(
-    mut spins: u64,
-    fields: &mut [F; 64],
+fn highest_down(Drive { gain, bias, .. }: Drive, inverse: f32, threshold: f32) -> i32 {
+    const LIMIT: f32 = (1 << 30) as f32;
+    let level = (threshold - bias) * inverse;
+    let level = if level < LIMIT { level } else { LIMIT };
+    let level = if level > -LIMIT { level } else { -LIMIT };
+    // SAFETY: it is a number within the limits.
+    let nearest: i32 = unsafe { (level + 0.5_f32.copysign(level)).to_int_unchecked() };
+    nearest - i32::from(nearest as f32 * gain + bias > threshold)
+}
+
+/// Looks at the rest of a half block at once to find the next spin that flips, and so spends no time on those that
+/// stay. The chains take one flip each in turn, since each flip has to wait for the chain's last.
+#[inline(always)]
+fn flip_to_flip<R: Register, F: Field, const HALF: usize>(
     doubled: &[[F; 64]],
-    drive: Drive,
-    thresholds: &[f32; 64],
-) -> u64 {
-    let present = u64::MAX.checked_shr(64 - doubled.len().min(64) as u32).unwrap_or(0);
-    let mut waiting = present & (0xffff_ffff << FIRST);
-    loop {
-        let mut drives = [0.0; 64];
-        for place in FIRST..FIRST + 32 {
-            drives[place] = fields[place].to_f32() * drive.gain + drive.bias;
+    gaps: &mut [Gaps],
+    turns: &mut [Turn<F>],
+) {
+    let rows = doubled.get(32 * HALF..).unwrap_or_default();
+    let present = u32::MAX.checked_shr(32 - rows.len().min(32) as u32).unwrap_or(0);
+    // The chains that may have flips left, each with the spins that are still to come.
+    let (mut waiting, mut count) =
+        (std::array::from_fn::<_, TOGETHER, _>(|chain| (chain, present)), turns.len());
+    let mut flips = [(0, 0); TOGETHER];
+    while count > 0 {
+        for &(chain, to_come) in &waiting[..std::mem::take(&mut count)] {
+            let flipping =
+                (negative::<R>(&gaps[chain].0[HALF]) ^ (turns[chain].spins >> (32 * HALF)) as u32) & to_come;
+            flips[count % TOGETHER] = (chain, flipping);
+            count += usize::from(flipping != 0);
         }
-        let flipping = (W::above::<FIRST, 32>(&drives, thresholds) ^ spins) & waiting;
-        if flipping == 0 {
-            return spins;
+        for (&(chain, flipping), waiting) in flips[..count].iter().zip(&mut waiting) {
+            let (Gaps(gaps), spins, index) =
+                (&mut gaps[chain], &mut turns[chain].spins, flipping.trailing_zeros());
+            let bit = 1 << (32 * HALF as u32 + index);
+            let (halves, was_up) =
+                (rows[index as usize].as_chunks::<32>().0, F::wrap(-i64::from(*spins & bit != 0)));
+            for half in HALF..2 {
+                follow(&mut gaps[half], halves[half], was_up);
+            }
+            (*spins, *waiting) = (*spins ^ bit, (chain, present & !1 << index));
         }
-        let bit = flipping & flipping.wrapping_neg();
-        follow::<F, FIRST>(fields, &doubled[flipping.trailing_zeros() as usize], spins & bit != 0);
-        (spins, waiting) = (spins ^ bit, waiting & !(bit | (bit - 1)));
+    }
+}
+
+#[inline(always)]
+fn follow<F: Field>(gaps: &mut [i32; 32], row: [F; 32], was_up: F) {
+    for spin in 0..32 {
+        gaps[spin] = gaps[spin].wrapping_sub(signed(row[spin], was_up).into() as i32);
     }
 }

@@ -31,7 +31,7 @@ impl Random {
 
     /// Entries of every width, often all at the bound, where a narrow sum would overflow.
     fn matrix(&mut self) -> Matrix {
-        let bound = [1, 10, 127, 128, 5000, 32_767, 32_768, 1 << 20, i32::MAX][self.below(9)];
+        let bound = [1, 10, 15, 127, 128, 5000, 32_767, 32_768, 1 << 20, i32::MAX][self.below(10)];
         let (rows, columns, extreme) = (1 + self.below(40), 1 + self.below(300), self.below(2) == 0);
         Matrix::from_rows(
             columns,
@@ -52,14 +52,24 @@ fn unpack(words: &[u64]) -> Vec<bool> {
     words.iter().flat_map(|word| (0..64).map(move |bit| word >> bit & 1 == 1)).collect()
 }
 
+fn noise(isa: Isa, lanes: &mut Lanes, words: usize) -> Vec<[f32; 64]> {
+    let mut noise = vec![[0.0; 64]; words];
+    logistic_noise(isa, lanes, &mut noise);
+    noise
+}
+
 #[test]
 fn random_bits() {
     for_each_case(|isa, random| {
-        let (mut lanes, chance, length) = (random.lanes(), random.word(), random.below(200));
-        let (mut twin, mut bytes, mut expected) = (lanes.clone(), vec![0; length], vec![0; length]);
-        bernoulli_bytes(isa, &mut lanes, chance, &mut bytes);
-        scalar::bernoulli_bytes(&mut twin, chance, &mut expected);
-        assert_eq!((bytes, lanes), (expected, twin));
+        let (mut lanes, digits, count) = (random.lanes(), random.below(8) as u32, random.below(1500));
+        let (numerator, value) = (random.below(1 << digits) as u32, random.below(2) == 0);
+        let (mut twin, mut patch) = (lanes.clone(), [7; PATCH]);
+        dyadic_bits(isa, &mut lanes, numerator, digits, &mut patch);
+        throw_darts(isa, &mut lanes, count, value, &mut patch);
+        let mut expected = scalar::dyadic_bits(&mut twin, numerator, digits);
+        scalar::darts(&mut twin, count).into_iter().for_each(|bit| expected[bit] = value);
+        let words: Vec<_> = patch.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect();
+        assert_eq!((unpack(&words), lanes), (expected, twin));
     });
 }
 
@@ -67,13 +77,13 @@ fn random_bits() {
 fn whole_layers() {
     for_each_case(|isa, random| {
         let (lanes, gain) = (random.lanes(), random.below(500) as f32 / 1e3);
-        let (fields, before) = (random.many(192, |random| random.within(9)), random.many(3, Random::word));
+        let (fields, before) = (random.many(320, |random| random.within(9)), random.many(5, Random::word));
         let (wide, mut spins): (Vec<i64>, _) =
             (fields.iter().map(|&field| i64::from(field) << 33).collect(), before.clone());
-        assert_eq!(
-            logistic_noise(isa, &mut lanes.clone()).to_vec(),
-            scalar::logistic_noise(&mut lanes.clone())
-        );
+        let mut twin = lanes.clone();
+        for word in noise(isa, &mut lanes.clone(), 9) {
+            assert_eq!(word.to_vec(), scalar::logistic_noise(&mut twin));
+        }
         quench(isa, &fields, &mut spins);
         assert_eq!(unpack(&spins), scalar::quench(&fields, &before));
         heat_bath(isa, &mut lanes.clone(), gain, &fields, &mut spins);
@@ -86,15 +96,31 @@ fn whole_layers() {
 #[test]
 fn single_spins() {
     for_each_case(|isa, random| {
-        let (spins, count, noise) =
-            (random.word(), random.below(65), logistic_noise(isa, &mut random.lanes()));
-        let fields = std::array::from_fn(|_| random.within(99));
+        let (count, chains) = ([64, random.below(65)][random.below(2)], 1 + random.below(20));
         let doubled = random.many(count, |random| std::array::from_fn(|_| random.within(20)));
-        for drive in
-            [Drive { gain: 0.02, mean: 0.01, bias: -0.3 }, Drive { gain: 0.02, mean: 0.0, bias: 0.4 }]
-        {
-            let expected = scalar::update_in_turn(spins, 12, &fields, &doubled, drive, &noise);
-            assert_eq!(update_in_turn(isa, spins, 12, &fields, &doubled, drive, &noise), expected);
+        let fields = random.many(chains, |random| std::array::from_fn(|_| random.within(99)));
+        let (spins, warm) = (random.many(chains, Random::word), noise(isa, &mut random.lanes(), chains));
+        let cold = |spins: &u64| std::array::from_fn(|spin| -f32::MIN_POSITIVE * (spins >> spin & 1) as f32);
+        let cold: Vec<_> = spins.iter().map(cold).collect();
+        for (gain, mean, bias, thresholds) in [
+            (0.02, 0.01, -0.3, &warm),
+            (0.02, 0.0, 0.4, &warm),
+            (0.0, 0.0, 0.0, &warm),
+            (1.0, 0.0, 3.0, &cold),
+        ] {
+            let drive = Drive { gain, mean, bias };
+            let turn = |chain: usize| Turn {
+                spins: spins[chain],
+                total: 12,
+                drive,
+                fields: &fields[chain],
+                thresholds: &thresholds[chain],
+            };
+            let mut turns: Vec<_> = (0..chains).map(turn).collect();
+            update_in_turn(isa, &doubled, &mut turns);
+            for (chain, updated) in turns.iter().enumerate() {
+                assert_eq!(updated.spins, scalar::update_in_turn(&doubled, &turn(chain)));
+            }
         }
     });
 }
@@ -117,6 +143,8 @@ fn sums_over_bits() {
             sums.iter().map(|&sum| -i128::from(sum)).sum::<i128>(),
             scalar::signed_sum(&values[..sums.len()], &a)
         );
+        let signs: Vec<_> = unpack(&a).into_iter().map(|up| if up { 1 } else { -1 }).collect();
+        assert_eq!(sum_of_products(isa, &values, &signs), scalar::signed_sum(&values, &a));
         assert_eq!(signed_sum(isa, &values, &a), scalar::signed_sum(&values, &a));
     });
 }
@@ -124,7 +152,8 @@ fn sums_over_bits() {
 #[test]
 fn counts_of_columns() {
     for_each_case(|isa, random| {
-        let [a_width, b_width] = [[20, 300], [600, 9]][random.below(2)].map(|most| 1 + random.below(most));
+        let [a_width, b_width] =
+            [[20, 300], [600, 9], [100, 100]][random.below(3)].map(|most| 1 + random.below(most));
         let (rows, columns, extreme) =
             (random.below(100), random.below(a_width)..a_width, random.below(2) == 0);
         let [a, b] = [(a_width, 0), (b_width, 255)].map(|(width, end)| {
@@ -158,10 +187,10 @@ fn check_products<F: Field>(isa: Isa, random: &mut Random) {
             result,
             rows.clone().map(|row| F::wrap(scalar::product(&matrix, row, vector))).collect::<Vec<_>>()
         );
-        assert_eq!(
-            matrix.some_products(isa, &[rows.end as u32 - 1, rows.start as u32], vector),
-            [result[rows.len() - 1], result[0]]
-        );
+        let (backwards, mut result): (Vec<_>, _) =
+            (rows.clone().rev().map(|row| row as u32).collect(), result);
+        result.reverse();
+        assert_eq!(matrix.some_products(isa, &backwards, vector), result);
     }
 }
 
@@ -174,54 +203,92 @@ fn products() {
 #[test]
 fn estimates_are_within_their_margins_and_decide_no_spin_wrongly() {
     for_each_case(|isa, random| {
-        let (rows, columns, bound, size) = (
-            1 + random.below(200),
-            65 + random.below(900),
-            [1, 10, 32][random.below(3)],
-            1 << random.below(14),
-        );
+        let (rows, columns, count) = (1 + random.below(100), 48 + random.below(500), 1 + random.below(6));
+        let ((bound, unit), size) =
+            ([(1, 1), (5, 2), (9, 1), (63, 2), (64, 1)][random.below(5)], 1 << random.below(13));
         let is_extreme = random.below(3) == 0;
         let draw = |random: &mut Random, bound| if is_extreme { bound } else { random.within(bound) };
-        let matrix = Matrix::from_rows(columns, &random.many(rows * columns, |random| draw(random, bound)));
-        let count = 1 + random.below(4);
-        let vectors = random.many(count, |random| {
-            random.many(matrix.stride(), |random| {
-                draw(random, size) * if random.below(200) == 0 { 40 } else { 1 }
-            })
-        });
-        let mut estimates = vec![vec![0; rows.next_multiple_of(64)]; count];
-        let Some(mut screen) = Screen::new::<i32>(isa, &matrix) else {
-            return assert_ne!(isa.name(), "avx2");
-        };
-        let margins = screen.estimate(
-            &vectors.iter().map(Vec::as_slice).collect::<Vec<_>>(),
-            &mut estimates.iter_mut().map(Vec::as_mut_slice).collect::<Vec<_>>(),
-        );
-        for ((vector, estimates), margin) in vectors.iter().zip(estimates).zip(margins) {
-            let exact: Vec<_> = (0..rows).map(|row| scalar::product(&matrix, row, vector) as i32).collect();
-            assert!(exact.iter().zip(&estimates).all(|(exact, estimate)| (exact - estimate).abs() <= margin));
-            let (lanes, gain, mut spins, mut open) = (
-                random.lanes(),
-                0.1 / (size * bound) as f32,
-                vec![0; rows.div_ceil(64)],
-                Undecided::default(),
-            );
-            heat_bath_within(isa, &mut lanes.clone(), gain, &estimates, margin, &mut spins, &mut open);
-            let mut spins = unpack(&spins)[..rows].to_vec();
-            for site in (0..rows).filter(|&site| open.words[site / 64] >> (site % 64) & 1 == 1) {
-                spins[site] = exact[site] as f32 * gain > open.thresholds.as_flattened()[site];
+        let matrix =
+            Matrix::from_rows(columns, &random.many(rows * columns, |random| unit * draw(random, bound)));
+        let screen = Screen::new(isa, &matrix).unwrap();
+        let mut estimates = random.many(count, |_| Estimate::default());
+        let mut products = vec![vec![0; rows.next_multiple_of(64)]; count];
+        for _ in 0..2 {
+            let vectors = random.many(count, |random| {
+                random.many(matrix.stride(), |random| {
+                    draw(random, size) * if random.below(200) == 0 { -40 } else { 1 }
+                })
+            });
+            estimates
+                .iter_mut()
+                .zip(&vectors)
+                .for_each(|(estimate, vector)| estimate.aim_at(vector.iter().copied()));
+            let digits: Vec<_> = estimates.iter_mut().map(|estimate| screen.round(estimate)).collect();
+            let (mut low, mut high): (Vec<_>, Vec<_>) =
+                products.iter_mut().map(|products| products.split_at_mut(32)).unzip();
+            screen.add_products(0, &digits, &mut low);
+            screen.add_products(32, &digits, &mut high);
+
+            for ((vector, estimate), products) in vectors.iter().zip(&estimates).zip(&products) {
+                let exact: Vec<_> =
+                    (0..rows).map(|row| scalar::product(&matrix, row, vector) as i32).collect();
+                let margin = screen.margin(estimate);
+                for row in 0..rows {
+                    assert_eq!(
+                        i64::from(exact[row] - products[row]),
+                        scalar::product(&matrix, row, estimate.rest())
+                    );
+                    assert!(f64::from((exact[row] - products[row]).abs()) <= margin);
+                }
+                let (lanes, gain) = (random.lanes(), 0.1 / (size * bound) as f32);
+                let (mut spins, mut open) = (vec![0; rows.div_ceil(64)], Undecided::default());
+                heat_bath_within(
+                    isa,
+                    &mut lanes.clone(),
+                    gain,
+                    (products, margin),
+                    (&mut spins, rows),
+                    &mut open,
+                );
+                let mut spins = unpack(&spins)[..rows].to_vec();
+                for (&site, &threshold) in open.sites.iter().zip(&open.thresholds) {
+                    spins[site as usize] = exact[site as usize] as f32 * gain > threshold;
+                }
+                assert_eq!(spins, scalar::heat_bath(&mut lanes.clone(), gain, &exact));
             }
-            assert_eq!(spins, scalar::heat_bath(&mut lanes.clone(), gain, &exact));
         }
+    });
+}
+
+#[test]
+fn rough_thresholds_decide_no_spin_wrongly() {
+    // The fields lie on either side of their thresholds, by up to 0.14.
+    for_each_case(|isa, random| {
+        let (lanes, gain, distance) = (random.lanes(), 1e-3, random.below(140) as i32);
+        let thresholds = noise(isa, &mut lanes.clone(), 50).into_flattened();
+        let fields: Vec<_> = thresholds
+            .iter()
+            .map(|noise| (noise / gain) as i32 + [distance, -distance][random.below(2)])
+            .collect();
+        let (mut spins, mut open) = (vec![0; 50], Undecided::default());
+        heat_bath_within(isa, &mut lanes.clone(), gain, (&fields, 0.0), (&mut spins, 3200), &mut open);
+        assert!(distance < 125 || open.sites.is_empty());
+        let mut expected = scalar::heat_bath(&mut lanes.clone(), gain, &fields);
+        open.sites.iter().for_each(|&site| expected[site as usize] = false);
+        assert_eq!(unpack(&spins), expected);
     });
 }
 
 fn check_sums_of_rows<F: Field>(isa: Isa, random: &mut Random) {
     let matrix = random.matrix();
-    let [plus, minus] = [random.below(600), random.below(30)]
+    let [plus, minus] = [random.below(600) << (3 * random.below(2)), random.below(30)]
         .map(|count| random.many(count, |random| random.below(matrix.rows()) as u32));
     let mut sums = vec![F::wrap(5); matrix.stride()];
-    matrix.add_rows(isa, &plus, &minus, 1, &mut sums);
+    let middle = 32 * random.below(matrix.stride() / 32);
+    let (low, high) = sums.split_at_mut(middle);
+    for (first, sums) in [(0, low), (middle, high)] {
+        matrix.add_rows_to_all(isa, first, &mut [Change { plus: &plus, minus: &minus, sums }], 1);
+    }
     for (column, sum) in sums.into_iter().enumerate() {
         assert_eq!(sum, F::wrap(5 + 2 * scalar::row_sum(&matrix, &plus, &minus, column)));
     }
@@ -255,10 +322,10 @@ fn noise_is_the_logit_of_the_uniform_behind_it() {
     for _ in 0..10_000 {
         let mut copy = lanes.clone();
         let uniforms = (0..4).flat_map(|_| copy.words()).flat_map(|word| [word as u32, (word >> 32) as u32]);
-        for (noise, random) in logistic_noise(Isa::active(), &mut lanes).into_iter().zip(uniforms) {
+        for (threshold, random) in noise(Isa::active(), &mut lanes, 1)[0].into_iter().zip(uniforms) {
             let v = (f64::from(random & 0x7fff_ffff) + 0.5) / 2_f64.powi(32);
             let expected = ((1.0 - v) / v).ln() * if random >> 31 == 1 { -1.0 } else { 1.0 };
-            assert!((f64::from(noise) - expected).abs() < 4e-7 * (1.0 + expected.abs()));
+            assert!((f64::from(threshold) - expected).abs() < 4e-7 * (1.0 + expected.abs()));
         }
     }
 }

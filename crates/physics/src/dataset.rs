@@ -1,6 +1,7 @@
-use hebbflow_kernels::{Isa, add_bit_counts, bernoulli_bytes};
+use hebbflow_kernels::{Isa, add_bit_counts};
 use hebbflow_model::{Layer, Quality};
 
+use crate::coin::Coin;
 use crate::{Origin, Spins, Stream};
 
 /// Examples come in blocks of this many, each from its own stream.
@@ -63,6 +64,8 @@ pub struct Dataset {
     pub shape: Shape,
     origin: Origin,
     r: [f64; 2],
+    /// By layer: whether an entry of an example is wrong.
+    errors: [Coin; 2],
     /// By layer, then by pattern.
     held: Option<Vec<Vec<Examples>>>,
     observed: Option<Observed>,
@@ -70,7 +73,14 @@ pub struct Dataset {
 
 impl Dataset {
     pub fn drawn(shape: Shape, r: [f64; 2], origin: Origin) -> Dataset {
-        Dataset { shape, origin, r, held: None, observed: None }
+        Dataset {
+            shape,
+            origin,
+            r,
+            errors: r.map(|r| Coin::new((1.0 - r) / 2.0)),
+            held: None,
+            observed: None,
+        }
     }
 
     /// From examples by layer and pattern: the first M of each train, and the rest are held out. r and R are
@@ -161,10 +171,7 @@ impl Dataset {
 
     /// Copies of an archetype in which each entry is wrong with probability (1 − r)/2.
     fn noisy_copies(&self, layer: Layer, pattern: usize, stream: impl FnOnce() -> Stream, octets: &mut [u8]) {
-        match ((1.0 - self.r[layer.index()]) * (1_u64 << 63) as f64) as u64 {
-            0 => octets.fill(0),
-            wrong => bernoulli_bytes(Isa::active(), &mut stream().lanes, wrong, octets),
-        }
+        self.errors[layer.index()].toss(stream, octets);
         // Several rows at a time, since short rows leave a loop mostly in its remainder.
         let archetype =
             self.archetype(layer, pattern).masks().repeat((octets.len() / self.size(layer)).min(8));

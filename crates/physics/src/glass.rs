@@ -1,12 +1,24 @@
 //! The couplings of the Sherrington–Kirkpatrick model.
 
+use std::sync::LazyLock;
+
 use hebbflow_kernels::Matrix;
 use rayon::prelude::*;
 
+use crate::law::Law;
 use crate::{Couplings, Form, Origin, Spins};
 
-/// Gaussian bonds are rounded to this many steps for each standard deviation, which adds 10⁻⁶ to their variance.
+/// Gaussian bonds lie on a grid with this many steps for each standard deviation.
 const STEPS: f64 = 256.0;
+
+/// Eight deviations. One bond in 10¹⁵ would be larger.
+const LARGEST: i16 = 2048;
+
+/// P(k) ∝ exp(−k²/2`STEPS`²), from −`LARGEST` on.
+static GAUSSIAN: LazyLock<Law> = LazyLock::new(|| {
+    let weight = |steps: i16| libm::exp(-0.5 * (f64::from(steps) / STEPS) * (f64::from(steps) / STEPS));
+    Law::new(&(-LARGEST..=LARGEST).map(weight).collect::<Vec<_>>(), 14)
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bonds {
@@ -24,8 +36,13 @@ pub fn random_bonds(size: usize, bonds: Bonds, origin: Origin) -> Couplings {
                 Spins::random(row, &mut stream).signs().into_iter().map(|sign| sign as i16).collect()
             }
             Bonds::Gaussian => {
-                let rounded = |normal: f64| (normal * STEPS + 0.5_f64.copysign(normal)) as i16;
-                std::iter::repeat_with(|| stream.normal_pair().map(rounded)).flatten().take(row).collect()
+                let (law, mut bonds) = (&*GAUSSIAN, vec![0; row]);
+                for eight in bonds.chunks_mut(8) {
+                    for (bond, word) in eight.iter_mut().zip(stream.lanes.words()) {
+                        *bond = law.draw(word) as i16 - LARGEST;
+                    }
+                }
+                bonds
             }
         }
     };

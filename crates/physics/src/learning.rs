@@ -128,7 +128,7 @@ pub fn learn(data: &Dataset, plan: &Plan) -> Couplings {
             from_columns(data.size(layer), pairs.len() * repeats, bound as u32, column)
         };
         let weights = pairs.iter().flat_map(|&(_, weight)| std::iter::repeat_n(weight, repeats)).collect();
-        (data.shape.layers().iter().map(of_layer).collect(), Form::Factored { weights })
+        (data.shape.layers().par_iter().map(of_layer).collect(), Form::Factored { weights })
     };
     let quality = libm::sqrt(data.mean_square(Layer::Sigma) * data.mean_square(Layer::Tau));
     let ((rows, form), norm) = match plan.rule {
@@ -155,11 +155,14 @@ fn from_columns(
     bound: u32,
     column: impl Fn(usize) -> Vec<i32> + Sync,
 ) -> Matrix {
-    let mut matrix = Matrix::zeros(rows, columns.max(1), bound);
+    let (mut matrix, mut band) = (Matrix::zeros(rows, columns.max(1), bound), Vec::new());
     for first in (0..columns).step_by(64) {
-        let band: Vec<_> = (first..columns.min(first + 64)).into_par_iter().map(&column).collect();
+        band.resize(rows * (columns - first).min(64), 0);
+        band.par_chunks_mut(rows)
+            .enumerate()
+            .for_each(|(place, entries)| entries.copy_from_slice(&column(first + place)));
         for row in 0..rows {
-            matrix.set(row, first, band.iter().map(|column| column[row]));
+            matrix.set(row, first, band[row..].iter().step_by(rows).copied());
         }
     }
     matrix

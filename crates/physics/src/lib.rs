@@ -1,10 +1,12 @@
 //! Samples of a network: random streams, spins, datasets and couplings. Nothing here knows of files.
 
+mod coin;
 mod couplings;
 mod dataset;
 mod dreaming;
 mod glass;
 mod hybrid;
+mod law;
 mod learning;
 mod spins;
 mod stream;

@@ -1,6 +1,6 @@
 //! Whole layers at once.
 
-use hebbflow_kernels::{Field, Undecided, heat_bath, heat_bath_within, list_bits, quench};
+use hebbflow_kernels::{Field, heat_bath, quench};
 use hebbflow_model::Layer;
 
 use super::{Network, Walker};
@@ -13,23 +13,16 @@ impl<F: Field> Network<'_, F> {
         };
         let befores: Vec<_> = layers.iter().map(|&layer| before(layer, walkers)).collect();
         for &layer in layers {
-            let (sites, is_warm) =
-                (0..self.couplings.size(layer), |walker: &&mut Walker<F>| walker.chain.temperature > 0.0);
-            match &self.screens[layer.index()] {
-                Some(screen) if walkers.iter().all(is_warm) => {
-                    let (mut open, mut listed) = (Undecided::default(), Vec::new());
-                    let margins = self.multiply(walkers, layer, sites, |vectors, fields| {
-                        screen.borrow_mut().estimate(vectors, fields)
-                    });
-                    walkers.iter_mut().zip(margins).for_each(|(walker, margin)| {
-                        self.draw_from_estimates(walker, layer, margin, &mut open, &mut listed)
-                    });
-                }
-                _ => {
-                    self.find_fields(walkers, layer, sites);
-                    walkers.iter_mut().for_each(|walker| self.draw(walker, layer));
-                }
+            let screen = || self.couplings.rows[layer.index()].screen();
+            let (mut screened, mut others): (Vec<_>, Vec<_>) = (walkers
+                .iter_mut()
+                .map(|walker| &mut **walker))
+            .partition(|walker| self.may_screen && walker.chain.temperature > 0.0 && screen().is_some());
+            if let Some(screen) = screened.first().and_then(|_| screen()) {
+                self.draw_from_estimates(&mut screened, layer, screen);
             }
+            self.find_fields(&mut others, layer, 0..self.couplings.size(layer));
+            others.iter_mut().for_each(|walker| self.draw(walker, layer));
         }
         for (&layer, befores) in layers.iter().zip(befores) {
             for (walker, before) in walkers.iter_mut().zip(befores) {
@@ -39,51 +32,15 @@ impl<F: Field> Network<'_, F> {
         }
     }
 
-    fn draw_from_estimates(
-        &self,
-        Walker { chain, messages, fields, .. }: &mut Walker<F>,
-        layer: Layer,
-        margin: F,
-        open: &mut Undecided,
-        sites: &mut Vec<u32>,
-    ) {
-        let (gain, spins) = (self.drive(chain.temperature).gain, &mut chain.spins[layer.index()]);
-        spins.edit(|words| {
-            heat_bath_within(
-                self.isa,
-                &mut chain.stream.lanes,
-                gain,
-                &fields[layer.index()],
-                margin,
-                words,
-                open,
-            )
-        });
-        list_bits(self.isa, &open.words, spins.words(), 0, sites);
-        sites.truncate(sites.partition_point(|&site| (site as usize) < spins.size()));
-        let exact = self.couplings.rows[layer.index()].some_products(
-            self.isa,
-            sites,
-            &self.weighted(messages, layer),
-        );
-        spins.edit(|words| {
-            for (field, site) in exact.into_iter().zip(sites.iter().map(|&site| site as usize)) {
-                words[site / 64] |=
-                    u64::from(field.to_f32() * gain > open.thresholds.as_flattened()[site]) << (site % 64);
-            }
-        });
-    }
-
     fn draw(&self, Walker { chain, messages, fields, .. }: &mut Walker<F>, layer: Layer) {
         let (fields, drive) = (self.fields(messages, fields, layer), self.drive(chain.temperature));
         if drive.mean != 0.0 || drive.bias != 0.0 {
-            let (before, mut thresholds) = (chain.spins[layer.index()].clone(), [0.0; 64]);
-            let total = before.total();
+            let before = chain.spins[layer.index()].clone();
+            let (total, mut thresholds) = (before.total(), vec![[0.0; 64]; before.words().len()]);
+            self.thresholds(chain.temperature, &mut chain.stream.lanes, before.words(), &mut thresholds);
             for (site, &field) in fields[..before.size()].iter().enumerate() {
-                if site % 64 == 0 {
-                    thresholds = self.thresholds(chain, before.words()[site / 64]);
-                }
-                if (drive.on(field, total - before.sign(site)) > thresholds[site % 64]) != before.is_up(site)
+                if (drive.on(field, total - before.sign(site)) > thresholds.as_flattened()[site])
+                    != before.is_up(site)
                 {
                     chain.spins[layer.index()].flip(site);
                 }

@@ -2,15 +2,20 @@
 
 mod in_turn;
 mod layers;
+mod screened;
+mod share;
 
-use std::cell::RefCell;
-
-use hebbflow_kernels::{Change, Drive, Field, Isa, Screen, signed_sum, subtract_signed};
+use hebbflow_kernels::{Change, Drive, Field, Isa, signed_sum, subtract_signed, sum_of_products};
 use hebbflow_model::Layer;
 use hebbflow_physics::{Couplings, Flips, Form};
 
+use self::screened::Guess;
+use self::share::in_parts;
 use crate::ensemble::{Chain, Ensemble};
 use crate::{Schedule, Update};
+
+/// Adding an entry of a scattered row takes as long as this many products.
+const COST_OF_ADDING: usize = 4;
 
 pub fn ensemble<'a>(
     couplings: &'a Couplings,
@@ -33,6 +38,8 @@ struct Walker<F> {
     messages: Vec<Vec<F>>,
     /// Factored couplings' fields, while they are needed.
     fields: Vec<Vec<F>>,
+    /// By layer.
+    guesses: [Guess; 2],
     /// Of the spins just updated.
     flips: Flips,
     moved: bool,
@@ -55,10 +62,12 @@ struct Network<'a, F> {
     weights: Option<&'a [i32]>,
     /// With one layer, the J_ii that factors would give, which every field leaves out.
     diagonal: Vec<F>,
+    /// Their sum.
+    trace: i128,
     /// With one layer, twice each spin's couplings within its block of 64.
     doubled: Vec<[F; 64]>,
-    /// With two layers, a faster way to each one's fields, where there is one.
-    screens: Vec<Option<RefCell<Screen<'a>>>>,
+    /// Whether fields may be estimated in 8 bits.
+    may_screen: bool,
 }
 
 impl<'a, F: Field> Ising<'a, F> {
@@ -70,15 +79,17 @@ impl<'a, F: Field> Ising<'a, F> {
             _ => None,
         };
         let (isa, factored) = (Isa::active(), couplings.form != Form::Dense);
-        let screen = |rows| {
-            (factored && couplings.rows.len() == 2)
-                .then(|| Screen::new::<F>(isa, rows))
-                .flatten()
-                .map(RefCell::new)
+        let may_screen = factored && couplings.rows.len() == 2 && F::BITS == 32;
+        let mut network = Network {
+            isa,
+            couplings,
+            factored,
+            weights,
+            diagonal: Vec::new(),
+            trace: 0,
+            doubled: Vec::new(),
+            may_screen,
         };
-        let screens = couplings.rows.iter().map(screen).collect();
-        let mut network =
-            Network { isa, couplings, factored, weights, diagonal: Vec::new(), doubled: Vec::new(), screens };
         if couplings.rows.len() == 1 {
             network.find_couplings_within_blocks();
         }
@@ -99,19 +110,37 @@ impl<F: Field> Network<'_, F> {
         }
         let fields =
             chain.spins.iter().map(|spins| zeros(if self.factored { spins.size() } else { 0 })).collect();
-        Walker { chain, messages, fields, flips: Flips::default(), moved: false, settled: false }
+        Walker {
+            chain,
+            messages,
+            fields,
+            guesses: Default::default(),
+            flips: Flips::default(),
+            moved: false,
+            settled: false,
+        }
     }
 
     /// Brings the walkers' sums up to date with their `flips`.
     fn follow(&self, walkers: &mut [&mut Walker<F>], layer: Layer) {
-        let mut changes = Vec::with_capacity(walkers.len());
+        let (rows, mut all_flips, mut sums) = (
+            &self.couplings.rows[layer.index()],
+            Vec::with_capacity(walkers.len()),
+            Vec::with_capacity(walkers.len()),
+        );
         for Walker { flips, messages, moved, .. } in
             walkers.iter_mut().map(|walker| &mut **walker).filter(|walker| !walker.flips.is_empty())
         {
-            changes.push(Change { plus: &flips.up, minus: &flips.down, sums: &mut messages[layer.index()] });
+            all_flips.push((&flips.up[..], &flips.down[..]));
+            sums.push(&mut messages[layer.index()][..]);
             *moved = true;
         }
-        self.couplings.rows[layer.index()].add_rows_to_all(self.isa, &mut changes, 1);
+        let count = all_flips.iter().map(|(up, down)| up.len() + down.len()).sum::<usize>();
+        in_parts(0, &mut sums, count * COST_OF_ADDING, &|first, sums| {
+            let changes =
+                sums.iter_mut().zip(&all_flips).map(|(sums, &(plus, minus))| Change { plus, minus, sums });
+            rows.add_rows_to_all(self.isa, first, &mut changes.collect::<Vec<_>>(), 1)
+        });
     }
 
     /// What a layer's rows are multiplied with to give its fields.
@@ -125,30 +154,20 @@ impl<F: Field> Network<'_, F> {
         message
     }
 
-    /// Hands `product` every walker's weighted message, and the place for its fields on some spins of a layer.
-    fn multiply<T>(
-        &self,
-        walkers: &mut [&mut Walker<F>],
-        layer: Layer,
-        sites: std::ops::Range<usize>,
-        product: impl FnOnce(&[&[F]], &mut [&mut [F]]) -> T,
-    ) -> T {
+    /// Fills in every walker's `fields` on some spins of a layer, if the couplings are factored.
+    fn find_fields(&self, walkers: &mut [&mut Walker<F>], layer: Layer, sites: std::ops::Range<usize>) {
+        if !self.factored || walkers.is_empty() {
+            return;
+        }
+        let rows = &self.couplings.rows[layer.index()];
         let (vectors, mut fields): (Vec<_>, Vec<_>) = (walkers.iter_mut())
             .map(|walker| {
                 (self.weighted(&walker.messages, layer), &mut walker.fields[layer.index()][sites.clone()])
             })
             .unzip();
-        product(&vectors.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &mut fields)
-    }
-
-    /// Fills in every walker's `fields` on some spins of a layer, if the couplings are factored.
-    fn find_fields(&self, walkers: &mut [&mut Walker<F>], layer: Layer, sites: std::ops::Range<usize>) {
-        if !self.factored {
-            return;
-        }
-        let rows = &self.couplings.rows[layer.index()];
-        self.multiply(walkers, layer, sites.clone(), |vectors, fields| {
-            rows.products(self.isa, sites.clone(), vectors, fields)
+        let vectors: Vec<_> = vectors.iter().map(AsRef::as_ref).collect();
+        in_parts(sites.start, &mut fields, vectors.len() * rows.columns(), &|first, fields| {
+            rows.products(self.isa, first..first + fields[0].len(), &vectors, fields)
         });
         if !self.diagonal.is_empty() {
             for Walker { chain, fields, .. } in walkers.iter_mut().map(|walker| &mut **walker) {
@@ -211,9 +230,7 @@ impl<F: Field> Ensemble for Ising<'_, F> {
         let (couplings, spins) = (network.couplings, &chain.spins[0]);
         let source = network.weighted(messages, Layer::Sigma);
         let both_ways = if network.factored {
-            let wide = |value: &F| i128::from((*value).into());
-            let products: i128 = messages[0].iter().zip(source.iter()).map(|(a, b)| wide(a) * wide(b)).sum();
-            products - network.diagonal.iter().map(wide).sum::<i128>()
+            sum_of_products(network.isa, &messages[0], &source) - network.trace
         } else {
             signed_sum(network.isa, &source, spins.words())
         };

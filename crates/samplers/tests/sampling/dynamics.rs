@@ -3,8 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
+use hebbflow_kernels::Matrix;
 use hebbflow_model::{Layer, Rule};
-use hebbflow_physics::{Bonds, Spins, System, Units};
+use hebbflow_physics::{Bonds, Couplings, Form, Link, Spins, System, Units};
 use hebbflow_samplers::{
     Experiment, Journal, NoJournal, Observable, Quantity, Schedule, Start, Update, one_step, simulate,
 };
@@ -151,4 +152,38 @@ fn neither_batching_nor_resuming_changes_a_bit() {
             assert_eq!(simulate(system, &schedule, &experiments[1..2], &NoJournal), whole[1..2]);
         }
     }
+}
+
+#[test]
+fn estimated_fields_give_the_chains_of_a_dense_matrix() {
+    let links = [Link { from: 0, to: 1, weight: -0.5 }];
+    for (rule, examples, links, update) in [
+        (Rule::Storage, 1, &[][..], Update::Sequential),
+        (Rule::Supervised, 10, &[], Update::Parallel),
+        (Rule::Supervised, 5, &links, Update::Tempering),
+        (Rule::Supervised, 100, &[], Update::Sequential),
+    ] {
+        let factored = linked(&[330, 250], 60, examples, rule, links);
+        let couplings = &factored.couplings;
+        assert!(couplings.rows[0].screen().is_some() && couplings.field_bound() < 1 << 30);
+        let entries: Vec<_> = (0..330 * 250).map(|at| couplings.entry(at / 250, at % 250) as i32).collect();
+        let matrix = Matrix::from_rows(250, &entries);
+        let rows = vec![Matrix::from_rows(250, &entries), matrix.transposed()];
+        let couplings = Couplings::new(rows, Form::Dense, couplings.scale);
+        let dense = System { couplings, units: Units::Ising, memory: factored.memory.clone() };
+        let experiments = [0.05, 0.4, 1.5].map(|temperature| experiment(temperature, 2, Start::Archetype));
+        let outcomes = |system| simulate(system, &schedule(update, 10, 30), &experiments, &NoJournal);
+        assert_eq!(outcomes(&factored), outcomes(&dense), "{rule:?} {update:?}");
+    }
+}
+
+#[test]
+fn threads_that_share_one_chain_change_no_bit() {
+    let large = hebbian(&[9000, 7001], 1000, 2, Rule::Supervised);
+    let experiments = [0.0, 1.5].map(|temperature| experiment(temperature, 1, Start::Random));
+    let outcomes = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| simulate(&large, &schedule(Update::Sequential, 0, 4), &experiments, &NoJournal))
+    };
+    assert_eq!(outcomes(1), outcomes(3));
 }

@@ -1,44 +1,8 @@
-//! The few x86 vector instructions that the hand-written kernels use, at both widths.
+//! AVX2 and AVX-512.
 
 use std::arch::x86_64::*;
 
-/// # Safety
-/// Every method needs the instruction set of its type; loads and stores need `BYTES` valid bytes.
-pub(crate) trait Register: Copy {
-    const BYTES: usize;
-    unsafe fn add_words(self, other: Self) -> Self;
-    unsafe fn xor(self, other: Self) -> Self;
-    unsafe fn and(self, other: Self) -> Self;
-    /// Of each 64-bit word.
-    unsafe fn shift_left(self, bits: i64) -> Self;
-    unsafe fn shift_right(self, bits: i64) -> Self;
-    unsafe fn is_zero(self) -> bool;
-    /// A bit for each float of a register's worth: whether `a`'s is above `b`'s.
-    unsafe fn above(a: *const f32, b: *const f32) -> u64;
-    unsafe fn splat(byte: i8) -> Self;
-    /// Half a register's worth of bytes, as 16-bit lanes.
-    unsafe fn widen(from: *const i8) -> Self;
-    unsafe fn widen_unsigned(from: *const u8) -> Self;
-    /// Sixteen bytes, repeated across the register.
-    unsafe fn table(bytes: &[u8; 16]) -> Self;
-    unsafe fn look_up(self, nibbles: Self) -> Self;
-    unsafe fn add_bytes(self, other: Self) -> Self;
-    unsafe fn sub_bytes(self, other: Self) -> Self;
-    /// Adds products of 16-bit lanes, in pairs, to 32-bit lanes, wrapping.
-    unsafe fn add_products(self, a: Self, b: Self) -> Self;
-    /// The sum of each register's 32-bit lanes, wrapping.
-    unsafe fn totals(registers: [Self; 4]) -> [i32; 4];
-
-    #[inline(always)]
-    unsafe fn load<T>(from: *const T) -> Self {
-        unsafe { from.cast::<Self>().read_unaligned() }
-    }
-
-    #[inline(always)]
-    unsafe fn store<T>(self, to: *mut T) {
-        unsafe { to.cast::<Self>().write_unaligned(self) }
-    }
-}
+use super::Register;
 
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Register for __m256i {
@@ -80,13 +44,13 @@ impl Register for __m256i {
     }
 
     #[inline(always)]
-    unsafe fn is_zero(self) -> bool {
-        _mm256_testz_si256(self, self) == 1
+    unsafe fn or(self, other: Self) -> Self {
+        _mm256_or_si256(self, other)
     }
 
     #[inline(always)]
-    unsafe fn above(a: *const f32, b: *const f32) -> u64 {
-        _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(_mm256_loadu_ps(a), _mm256_loadu_ps(b))) as u64
+    unsafe fn signs(self) -> u32 {
+        _mm256_movemask_ps(_mm256_castsi256_ps(self)) as u32
     }
 
     #[inline(always)]
@@ -168,13 +132,13 @@ impl Register for __m512i {
     }
 
     #[inline(always)]
-    unsafe fn is_zero(self) -> bool {
-        _mm512_test_epi64_mask(self, self) == 0
+    unsafe fn or(self, other: Self) -> Self {
+        _mm512_or_si512(self, other)
     }
 
     #[inline(always)]
-    unsafe fn above(a: *const f32, b: *const f32) -> u64 {
-        _mm512_cmp_ps_mask::<_CMP_GT_OQ>(_mm512_loadu_ps(a), _mm512_loadu_ps(b)).into()
+    unsafe fn signs(self) -> u32 {
+        _mm512_movepi32_mask(self).into()
     }
 
     #[inline(always)]

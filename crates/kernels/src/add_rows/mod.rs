@@ -1,0 +1,125 @@
+//! Sums of chosen rows: how overlaps and fields follow the spins that flip.
+
+mod small;
+
+use self::small::add_small;
+use crate::matrix::Entries;
+use crate::register::Register;
+use crate::{Field, Isa, Matrix};
+
+/// Rows to add, rows to take away, and the sums that they go to.
+pub struct Change<'a, F> {
+    pub plus: &'a [u32],
+    pub minus: &'a [u32],
+    pub sums: &'a mut [F],
+}
+
+impl Matrix {
+    /// Adds 2^`shift` × (the rows `plus` − the rows `minus`) to `sums`.
+    pub fn add_rows<F: Field>(&self, isa: Isa, plus: &[u32], minus: &[u32], shift: u32, sums: &mut [F]) {
+        self.add_rows_to_all(isa, 0, &mut [Change { plus, minus, sums }], shift);
+    }
+
+    /// The same for several equally long sums, so that one trip from memory serves all. They hold the columns from
+    /// `first` on, which like their length is a multiple of 32.
+    pub fn add_rows_to_all<F: Field>(&self, isa: Isa, first: usize, changes: &mut [Change<F>], shift: u32) {
+        let Some(length) = changes.first().map(|change| change.sums.len()) else { return };
+        let fitting = |limit: i32| (limit as u32 / self.bound) as usize;
+        let columns = length.min(self.columns().next_multiple_of(32).saturating_sub(first));
+        let plan = |run: usize| Plan { rows: self.rows(), stride: self.stride(), first, columns, shift, run };
+        let (tiny, short, long) = (fitting(i8::MAX.into()), fitting(i16::MAX.into()), fitting(i32::MAX));
+        match &self.entries {
+            Entries::Narrow(entries) if tiny >= 8 => add_small(isa, entries, plan(tiny), changes),
+            Entries::Narrow(entries) => add(isa, entries, plan(short), changes, 0_i16),
+            Entries::Medium(entries) if short >= 4 => add(isa, entries, plan(short), changes, 0_i16),
+            Entries::Medium(entries) => add(isa, entries, plan(long), changes, 0_i32),
+            Entries::Wide(entries) if long >= 4 => add(isa, entries, plan(long), changes, 0_i32),
+            Entries::Wide(entries) => add(isa, entries, plan(usize::MAX), changes, 0_i64),
+        }
+    }
+}
+
+/// Rows are summed in a narrow type, `run` at a time so that it cannot overflow.
+#[derive(Clone, Copy)]
+struct Plan {
+    rows: usize,
+    stride: usize,
+    first: usize,
+    columns: usize,
+    shift: u32,
+    run: usize,
+}
+
+impl Plan {
+    /// Rows are read without a check each.
+    #[inline(always)]
+    fn check<F>(&self, changes: &[Change<F>]) {
+        let mut highest = 0;
+        for change in changes {
+            for rows in [change.plus, change.minus] {
+                rows.iter().for_each(|&row| highest = highest.max(row));
+            }
+        }
+        assert!((highest as usize) < self.rows && self.columns.is_multiple_of(32));
+    }
+}
+
+/// Splits off at most `count` rows, those to add first.
+#[inline(always)]
+fn next_run<'a>((plus, minus): &mut (&'a [u32], &'a [u32]), count: usize) -> (&'a [u32], &'a [u32]) {
+    let (now_plus, now_minus);
+    (now_plus, *plus) = plus.split_at(plus.len().min(count));
+    (now_minus, *minus) = minus.split_at(minus.len().min(count - now_plus.len()));
+    (now_plus, now_minus)
+}
+
+kernel! {
+    fn add[T: Copy + Into<i64>, Partial: Field, F: Field](entries: &[T], plan: Plan, changes: &mut [Change<F>], zero: Partial), with R {
+        plan.check(changes);
+        let mut first = 0;
+        while first < plan.columns {
+            first += match (plan.columns - first).min(8 * R::BYTES / size_of::<Partial>()) {
+                256.. => add_tile(entries, plan, first, changes, [zero; 256]),
+                128.. => add_tile(entries, plan, first, changes, [zero; 128]),
+                64.. => add_tile(entries, plan, first, changes, [zero; 64]),
+                _ => add_tile(entries, plan, first, changes, [zero; 32]),
+            };
+        }
+    }
+}
+
+/// A tile of columns is narrow enough to stay in registers.
+#[inline(always)]
+fn add_tile<T: Copy + Into<i64>, Partial: Field, F: Field, const WIDTH: usize>(
+    entries: &[T],
+    plan: Plan,
+    first: usize,
+    changes: &mut [Change<F>],
+    zeros: [Partial; WIDTH],
+) -> usize {
+    let corner = entries[plan.first + first..].as_ptr();
+    // SAFETY: the plan checked the rows, and a tile ends within a row's padding.
+    let part = |row: u32| unsafe { &*corner.add(row as usize * plan.stride).cast::<[T; WIDTH]>() };
+    for change in changes {
+        let mut left = (change.plus, change.minus);
+        while !left.0.is_empty() || !left.1.is_empty() {
+            let ((now_plus, now_minus), mut tile) = (next_run(&mut left, plan.run), zeros);
+            for &row in now_plus {
+                let row = part(row);
+                for column in 0..WIDTH {
+                    tile[column] = tile[column].plus(row[column].into());
+                }
+            }
+            for &row in now_minus {
+                let row = part(row);
+                for column in 0..WIDTH {
+                    tile[column] = tile[column].plus(-row[column].into());
+                }
+            }
+            for (sum, partial) in change.sums[first..first + WIDTH].iter_mut().zip(tile) {
+                *sum = sum.plus(partial.into() << (plan.shift % 16));
+            }
+        }
+    }
+    WIDTH
+}

@@ -1,0 +1,104 @@
+//! Sixteen bytes: NEON on Arm, SSE2 on x86-64, and plain integers where there is neither.
+
+use wide::bytemuck::cast;
+use wide::{i16x8, i32x4, u8x16, u64x2};
+
+use super::Register;
+
+pub(crate) type Portable = u64x2;
+
+impl Register for Portable {
+    const BYTES: usize = 16;
+    const HAS_LOOK_UP: bool = cfg!(any(target_arch = "aarch64", target_feature = "ssse3"));
+
+    #[inline(always)]
+    unsafe fn add_words(self, other: Self) -> Self {
+        self + other
+    }
+
+    #[inline(always)]
+    unsafe fn xor(self, other: Self) -> Self {
+        self ^ other
+    }
+
+    #[inline(always)]
+    unsafe fn and(self, other: Self) -> Self {
+        self & other
+    }
+
+    #[inline(always)]
+    unsafe fn or(self, other: Self) -> Self {
+        self | other
+    }
+
+    #[inline(always)]
+    unsafe fn shift_left(self, bits: i64) -> Self {
+        self << bits as u32
+    }
+
+    #[inline(always)]
+    unsafe fn shift_right(self, bits: i64) -> Self {
+        self >> bits as u32
+    }
+
+    #[inline(always)]
+    unsafe fn signs(self) -> u32 {
+        cast::<_, i32x4>(self).is_negative().to_bitmask()
+    }
+
+    #[inline(always)]
+    unsafe fn splat(byte: i8) -> Self {
+        cast(u8x16::splat(byte as u8))
+    }
+
+    #[inline(always)]
+    unsafe fn widen(from: *const i8) -> Self {
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { eight_bytes(from.cast()) };
+        cast(cast::<_, i16x8>(bytes.interleave_low(bytes)) >> 8)
+    }
+
+    #[inline(always)]
+    unsafe fn widen_unsigned(from: *const u8) -> Self {
+        // SAFETY: the caller's promise.
+        cast(i16x8::from_u8x16_low(unsafe { eight_bytes(from) }))
+    }
+
+    #[inline(always)]
+    unsafe fn table(bytes: &[u8; 16]) -> Self {
+        cast(*bytes)
+    }
+
+    #[inline(always)]
+    unsafe fn look_up(self, nibbles: Self) -> Self {
+        cast(cast::<_, u8x16>(self).shuffle(cast(nibbles)))
+    }
+
+    #[inline(always)]
+    unsafe fn add_bytes(self, other: Self) -> Self {
+        cast(cast::<_, u8x16>(self) + cast::<_, u8x16>(other))
+    }
+
+    #[inline(always)]
+    unsafe fn sub_bytes(self, other: Self) -> Self {
+        cast(cast::<_, u8x16>(self) - cast::<_, u8x16>(other))
+    }
+
+    #[inline(always)]
+    unsafe fn add_products(self, a: Self, b: Self) -> Self {
+        cast(cast::<_, i32x4>(self) + cast::<_, i16x8>(a).dot(cast(b)))
+    }
+
+    #[inline(always)]
+    unsafe fn totals(registers: [Self; 4]) -> [i32; 4] {
+        let [a, b, c, d] = i32x4::transpose(cast(registers));
+        (a + b + c + d).to_array()
+    }
+}
+
+/// In the low half.
+#[inline(always)]
+unsafe fn eight_bytes(from: *const u8) -> u8x16 {
+    // SAFETY: the caller's promise.
+    cast([unsafe { from.cast::<u64>().read_unaligned() }, 0])
+}

@@ -1,0 +1,49 @@
+//! The heat bath on estimated fields. Nearly every spin is decided by an estimate and a bound on its error; the
+//! others get their exact field, so the spins are those that exact fields give.
+
+use hebbflow_kernels::{Estimate, Field, Screen, Undecided, heat_bath_within};
+use hebbflow_model::Layer;
+
+use super::share::in_parts;
+use super::{Network, Walker};
+
+/// One layer's estimated fields in one chain.
+#[derive(Default)]
+pub(super) struct Guess {
+    estimate: Estimate,
+    fields: Vec<i32>,
+}
+
+impl<F: Field> Network<'_, F> {
+    pub(super) fn draw_from_estimates(&self, walkers: &mut [&mut Walker<F>], layer: Layer, screen: &Screen) {
+        let rows = &self.couplings.rows[layer.index()];
+        let (mut digits, mut fields) = (Vec::new(), Vec::new());
+        for Walker { messages, guesses, .. } in walkers.iter_mut().map(|walker| &mut **walker) {
+            let guess = &mut guesses[layer.index()];
+            guess.fields.resize(rows.rows().next_multiple_of(64), 0);
+            guess.estimate.aim_at(self.weighted(messages, layer).iter().map(|&value| value.into() as i32));
+            if guess.estimate.rest().iter().any(|&value| value != 0) {
+                digits.push(screen.round(&mut guess.estimate));
+                fields.push(&mut guess.fields[..]);
+            }
+        }
+        in_parts(0, &mut fields, digits.len() * rows.columns(), &|first, fields| {
+            screen.add_products(first, &digits, fields)
+        });
+
+        let mut open = Undecided::default();
+        for Walker { chain, guesses, .. } in walkers.iter_mut().map(|walker| &mut **walker) {
+            let Guess { estimate, fields } = &guesses[layer.index()];
+            let (gain, margin) = (self.drive(chain.temperature).gain, screen.margin(estimate));
+            chain.spins[layer.index()].edit(|words| {
+                let lanes = &mut chain.stream.lanes;
+                heat_bath_within(self.isa, lanes, gain, (fields, margin), (words, rows.rows()), &mut open);
+                let lacking = rows.some_products(self.isa, &open.sites, estimate.rest());
+                for ((&site, &threshold), lacking) in open.sites.iter().zip(&open.thresholds).zip(lacking) {
+                    let drive = fields[site as usize].wrapping_add(lacking) as f32 * gain;
+                    words[site as usize / 64] |= u64::from(drive > threshold) << (site % 64);
+                }
+            });
+        }
+    }
+}
