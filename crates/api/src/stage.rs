@@ -32,6 +32,12 @@ pub trait Stage: Send + Sync {
         bail!("this kind makes no model")
     }
 
+    /// For kinds that make a model: exactly what [`Self::build`] would give, if that is quicker to reach from
+    /// `earlier`. That one has the same sample and own parameters, and the input of another probe of a search.
+    fn build_from(&self, _cell: &Cell, _earlier: &dyn Model) -> Option<Arc<dyn Model>> {
+        None
+    }
+
     /// For kinds that make a model: roughly how many numbers [`Model::save`] gives.
     fn saved_values(&self, params: &Params) -> f64 {
         self.cost(params).bytes
@@ -80,10 +86,15 @@ impl Kind {
     }
 }
 
-/// One sample of a dataset or a network. It lives only while missing cells need it.
+/// One sample of a dataset or a network. It lives only while missing cells or a search need it.
 pub trait Model: Any + Send + Sync {
     /// What [`Stage::build`] needs to skip its work.
     fn save(&self) -> Vec<Array>;
+
+    /// The memory that it holds, if it is worth keeping for [`Stage::build_from`].
+    fn bytes_to_keep(&self) -> Option<usize> {
+        None
+    }
 
     /// What `hebbflow export` writes, and what a `command` reads.
     fn export(&self) -> Result<Vec<Tensor>> {

@@ -147,9 +147,14 @@ fn model_job(pipeline: &Pipeline, mut tasks: Vec<(Task, Cost)>, share: f64, memo
         let count = (for_time.max((cost.seconds / share * 0.999).ceil()).max((cost.bytes / room).ceil())
             as usize)
             .clamp(1, units.len());
-        // Dealt out in turn, so that each batch gets its part of the costly end of a sweep.
+        // Dealt back and forth, so that each batch gets its part of the costly end of a sweep.
         for first in 0..count {
-            let dealt = || units.iter().skip(first).step_by(count).flat_map(|unit| unit.iter());
+            let turns = || {
+                (0..units.len())
+                    .step_by(2 * count)
+                    .flat_map(|round| [round + first, round + 2 * count - 1 - first])
+            };
+            let dealt = || turns().filter_map(|turn| units.get(turn)).flat_map(|unit| unit.iter());
             batches.push(Batch {
                 tasks: dealt().map(|(task, _)| task.clone()).collect(),
                 cost: sum(dealt().map(|(_, cost)| *cost)),

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use crate::batch::{Batch, Job};
 use crate::point::Point;
+use crate::probed::Probed;
 
 /// A model is stored if it took this long to build, and longer than reading it back would.
 const SLOW_SECONDS: f64 = 0.5;
@@ -47,6 +48,8 @@ pub struct Executor<'a> {
     pub observer: &'a dyn Observer,
     /// Computes from nothing and keeps nothing, to compare with what the cache has.
     pub is_trial: bool,
+    /// Where it runs all the rounds of a search.
+    pub probed: Option<Probed>,
 }
 
 struct Queue {
@@ -58,7 +61,7 @@ struct Queue {
     trouble: Option<anyhow::Error>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -90,7 +93,7 @@ impl Executor<'_> {
                     && queue
                         .jobs
                         .last()
-                        .is_some_and(|job| queue.bytes_in_use + job.bytes(threads) > self.limits.memory)
+                        .is_some_and(|job| queue.bytes_in_use + job.bytes(threads) > self.room())
             };
             loop {
                 let mut guard =
@@ -99,7 +102,7 @@ impl Executor<'_> {
                 let bytes = job.bytes(threads);
                 (guard.bytes_in_use, guard.running) = (guard.bytes_in_use + bytes, guard.running + 1);
                 drop(guard);
-                let result = self.run_job(&job, bytes <= self.limits.memory);
+                let result = self.run_job(&job, bytes <= self.room());
                 let mut guard = lock(&queue);
                 (guard.bytes_in_use, guard.running) = (guard.bytes_in_use - bytes, guard.running - 1);
                 match result {
@@ -109,8 +112,13 @@ impl Executor<'_> {
                 freed.notify_all();
             }
         });
+        self.probed.iter().for_each(Probed::end_round);
         let queue = queue.into_inner().unwrap_or_else(PoisonError::into_inner);
         queue.trouble.map_or(Ok(queue.outcomes), Err)
+    }
+
+    fn room(&self) -> f64 {
+        self.limits.memory - self.probed.as_ref().map_or(0.0, Probed::bytes)
     }
 
     fn run_job(&self, job: &Job, side_by_side: bool) -> Result<Vec<(Key, Outcome)>> {
@@ -185,13 +193,18 @@ impl Executor<'_> {
             );
         let stored = if may_be_stored { self.cache.models.get(&[key])?.remove(&key) } else { None };
 
-        let began = Instant::now();
-        let built = contained(|| {
-            stage
-                .kind
-                .stage
-                .build(&point.cell(sample, input.as_ref()), stored.as_ref().map(|stored| &stored.arrays[..]))
+        let line =
+            self.probed.as_ref().and_then(|probed| Some((probed, probed.line(point, sample, cost.seconds)?)));
+        let earlier = line.filter(|_| stored.is_none()).and_then(|(probed, line)| probed.last(line));
+
+        let (began, kind, cell) = (Instant::now(), &stage.kind.stage, point.cell(sample, input.as_ref()));
+        let built = contained(|| match earlier.and_then(|earlier| kind.build_from(&cell, &*earlier)) {
+            Some(model) => Ok(model),
+            None => kind.build(&cell, stored.as_ref().map(|stored| &stored.arrays[..])),
         });
+        if let (Ok(model), Some((probed, line))) = (&built, line) {
+            probed.keep(line, model);
+        }
         let was_slow = began.elapsed().as_secs_f64() > SLOW_SECONDS.max(SLOW_SECONDS_PER_BYTE * cost.bytes);
         if let (Ok(model), None, true) = (&built, &stored, may_be_stored && stage.store.unwrap_or(was_slow)) {
             self.cache.models.add([self.stored(

@@ -17,6 +17,7 @@ mod layout;
 mod memory;
 mod planner;
 mod point;
+mod probed;
 mod reasons;
 mod remote;
 mod search;

@@ -16,6 +16,7 @@ use crate::execute::{Executor, Limits, Observer, Outcome};
 use crate::layout::{Layout, lay_out};
 use crate::planner::{Planner, Slot, Task};
 use crate::point::Points;
+use crate::probed::Probed;
 use crate::remote::{Failures, Remote};
 use crate::tally::Tally;
 use crate::{reasons, survey};
@@ -112,11 +113,14 @@ impl Session {
     ) -> Result<Results> {
         let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
         self.check_tables_fit(limits)?;
-        let executor = Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false };
+        let probed = Some(Probed::new(&self.layouts, limits.memory));
+        let executor =
+            Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false, probed };
         let mut claim = cache.claim(&self.variant)?;
         publishing(cache, PUBLISH_EVERY, || {
             self.rounds(&needed, &mut planner, &executor, remote, &mut claim)
         })?;
+        drop(executor);
 
         let (history, mut stages) = (cache.history(&self.history_name()), Vec::new());
         planner.pretends = true;

@@ -48,7 +48,8 @@ impl Session {
     ) -> Result<(Results, usize)> {
         let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
         self.check_tables_fit(limits)?;
-        let executor = Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false };
+        let executor =
+            Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false, probed: None };
         let (mut claim, mut left) = (cache.claim(&self.variant)?, KeySet::default());
         let (mixed, imagined) = (self.axes_mixed_by_searches(), Arc::new(Output::null(NOT_COMPUTED)));
         let is_own = |task: &Task| {

@@ -116,15 +116,27 @@ impl Matrix {
         with_entries!(&self.entries, entries => entries[row * self.stride() + column].into())
     }
 
+    /// The entries, row after row.
+    pub fn to_rows(&self) -> Vec<i32> {
+        let mut values = Vec::with_capacity(self.rows * self.columns);
+        with_entries!(&self.entries, entries => for row in entries.chunks_exact(self.stride()) {
+            values.extend(row[..self.columns].iter().map(|&entry| i64::from(entry) as i32));
+        });
+        values
+    }
+
     pub fn transposed(&self) -> Matrix {
-        let mut result = Matrix::zeros(self.columns, self.rows, self.bound);
-        for first in (0..self.rows).step_by(64) {
-            let band = first..self.rows.min(first + 64);
+        let (mut result, stride) = (Matrix::zeros(self.columns, self.rows, self.bound), self.stride());
+        with_entries!(&self.entries, entries => for (band, rows) in entries.chunks(64 * stride).enumerate() {
             for column in 0..self.columns {
-                result.set(column, first, band.clone().map(|row| self.get(row, column) as i32));
+                result.set(column, 64 * band, rows.chunks_exact(stride).map(|row| i64::from(row[column]) as i32));
             }
-        }
+        });
         result
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.rows * self.stride() * Matrix::entry_bytes(self.bound)
     }
 
     /// Packed on first use, once for all threads.

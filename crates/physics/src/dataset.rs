@@ -1,11 +1,13 @@
 use hebbflow_kernels::{Isa, add_bit_counts};
 use hebbflow_model::{Layer, Quality};
+use rayon::prelude::*;
 
 use crate::coin::Coin;
 use crate::{Origin, Spins, Stream};
 
 /// Examples come in blocks of this many, each from its own stream.
-const BLOCK: usize = 1920;
+pub(crate) const BLOCK: usize = 1920;
+const BLOCKS_FOR_A_THREAD: usize = 32;
 
 /// The sizes of a dataset.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +46,11 @@ impl Examples {
         add_bit_counts(Isa::active(), &octets, &mut ups);
         Examples { archetype: Spins::from_fn(size, |site| 2 * ups[site] as usize >= examples.len()), octets }
     }
+}
+
+pub(crate) fn add_counts(mut sums: Vec<u32>, counts: Vec<u32>) -> Vec<u32> {
+    sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+    sums
 }
 
 fn unpack(octets: &[u8], size: usize, example: usize) -> Spins {
@@ -114,6 +121,19 @@ impl Dataset {
 
     pub fn holding(self, examples: Vec<Vec<Examples>>) -> Dataset {
         Dataset { held: Some(examples), ..self }
+    }
+
+    /// Whether it is drawn whenever it is read, and so takes no memory.
+    pub fn is_drawn(&self) -> bool {
+        self.held.is_none()
+    }
+
+    /// Whether one's examples extend the other's.
+    pub fn differs_only_in_examples(&self, other: &Dataset) -> bool {
+        self.is_drawn()
+            && other.is_drawn()
+            && (self.origin, self.r) == (other.origin, other.r)
+            && Shape { examples: other.shape.examples, ..self.shape.clone() } == other.shape
     }
 
     pub fn size(&self, layer: Layer) -> usize {
@@ -207,10 +227,22 @@ impl Dataset {
 
     /// Σ_a η^a for each spin.
     pub fn sums(&self, layer: Layer, pattern: usize) -> Vec<i32> {
-        let mut ups = vec![0; self.size(layer)];
-        for block in 0..self.blocks() {
-            add_bit_counts(Isa::active(), &self.block(layer, pattern, block), &mut ups);
-        }
+        let count = |first: usize| {
+            let mut ups = vec![0; self.size(layer)];
+            for block in first..self.blocks().min(first + BLOCKS_FOR_A_THREAD) {
+                add_bit_counts(Isa::active(), &self.block(layer, pattern, block), &mut ups);
+            }
+            ups
+        };
+        let ups = match self.blocks() {
+            ..=BLOCKS_FOR_A_THREAD => count(0),
+            blocks => (0..blocks)
+                .into_par_iter()
+                .step_by(BLOCKS_FOR_A_THREAD)
+                .map(count)
+                .reduce_with(add_counts)
+                .unwrap_or_default(),
+        };
         ups.into_iter().map(|ups| 2 * ups as i32 - self.shape.examples as i32).collect()
     }
 

@@ -1,13 +1,14 @@
 //! The three Hebbian rules.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use hebbflow_kernels::{Isa, Matrix, count_mismatches};
+use hebbflow_kernels::{Matrix, Screen};
 use hebbflow_model::{Layer, Rule};
 use rayon::prelude::*;
 
 use crate::dreaming::dream;
-use crate::{Couplings, Dataset, Form, Shape};
+use crate::unsupervised::{Earlier, dense_rows};
+use crate::{Couplings, Dataset, Form, Shape, System};
 
 /// An entry of G, which joins σ's pattern `from` to τ's pattern `to`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -105,8 +106,11 @@ impl Plan {
         }
         let (products, entry_bytes) = match (self.factors(), self.rule) {
             (None, _) => (bits * entries * 6e-13, 12),
-            (_, Rule::Supervised) => (0.0, Matrix::entry_bytes(examples as u32)),
-            _ => (0.0, 1),
+            (Some(factors), rule) => {
+                let bound = if rule == Rule::Supervised { examples as u32 } else { 1 };
+                let is_screened = self.shape.sizes.len() == 2 && Screen::may_suit(factors, bound);
+                (0.0, Matrix::entry_bytes(bound) + usize::from(is_screened))
+            }
         };
         (bits * spins * 6e-11 + products + entries * 3e-9, entries * entry_bytes as f64 + spins * 2e3)
     }
@@ -115,6 +119,28 @@ impl Plan {
 /// W = Σ_μν G_μν Σ x^μ x̄^ν / L, where x is ξ (storage), Σ_a η^a/(M√R) (supervised), or each η^a/√(MR) in
 /// turn (unsupervised).
 pub fn learn(data: &Dataset, plan: &Plan) -> Couplings {
+    learn_after(data, plan, None)
+}
+
+/// Whether [`relearn`] could start from this system.
+pub fn can_relearn_from(earlier: &System) -> bool {
+    earlier.couplings.form == Form::Dense
+        && earlier.memory.as_ref().is_some_and(|(data, rule)| *rule == Rule::Unsupervised && data.is_drawn())
+}
+
+/// What [`learn`] gives, by adding or forgetting only the examples in which `earlier` differs; it must have the same
+/// links. `None` if it differs in more than M, or this would save nothing.
+pub fn relearn(data: &Dataset, plan: &Plan, earlier: &System) -> Option<Couplings> {
+    let known = earlier
+        .dataset()
+        .filter(|known| can_relearn_from(earlier) && known.differs_only_in_examples(data))?;
+    let saves = plan.rule == Rule::Unsupervised
+        && plan.factors().is_none()
+        && known.shape.examples < 2 * data.shape.examples;
+    saves.then(|| learn_after(data, plan, Some(Earlier { data: known, rows: &earlier.couplings.rows[0] })))
+}
+
+fn learn_after(data: &Dataset, plan: &Plan, earlier: Option<Earlier>) -> Couplings {
     if plan.dreaming > 0.0 {
         return dream(data, plan.rule, plan.dreaming);
     }
@@ -141,7 +167,7 @@ pub fn learn(data: &Dataset, plan: &Plan) -> Couplings {
             factored(examples, 1, &|layer, mu, a| data.example(layer, mu, a).signs()),
             examples as f64 * quality,
         ),
-        Rule::Unsupervised => ((dense_rows(data, &pairs), Form::Dense), examples as f64 * quality),
+        Rule::Unsupervised => ((dense_rows(data, &pairs, earlier), Form::Dense), examples as f64 * quality),
     };
     let mut couplings = Couplings::new(rows, form, 1.0);
     couplings.scale = 1.0 / (couplings.volume() * norm * plan.denominator);
@@ -166,70 +192,4 @@ fn from_columns(
         }
     }
     matrix
-}
-
-/// Σ G Σ_a η_i η̄_k, which for each weight is the number of examples less twice those that differ.
-fn dense_rows(data: &Dataset, pairs: &[([usize; 2], i32)]) -> Vec<Matrix> {
-    let layers = data.shape.layers();
-    let (size, width) = (data.size(Layer::Sigma), data.size(layers[layers.len() - 1]));
-    let mut entries = vec![0_i32; size * width];
-    for weight in pairs.iter().map(|&(_, weight)| weight).collect::<BTreeSet<_>>() {
-        let patterns: Vec<_> = pairs.iter().filter(|pair| pair.1 == weight).map(|pair| pair.0).collect();
-        let examples = (patterns.len() * data.shape.examples) as i64;
-        for (entry, different) in entries.iter_mut().zip(mismatches(data, &patterns, size, width)) {
-            *entry += weight * (examples - 2 * i64::from(different)) as i32;
-        }
-    }
-    if layers.len() == 1 {
-        entries.iter_mut().step_by(size + 1).for_each(|diagonal| *diagonal = 0);
-    }
-    let matrix = Matrix::from_rows(width, &entries);
-    let transposed = (layers.len() == 2).then(|| matrix.transposed());
-    std::iter::once(matrix).chain(transposed).collect()
-}
-
-/// Streams the examples, as many at a time as stay in cache. Threads share out the examples if each can have a
-/// copy of the counts, and else the rows of the counts.
-fn mismatches(data: &Dataset, patterns: &[[usize; 2]], size: usize, width: usize) -> Vec<u32> {
-    let (blocks, rows_in_block) = (data.blocks(), data.block_bytes(Layer::Sigma, 0) / size);
-    let (units, together) =
-        (patterns.len() * blocks, ((1 << 17) / size.max(width)).max(240).div_ceil(rows_in_block));
-    let (groups, is_small) = (units.div_ceil(together), size * width <= 1 << 18);
-    let (shares, band) = if is_small { (rayon::current_num_threads().min(groups), size) } else { (1, 256) };
-    let share = |share: usize| {
-        let (mut counts, mut octets) = (vec![0; size * width], vec![Vec::new(); data.shape.sizes.len()]);
-        for group in (share..groups).step_by(shares) {
-            for (octets, &layer) in octets.iter_mut().zip(data.shape.layers()) {
-                let own = group * together..units.min((group + 1) * together);
-                let bytes = |unit: usize| data.block_bytes(layer, unit % blocks);
-                octets.resize(own.clone().map(bytes).sum(), 0);
-                let mut rest = &mut octets[..];
-                let parts: Vec<_> =
-                    own.filter_map(|unit| Some((unit, rest.split_off_mut(..bytes(unit))?))).collect();
-                parts.into_par_iter().with_min_len(if is_small { together } else { 1 }).for_each(
-                    |(unit, part)| {
-                        data.write_block(layer, patterns[unit / blocks][layer.index()], unit % blocks, part);
-                    },
-                );
-            }
-            counts.par_chunks_mut(band * width).enumerate().for_each(|(index, counts)| {
-                let columns = index * band..index * band + counts.len() / width;
-                count_mismatches(
-                    Isa::active(),
-                    &octets[0],
-                    size,
-                    columns,
-                    &octets[octets.len() - 1],
-                    width,
-                    counts,
-                );
-            });
-        }
-        counts
-    };
-    let add = |mut sums: Vec<u32>, counts: Vec<u32>| {
-        sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
-        sums
-    };
-    (0..shares).into_par_iter().map(share).reduce_with(add).unwrap_or_default()
 }

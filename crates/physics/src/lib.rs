@@ -11,12 +11,13 @@ mod learning;
 mod spins;
 mod stream;
 mod system;
+mod unsupervised;
 
 pub use couplings::{Couplings, Form};
 pub use dataset::{Dataset, Examples, Shape};
 pub use glass::{Bonds, random_bonds};
 pub use hybrid::{Hybrid, Marginal};
-pub use learning::{Link, Plan, learn};
+pub use learning::{Link, Plan, can_relearn_from, learn, relearn};
 pub use spins::{Flips, Spins};
 pub use stream::{Origin, Stream};
 pub use system::{System, Units};

@@ -1,5 +1,10 @@
+use std::sync::Arc;
+
+use hebbflow_kernels::Matrix;
 use hebbflow_model::{Layer, Rule};
-use hebbflow_physics::{Bonds, Dataset, Form, Link, Origin, Plan, Shape, learn, random_bonds};
+use hebbflow_physics::{
+    Bonds, Couplings, Dataset, Form, Link, Origin, Plan, Shape, System, Units, learn, random_bonds, relearn,
+};
 
 const ORIGIN: Origin = Origin { seed: 1, sample: 2 };
 
@@ -135,6 +140,37 @@ fn random_bonds_are_symmetric_with_variance_one_over_n() {
                 (moment - expected).abs() < 4.0 * (variance / count).sqrt(),
                 "{bonds:?} moment {power} is {moment}"
             );
+        }
+    }
+}
+
+#[test]
+fn couplings_from_another_number_of_examples_equal_those_from_nothing() {
+    let links = [Link { from: 0, to: 1, weight: -0.5 }];
+    for (sizes, links) in [(&[40, 70][..], &links[..]), (&[50], &[])] {
+        let plan = |data: &Dataset| Plan::new(&data.shape, Rule::Unsupervised, links).unwrap();
+        let system = |data: Dataset| System {
+            couplings: learn(&data, &plan(&data)),
+            units: Units::Ising,
+            memory: Some((Arc::new(data), Rule::Unsupervised)),
+        };
+        let numbers = |couplings: &Couplings| {
+            (couplings.rows.iter().map(Matrix::to_rows).collect::<Vec<_>>(), couplings.scale)
+        };
+        for (known, wanted) in
+            [(101, 103), (1920, 3840), (1925, 6001), (4100, 2111), (3840, 3840), (2003, 2003)]
+        {
+            let (earlier, data) = (system(dataset(sizes, 3, known)), dataset(sizes, 3, wanted));
+            let quick = relearn(&data, &plan(&data), &earlier).unwrap();
+            assert_eq!(numbers(&quick), numbers(&learn(&data, &plan(&data))), "from {known} to {wanted}");
+        }
+        let (earlier, shape) = (system(dataset(sizes, 3, 500)), dataset(sizes, 3, 600).shape);
+        for other in [
+            dataset(sizes, 4, 600),
+            Dataset::drawn(shape.clone(), [0.5, 0.3], ORIGIN),
+            Dataset::drawn(shape, [0.6, 0.3], Origin { sample: 3, ..ORIGIN }),
+        ] {
+            assert!(relearn(&other, &plan(&other), &earlier).is_none());
         }
     }
 }

@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -5,7 +6,7 @@ use hebbflow_api::{
     About, Array, Cell, Cost, Interval, Invalid, Model, Output, Param, Params, Reads, Resolver, Result,
     Stage, Type, Value, code,
 };
-use hebbflow_physics::{System, Units, learn};
+use hebbflow_physics::{Couplings, Dataset, System, Units, learn, relearn};
 
 use crate::network;
 use crate::sample::{self, Data, Sample};
@@ -64,12 +65,18 @@ impl Stage for Coupling {
     fn build(&self, cell: &Cell, stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {
         let data = &cell.model::<Data>()?.0;
         let couplings = sample::couplings(stored, || Ok(learn(data, &sample::plan(cell.params)?)))?;
-        Ok(Arc::new(Sample(System {
-            couplings,
-            units: Units::Ising,
-            memory: Some((Arc::clone(data), network::rule(cell.params))),
-        })))
+        Ok(model(couplings, data, cell))
     }
+
+    fn build_from(&self, cell: &Cell, earlier: &dyn Model) -> Option<Arc<dyn Model>> {
+        let (Data(data), Sample(earlier)) = (cell.model().ok()?, (earlier as &dyn Any).downcast_ref()?);
+        Some(model(relearn(data, &sample::plan(cell.params).ok()?, earlier)?, data, cell))
+    }
+}
+
+fn model(couplings: Couplings, data: &Arc<Dataset>, cell: &Cell) -> Arc<dyn Model> {
+    let memory = Some((Arc::clone(data), network::rule(cell.params)));
+    Arc::new(Sample(System { couplings, units: Units::Ising, memory }))
 }
 
 fn resolve_dreaming(cell: &mut Resolver) -> Result<(), Invalid> {

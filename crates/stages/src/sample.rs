@@ -5,7 +5,9 @@ use std::sync::Arc;
 use hebbflow_api::{Array, Cell, Model, Name, Params, Result, Tensor, Value, anyhow};
 use hebbflow_kernels::Matrix;
 use hebbflow_model::Layer;
-use hebbflow_physics::{Couplings, Dataset, Examples, Form, Link, Origin, Plan, Shape, Spins, System};
+use hebbflow_physics::{
+    Couplings, Dataset, Examples, Form, Link, Origin, Plan, Shape, Spins, System, can_relearn_from,
+};
 
 use crate::arrays;
 use crate::network;
@@ -88,10 +90,10 @@ const ROWS: [Name; 2] = ["rows", "rows_bar"];
 impl Model for Sample {
     fn save(&self) -> Vec<Array> {
         let Couplings { rows, form, scale, mean, field } = &self.0.couplings;
-        let matrix = |(rows, name): (&Matrix, Name)| {
-            let values = (0..rows.rows())
-                .flat_map(|row| (0..rows.columns()).map(move |column| rows.get(row, column) as i32));
-            Array { name, shape: vec![rows.rows(), rows.columns()], values: values.collect() }
+        let matrix = |(rows, name): (&Matrix, Name)| Array {
+            name,
+            shape: vec![rows.rows(), rows.columns()],
+            values: rows.to_rows(),
         };
         let mut arrays: Vec<_> = rows.iter().zip(ROWS).map(matrix).collect();
         let halves = [scale, mean, field].map(|real| [real.to_bits() as i32, (real.to_bits() >> 32) as i32]);
@@ -100,6 +102,10 @@ impl Model for Sample {
             arrays.push(Array { name: "weights", shape: vec![weights.len()], values: weights.clone() });
         }
         arrays
+    }
+
+    fn bytes_to_keep(&self) -> Option<usize> {
+        can_relearn_from(&self.0).then(|| self.0.couplings.rows.iter().map(Matrix::bytes).sum())
     }
 
     fn export(&self) -> Result<Vec<Tensor>> {

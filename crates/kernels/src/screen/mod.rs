@@ -66,10 +66,15 @@ impl Estimate {
 }
 
 impl Screen {
+    /// Whether a matrix of this shape may get one, which takes as much memory again.
+    pub fn may_suit(columns: usize, bound: u32) -> bool {
+        COLUMNS.contains(&columns) && Matrix::entry_bytes(bound) == 1
+    }
+
     /// `None` where [`Matrix::products`] would be as fast.
     pub fn new(isa: Isa, matrix: &Matrix) -> Option<Screen> {
         let (Entries::Narrow(entries), stride) = (&matrix.entries, matrix.stride()) else { return None };
-        if !COLUMNS.contains(&matrix.columns()) {
+        if !Screen::may_suit(matrix.columns(), matrix.bound()) {
             return None;
         }
         let shift = entries.iter().fold(64, |any, entry| any | entry).trailing_zeros();

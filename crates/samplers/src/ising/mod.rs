@@ -10,12 +10,14 @@ use hebbflow_model::Layer;
 use hebbflow_physics::{Couplings, Flips, Form};
 
 use self::screened::Guess;
-use self::share::in_parts;
+use self::share::{Taken, in_groups, in_parts};
 use crate::ensemble::{Chain, Ensemble};
 use crate::{Schedule, Update};
 
 /// Adding an entry of a scattered row takes as long as this many products.
 const COST_OF_ADDING: usize = 4;
+/// And drawing a spin, as this many.
+const COST_OF_DRAWING: usize = 100;
 
 pub fn ensemble<'a>(
     couplings: &'a Couplings,
@@ -51,6 +53,7 @@ struct Ising<'a, F> {
     network: Network<'a, F>,
     schedule: Schedule,
     walkers: Vec<Walker<F>>,
+    _thread: Taken,
 }
 
 /// The couplings, in the shapes that sweeps read them in.
@@ -94,7 +97,7 @@ impl<'a, F: Field> Ising<'a, F> {
             network.find_couplings_within_blocks();
         }
         let walkers = chains.into_iter().map(|chain| network.walker(chain)).collect();
-        Ising { network, schedule: *schedule, walkers }
+        Ising { network, schedule: *schedule, walkers, _thread: Taken::new() }
     }
 }
 
@@ -136,7 +139,7 @@ impl<F: Field> Network<'_, F> {
             *moved = true;
         }
         let count = all_flips.iter().map(|(up, down)| up.len() + down.len()).sum::<usize>();
-        in_parts(0, &mut sums, count * COST_OF_ADDING, &|first, sums| {
+        in_parts(0, &mut sums, count * COST_OF_ADDING, |first, sums| {
             let changes =
                 sums.iter_mut().zip(&all_flips).map(|(sums, &(plus, minus))| Change { plus, minus, sums });
             rows.add_rows_to_all(self.isa, first, &mut changes.collect::<Vec<_>>(), 1)
@@ -166,7 +169,7 @@ impl<F: Field> Network<'_, F> {
             })
             .unzip();
         let vectors: Vec<_> = vectors.iter().map(AsRef::as_ref).collect();
-        in_parts(sites.start, &mut fields, vectors.len() * rows.columns(), &|first, fields| {
+        in_parts(sites.start, &mut fields, vectors.len() * rows.columns(), |first, fields| {
             rows.products(self.isa, first..first + fields[0].len(), &vectors, fields)
         });
         if !self.diagonal.is_empty() {
@@ -198,22 +201,28 @@ impl<F: Field> Ensemble for Ising<'_, F> {
     fn sweep(&mut self) {
         let Schedule { update, first, clamp, .. } = self.schedule;
         let network = &self.network;
-        let mut walkers: Vec<_> = self.walkers.iter_mut().filter(|walker| !walker.settled).collect();
+        let walkers: Vec<_> = self.walkers.iter_mut().filter(|walker| !walker.settled).collect();
         if walkers.is_empty() {
             return;
         }
         let mut free = network.couplings.layers().to_vec();
         free.retain(|&layer| Some(layer) != clamp);
         free.sort_by_key(|&layer| layer != first);
-        match update {
-            Update::Parallel => network.update_at_once(&mut walkers, &free),
-            Update::Shuffled => walkers.iter_mut().for_each(|walker| network.update_shuffled(walker, &free)),
-            _ if network.couplings.rows.len() == 1 => network.update_in_order(&mut walkers),
-            _ => free.iter().for_each(|&layer| network.update_at_once(&mut walkers, &[layer])),
-        }
-        for walker in walkers {
-            walker.settled = !std::mem::take(&mut walker.moved) && walker.chain.temperature == 0.0;
-        }
+        let terms =
+            network.couplings.rows.iter().map(|rows| rows.rows() * (rows.columns() + COST_OF_DRAWING)).sum();
+        in_groups(walkers, terms, |walkers| {
+            match update {
+                Update::Parallel => network.update_at_once(walkers, &free),
+                Update::Shuffled => {
+                    walkers.iter_mut().for_each(|walker| network.update_shuffled(walker, &free))
+                }
+                _ if network.couplings.rows.len() == 1 => network.update_in_order(walkers),
+                _ => free.iter().for_each(|&layer| network.update_at_once(walkers, &[layer])),
+            }
+            for walker in walkers {
+                walker.settled = !std::mem::take(&mut walker.moved) && walker.chain.temperature == 0.0;
+            }
+        });
     }
 
     fn chain(&self, index: usize) -> &Chain {

@@ -27,7 +27,7 @@ impl<F: Field> Network<'_, F> {
                 fields.push(&mut guess.fields[..]);
             }
         }
-        in_parts(0, &mut fields, digits.len() * rows.columns(), &|first, fields| {
+        in_parts(0, &mut fields, digits.len() * rows.columns(), |first, fields| {
             screen.add_products(first, &digits, fields)
         });
 
