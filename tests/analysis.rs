@@ -291,3 +291,16 @@ fn one_sample_has_the_error_of_its_chain() {
     );
     scan.assert_near("energy", exact.number("energy"), 0.0);
 }
+
+#[test]
+fn probes_that_are_built_from_earlier_ones_equal_those_built_from_nothing() {
+    let project = Project::ran(
+        "[stages.data]\nkind = 'dataset'\nN = 200\nK = 12\nr = [0.07, 0.09]\nM = { search = [500, 50_000], scale = 'log' }\nsamples = 6\n\
+         [stages.net]\nkind = 'coupling'\ninput = 'data'\nrule = 'unsupervised'\n\
+         cases = [{ label = 'plain' }, { label = 'linked', links = [{ from = 1, to = 2, weight = 0.5 }] }]\n\
+         [stages.step]\nkind = 'one-step'\ninput = 'net'\n\
+         [stages.needed]\nkind = 'threshold'\ninput = 'step'\nalong = 'M'\ny = 'm_sigma'\nlevel = 0.7\n",
+    );
+    assert!(project.table("needed").iter().all(|row| row.number("M") > 2000.0));
+    project.call(&["cache", "verify", "--fraction", "1"]).ok();
+}

@@ -17,6 +17,20 @@ struct Row<'a> {
     template: &'a [Entry],
 }
 
+impl Row<'_> {
+    fn parameter(&self, name: &str) -> Value {
+        let Point { axes, params, shown, group, parent, .. } = self.point;
+        let own = axes.get(name).or_else(|| params.own.get(name)).or_else(|| shown.get(name));
+        let carried = || match group {
+            Some(group) => group.source.value(name, *group.heads.get(self.part).or(group.heads.first())?),
+            None => parent.as_ref()?.value(name).cloned(),
+        };
+        let is_carried_axis =
+            group.as_ref().is_some_and(|group| group.source.is_axis(name)) && axes.get(name).is_none();
+        own.filter(|_| !is_carried_axis).cloned().or_else(carried).unwrap_or_default()
+    }
+}
+
 pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>) -> Table {
     let added = &points.facts.added_axes;
     let mut rows = Vec::with_capacity(points.cells());
@@ -40,32 +54,18 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
         }
     }
 
-    let mut columns = Vec::new();
-    for &(name, role) in &points.columns {
-        let mut last: Option<(&Row, Value)> = None;
-        let value = |row: &Row| {
-            let own = row
-                .point
-                .axes
-                .get(name)
-                .or_else(|| row.point.params.own.get(name))
-                .or_else(|| row.point.shown.get(name));
-            let carried = || match &row.point.group {
-                Some(group) => group.source.value(name, *group.heads.get(row.part).or(group.heads.first())?),
-                None => row.point.parent.as_ref()?.value(name).cloned(),
-            };
-            let is_carried_axis = row.point.group.as_ref().is_some_and(|group| group.source.is_axis(name))
-                && row.point.axes.get(name).is_none();
-            own.filter(|_| !is_carried_axis).cloned().or_else(carried).unwrap_or_default()
-        };
-        let values = rows.iter().map(|row| match &last {
-            Some((before, value)) if std::ptr::eq(before.point, row.point) && row.point.group.is_none() => {
-                value.clone()
-            }
-            _ => last.insert((row, value(row))).1.clone(),
-        });
-        columns.push(Column::new(name, role, values.collect()));
+    // Row by row, since a point's records are scattered in memory.
+    let mut values: Vec<Vec<Value>> = points.columns.iter().map(|_| Vec::with_capacity(rows.len())).collect();
+    for (index, row) in rows.iter().enumerate() {
+        let repeats =
+            index > 0 && std::ptr::eq(rows[index - 1].point, row.point) && row.point.group.is_none();
+        for (values, (name, _)) in values.iter_mut().zip(&points.columns) {
+            values.push(if repeats { values[index - 1].clone() } else { row.parameter(name) });
+        }
     }
+    let columns = points.columns.iter().zip(values);
+    let mut columns: Vec<_> =
+        columns.map(|(&(name, role), values)| Column::new(name, role, values)).collect();
     for &name in added {
         let value = |row: &Row| {
             row.template
