@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,17 @@ WORKLOADS = {
     "one-chain": Workload("bam.toml", 16, ("bam_one_chain",), ("scan.T=0.3", "data.samples=16")),
     "hopfield": Workload("hopfield.toml", 4, ("hopfield_numba",)),
 }
+
+THREADED: list[tuple[str, tuple[str, ...]]] = [
+    ("bam.toml", ()),
+    ("unsupervised.toml", ()),
+    ("sk.toml", ()),
+    ("bam.toml", ("data.samples=1", "scan.sweeps=700")),
+    ("unsupervised.toml", ("data.samples=1", "data.M=1e6")),
+    ("sk.toml", ("glass.samples=1", "scan.sweeps=5000")),
+    ("bam.toml", ("data.samples=1", "scan.sweeps=700", "scan.update='tempering'")),
+    ("bam.toml", ("data.samples=1", "data.N=20_000", "data.K=2000", "scan.T=0.6")),
+]
 
 
 @dataclass(frozen=True)
@@ -133,14 +145,16 @@ def threads(binary: str) -> None:
     def wall(file: str, sets: tuple[str, ...], jobs: int) -> float:
         return cold(binary, file, sets, jobs).wall
 
-    for file, sets in [
-        ("bam.toml", ()),
-        ("bam.toml", ("data.samples=1", "scan.sweeps=700")),
-        ("unsupervised.toml", ("data.samples=1", "data.M=1e6")),
-        ("sk.toml", ("glass.samples=1", "scan.sweeps=5000")),
-    ]:
-        times = least({str(jobs): later(wall, file, sets, jobs) for jobs in (1, 2)})
-        print(f"two threads: {times['1'] / times['2']:.2f}x one, on {file} {' '.join(sets)}")
+    def side_by_side(file: str, sets: tuple[str, ...]) -> float:
+        """Seconds a run, with two at once that share nothing: the most that this machine's second core gives."""
+        with ThreadPoolExecutor(2) as pool:
+            return max(pool.map(lambda _: wall(file, sets, 1), range(2))) / 2
+
+    for file, sets in THREADED:
+        runs = {str(jobs): later(wall, file, sets, jobs) for jobs in (1, 2)}
+        times = least(runs | {"apart": later(side_by_side, file, sets)}, 2 * REPEATS)
+        gain, most = times["1"] / times["2"], times["1"] / times["apart"]
+        print(f"two threads: {gain:.2f}x one (two processes: {most:.2f}x), on {file} {' '.join(sets)}")
 
 
 def growth(binary: str) -> None:

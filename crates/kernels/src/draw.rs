@@ -2,22 +2,14 @@
 
 use crate::bits::bits_where;
 use crate::noise::{ROUGHNESS, fill_noise, fill_randoms, logistic, rough_logistic};
-use crate::register::Register;
 use crate::{Field, Isa, Lanes, list_bits};
 
 kernel! {
     /// Sets bit i with probability 1/(1 + exp(−gain·hᵢ)). There are 64 fields for each word.
     pub fn heat_bath[F: Field](lanes: &mut Lanes, gain: f32, fields: &[F], spins: &mut [u64]), with R {
-        draw::<R, F>(lanes, gain, fields, spins)
-    }
-}
-
-#[inline(always)]
-fn draw<R: Register, F: Field>(lanes: &mut Lanes, gain: f32, fields: &[F], spins: &mut [u64]) {
-    let mut noise = [[0.0; 64]; 4];
-    for (words, fields) in spins.chunks_mut(4).zip(fields.as_chunks::<64>().0.chunks(4)) {
-        fill_noise::<R>(lanes, &mut noise[..words.len()]);
-        for ((word, fields), noise) in words.iter_mut().zip(fields).zip(&noise) {
+        let mut noise = [0.0; 64];
+        for (word, fields) in spins.iter_mut().zip(fields.as_chunks::<64>().0) {
+            fill_noise::<R>(lanes, &mut noise);
             *word = bits_where::<R>(|spin| fields[spin].to_f32() * gain > noise[spin]);
         }
     }
@@ -54,30 +46,18 @@ pub fn heat_bath_within(
 }
 
 kernel! {
+    /// Sets `spins` where they are surely up, and `open.words` where they may be.
     fn sift(lanes: &mut Lanes, gain: f32, fields: &[i32], reach: f32, spins: &mut [u64], open: &mut Undecided), with R {
-        sift_with::<R>(lanes, gain, fields, reach, spins, open)
-    }
-}
-
-/// Sets `spins` where they are surely up, and `open.words` where they may be.
-#[inline(always)]
-fn sift_with<R: Register>(
-    lanes: &mut Lanes,
-    gain: f32,
-    fields: &[i32],
-    reach: f32,
-    spins: &mut [u64],
-    open: &mut Undecided,
-) {
-    fill_randoms::<R>(lanes, &mut open.randoms);
-    let results = spins.iter_mut().zip(&mut open.words).zip(&open.randoms);
-    for (((surely, maybe), randoms), fields) in results.zip(fields.as_chunks::<64>().0) {
-        let mut excess = [0.0; 64];
-        for spin in 0..64 {
-            excess[spin] = fields[spin] as f32 * gain - rough_logistic(randoms[spin]);
+        fill_randoms::<R>(lanes, &mut open.randoms);
+        let results = spins.iter_mut().zip(&mut open.words).zip(&open.randoms);
+        for (((surely, maybe), randoms), fields) in results.zip(fields.as_chunks::<64>().0) {
+            let mut excess = [0.0; 64];
+            for spin in 0..64 {
+                excess[spin] = fields[spin] as f32 * gain - rough_logistic(randoms[spin]);
+            }
+            *surely = bits_where::<R>(|spin| excess[spin] > reach);
+            *maybe = bits_where::<R>(|spin| excess[spin] > -reach);
         }
-        *surely = bits_where::<R>(|spin| excess[spin] > reach);
-        *maybe = bits_where::<R>(|spin| excess[spin] > -reach);
     }
 }
 
@@ -95,14 +75,9 @@ kernel! {
 kernel! {
     /// Sets bit i where hᵢ > 0 and clears it where hᵢ < 0. There are 64 fields for each word.
     pub fn quench[F: Field](fields: &[F], spins: &mut [u64]), with R {
-        quench_with::<R, F>(fields, spins)
-    }
-}
-
-#[inline(always)]
-fn quench_with<R: Register, F: Field>(fields: &[F], spins: &mut [u64]) {
-    for (word, fields) in spins.iter_mut().zip(fields.as_chunks::<64>().0) {
-        *word |= bits_where::<R>(|spin| fields[spin] > F::default());
-        *word &= !bits_where::<R>(|spin| fields[spin] < F::default());
+        for (word, fields) in spins.iter_mut().zip(fields.as_chunks::<64>().0) {
+            *word |= bits_where::<R>(|spin| fields[spin] > F::default());
+            *word &= !bits_where::<R>(|spin| fields[spin] < F::default());
+        }
     }
 }

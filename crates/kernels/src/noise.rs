@@ -1,5 +1,7 @@
 //! The random thresholds of the heat bath, with no call to `exp` or `log`.
 
+use std::hint::black_box;
+
 use wide::bytemuck::cast_mut;
 
 use crate::Lanes;
@@ -72,21 +74,18 @@ pub(crate) fn fill_randoms<R: Register>(lanes: &mut Lanes, randoms: &mut [[u32; 
 
 /// In three passes, since the processor cannot look far enough ahead to overlap whole logarithms.
 #[inline(always)]
-pub(crate) fn fill_noise<R: Register>(lanes: &mut Lanes, noise: &mut [[f32; 64]]) {
-    let (mut randoms, mut zs) = ([[0; 64]; 4], [[0.0; 64]; 4]);
-    for noise in noise.chunks_mut(4) {
-        fill_randoms::<R>(lanes, &mut randoms[..noise.len()]);
-        let (noise, zs) = (noise.as_flattened_mut(), zs.as_flattened_mut());
-        for ((noise, z), &random) in noise.iter_mut().zip(&mut *zs).zip(randoms.as_flattened()) {
-            (*noise, *z) = reduce(random);
-        }
-        noise.iter_mut().zip(zs).for_each(|(noise, z)| *noise = add_series(*noise, *z));
+pub(crate) fn fill_noise<R: Register>(lanes: &mut Lanes, noise: &mut [f32; 64]) {
+    let (mut randoms, mut zs) = ([[0; 64]], [0.0; 64]);
+    fill_randoms::<R>(lanes, &mut randoms);
+    for (place, &random) in black_box(&randoms)[0].iter().enumerate() {
+        (noise[place], zs[place]) = reduce(random);
     }
+    noise.iter_mut().zip(black_box(&zs)).for_each(|(noise, &z)| *noise = add_series(*noise, z));
 }
 
 kernel! {
-    /// The next thresholds for 2βh.
-    pub fn logistic_noise(lanes: &mut Lanes, noise: &mut [[f32; 64]]), with R {
+    /// The next 64 thresholds for 2βh.
+    pub fn logistic_noise(lanes: &mut Lanes, noise: &mut [f32; 64]), with R {
         fill_noise::<R>(lanes, noise)
     }
 }

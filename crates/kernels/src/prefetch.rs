@@ -1,10 +1,4 @@
-/// Starts to fetch as much memory again as `items` take, from just after them. It is only a hint, for reads whose
-/// order the processor cannot guess.
-#[inline(always)]
-pub fn fetch_after<T>(items: &[T]) {
-    fetch(items.as_ptr_range().end, items.len());
-}
-
+/// Starts to fetch some items. It is only a hint, for reads whose order the processor cannot guess.
 #[inline(always)]
 pub fn fetch<T>(first: *const T, count: usize) {
     #[cfg(target_arch = "x86_64")]

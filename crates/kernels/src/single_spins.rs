@@ -22,14 +22,14 @@ impl Drive {
 }
 
 /// One chain on a block of up to 64 spins.
-pub struct Turn<'a, F> {
+pub struct Turn<F> {
     pub spins: u64,
     /// The sum of all the network's spins.
     pub total: i32,
     pub drive: Drive,
     /// Below 2³⁰ in size if they have 32 bits.
-    pub fields: &'a [F; 64],
-    pub thresholds: &'a [f32; 64],
+    pub fields: [F; 64],
+    pub thresholds: [f32; 64],
 }
 
 /// Chains whose flips are interleaved.
@@ -38,27 +38,23 @@ const TOGETHER: usize = 16;
 kernel! {
     /// Updates each chain's spins in order. `doubled` holds twice the couplings among them, a row for each.
     pub fn update_in_turn[F: Field](doubled: &[[F; 64]], turns: &mut [Turn<F>]), with R {
-        update::<R, F>(doubled, turns)
-    }
-}
-
-#[inline(always)]
-fn update<R: Register, F: Field>(doubled: &[[F; 64]], turns: &mut [Turn<F>]) {
-    if F::BITS > 32 || turns.iter().any(|turn| turn.drive.mean != 0.0) {
-        for turn in turns {
-            one_by_one(doubled, turn);
+        let has_gaps = |turn: &Turn<F>| F::BITS <= 32 && turn.drive.mean == 0.0;
+        for turns in turns.chunks_mut(TOGETHER).flat_map(|turns| turns.chunk_by_mut(|a, b| has_gaps(a) == has_gaps(b))) {
+            if !has_gaps(&turns[0]) {
+                for turn in turns {
+                    one_by_one(doubled, turn);
+                }
+                continue;
+            }
+            let mut gaps = [const { MaybeUninit::uninit() }; TOGETHER];
+            for (gaps, turn) in gaps.iter_mut().zip(&*turns) {
+                gaps.write(Gaps::of(turn));
+            }
+            // SAFETY: these have just been written.
+            let gaps = unsafe { std::slice::from_raw_parts_mut(gaps.as_mut_ptr().cast::<Gaps>(), turns.len()) };
+            flip_to_flip::<R, F, 0>(doubled, gaps, turns);
+            flip_to_flip::<R, F, 1>(doubled, gaps, turns);
         }
-        return;
-    }
-    for turns in turns.chunks_mut(TOGETHER) {
-        let mut gaps = [const { MaybeUninit::uninit() }; TOGETHER];
-        for (gaps, turn) in gaps.iter_mut().zip(&*turns) {
-            gaps.write(Gaps::of(turn));
-        }
-        // SAFETY: these have just been written.
-        let gaps = unsafe { std::slice::from_raw_parts_mut(gaps.as_mut_ptr().cast::<Gaps>(), turns.len()) };
-        flip_to_flip::<R, F, 0>(doubled, gaps, turns);
-        flip_to_flip::<R, F, 1>(doubled, gaps, turns);
     }
 }
 
@@ -70,7 +66,7 @@ fn signed<F: Field>(value: F, mask: F) -> F {
 
 #[inline(always)]
 fn one_by_one<F: Field>(doubled: &[[F; 64]], turn: &mut Turn<F>) {
-    let (mut fields, mut total) = (*turn.fields, turn.total);
+    let (mut fields, mut total) = (turn.fields, turn.total);
     for (index, row) in doubled.iter().take(64).enumerate() {
         let spin = 2 * (turn.spins >> index & 1) as i32 - 1;
         if (turn.drive.on(fields[index], total - spin) > turn.thresholds[index]) != (spin > 0) {

@@ -54,7 +54,7 @@ fn unpack(words: &[u64]) -> Vec<bool> {
 
 fn noise(isa: Isa, lanes: &mut Lanes, words: usize) -> Vec<[f32; 64]> {
     let mut noise = vec![[0.0; 64]; words];
-    logistic_noise(isa, lanes, &mut noise);
+    noise.iter_mut().for_each(|noise| logistic_noise(isa, lanes, noise));
     noise
 }
 
@@ -113,8 +113,8 @@ fn single_spins() {
                 spins: spins[chain],
                 total: 12,
                 drive,
-                fields: &fields[chain],
-                thresholds: &thresholds[chain],
+                fields: fields[chain],
+                thresholds: thresholds[chain],
             };
             let mut turns: Vec<_> = (0..chains).map(turn).collect();
             update_in_turn(isa, &doubled, &mut turns);

@@ -26,6 +26,7 @@ impl Matrix {
         let Some(length) = changes.first().map(|change| change.sums.len()) else { return };
         let fitting = |limit: i32| (limit as u32 / self.bound) as usize;
         let columns = length.min(self.columns().next_multiple_of(32).saturating_sub(first));
+        assert!(columns.is_multiple_of(32));
         let plan = |run: usize| Plan { rows: self.rows(), stride: self.stride(), first, columns, shift, run };
         let (tiny, short, long) = (fitting(i8::MAX.into()), fitting(i16::MAX.into()), fitting(i32::MAX));
         match &self.entries {
@@ -51,16 +52,11 @@ struct Plan {
 }
 
 impl Plan {
-    /// Rows are read without a check each.
+    /// Where a row's entry in some column of the sums is. One comparison spares a check of each load.
     #[inline(always)]
-    fn check<F>(&self, changes: &[Change<F>]) {
-        let mut highest = 0;
-        for change in changes {
-            for rows in [change.plus, change.minus] {
-                rows.iter().for_each(|&row| highest = highest.max(row));
-            }
-        }
-        assert!((highest as usize) < self.rows && self.columns.is_multiple_of(32));
+    fn entry<T>(&self, entries: &[T], row: u32, column: usize) -> *const T {
+        assert!((row as usize) < self.rows);
+        entries.as_ptr().wrapping_add(self.first + column).wrapping_add(row as usize * self.stride)
     }
 }
 
@@ -75,7 +71,6 @@ fn next_run<'a>((plus, minus): &mut (&'a [u32], &'a [u32]), count: usize) -> (&'
 
 kernel! {
     fn add[T: Copy + Into<i64>, Partial: Field, F: Field](entries: &[T], plan: Plan, changes: &mut [Change<F>], zero: Partial), with R {
-        plan.check(changes);
         let mut first = 0;
         while first < plan.columns {
             first += match (plan.columns - first).min(8 * R::BYTES / size_of::<Partial>()) {
@@ -97,9 +92,8 @@ fn add_tile<T: Copy + Into<i64>, Partial: Field, F: Field, const WIDTH: usize>(
     changes: &mut [Change<F>],
     zeros: [Partial; WIDTH],
 ) -> usize {
-    let corner = entries[plan.first + first..].as_ptr();
-    // SAFETY: the plan checked the rows, and a tile ends within a row's padding.
-    let part = |row: u32| unsafe { &*corner.add(row as usize * plan.stride).cast::<[T; WIDTH]>() };
+    // SAFETY: a tile ends within a row's padding.
+    let part = |row: u32| unsafe { &*plan.entry(entries, row, first).cast::<[T; WIDTH]>() };
     for change in changes {
         let mut left = (change.plus, change.minus);
         while !left.0.is_empty() || !left.1.is_empty() {

@@ -12,10 +12,9 @@ const AHEAD: usize = 12;
 
 kernel! {
     pub(super) fn add_small[F: Field](entries: &[i8], plan: Plan, changes: &mut [Change<F>]), with R {
-        plan.check(changes);
         let mut first = 0;
         while first < plan.columns {
-            // SAFETY: `R` is this function's instruction set, and the plan has been checked.
+            // SAFETY: `R` is this function's instruction set, and the tile ends within the plan's columns.
             first += unsafe {
                 match (plan.columns - first) / R::BYTES {
                     4.. => add_tile::<R, F, 4>(entries, plan, first, changes),
@@ -29,7 +28,7 @@ kernel! {
 }
 
 /// # Safety
-/// The processor must have `R`'s instruction set, and `WIDTH` registers from `first` must be within every row named.
+/// The processor must have `R`'s instruction set, and `WIDTH` registers from `first` must be within the plan's columns.
 #[inline(always)]
 unsafe fn add_tile<R: Register, F: Field, const WIDTH: usize>(
     entries: &[i8],
@@ -37,8 +36,7 @@ unsafe fn add_tile<R: Register, F: Field, const WIDTH: usize>(
     first: usize,
     changes: &mut [Change<F>],
 ) -> usize {
-    let corner = entries[plan.first + first..].as_ptr();
-    let part = |row: u32| corner.wrapping_add(row as usize * plan.stride);
+    let part = |row: u32| plan.entry(entries, row, first);
     let fetch_ahead = |rows: &[u32], place: usize| {
         if let Some(&row) = rows.get(place + AHEAD) {
             fetch(part(row), WIDTH * R::BYTES);

@@ -31,30 +31,25 @@ fn length_of(values: &[i32]) -> f64 {
 kernel! {
     /// Moves what digits can express from `rest` to `reached`. Their Euclidean length is at most `room`.
     pub fn round(rest: &mut [i32], reached: &mut [i32], room: f64) -> Digits, with R {
-        round_for::<R>(rest, reached, room)
+        // Rounding moves each digit by little more than a half.
+        let for_length = length_of(rest) / (room - 0.51 * (rest.len() as f64).sqrt());
+        let for_largest = f64::from(rest.iter().map(|value| value.unsigned_abs()).max().unwrap_or(0)) / 127.0;
+        // A multiple of a factor that all share leaves no rest when they are small.
+        let shared = 1 << rest.iter().fold(1 << 16, |any, value| any | value).trailing_zeros();
+        let step =
+            ((for_length.max(for_largest) / f64::from(shared)).ceil().max(1.0) as i32).saturating_mul(shared);
+        let (inverse, mut digits, mut sum) = (1.0 / step as f32, vec![0_i8; rest.len()], 0);
+        for ((digit, rest), reached) in digits.iter_mut().zip(rest).zip(reached) {
+            // Adding 1.5 × 2²³ leaves the nearest whole number in the low bits.
+            let whole = (*rest as f32 * inverse + 12_582_912.0).to_bits() as i32 - 0x4b40_0000;
+            let taken = whole.wrapping_mul(step);
+            (*digit, *rest, *reached) = (whole as i8, rest.wrapping_sub(taken), reached.wrapping_add(taken));
+            sum += whole;
+        }
+        let mut words = vec![0; digits.len() / R::GROUP];
+        for (word, digits) in words.iter_mut().zip(digits.chunks_exact(R::GROUP)) {
+            *word = R::word(digits);
+        }
+        Digits { step, sum, words }
     }
-}
-
-#[inline(always)]
-fn round_for<T: Tile>(rest: &mut [i32], reached: &mut [i32], room: f64) -> Digits {
-    // Rounding moves each digit by little more than a half.
-    let for_length = length_of(rest) / (room - 0.51 * (rest.len() as f64).sqrt());
-    let for_largest = f64::from(rest.iter().map(|value| value.unsigned_abs()).max().unwrap_or(0)) / 127.0;
-    // A multiple of a factor that all share leaves no rest when they are small.
-    let shared = 1 << rest.iter().fold(1 << 16, |any, value| any | value).trailing_zeros();
-    let step =
-        ((for_length.max(for_largest) / f64::from(shared)).ceil().max(1.0) as i32).saturating_mul(shared);
-    let (inverse, mut digits, mut sum) = (1.0 / step as f32, vec![0_i8; rest.len()], 0);
-    for ((digit, rest), reached) in digits.iter_mut().zip(rest).zip(reached) {
-        // Adding 1.5 × 2²³ leaves the nearest whole number in the low bits.
-        let whole = (*rest as f32 * inverse + 12_582_912.0).to_bits() as i32 - 0x4b40_0000;
-        let taken = whole.wrapping_mul(step);
-        (*digit, *rest, *reached) = (whole as i8, rest.wrapping_sub(taken), reached.wrapping_add(taken));
-        sum += whole;
-    }
-    let mut words = vec![0; digits.len() / T::GROUP];
-    for (word, digits) in words.iter_mut().zip(digits.chunks_exact(T::GROUP)) {
-        *word = T::word(digits);
-    }
-    Digits { step, sum, words }
 }

@@ -156,31 +156,20 @@ kernel! {
 kernel! {
     /// Some columns in tiles, each entry as entry/2^`shift` + `offset`.
     pub fn pack(entries: &[i8], stride: usize, columns: Range<usize>, shift: u32, offset: i32) -> Vec<u8>, with R {
-        pack_for::<R>(entries, stride, columns, shift, offset)
-    }
-}
-
-#[inline(always)]
-fn pack_for<T: Tile>(
-    entries: &[i8],
-    stride: usize,
-    columns: Range<usize>,
-    shift: u32,
-    offset: i32,
-) -> Vec<u8> {
-    let mut bytes = vec![0; (entries.len() / stride).next_multiple_of(TILE) * columns.len()];
-    for (rows, tile) in entries.chunks(TILE * stride).zip(bytes.chunks_exact_mut(TILE * columns.len())) {
-        for (place, row) in rows.chunks_exact(stride).enumerate() {
-            let groups = row[columns.clone()].chunks_exact(T::GROUP);
-            for (entries, bytes) in groups.zip(tile.chunks_exact_mut(TILE * T::GROUP)) {
-                let bytes = &mut bytes[place * T::GROUP..][..T::GROUP];
-                bytes.iter_mut().zip(entries).for_each(|(byte, &entry)| *byte = entry as u8);
+        let mut bytes = vec![0; (entries.len() / stride).next_multiple_of(TILE) * columns.len()];
+        for (rows, tile) in entries.chunks(TILE * stride).zip(bytes.chunks_exact_mut(TILE * columns.len())) {
+            for (place, row) in rows.chunks_exact(stride).enumerate() {
+                let groups = row[columns.clone()].chunks_exact(R::GROUP);
+                for (entries, bytes) in groups.zip(tile.chunks_exact_mut(TILE * R::GROUP)) {
+                    let bytes = &mut bytes[place * R::GROUP..][..R::GROUP];
+                    bytes.iter_mut().zip(entries).for_each(|(byte, &entry)| *byte = entry as u8);
+                }
             }
+            tile.iter_mut()
+                .for_each(|byte| *byte = ((*byte as i8 >> (shift % 8)) as u8).wrapping_add(offset as u8));
         }
-        tile.iter_mut()
-            .for_each(|byte| *byte = ((*byte as i8 >> (shift % 8)) as u8).wrapping_add(offset as u8));
+        bytes
     }
-    bytes
 }
 
 kernel! {

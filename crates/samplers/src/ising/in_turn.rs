@@ -1,12 +1,10 @@
 //! One spin after another.
 
-use hebbflow_kernels::{Field, Lanes, Turn, fetch_after, logistic_noise, update_in_turn};
+use hebbflow_kernels::{Field, Turn, logistic_noise, update_in_turn};
 use hebbflow_model::Layer;
 
 use super::{Network, Walker};
-
-/// Thresholds are cheaper when several blocks have theirs drawn together.
-const BLOCKS_DRAWN: usize = 4;
+use crate::ensemble::Chain;
 
 /// At T = 0, what the drive must exceed for the spin to be up afterwards: a zero field keeps it.
 fn cold_threshold(is_up: bool) -> f32 {
@@ -42,59 +40,43 @@ impl<F: Field> Network<'_, F> {
         self.trace = self.diagonal.iter().map(|&own| i128::from(own.into())).sum();
     }
 
-    /// What the drive on each spin of some words must exceed for it to be up afterwards.
-    pub(super) fn thresholds(
-        &self,
-        temperature: f64,
-        lanes: &mut Lanes,
-        words: &[u64],
-        thresholds: &mut [[f32; 64]],
-    ) {
-        if temperature > 0.0 {
-            return logistic_noise(self.isa, lanes, &mut thresholds[..words.len()]);
-        }
-        for (thresholds, word) in thresholds.iter_mut().zip(words) {
+    /// What the drive on each spin of a word must exceed for it to be up afterwards.
+    pub(super) fn thresholds(&self, chain: &mut Chain, word: u64, thresholds: &mut [f32; 64]) {
+        if chain.temperature == 0.0 {
             *thresholds = std::array::from_fn(|place| cold_threshold(word >> place & 1 == 1));
+        } else {
+            logistic_noise(self.isa, &mut chain.stream.lanes, thresholds);
         }
     }
 
     /// One layer, first spin to last. Within a block of 64 only the block's fields follow each flip; the rest
     /// catch up after it, for all chains while its rows are in cache.
     pub(super) fn update_in_order(&self, walkers: &mut [&mut Walker<F>]) {
-        let mut totals: Vec<_> = walkers.iter().map(|walker| walker.chain.spins[0].total()).collect();
-        let drives: Vec<_> = walkers.iter().map(|walker| self.drive(walker.chain.temperature)).collect();
-        let mut thresholds = vec![[[0.0; 64]; BLOCKS_DRAWN]; walkers.len()];
+        let turn = |Walker { chain, .. }: &Walker<F>| Turn {
+            spins: 0,
+            total: chain.spins[0].total(),
+            drive: self.drive(chain.temperature),
+            fields: [F::default(); 64],
+            thresholds: [0.0; 64],
+        };
+        let mut turns: Vec<_> = walkers.iter().map(|walker| turn(walker)).collect();
         for (index, doubled) in self.doubled.chunks(64).enumerate() {
             self.find_fields(walkers, Layer::Sigma, 64 * index..64 * index + doubled.len());
-            let mut turns = Vec::with_capacity(walkers.len());
-            for (((walker, thresholds), &total), &drive) in
-                walkers.iter_mut().zip(&mut thresholds).zip(&totals).zip(&drives)
-            {
-                let Walker { chain, messages, fields, .. } = &mut **walker;
-                let words = &chain.spins[0].words()[index..];
-                if index % BLOCKS_DRAWN == 0 {
-                    let words = &words[..words.len().min(BLOCKS_DRAWN)];
-                    self.thresholds(chain.temperature, &mut chain.stream.lanes, words, thresholds);
-                }
-                let fields = &self.fields(messages, fields, Layer::Sigma).as_chunks().0[index];
-                turns.push(Turn {
-                    spins: words[0],
-                    total,
-                    drive,
-                    fields,
-                    thresholds: &thresholds[index % BLOCKS_DRAWN],
-                });
+            for (walker, turn) in walkers.iter_mut().zip(&mut turns) {
+                turn.spins = walker.chain.spins[0].words()[index];
+                turn.fields =
+                    self.fields(&walker.messages, &walker.fields, Layer::Sigma).as_chunks().0[index];
+                self.thresholds(&mut walker.chain, turn.spins, &mut turn.thresholds);
             }
             update_in_turn(self.isa, doubled, &mut turns);
-            let afters: Vec<_> = turns.into_iter().map(|turn| turn.spins).collect();
-            for ((walker, total), after) in walkers.iter_mut().zip(&mut totals).zip(afters) {
-                let before = walker.chain.spins[0].words()[index];
-                walker.chain.spins[0].edit(|words| words[index] = after);
-                walker.flips.between(&[before], &[after], 64 * index);
-                *total += 2 * (walker.flips.up.len() as i32 - walker.flips.down.len() as i32);
+            for (Walker { chain, flips, .. }, turn) in
+                walkers.iter_mut().map(|walker| &mut **walker).zip(&mut turns)
+            {
+                flips.between(&chain.spins[0].words()[index..=index], &[turn.spins], 64 * index);
+                chain.spins[0].edit(|words| words[index] = turn.spins);
+                turn.total += 2 * (flips.up.len() as i32 - flips.down.len() as i32);
             }
             self.follow(walkers, Layer::Sigma);
-            fetch_after(doubled);
         }
     }
 
@@ -109,14 +91,9 @@ impl<F: Field> Network<'_, F> {
             let word = turns.iter().rev().fold(0, |word, &(layer, site)| {
                 word << 1 | u64::from(walker.chain.spins[layer.index()].is_up(site))
             });
-            let mut thresholds = [[0.0; 64]];
-            self.thresholds(
-                walker.chain.temperature,
-                &mut walker.chain.stream.lanes,
-                &[word],
-                &mut thresholds,
-            );
-            for (&(layer, site), threshold) in turns.iter().zip(thresholds[0]) {
+            let mut thresholds = [0.0; 64];
+            self.thresholds(&mut walker.chain, word, &mut thresholds);
+            for (&(layer, site), threshold) in turns.iter().zip(thresholds) {
                 let (rows, spin) =
                     (&self.couplings.rows[layer.index()], walker.chain.spins[layer.index()].sign(site));
                 let source = self.weighted(&walker.messages, layer);

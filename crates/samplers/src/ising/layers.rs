@@ -36,11 +36,12 @@ impl<F: Field> Network<'_, F> {
         let (fields, drive) = (self.fields(messages, fields, layer), self.drive(chain.temperature));
         if drive.mean != 0.0 || drive.bias != 0.0 {
             let before = chain.spins[layer.index()].clone();
-            let (total, mut thresholds) = (before.total(), vec![[0.0; 64]; before.words().len()]);
-            self.thresholds(chain.temperature, &mut chain.stream.lanes, before.words(), &mut thresholds);
+            let (total, mut thresholds) = (before.total(), [0.0; 64]);
             for (site, &field) in fields[..before.size()].iter().enumerate() {
-                if (drive.on(field, total - before.sign(site)) > thresholds.as_flattened()[site])
-                    != before.is_up(site)
+                if site % 64 == 0 {
+                    self.thresholds(chain, before.words()[site / 64], &mut thresholds);
+                }
+                if (drive.on(field, total - before.sign(site)) > thresholds[site % 64]) != before.is_up(site)
                 {
                     chain.spins[layer.index()].flip(site);
                 }
