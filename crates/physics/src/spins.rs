@@ -92,8 +92,15 @@ impl Spins {
 
     /// The spins that are up and those that are down, as if each had just turned so from zero.
     pub fn sides(&self) -> Flips {
-        let (up, down) = (0..self.size as u32).partition(|&site| self.is_up(site as usize));
-        Flips { up, down }
+        let mut flips = Flips::default();
+        flips.between(&self.opposite().words, &self.words, 0);
+        flips
+    }
+
+    pub fn opposite(&self) -> Spins {
+        let mut opposite = self.clone();
+        opposite.edit(|words| words.iter_mut().for_each(|word| *word = !*word));
+        opposite
     }
 
     /// Σ σᵢ.

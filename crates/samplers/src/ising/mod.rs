@@ -96,7 +96,8 @@ impl<'a, F: Field> Ising<'a, F> {
         if couplings.rows.len() == 1 {
             network.find_couplings_within_blocks();
         }
-        let walkers = chains.into_iter().map(|chain| network.walker(chain)).collect();
+        let mut walkers: Vec<_> = chains.into_iter().map(|chain| network.walker(chain)).collect();
+        network.find_messages(&mut walkers.iter_mut().collect::<Vec<_>>());
         Ising { network, schedule: *schedule, walkers, _thread: Taken::new() }
     }
 }
@@ -104,13 +105,7 @@ impl<'a, F: Field> Ising<'a, F> {
 impl<F: Field> Network<'_, F> {
     fn walker(&self, chain: Chain) -> Walker<F> {
         let zeros = |length: usize| vec![F::default(); length.next_multiple_of(64)];
-        let mut messages = Vec::new();
-        for (rows, spins) in self.couplings.rows.iter().zip(&chain.spins) {
-            let Flips { up, down } = spins.sides();
-            let mut message = zeros(rows.stride());
-            rows.add_rows(self.isa, &up, &down, 0, &mut message);
-            messages.push(message);
-        }
+        let messages = self.couplings.rows.iter().map(|rows| zeros(rows.stride())).collect();
         let fields =
             chain.spins.iter().map(|spins| zeros(if self.factored { spins.size() } else { 0 })).collect();
         Walker {
@@ -124,25 +119,45 @@ impl<F: Field> Network<'_, F> {
         }
     }
 
+    /// Starts the walkers' sums, as if each spin had just turned from zero, a band of rows at a time.
+    fn find_messages(&self, walkers: &mut [&mut Walker<F>]) {
+        for &layer in self.couplings.layers() {
+            let opposites: Vec<_> = walkers.iter().map(|walker| walker.chain.spins[layer.index()].opposite()).collect();
+            let words = self.couplings.size(layer).div_ceil(64);
+            for band in (0..words).step_by(2).map(|first| first..words.min(first + 2)) {
+                for (Walker { chain, flips, .. }, opposite) in walkers.iter_mut().map(|walker| &mut **walker).zip(&opposites) {
+                    let spins = &chain.spins[layer.index()].words()[band.clone()];
+                    flips.between(&opposite.words()[band.clone()], spins, 64 * band.start);
+                }
+                self.add_flips(walkers, layer, 0);
+            }
+        }
+    }
+
     /// Brings the walkers' sums up to date with their `flips`.
     fn follow(&self, walkers: &mut [&mut Walker<F>], layer: Layer) {
+        walkers.iter_mut().for_each(|walker| walker.moved |= !walker.flips.is_empty());
+        self.add_flips(walkers, layer, 1);
+    }
+
+    /// Each flip counts 2^`shift` times.
+    fn add_flips(&self, walkers: &mut [&mut Walker<F>], layer: Layer, shift: u32) {
         let (rows, mut all_flips, mut sums) = (
             &self.couplings.rows[layer.index()],
             Vec::with_capacity(walkers.len()),
             Vec::with_capacity(walkers.len()),
         );
-        for Walker { flips, messages, moved, .. } in
+        for Walker { flips, messages, .. } in
             walkers.iter_mut().map(|walker| &mut **walker).filter(|walker| !walker.flips.is_empty())
         {
             all_flips.push((&flips.up[..], &flips.down[..]));
             sums.push(&mut messages[layer.index()][..]);
-            *moved = true;
         }
         let count = all_flips.iter().map(|(up, down)| up.len() + down.len()).sum::<usize>();
         in_parts(0, &mut sums, count * COST_OF_ADDING, |first, sums| {
             let changes =
                 sums.iter_mut().zip(&all_flips).map(|(sums, &(plus, minus))| Change { plus, minus, sums });
-            rows.add_rows_to_all(self.isa, first, &mut changes.collect::<Vec<_>>(), 1)
+            rows.add_rows_to_all(self.isa, first, &mut changes.collect::<Vec<_>>(), shift)
         });
     }
 
