@@ -4,8 +4,12 @@ mod small;
 
 use self::small::add_small;
 use crate::matrix::Entries;
+use crate::prefetch::fetch;
 use crate::register::Register;
 use crate::{Field, Isa, Matrix};
+
+/// A larger matrix comes from main memory, and then it pays to fetch the next tile of each row ahead.
+const CACHED_BYTES: usize = 12 << 20;
 
 /// Rows to add, rows to take away, and the sums that they go to.
 pub struct Change<'a, F> {
@@ -92,8 +96,14 @@ fn add_tile<T: Copy + Into<i64>, Partial: Field, F: Field, const WIDTH: usize>(
     changes: &mut [Change<F>],
     zeros: [Partial; WIDTH],
 ) -> usize {
-    // SAFETY: a tile ends within a row's padding.
-    let part = |row: u32| unsafe { &*plan.entry(entries, row, first).cast::<[T; WIDTH]>() };
+    let part = |row: u32| {
+        let part = plan.entry(entries, row, first);
+        if size_of_val(entries) > CACHED_BYTES {
+            fetch(part.wrapping_add(WIDTH), WIDTH);
+        }
+        // SAFETY: a tile ends within a row's padding.
+        unsafe { &*part.cast::<[T; WIDTH]>() }
+    };
     for change in changes {
         let mut left = (change.plus, change.minus);
         while !left.0.is_empty() || !left.1.is_empty() {

@@ -122,10 +122,13 @@ impl<F: Field> Network<'_, F> {
     /// Starts the walkers' sums, as if each spin had just turned from zero, a band of rows at a time.
     fn find_messages(&self, walkers: &mut [&mut Walker<F>]) {
         for &layer in self.couplings.layers() {
-            let opposites: Vec<_> = walkers.iter().map(|walker| walker.chain.spins[layer.index()].opposite()).collect();
+            let opposites: Vec<_> =
+                walkers.iter().map(|walker| walker.chain.spins[layer.index()].opposite()).collect();
             let words = self.couplings.size(layer).div_ceil(64);
             for band in (0..words).step_by(2).map(|first| first..words.min(first + 2)) {
-                for (Walker { chain, flips, .. }, opposite) in walkers.iter_mut().map(|walker| &mut **walker).zip(&opposites) {
+                for (Walker { chain, flips, .. }, opposite) in
+                    walkers.iter_mut().map(|walker| &mut **walker).zip(&opposites)
+                {
                     let spins = &chain.spins[layer.index()].words()[band.clone()];
                     flips.between(&opposite.words()[band.clone()], spins, 64 * band.start);
                 }
