@@ -295,7 +295,7 @@ fn one_sample_has_the_error_of_its_chain() {
 #[test]
 fn probes_that_are_built_from_earlier_ones_equal_those_built_from_nothing() {
     let project = Project::ran(
-        "[stages.data]\nkind = 'dataset'\nN = 200\nK = 12\nr = [0.07, 0.09]\nM = { search = [500, 50_000], scale = 'log' }\nsamples = 6\n\
+        "[stages.data]\nkind = 'dataset'\nN = 200\nK = 12\nr = [0.06, 0.07]\nM = { search = [500, 50_000], scale = 'log' }\nsamples = 6\n\
          [stages.net]\nkind = 'coupling'\ninput = 'data'\nrule = 'unsupervised'\n\
          cases = [{ label = 'plain' }, { label = 'linked', links = [{ from = 1, to = 2, weight = 0.5 }] }]\n\
          [stages.step]\nkind = 'one-step'\ninput = 'net'\n\

@@ -105,3 +105,13 @@ fn another_seed_passes_with_its_other_probes_but_a_lost_search_fails() {
         json["changes"].as_array().unwrap().iter().filter(|change| change["stage"] == "recall").collect();
     assert!(!in_recall.is_empty() && in_recall.iter().all(|change| change["change"] == "lost row"));
 }
+
+#[test]
+fn a_search_along_another_axis_hides_no_probe() {
+    let other = "[stages.poor]\nkind = 'dataset'\nN = 60\nK = 3\nM = [8, 30]\nr = { search = [0.01, 1], scale = 'log' }\nsamples = 16\n\
+                 [stages.net]\nkind = 'coupling'\ninput = 'poor'\nrule = 'supervised'\n[stages.step]\nkind = 'one-step'\ninput = 'net'\n\
+                 [stages.poorest]\nkind = 'threshold'\ninput = 'step'\nalong = 'r'\ny = 'm_sigma'\nlevel = 0.7\n";
+    let project = Project::ran(&format!("{SEARCH}\n{other}"));
+    project.run(&["--set", "poor.r={ search = [0.05, 1], scale = 'log' }", "--out", "later"]).ok();
+    project.call(&["diff", "results/p", "later", "--json"]).exits(0, &["lost probe"]);
+}

@@ -147,10 +147,10 @@ fn compare_tables(
 
     let mut unmatched = BTreeMap::<Record, VecDeque<usize>>::new();
     (0..new.rows).for_each(|row| unmatched.entry(new.key(&axes, row)).or_default().push_back(row));
-    let search = search(old, new, &axes, folder);
-    let part = |table: &Written, row: usize| match &search {
-        Some(search) if search.groups.contains(&table.key(&search.group_columns, row)) => Part::Probe,
-        _ => Part::Row,
+    let searches = searches(old, new, &axes, folder);
+    let part = |table: &Written, row: usize| {
+        let asked = |search: &Search| search.groups.contains(&table.key(&search.group_columns, row));
+        if searches.iter().any(asked) { Part::Probe } else { Part::Row }
     };
     let (shown, mut pairs) = (distinguishing([old, new], &axes), Vec::new());
     for row in 0..old.rows {
@@ -213,10 +213,10 @@ struct Search {
     groups: BTreeSet<Record>,
 }
 
-/// An axis counts as searched if a threshold in the folder looks along it, unless it is plainly a grid: the same in
-/// each of several groups, before and after.
-fn search(old: &Written, new: &Written, axes: &[Name], folder: &Folder) -> Option<Search> {
-    folder.values().find_map(|threshold| {
+/// An axis counts as searched if a threshold on this table's groups looks along it, unless it is plainly a grid: the
+/// same in each of several groups, before and after.
+fn searches(old: &Written, new: &Written, axes: &[Name], folder: &Folder) -> Vec<Search> {
+    let search = |threshold: &Written| {
         let along = threshold.constant("along")?.text()?;
         let axis = *axes.iter().find(|&&axis| axis == along && threshold.outputs.contains(&axis))?;
         let group_columns: Vec<_> =
@@ -225,6 +225,8 @@ fn search(old: &Written, new: &Written, axes: &[Name], folder: &Folder) -> Optio
         let is_grid =
             [&before, &after].iter().all(|probes| probes.values().collect::<BTreeSet<_>>().len() == 1);
         let groups: BTreeSet<_> = before.keys().filter(|group| after.contains_key(*group)).cloned().collect();
-        (!is_grid || groups.len() == 1).then_some(Search { group_columns, groups })
-    })
+        let is_below = (0..threshold.rows).all(|row| after.contains_key(&threshold.key(&group_columns, row)));
+        (is_below && (!is_grid || groups.len() == 1)).then_some(Search { group_columns, groups })
+    };
+    folder.values().filter_map(search).collect()
 }
