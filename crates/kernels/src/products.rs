@@ -22,11 +22,13 @@ impl Matrix {
         results: &mut [&mut [F]],
     ) {
         let (stride, span) = (self.stride(), self.span(&rows));
-        // 32-bit sums may wrap only if the result has 32 bits too.
-        let headroom =
-            (i32::MAX as u64 / (u64::from(self.bound) * self.columns().max(1) as u64)).checked_ilog2();
-        let bits = if F::BITS <= 32 { 16 } else { headroom.map_or(0, |bits| 16.min(bits + 1)) };
+        let bits = self.limb_bits::<F>();
         match &self.entries {
+            // One vector would not repay the widening of a band.
+            Entries::Narrow(_) if bits >= 6 && vectors.len() == 1 => {
+                let all: Vec<_> = (rows.start as u32..rows.end as u32).collect();
+                results[0][..all.len()].copy_from_slice(&self.some_products(isa, &all, vectors[0]))
+            }
             Entries::Narrow(entries) if bits >= 6 => {
                 by_limbs(isa, &entries[span], stride, bits, vectors, results)
             }
@@ -39,11 +41,18 @@ impl Matrix {
         }
     }
 
+    /// How much of a vector's entries can be multiplied at once. 32-bit sums may wrap only if the result has 32 bits too.
+    fn limb_bits<F: Field>(&self) -> u32 {
+        let headroom =
+            (i32::MAX as u64 / (u64::from(self.bound) * self.columns().max(1) as u64)).checked_ilog2();
+        if F::BITS <= 32 { 16 } else { headroom.map_or(0, |bits| 16.min(bits + 1)) }
+    }
+
     /// Some rows times one vector, in the order given.
     pub fn some_products<F: Field>(&self, isa: Isa, rows: &[u32], vector: &[F]) -> Vec<F> {
         match &self.entries {
-            Entries::Narrow(entries) if F::BITS == 32 => {
-                chosen_rows(isa, entries, rows, &vector[..self.stride()])
+            Entries::Narrow(entries) if self.limb_bits::<F>() >= 6 => {
+                chosen_rows(isa, entries, rows, self.limb_bits::<F>(), &vector[..self.stride()])
             }
             _ => rows.iter().map(|&row| self.product(isa, row as usize, vector)).collect(),
         }
@@ -60,12 +69,15 @@ impl Matrix {
 kernel! {
     /// Σ aᵢbᵢ, which must fit in twice the bits of `F`.
     pub fn sum_of_products[F: Field](a: &[F], b: &[F]) -> i128 {
-        let pairs = a.iter().zip(b).map(|(&a, &b)| (a.into(), b.into()));
-        if F::BITS <= 32 {
-            pairs.map(|(a, b)| a * b).fold(0, i64::wrapping_add).into()
-        } else {
-            pairs.map(|(a, b)| i128::from(a) * i128::from(b)).sum()
+        let (mut narrow, mut wide) = (0_i64, 0);
+        for (&a, &b) in a.iter().zip(b) {
+            if F::BITS <= 32 {
+                narrow = narrow.wrapping_add(a.into() * b.into());
+            } else {
+                wide += i128::from(a.into()) * i128::from(b.into());
+            }
         }
+        wide + i128::from(narrow)
     }
 }
 
@@ -84,12 +96,12 @@ kernel! {
 }
 
 kernel! {
-    fn chosen_rows[F: Field](entries: &[i8], rows: &[u32], vector: &[F]) -> Vec<F>, with R {
+    fn chosen_rows[F: Field](entries: &[i8], rows: &[u32], bits: u32, vector: &[F]) -> Vec<F>, with R {
         let Some(last) = rows.len().checked_sub(1) else { return Vec::new() };
         let (stride, mut results) = (vector.len(), vec![F::default(); rows.len().next_multiple_of(4)]);
         let row = |place: usize| entries[rows[place.min(last)] as usize * stride..][..stride].as_ptr();
         (0..AHEAD).for_each(|place| fetch(row(place), stride));
-        let (limbs, digits) = split(&[vector], stride, 16);
+        let (limbs, digits) = split(&[vector], stride, bits);
         for (limb, digits) in limbs.iter().zip(digits.chunks_exact(stride)) {
             for (first, results) in (0..).step_by(4).zip(results.as_chunks_mut::<4>().0) {
                 (first..first + 4).for_each(|place| fetch(row(place + AHEAD), stride));

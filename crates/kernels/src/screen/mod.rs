@@ -12,7 +12,7 @@ pub use digits::Digits;
 use tiles::TILE;
 
 use crate::matrix::Entries;
-use crate::{Isa, Matrix};
+use crate::{Field, Isa, Matrix};
 
 /// Twice this, times a digit, times the two terms of a pair, fits in 16 bits.
 const LARGEST_ENTRY: i32 = 64;
@@ -30,6 +30,8 @@ pub struct Screen {
     unit: i32,
     /// What was then added, so that none is negative.
     offset: i32,
+    /// The Euclidean length of the longest row.
+    longest_row: f64,
     slabs: Vec<Slab>,
 }
 
@@ -87,7 +89,8 @@ impl Screen {
                 / f64::from(1 << shift)
         };
         let columns = matrix.columns().next_multiple_of(16);
-        let largest_sum = longest_row(0..columns) * DIGIT_SIZE * (columns as f64).sqrt();
+        let longest = longest_row(0..columns);
+        let largest_sum = longest * DIGIT_SIZE * (columns as f64).sqrt();
         let width =
             columns.div_ceil((largest_sum / f64::from(i16::MAX)).ceil() as usize).next_multiple_of(16);
         let slab = |first: usize| {
@@ -96,7 +99,20 @@ impl Screen {
             Slab { longest_row: longest_row(columns.clone()), columns, bytes }
         };
         let slabs = (0..columns).step_by(width).map(slab).collect();
-        Some(Screen { isa, rows: matrix.rows(), unit: 1 << shift, offset, slabs })
+        Some(Screen {
+            isa,
+            rows: matrix.rows(),
+            unit: 1 << shift,
+            offset,
+            longest_row: longest * f64::from(1 << shift),
+            slabs,
+        })
+    }
+
+    /// Whether a vector and its products are sure to be below 2³⁰, as estimates need.
+    pub fn can_take<F: Field>(&self, vector: &[F]) -> bool {
+        let squares: f64 = vector.iter().map(|value| f64::from(value.to_f32() * value.to_f32())).sum();
+        self.longest_row * squares.sqrt() < 1e9
     }
 
     /// The most that an estimate's products are off: |x·rest| ≤ ‖x‖ ‖rest‖, slab by slab.

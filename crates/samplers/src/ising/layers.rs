@@ -13,12 +13,12 @@ impl<F: Field> Network<'_, F> {
         };
         let befores: Vec<_> = layers.iter().map(|&layer| before(layer, walkers)).collect();
         for &layer in layers {
-            let screen = || self.couplings.rows[layer.index()].screen();
+            let screen = self.screen(walkers, layer);
             let (mut screened, mut others): (Vec<_>, Vec<_>) = (walkers
                 .iter_mut()
                 .map(|walker| &mut **walker))
-            .partition(|walker| self.may_screen && walker.chain.temperature > 0.0 && screen().is_some());
-            if let Some(screen) = screened.first().and_then(|_| screen()) {
+            .partition(|walker| screen.is_some_and(|screen| self.can_estimate(walker, layer, screen)));
+            if let Some(screen) = screen {
                 self.draw_from_estimates(&mut screened, layer, screen);
             }
             self.find_fields(&mut others, layer, 0..self.couplings.size(layer));

@@ -69,8 +69,6 @@ struct Network<'a, F> {
     trace: i128,
     /// With one layer, twice each spin's couplings within its block of 64.
     doubled: Vec<[F; 64]>,
-    /// Whether fields may be estimated in 8 bits.
-    may_screen: bool,
 }
 
 impl<'a, F: Field> Ising<'a, F> {
@@ -82,7 +80,6 @@ impl<'a, F: Field> Ising<'a, F> {
             _ => None,
         };
         let (isa, factored) = (Isa::active(), couplings.form != Form::Dense);
-        let may_screen = factored && couplings.rows.len() == 2 && F::BITS == 32;
         let mut network = Network {
             isa,
             couplings,
@@ -91,7 +88,6 @@ impl<'a, F: Field> Ising<'a, F> {
             diagonal: Vec::new(),
             trace: 0,
             doubled: Vec::new(),
-            may_screen,
         };
         if couplings.rows.len() == 1 {
             network.find_couplings_within_blocks();

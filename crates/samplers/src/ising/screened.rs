@@ -15,6 +15,19 @@ pub(super) struct Guess {
 }
 
 impl<F: Field> Network<'_, F> {
+    /// A quench ends too soon to repay the packing.
+    pub(super) fn screen(&self, walkers: &[&mut Walker<F>], layer: Layer) -> Option<&Screen> {
+        let is_warm = walkers.iter().any(|walker| walker.chain.temperature > 0.0);
+        (is_warm && self.factored && self.couplings.rows.len() == 2)
+            .then(|| self.couplings.rows[layer.index()].screen())?
+    }
+
+    /// Fields that need 64 bits in the worst case seldom need them in fact.
+    pub(super) fn can_estimate(&self, walker: &Walker<F>, layer: Layer, screen: &Screen) -> bool {
+        walker.chain.temperature > 0.0
+            && (F::BITS == 32 || screen.can_take(&self.weighted(&walker.messages, layer)))
+    }
+
     pub(super) fn draw_from_estimates(&self, walkers: &mut [&mut Walker<F>], layer: Layer, screen: &Screen) {
         let rows = &self.couplings.rows[layer.index()];
         let (mut digits, mut fields) = (Vec::new(), Vec::new());

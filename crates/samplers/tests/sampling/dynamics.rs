@@ -156,16 +156,19 @@ fn neither_batching_nor_resuming_changes_a_bit() {
 
 #[test]
 fn estimated_fields_give_the_chains_of_a_dense_matrix() {
-    let links = [Link { from: 0, to: 1, weight: -0.5 }];
+    // With M = 100 the first needs 64 bits in the worst case, and the second in fact.
+    let [links, strong] = [-0.5, 500.5].map(|weight| [Link { from: 0, to: 0, weight }]);
     for (rule, examples, links, update) in [
         (Rule::Storage, 1, &[][..], Update::Sequential),
         (Rule::Supervised, 10, &[], Update::Parallel),
         (Rule::Supervised, 5, &links, Update::Tempering),
         (Rule::Supervised, 100, &[], Update::Sequential),
+        (Rule::Supervised, 100, &links, Update::Sequential),
+        (Rule::Supervised, 100, &strong, Update::Sequential),
     ] {
         let factored = linked(&[330, 250], 60, examples, rule, links);
         let couplings = &factored.couplings;
-        assert!(couplings.rows[0].screen().is_some() && couplings.field_bound() < 1 << 30);
+        assert!(couplings.rows[0].screen().is_some());
         let entries: Vec<_> = (0..330 * 250).map(|at| couplings.entry(at / 250, at % 250) as i32).collect();
         let matrix = Matrix::from_rows(250, &entries);
         let rows = vec![Matrix::from_rows(250, &entries), matrix.transposed()];
