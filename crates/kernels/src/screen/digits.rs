@@ -1,6 +1,6 @@
 //! Rounds a vector to bytes.
 
-use super::tiles::Tile;
+use super::multipliers::Tile;
 
 /// Part of a vector, as `step` × numbers from −127 to 127.
 pub struct Digits {

@@ -4,12 +4,13 @@
 //! the two to bytes and adds their products, so rounding errors never pile up.
 
 mod digits;
+mod multipliers;
 mod tiles;
 
 use std::ops::Range;
 
 pub use digits::Digits;
-use tiles::TILE;
+use multipliers::TILE;
 
 use crate::matrix::Entries;
 use crate::{Field, Isa, Matrix};

@@ -3,7 +3,7 @@
 use hebbflow_kernels::{Field, Turn, logistic_noise, update_in_turn};
 use hebbflow_model::Layer;
 
-use super::{Network, Walker};
+use super::network::{Network, Walker};
 use crate::ensemble::Chain;
 
 /// At T = 0, what the drive must exceed for the spin to be up afterwards: a zero field keeps it.

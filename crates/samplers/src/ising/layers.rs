@@ -3,7 +3,7 @@
 use hebbflow_kernels::{Field, heat_bath, quench};
 use hebbflow_model::Layer;
 
-use super::{Network, Walker};
+use super::network::{Network, Walker};
 
 impl<F: Field> Network<'_, F> {
     /// Draws these layers anew, all from the fields that the present state gives.

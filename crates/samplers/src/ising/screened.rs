@@ -4,12 +4,12 @@
 use hebbflow_kernels::{Estimate, Field, Screen, Undecided, heat_bath_within};
 use hebbflow_model::Layer;
 
+use super::network::{Network, Walker};
 use super::share::in_parts;
-use super::{Network, Walker};
 
 /// One layer's estimated fields in one chain.
 #[derive(Default)]
-pub(super) struct Guess {
+pub struct Guess {
     estimate: Estimate,
     fields: Vec<i32>,
 }

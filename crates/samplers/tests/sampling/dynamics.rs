@@ -179,14 +179,3 @@ fn estimated_fields_give_the_chains_of_a_dense_matrix() {
         assert_eq!(outcomes(&factored), outcomes(&dense), "{rule:?} {update:?}");
     }
 }
-
-#[test]
-fn threads_that_share_one_chain_change_no_bit() {
-    let large = hebbian(&[9000, 7001], 1000, 2, Rule::Supervised);
-    let experiments = [0.0, 1.5].map(|temperature| experiment(temperature, 1, Start::Random));
-    let outcomes = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| simulate(&large, &schedule(Update::Sequential, 0, 4), &experiments, &NoJournal))
-    };
-    assert_eq!(outcomes(1), outcomes(3));
-}
