@@ -261,6 +261,24 @@ fn estimates_are_within_their_margins_and_decide_no_spin_wrongly() {
 }
 
 #[test]
+fn a_vector_along_a_row_overflows_no_sum_of_an_estimate() {
+    for_each_case(|isa, random| {
+        let (columns, bound, factor) =
+            (48 + random.below(900), 1 + random.below(64) as i32, 1 + random.below(200) as i32);
+        let row = random.many(columns, |random| random.within(bound));
+        let matrix = Matrix::from_rows(columns, &row);
+        let vector: Vec<_> =
+            (0..matrix.stride()).map(|column| row.get(column).map_or(0, |entry| factor * entry)).collect();
+        let (screen, mut estimate, mut products) =
+            (Screen::new(isa, &matrix).unwrap(), Estimate::default(), [0; 32]);
+        estimate.aim_at(vector.iter().copied());
+        screen.add_products(0, &[screen.round(&mut estimate)], &mut [&mut products]);
+        let lacking = scalar::product(&matrix, 0, estimate.rest());
+        assert_eq!(i64::from(products[0]) + lacking, scalar::product(&matrix, 0, &vector));
+    });
+}
+
+#[test]
 fn rough_thresholds_decide_no_spin_wrongly() {
     // The fields lie on either side of their thresholds, by up to 0.14.
     for_each_case(|isa, random| {

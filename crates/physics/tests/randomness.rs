@@ -70,3 +70,15 @@ fn gaussian_bonds_are_normal() {
     let coarse: Vec<_> = chances.chunks(64).map(|chances| chances.iter().sum()).collect();
     assert_follows("quarters of a deviation", bonds().map(|bond| bond / 64), &coarse);
 }
+
+#[test]
+fn a_billion_entries_have_the_quality_asked_for() {
+    let (size, examples) = (1000, 1_000_000);
+    for r in [0.001, 0.015, 0.03, 0.05, 0.3, 0.53, 0.8165, 0.95, 0.999] {
+        let data = Dataset::drawn(Shape { sizes: vec![size], patterns: 1, examples }, [r; 2], ORIGIN);
+        let aligned = data.sums(Layer::Sigma, 0).into_iter().zip(data.archetype(Layer::Sigma, 0).signs());
+        let entries = (size * examples) as f64;
+        let mean = aligned.map(|(sum, sign)| f64::from(sum * sign)).sum::<f64>() / entries;
+        assert!((mean - r).abs() < 4.0 * ((1.0 - r * r) / entries).sqrt(), "{mean} for {r}");
+    }
+}
