@@ -26,6 +26,10 @@ bench *workloads: build
     .venv/bin/pip install --quiet --requirement bench/requirements.txt
     .venv/bin/python bench/compare.py {{hebbflow}} {{workloads}}
 
+# Hold each kernel to the processor's peak
+peak:
+    cargo bench --quiet --package hebbflow-kernels --bench peak
+
 # Measure a million cells and the largest networks
 scale: build
     python3 bench/scale.py

@@ -11,7 +11,8 @@ use hebbflow_kernels::{
     dyadic_bits, heat_bath_within, idle_work, logistic_noise, update_in_turn,
 };
 
-const TRIALS: usize = 300;
+/// The best counts, and these outlast most bursts of work by other programs.
+const TRIALS: usize = 4000;
 /// For one step of a register of generators.
 const GENERATOR: usize = 14;
 
