@@ -60,8 +60,7 @@ impl Session {
         limits: Limits,
         observer: &dyn Observer,
     ) -> Result<Vec<Adoption>> {
-        let executor =
-            Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: true, probed: None };
+        let executor = Executor { is_trial: true, ..self.executor(cache, limits, observer) };
         let builds: Vec<_> = cache.builds()?.into_iter().filter(|build| *build != self.build).collect();
         let mut stages: Vec<_> = self.layouts.iter().map(|_| (Audit::default(), Vec::new())).collect();
         // The cells that cannot be carried over stay missing, at the head of the planner's list.

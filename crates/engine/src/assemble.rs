@@ -19,8 +19,8 @@ struct Row<'a> {
 
 impl Row<'_> {
     fn parameter(&self, name: &str) -> Value {
-        let Point { axes, params, shown, group, parent, .. } = self.point;
-        let own = axes.get(name).or_else(|| params.own.get(name)).or_else(|| shown.get(name));
+        let Point { axes, group, parent, .. } = self.point;
+        let own = self.point.own_value(name);
         let carried = || match group {
             Some(group) => group.source.value(name, *group.heads.get(self.part).or(group.heads.first())?),
             None => parent.as_ref()?.value(name).cloned(),

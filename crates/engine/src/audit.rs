@@ -55,8 +55,7 @@ impl Session {
         limits: Limits,
         observer: &dyn Observer,
     ) -> Result<Vec<Audit>> {
-        let executor =
-            Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: true, probed: None };
+        let executor = Executor { is_trial: true, ..self.executor(cache, limits, observer) };
         let (mut planner, mut audits) = (self.planner(cache), Vec::new());
         for stage in 0..self.layouts.len() {
             let mut cells = KeyMap::default();

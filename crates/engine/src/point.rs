@@ -40,8 +40,11 @@ pub struct Group {
 impl Point {
     /// The nearest stage's value of a parameter or an axis.
     pub fn value(&self, name: &str) -> Option<&Value> {
-        let own = self.axes.get(name).or_else(|| self.params.own.get(name)).or_else(|| self.shown.get(name));
-        own.or_else(|| self.parent.as_ref()?.value(name))
+        self.own_value(name).or_else(|| self.parent.as_ref()?.value(name))
+    }
+
+    pub fn own_value(&self, name: &str) -> Option<&Value> {
+        self.axes.get(name).or_else(|| self.params.own.get(name)).or_else(|| self.shown.get(name))
     }
 
     pub fn values(&self, names: &[Name]) -> Vec<Value> {

@@ -178,8 +178,7 @@ impl Session {
         );
         drop(planner);
         let jobs = batch::jobs(&self.pipeline, tasks, rayon::current_num_threads(), limits.memory);
-        let executor =
-            Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false, probed: None };
+        let executor = self.executor(cache, limits, observer);
         let outcomes = publishing(cache, WORKERS_PUBLISH_EVERY, || executor.run(jobs))?;
         Ok(outcomes.into_iter().filter_map(|(key, outcome)| Some((key, outcome.err()?))).collect())
     }

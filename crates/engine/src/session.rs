@@ -91,6 +91,15 @@ impl Session {
         Planner::new(&self.pipeline, &self.layouts, cache, self.surveyed.clone())
     }
 
+    pub(crate) fn executor<'a>(
+        &'a self,
+        cache: &'a Cache,
+        limits: Limits,
+        observer: &'a dyn Observer,
+    ) -> Executor<'a> {
+        Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false, probed: None }
+    }
+
     /// Computes what these stages lack, round after round.
     pub fn run(
         &self,
@@ -114,8 +123,7 @@ impl Session {
         let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
         self.check_tables_fit(limits)?;
         let probed = Some(Probed::new(&self.layouts, limits.memory));
-        let executor =
-            Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false, probed };
+        let executor = Executor { probed, ..self.executor(cache, limits, observer) };
         let mut claim = cache.claim(&self.variant)?;
         publishing(cache, PUBLISH_EVERY, || {
             self.rounds(&needed, &mut planner, &executor, remote, &mut claim)

@@ -10,7 +10,7 @@ use hebbflow_store::{Cache, Key, KeySet};
 
 use crate::batch;
 use crate::demand::Demand;
-use crate::execute::{Executor, Limits, Observer};
+use crate::execute::{Limits, Observer};
 use crate::group::NOT_COMPUTED;
 use crate::planner::{Planner, Task};
 use crate::session::{PUBLISH_EVERY, Results, Session, StageResult, publishing};
@@ -48,8 +48,7 @@ impl Session {
     ) -> Result<(Results, usize)> {
         let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
         self.check_tables_fit(limits)?;
-        let executor =
-            Executor { pipeline: &self.pipeline, cache, limits, observer, is_trial: false, probed: None };
+        let executor = self.executor(cache, limits, observer);
         let (mut claim, mut left) = (cache.claim(&self.variant)?, KeySet::default());
         let (mixed, imagined) = (self.axes_mixed_by_searches(), Arc::new(Output::null(NOT_COMPUTED)));
         let is_own = |task: &Task| {

@@ -181,14 +181,11 @@ fn from_columns(
     bound: u32,
     column: impl Fn(usize) -> Vec<i32> + Sync,
 ) -> Matrix {
-    let (mut matrix, mut band) = (Matrix::zeros(rows, columns.max(1), bound), Vec::new());
+    let mut matrix = Matrix::zeros(rows, columns.max(1), bound);
     for first in (0..columns).step_by(64) {
-        band.resize(rows * (columns - first).min(64), 0);
-        band.par_chunks_mut(rows)
-            .enumerate()
-            .for_each(|(place, entries)| entries.copy_from_slice(&column(first + place)));
+        let band: Vec<_> = (first..columns.min(first + 64)).into_par_iter().map(&column).collect();
         for row in 0..rows {
-            matrix.set(row, first, band[row..].iter().step_by(rows).copied());
+            matrix.set(row, first, band.iter().map(|column| column[row]));
         }
     }
     matrix
