@@ -5,7 +5,6 @@ mod expression;
 mod file;
 mod output;
 mod param;
-mod resample;
 mod resolver;
 mod stage;
 mod suggest;
@@ -15,14 +14,18 @@ mod value;
 
 pub use about::{About, Code, Reads};
 pub use anyhow::{Result, anyhow, bail};
-pub use expression::{Expression, Operator};
+pub use expression::{Expression, Input, Operator, Overflow, Program};
 pub use file::{File, placeholders};
+pub use hebbflow_errors as errors;
+pub use hebbflow_errors::Measurement;
 pub use output::{Array, Entry, Output};
 pub use param::{Interval, Param, Type};
-pub use resample::{Measurement, REPLICATES, Resampler, spread};
-pub use resolver::{Facts, Invalid, Resolved, Resolver};
-pub use stage::{Cell, Checkpoint, Cost, Kind, Model, Params, Search, Shape, Stage};
+pub use resolver::{Escalation, Facts, Invalid, Resolved, Resolver};
+pub use stage::{Cell, Checkpoint, Cost, Kind, Model, Params, Review, Search, Shape, Stage};
 pub use suggest::{nearest, unknown};
-pub use table::{Column, PART, Role, SAMPLE, STATUS, Table};
+pub use table::{
+    COUNT, Classes, Column, ColumnBuilder, Error, Errors, ErrorsBuilder, GROUP, Lists, Noise, PART, Role,
+    SAMPLE, STATUS, Table, Values, ValuesBuilder, compare_rows, sorting,
+};
 pub use tensor::{Numbers, Tensor};
 pub use value::{Name, Record, Value, intern, round_to_digits, tidy};

@@ -1,6 +1,6 @@
-use std::sync::Arc;
+use hebbflow_errors::{Measurement, Uncertainty};
 
-use crate::{Measurement, Name, STATUS, Value, spread};
+use crate::{Column, Error, Name, Role, STATUS, Value, Values};
 
 /// One value that a cell gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -8,10 +8,7 @@ pub struct Entry {
     pub row: u32,
     pub name: Name,
     pub value: Value,
-    /// 0 if the value is exact; `None` if it is random and nobody knows by how much.
-    pub error: Option<f64>,
-    /// What the value is in each resample.
-    pub replicates: Option<Arc<Vec<f64>>>,
+    pub error: Error,
 }
 
 /// Part of a stored model.
@@ -23,12 +20,23 @@ pub struct Array {
 }
 
 /// What a cell gives: one row, or several if its kind adds or spans an axis. A column that a row leaves out
-/// is null there.
+/// is null there. Names that start with `_` stay out of the table, unless they are declared.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Output {
-    /// Row after row.
+    /// Values that were given one by one, row after row.
     pub entries: Vec<Entry>,
+    /// Whole columns, of one length. If there are any, every entry holds for all their rows.
+    pub columns: Vec<Column>,
     pub arrays: Vec<Array>,
+}
+
+/// Outputs are numbers or text, so a flag becomes 0 or 1.
+fn plain(value: Value) -> Value {
+    match value {
+        Value::Flag(flag) => f64::from(flag).into(),
+        Value::Null | Value::Number(_) | Value::Text(_) => value,
+        nested => nested.to_string().as_str().into(),
+    }
 }
 
 impl Output {
@@ -39,13 +47,21 @@ impl Output {
         output
     }
 
-    fn row(&self) -> u32 {
-        self.entries.last().map_or(0, |entry| entry.row)
+    pub fn rows(&self) -> usize {
+        match (self.columns.first(), self.entries.last()) {
+            (Some(column), _) => column.len(),
+            (None, last) => last.map_or(1, |entry| entry.row as usize + 1),
+        }
     }
 
-    /// The entries of each row.
-    pub fn rows(&self) -> impl Iterator<Item = &[Entry]> {
-        self.entries.chunk_by(|a, b| a.row == b.row)
+    /// Whether it has nothing but a status.
+    pub fn is_blank(&self) -> bool {
+        self.columns.is_empty() && self.entries.iter().all(|entry| entry.name == STATUS && entry.row == 0)
+    }
+
+    /// The first entry of this name.
+    pub fn get(&self, name: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.name == name)
     }
 
     /// One cell's rows, from outputs of one row each.
@@ -56,64 +72,61 @@ impl Output {
             }
             output.entries.into_iter().map(move |entry| Entry { row, ..entry })
         });
-        Output { entries: numbered.collect(), arrays: Vec::new() }
+        Output { entries: numbered.collect(), ..Default::default() }
+    }
+
+    pub fn from_columns(columns: impl IntoIterator<Item = Column>) -> Output {
+        let mut output = Output::default();
+        for mut column in columns {
+            if !matches!(column.values, Values::Numbers(_))
+                && column.values.iter().any(|value| plain(value.clone()) != value)
+            {
+                column.values = column.values.iter().map(plain).collect();
+            }
+            output.columns.push(column);
+        }
+        // As entries, one row is open to whatever else reads the cache.
+        let is_plain = |column: &Column| {
+            matches!(column.role, Role::Output | Role::Status) || column.role.is_parameter()
+        };
+        if output.rows() == 1 && output.columns.iter().all(is_plain) {
+            let given =
+                std::mem::take(&mut output.columns).into_iter().filter(|column| !column.values.is_null(0));
+            given.for_each(|column| {
+                output.add(column.name, column.values.get(0), column.errors.get(0).clone())
+            });
+        }
+        output
     }
 
     /// Says why values of this row are null.
     pub fn status(&mut self, cause: &str) {
-        if self.entries.iter().all(|entry| entry.name != STATUS) {
-            self.entries.push(Entry {
-                row: self.row(),
-                name: STATUS,
-                value: cause.into(),
-                error: None,
-                replicates: None,
-            });
+        if self.get(STATUS).is_none() {
+            self.add(STATUS, cause.into(), Uncertainty::UNKNOWN.into());
         }
     }
 
-    /// Outputs are numbers or text, so a flag becomes 0 or 1.
+    /// A value in which no noise is left.
     pub fn exact(&mut self, name: Name, value: impl Into<Value>) {
-        let value = match value.into() {
-            Value::Flag(flag) => f64::from(flag).into(),
-            nested @ (Value::List(_) | Value::Record(_)) => nested.to_string().as_str().into(),
-            plain => plain,
-        };
-        self.add(name, value, Some(0.0), None);
+        self.add(name, plain(value.into()), Uncertainty::EXACT.into());
     }
 
+    /// A random value, whose error is independent of every other's, or unknown.
     pub fn measured(&mut self, name: Name, value: f64, error: Option<f64>) {
-        self.add(name, value.into(), error, None);
+        self.add(name, value.into(), Uncertainty::estimated(error).into());
     }
 
-    /// A value whose error is the spread of its replicates, which are kept for the next stage.
-    pub fn resampled(&mut self, name: Name, value: f64, replicates: Vec<f64>) {
-        let error = Some(spread(&replicates)).filter(|error| error.is_finite());
-        self.add(name, value.into(), error, error.map(|_| Arc::new(replicates)));
+    /// A value with its fluctuation, which the next stage can combine with others.
+    pub fn fluctuating(&mut self, name: Name, measurement: &Measurement) {
+        self.add(name, measurement.value.into(), measurement.into());
     }
 
-    /// A value worked out from `inputs`: exact if they all are, and resampled if they all were.
-    pub fn propagated<'a>(
-        &mut self,
-        name: Name,
-        value: f64,
-        inputs: impl IntoIterator<Item = &'a Measurement>,
-        in_replicate: impl FnMut(usize) -> f64,
-    ) {
-        match inputs.into_iter().map(|input| input.error).sum::<Option<f64>>() {
-            Some(error) if error > 0.0 => {
-                self.resampled(name, value, (0..crate::REPLICATES).map(in_replicate).collect())
-            }
-            error => self.measured(name, value, error),
-        }
-    }
-
-    fn add(&mut self, name: Name, value: Value, error: Option<f64>, replicates: Option<Arc<Vec<f64>>>) {
+    fn add(&mut self, name: Name, value: Value, error: Error) {
         if value.is_null() {
-            self.status(&format!("{name} has no finite value"));
-        } else {
-            let error = error.filter(|error| error.is_finite() && value.number().is_some());
-            self.entries.push(Entry { row: self.row(), name, value, error, replicates });
+            return self.status(&format!("{name} has no finite value"));
         }
+        let error = if value.number().is_some() { error } else { Uncertainty::UNKNOWN.into() };
+        let row = self.entries.last().map_or(0, |entry| entry.row);
+        self.entries.push(Entry { row, name, value, error });
     }
 }

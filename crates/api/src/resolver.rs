@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Expression, File, Name, Param, Params, Record, Value, intern, placeholders, unknown};
+use crate::{Expression, File, Name, Param, Params, Record, Role, Value, intern, placeholders, unknown};
 
 /// Why a cell's parameters make no sense, and which one to point at.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,12 +29,23 @@ pub struct Resolved {
     pub shown: Record,
     /// The input's columns that it reads.
     pub columns: Vec<Name>,
+    /// Whether it also reads the columns that say how those are to be understood.
+    pub reads_context: bool,
     pub uses_seed: bool,
-    /// Also where the rows that it reads are exact, and so cannot be resampled.
-    pub always_uses_seed: bool,
     pub has_samples: bool,
     /// The parameter along whose axis cells depend on each other.
     pub coupled: Option<Name>,
+    pub escalation: Option<Box<Escalation>>,
+}
+
+/// A hashed parameter that is doubled for as long as [`crate::Stage::review`] asks for more.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Escalation {
+    pub param: Name,
+    /// Its last value.
+    pub most: f64,
+    /// Cells that differ only in these parameters, or in their sample, are reviewed together and share the value.
+    pub pooled: &'static [Name],
 }
 
 /// What holds for a stage as a whole, gathered from its cells.
@@ -47,6 +58,21 @@ pub struct Facts {
     pub added_axes: Vec<Name>,
     /// Whether cells may give columns that nobody can name beforehand.
     pub open: bool,
+    /// Of the columns that are no plain parameter or output.
+    pub roles: Vec<(Name, Role)>,
+}
+
+impl Facts {
+    pub fn role(&self, name: &str) -> Option<Role> {
+        self.roles.iter().find(|(known, _)| *known == name).map(|(_, role)| *role)
+    }
+
+    /// The first role that a column is given holds.
+    pub fn give_role(&mut self, name: Name, role: Role) {
+        if self.role(name).is_none() {
+            self.roles.push((name, role));
+        }
+    }
 }
 
 fn note(names: &mut Vec<Name>, name: Name) {
@@ -144,6 +170,25 @@ impl Resolver<'_> {
         }
     }
 
+    /// Shows `NAME_actual`: what a parameter came to after rounding. Derivatives, thresholds and fits use it.
+    pub fn show_actual(&mut self, name: Name, value: impl Into<Value>) {
+        self.facts.give_role(name, Role::Actual);
+        self.show(name, value);
+    }
+
+    /// Leaves a hashed parameter null in the table, where its value only stands for one that has no number.
+    pub fn show_null(&mut self, name: Name) {
+        self.resolved.shown.set(name, Value::Null);
+    }
+
+    /// Declares that the cell analyses its rows, and draws nothing. Beside the columns that it asks for, it then
+    /// gets the random axes, what rounded parameters came to, and the regimes of a theory.
+    pub fn analyse(&mut self) {
+        self.resolved.reads_context = true;
+        // Any stage may set a seed.
+        self.peek("seed");
+    }
+
     /// Asks for a column of the input, which the parameter `param` named.
     pub fn read_column(&mut self, param: Name, column: &str) -> Result<Name, Invalid> {
         match self.input_columns {
@@ -185,6 +230,14 @@ impl Resolver<'_> {
         names.into_iter().for_each(|name| note(&mut self.facts.outputs, name));
     }
 
+    /// Like [`Self::outputs`], for those with another role.
+    pub fn outputs_as(&mut self, role: Role, names: impl IntoIterator<Item = Name>) {
+        for name in names {
+            note(&mut self.facts.outputs, name);
+            self.facts.give_role(name, role);
+        }
+    }
+
     /// Declares that the cell gives several rows, told apart by this output.
     pub fn add_axis(&mut self, name: Name) {
         note(&mut self.facts.added_axes, name);
@@ -193,11 +246,6 @@ impl Resolver<'_> {
     /// Declares that the cell draws random numbers.
     pub fn use_seed(&mut self) {
         self.resolved.uses_seed = true;
-    }
-
-    /// Like [`Self::use_seed`], for a kind that reads rows and may draw for more than resampling them.
-    pub fn always_use_seed(&mut self) {
-        (self.resolved.uses_seed, self.resolved.always_uses_seed) = (true, true);
     }
 
     /// Declares that the cell stands for `samples` random samples.

@@ -58,6 +58,12 @@ pub trait Stage: Send + Sync {
         Ok(Shape::default())
     }
 
+    /// Judges a point's samples together, as no one cell can. A ladder's rungs each come with their own, and so
+    /// do the points that an [`crate::Escalation`] pools. Nothing that it says is cached.
+    fn review(&self, _points: &[(&Params, Vec<&Output>)]) -> Review {
+        Review::Sound
+    }
+
     /// For kinds that drive a search: where every group begins.
     fn first_probe(&self, search: &Search) -> f64 {
         search.low
@@ -72,6 +78,15 @@ pub trait Stage: Send + Sync {
     fn most_probes(&self, _search: &Search, _noisy: bool) -> usize {
         0
     }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Review {
+    Sound,
+    /// The values stand, and the run says this of them.
+    Doubtful(String),
+    /// The escalated parameter must be raised. If it is at its last value, the values are null for this cause.
+    Lacking(String),
 }
 
 /// A kind, as registered.
@@ -122,6 +137,9 @@ pub struct Shape {
     pub per_sample: bool,
     /// Whether it picks the values of a `search` axis that it removes.
     pub searches: bool,
+    /// Whether one cell may read many groups, which the column `_group` then tells apart, and give what their
+    /// own cells would.
+    pub takes_many_groups: bool,
 }
 
 /// An axis whose values are picked downstream.

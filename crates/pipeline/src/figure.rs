@@ -1,6 +1,6 @@
 //! One `[figures.NAME]` table. A key holds for all that is below it: figure, then panel, then series.
 
-use hebbflow_api::{Expression, Name, Operator, Type, Value, unknown};
+use hebbflow_api::{Expression, Name, Type, Value, unknown};
 
 use crate::section::{self, Section};
 use crate::stage::stage_index;
@@ -245,8 +245,7 @@ fn interval(node: &Node) -> Result<[f64; 2], Problem> {
     }
 }
 
-/// `a and b` as `a` and `b`.
 fn conjuncts(condition: Located<Expression>) -> Vec<Located<Expression>> {
-    let Expression::Binary(Operator::And, sides) = condition.value else { return vec![condition] };
-    sides.into_iter().flat_map(|value| conjuncts(Located { value, span: condition.span.clone() })).collect()
+    let parts = condition.value.conjuncts().into_iter();
+    parts.map(|part| Located { value: part.clone(), span: condition.span.clone() }).collect()
 }

@@ -1,13 +1,18 @@
 //! Ordinary mathematics: `1/2` is 0.5, `-2^2` is −4, and a comparison is 0 or 1.
 
+mod derivative;
 mod evaluate;
+mod function;
 mod parse;
+mod program;
 
 use std::fmt;
 
+pub use program::{Input, Overflow, Program};
+
 use crate::{Name, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operator {
     Or,
     And,
@@ -82,15 +87,39 @@ impl Expression {
 
     /// Puts other expressions in the place of some names.
     pub fn replace(&self, value: &dyn Fn(Name) -> Option<Expression>) -> Expression {
+        let Ok(replaced) = self.rewrite::<std::convert::Infallible>(&mut |part| match part {
+            Expression::Name(name) => Ok(value(name)),
+            _ => Ok(None),
+        });
+        replaced
+    }
+
+    /// Puts other expressions in the place of the outermost parts that `change` has one for.
+    pub fn rewrite<E>(
+        &self,
+        change: &mut dyn FnMut(&Expression) -> Result<Option<Expression>, E>,
+    ) -> Result<Expression, E> {
+        Ok(match (change(self)?, self) {
+            (Some(changed), _) => changed,
+            (None, Expression::Binary(operator, sides)) => Expression::Binary(
+                *operator,
+                Box::new([sides[0].rewrite(change)?, sides[1].rewrite(change)?]),
+            ),
+            (None, Expression::Call(name, arguments)) => {
+                let arguments = arguments.iter().map(|argument| argument.rewrite(change));
+                Expression::Call(name, arguments.collect::<Result<_, E>>()?)
+            }
+            (None, _) => self.clone(),
+        })
+    }
+
+    /// `a and b` as `a` and `b`.
+    pub fn conjuncts(&self) -> Vec<&Expression> {
         match self {
-            Expression::Name(name) => value(name).unwrap_or_else(|| self.clone()),
-            Expression::Binary(operator, sides) => {
-                Expression::Binary(*operator, Box::new(sides.each_ref().map(|side| side.replace(value))))
+            Expression::Binary(Operator::And, sides) => {
+                sides.iter().flat_map(Expression::conjuncts).collect()
             }
-            Expression::Call(name, arguments) => {
-                Expression::Call(name, arguments.iter().map(|argument| argument.replace(value)).collect())
-            }
-            Expression::Constant(_) => self.clone(),
+            _ => vec![self],
         }
     }
 

@@ -1,0 +1,214 @@
+use std::sync::Arc;
+
+use hebbflow_errors::{Certainty, Draw, Measurement, Members, Source, Uncertainty};
+
+use super::errors::{Error, Errors, ErrorsBuilder, Noise};
+use super::values::{Values, ValuesBuilder};
+use crate::{Name, Result, Value, bail};
+
+/// What a column is for. Nothing else gives it a meaning.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Parameter,
+    /// A parameter that is always a whole number.
+    Count,
+    /// `NAME_actual`: what the parameter `NAME` came to after rounding, and so what results depend on.
+    Actual,
+    /// An axis whose rows differ by chance.
+    Member(Source),
+    Output,
+    /// An output that names something, such as a pattern, and so has no mean.
+    Index,
+    /// An output that says how others were found, so that its moving is no change of result.
+    Diagnostic,
+    /// A fitted law, as an expression in x.
+    Law,
+    /// Which smooth piece of a solution a row is on. It is never shown.
+    Regime,
+    /// Why values are null; empty where none is.
+    Status,
+}
+
+impl Role {
+    /// Whether it is set before anything is computed.
+    pub fn is_parameter(self) -> bool {
+        matches!(self, Role::Parameter | Role::Count | Role::Actual | Role::Member(_))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    pub name: Name,
+    pub role: Role,
+    pub values: Values,
+    pub errors: Errors,
+}
+
+impl Column {
+    pub fn exact(name: Name, role: Role, values: Values) -> Column {
+        Column { name, role, values, errors: Errors::EXACT }
+    }
+
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
+    /// 0 if the value is exact; `None` if it is unknown, or the value is no number.
+    pub fn error(&self, row: usize) -> Option<f64> {
+        self.errors.get(row).uncertainty.error().filter(|_| !self.values.number(row).is_nan())
+    }
+
+    /// What `NAME_err` holds.
+    pub fn error_values(&self) -> Values {
+        let is_whole = || self.values.numbers().iter().all(|number| !number.is_nan());
+        match &self.errors {
+            Errors::All(error) if error.uncertainty == Uncertainty::UNKNOWN || is_whole() => {
+                Values::Constant { value: error.uncertainty.error().into(), rows: self.len() }
+            }
+            _ => Vec::from_iter((0..self.len()).map(|row| self.error(row).unwrap_or(f64::NAN))).into(),
+        }
+    }
+
+    pub fn measurement(&self, row: usize) -> Measurement {
+        match self.values.number(row) {
+            value if value.is_nan() => Measurement::exact(value),
+            value => self.errors.get(row).measurement(value),
+        }
+    }
+
+    /// Whether it has an error beside it when it is written.
+    pub fn has_errors(&self) -> bool {
+        matches!(self.role, Role::Output | Role::Index | Role::Diagnostic)
+            && self.values.first_text().is_none()
+    }
+
+    /// Whether any of its numbers is random.
+    pub fn is_random(&self) -> bool {
+        let is_random =
+            |row: usize| self.errors.get(row).uncertainty.is_random() && !self.values.number(row).is_nan();
+        self.errors != Errors::EXACT && (0..self.len()).any(is_random)
+    }
+
+    pub fn require_numbers(&self) -> Result<&Column> {
+        match self.values.first_text() {
+            Some(text) => bail!("`{}` holds text, such as \"{text}\", where numbers are needed", self.name),
+            None => Ok(self),
+        }
+    }
+
+    pub fn select(&self, rows: &[usize]) -> Column {
+        let is_all = rows.len() == self.len() && rows.iter().copied().eq(0..rows.len());
+        if is_all {
+            self.clone()
+        } else {
+            Column { values: self.values.select(rows), errors: self.errors.select(rows), ..*self }
+        }
+    }
+
+    /// With each row's error changed.
+    pub fn map_errors(&self, change: impl Fn(usize, &Error) -> Error) -> Column {
+        let errors = (0..self.len()).map(|row| change(row, self.errors.get(row)));
+        Column { errors: Errors::Each(Arc::new(errors.collect())), ..self.clone() }
+    }
+
+    /// Gives a draw of its own to each value that has only an error. The draws follow from `origin` and the
+    /// column's contents, so that equal results have equal draws.
+    pub fn with_draws(&self, origin: impl FnOnce() -> Draw) -> Column {
+        if !self.errors.any(0..self.len(), Error::needs_draw) {
+            return self.clone();
+        }
+        let mix = |draw: Draw, row: usize| {
+            draw.with(self.values.key(row) ^ self.errors.get(row).uncertainty.size.to_bits().rotate_left(32))
+        };
+        let first = (0..self.len())
+            .fold(origin().with_bytes(self.name.as_bytes()).with_number(self.values.number(0)), mix);
+        self.map_errors(|row, error| match error.needs_draw() {
+            true => Error { noise: Noise::Own(first.nth(row as u64)), ..*error },
+            false => error.clone(),
+        })
+    }
+
+    /// For values that will stand in several rows, whose scatter then says nothing of their errors.
+    pub fn shared(&self) -> Column {
+        if !self.errors.any(0..self.len(), |error| error.noise != Noise::Unnamed) {
+            return self.clone();
+        }
+        self.map_errors(|row, error| match error.may_be_shared() {
+            true => error.clone(),
+            false => Error::from(&Measurement { may_be_shared: true, ..self.measurement(row) }),
+        })
+    }
+
+    /// Its rows as members, if it is a random axis.
+    pub fn members(&self) -> Option<Members> {
+        let Role::Member(source) = self.role else { return None };
+        let label = |row: usize| match (self.values.text(row), self.values.number(row)) {
+            _ if source == Source::Time => self.values.key(row),
+            (Some(text), _) => Draw::named(text).0,
+            (None, number) if number == (number as u64) as f64 => number as u64,
+            (None, number) => Draw::default().with_number(number).0,
+        };
+        Some(Members { source, labels: (0..self.len()).map(label).collect() })
+    }
+
+    /// The least certain of its rows.
+    pub fn certainty(&self) -> Certainty {
+        match &self.errors {
+            Errors::All(error) => error.uncertainty.certainty,
+            Errors::Each(errors) => {
+                let rows = errors.iter().enumerate().filter(|(row, _)| !self.values.is_null(*row));
+                rows.map(|(_, error)| error.uncertainty.certainty).max().unwrap_or_default()
+            }
+        }
+    }
+}
+
+pub struct ColumnBuilder {
+    pub name: Name,
+    pub role: Role,
+    values: ValuesBuilder,
+    errors: ErrorsBuilder,
+}
+
+impl ColumnBuilder {
+    pub fn new(name: Name, role: Role) -> ColumnBuilder {
+        ColumnBuilder { name, role, values: ValuesBuilder::default(), errors: ErrorsBuilder::default() }
+    }
+
+    pub fn push(&mut self, value: &Value, error: &Error) {
+        self.values.repeat(value, 1);
+        match value.number() {
+            Some(_) => self.errors.repeat(error, 1),
+            None => self.errors.skip(1),
+        }
+    }
+
+    pub fn push_measurement(&mut self, measurement: &Measurement) {
+        self.push(&measurement.value.into(), &measurement.into());
+    }
+
+    pub fn extend(&mut self, more: &Column) {
+        self.values.extend(&more.values);
+        self.errors.extend(&more.errors, more.len());
+    }
+
+    /// Adds nulls until it has this many rows.
+    pub fn fill_to(&mut self, rows: usize) {
+        let lacking = rows.saturating_sub(self.values.len());
+        self.values.repeat(&Value::Null, lacking);
+        self.errors.skip(lacking);
+    }
+
+    pub fn finish(self) -> Column {
+        Column {
+            name: self.name,
+            role: self.role,
+            values: self.values.finish(),
+            errors: self.errors.finish(),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! One column's errors.
+
+use std::sync::Arc;
+
+use hebbflow_errors::{Certainty, Draw, Fluctuation, Measurement, Packed, Uncertainty};
+
+/// Where a value's error comes from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Noise {
+    /// Nothing fluctuates, or the engine has yet to name the value's own draw.
+    #[default]
+    Unnamed,
+    /// From one draw, which no other value of its stage has.
+    Own(Draw),
+    Linked(Arc<Packed>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Error {
+    pub uncertainty: Uncertainty,
+    pub noise: Noise,
+}
+
+impl From<Uncertainty> for Error {
+    fn from(uncertainty: Uncertainty) -> Error {
+        Error { uncertainty, noise: Noise::Unnamed }
+    }
+}
+
+impl From<&Measurement> for Error {
+    fn from(measurement: &Measurement) -> Error {
+        let packed = Packed::of(measurement).map(Arc::new);
+        let uncertainty = match (&packed, measurement.certainty) {
+            (Some(packed), certainty @ (Certainty::Approximate | Certainty::Estimated)) => {
+                Uncertainty { certainty, size: packed.scale.abs() }
+            }
+            _ => measurement.uncertainty(),
+        };
+        Error { uncertainty, noise: packed.map_or(Noise::Unnamed, Noise::Linked) }
+    }
+}
+
+impl Error {
+    pub fn measurement(&self, value: f64) -> Measurement {
+        let Uncertainty { certainty, size } = self.uncertainty;
+        let fluctuation = match &self.noise {
+            Noise::Linked(packed) => return packed.unpack(value, certainty),
+            Noise::Own(draw) => Fluctuation::single(*draw, size),
+            Noise::Unnamed => Fluctuation::default(),
+        };
+        Measurement { value, certainty, fluctuation, ..Default::default() }
+    }
+
+    pub fn may_be_shared(&self) -> bool {
+        matches!(&self.noise, Noise::Linked(packed) if packed.may_be_shared())
+    }
+
+    /// Whether it has a size, but no source yet.
+    pub fn needs_draw(&self) -> bool {
+        self.noise == Noise::Unnamed && self.uncertainty.size > 0.0
+    }
+}
+
+/// Clones share their contents. What a null row has means nothing.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Errors {
+    All(Error),
+    Each(Arc<Vec<Error>>),
+}
+
+impl Errors {
+    pub const EXACT: Errors = Errors::All(Error { uncertainty: Uncertainty::EXACT, noise: Noise::Unnamed });
+    pub const UNKNOWN: Errors =
+        Errors::All(Error { uncertainty: Uncertainty::UNKNOWN, noise: Noise::Unnamed });
+
+    #[inline]
+    pub fn get(&self, row: usize) -> &Error {
+        match self {
+            Errors::All(error) => error,
+            Errors::Each(errors) => &errors[row],
+        }
+    }
+
+    pub fn any(&self, mut rows: impl Iterator<Item = usize>, holds: impl Fn(&Error) -> bool) -> bool {
+        match self {
+            Errors::All(error) => holds(error),
+            Errors::Each(errors) => rows.any(|row| holds(&errors[row])),
+        }
+    }
+
+    pub fn select(&self, rows: &[usize]) -> Errors {
+        match self {
+            Errors::All(_) => self.clone(),
+            Errors::Each(errors) => {
+                Errors::Each(Arc::new(rows.iter().map(|&row| errors[row].clone()).collect()))
+            }
+        }
+    }
+}
+
+/// Keeps one error for all rows for as long as they agree.
+#[derive(Default)]
+pub struct ErrorsBuilder {
+    rows: usize,
+    /// `None` while every row is null.
+    common: Option<Error>,
+    each: Vec<Error>,
+}
+
+impl ErrorsBuilder {
+    pub fn repeat(&mut self, error: &Error, count: usize) {
+        if !self.each.is_empty() || self.common.get_or_insert_with(|| error.clone()) != error {
+            self.write_out();
+            self.each.resize(self.rows + count, error.clone());
+        }
+        self.rows += count;
+    }
+
+    /// For rows that are null.
+    pub fn skip(&mut self, count: usize) {
+        self.rows += count;
+    }
+
+    fn write_out(&mut self) {
+        let filler = self.common.as_ref().filter(|_| self.each.is_empty()).cloned();
+        self.each.resize(self.rows, filler.unwrap_or_default());
+    }
+
+    pub fn extend(&mut self, more: &Errors, rows: usize) {
+        match more {
+            Errors::All(error) => self.repeat(error, rows),
+            Errors::Each(errors) => {
+                self.write_out();
+                self.each.extend_from_slice(errors);
+                self.rows += rows;
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> Errors {
+        if self.each.is_empty() {
+            return self.common.map_or(Errors::EXACT, Errors::All);
+        }
+        self.write_out();
+        Errors::Each(Arc::new(self.each))
+    }
+}
