@@ -7,6 +7,7 @@ mod workloads;
 
 mod adoption;
 mod analysis;
+mod calibration;
 mod cluster;
 mod diff;
 mod faults;
