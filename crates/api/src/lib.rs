@@ -28,4 +28,4 @@ pub use table::{
     SAMPLE, STATUS, Table, Values, ValuesBuilder, compare_rows, sorting,
 };
 pub use tensor::{Numbers, Tensor};
-pub use value::{Name, Record, Value, intern, round_to_digits, tidy};
+pub use value::{Name, Record, Value, intern, number_text, round_to_digits, tidy};

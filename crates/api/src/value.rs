@@ -196,18 +196,20 @@ impl Hash for Value {
     }
 }
 
-/// Numbers have the fewest digits that read back exactly; null is empty.
+/// The fewest digits that read back exactly, with an exponent below 10⁻⁵ and from 10¹⁶.
+pub fn number_text(number: f64, buffer: &mut ryu::Buffer) -> &str {
+    let text = buffer.format(number);
+    text.strip_suffix(".0").unwrap_or(text)
+}
+
+/// Null is empty.
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Value::Null | Value::Unkeyed(_) => Ok(()),
             Value::File(file) => write!(out, "{file}"),
             Value::Flag(flag) => write!(out, "{flag}"),
-            Value::Number(number) if *number == f64::from(*number as i32) => {
-                write!(out, "{}", *number as i32)
-            }
-            Value::Number(number) if (1e-5..1e16).contains(&number.abs()) => write!(out, "{number}"),
-            Value::Number(number) => write!(out, "{number:e}"),
+            Value::Number(number) => out.write_str(number_text(*number, &mut ryu::Buffer::new())),
             Value::Text(text) => out.write_str(text),
             Value::List(items) => {
                 write!(out, "[{}]", items.iter().map(Value::to_string).collect::<Vec<_>>().join(", "))

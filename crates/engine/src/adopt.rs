@@ -39,7 +39,9 @@ impl Session {
         for samples in tasks.chunk_by(|a, b| Arc::ptr_eq(&a.point, &b.point)) {
             let (point, key) =
                 (&samples[0].point, self.former_key(&samples[0].point, build).unwrap_or_default());
-            keys.extend(samples.iter().map(|task| point.samples.map_or(key, |_| key.sample(task.sample))));
+            keys.extend(
+                samples.iter().map(|task| point.samples.as_ref().map_or(key, |_| key.sample(task.sample))),
+            );
         }
         let (found, mut stages) = (cache.cells.get(&keys)?, vec![Vec::new(); self.layouts.len()]);
         for (task, key) in std::mem::take(tasks).into_iter().zip(keys) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use hebbflow_api::{Entry, Output, Record};
+use hebbflow_api::{Error, Output, Record, Value};
 use hebbflow_store::{Cache, KeyMap};
 
 use crate::execute::{Executor, Limits, Observer};
@@ -33,17 +33,18 @@ pub type Claimed = (Task, Arc<Output>);
 
 /// Unlike `==`, this holds between NaNs and not between the two zeros.
 fn same_bits(a: &Output, b: &Output) -> bool {
-    let bits = |entry: &Entry| {
-        let replicates = entry.replicates.iter().flat_map(|all| all.iter()).map(|number| number.to_bits());
-        (
-            entry.row,
-            entry.name,
-            entry.value.clone(),
-            entry.error.map(f64::to_bits),
-            replicates.collect::<Vec<_>>(),
-        )
+    let bytes = |output: &Output| {
+        let mut bytes = Vec::new();
+        for entry in &output.entries {
+            bytes.extend(entry.row.to_le_bytes());
+            Value::encode_text(entry.name, &mut bytes);
+            entry.value.encode(&mut bytes);
+            entry.error.encode(&Error::default(), &mut bytes);
+        }
+        output.columns.iter().for_each(|column| column.encode(&mut bytes));
+        bytes
     };
-    a.arrays == b.arrays && a.entries.iter().map(bits).eq(b.entries.iter().map(bits))
+    a.arrays == b.arrays && bytes(a) == bytes(b)
 }
 
 impl Session {
@@ -60,11 +61,12 @@ impl Session {
         for stage in 0..self.layouts.len() {
             let mut cells = KeyMap::default();
             for point in &self.imagine(&mut planner, stage)?.list {
-                let is_real = point.group.as_ref().is_none_or(|group| !group.is_provisional);
-                cells.extend(point.cells().filter(|_| is_real).filter_map(|(sample, key)| {
-                    let output = planner.known.get(&key)?.output.clone()?;
-                    Some((key, (Task { point: Arc::clone(point), sample, key }, output)))
-                }));
+                cells.extend(point.cells().filter(|_| !point.is_provisional()).filter_map(
+                    |(sample, key)| {
+                        let output = planner.known.get(&key)?.output.clone()?;
+                        Some((key, (Task { point: Arc::clone(point), sample, key }, output)))
+                    },
+                ));
             }
             let mut audit = Audit::default();
             self.test_sample(&cells.into_values().collect::<Vec<_>>(), sampling, &executor, &mut audit)?;

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use hebbflow_api::{
-    Expression, Name, REPLICATES, Record, Resampler, Table, Value, round_to_digits, spread, tidy, unknown,
+    Column, ColumnBuilder, Expression, Measurement, Name, Record, Table, Value, round_to_digits, tidy,
+    unknown,
 };
-use hebbflow_pipeline::{Check, Located, Pipeline, Problem};
+use hebbflow_pipeline::{Check, Located, MOST_POINTS, Pipeline, Problem};
 
-use crate::join::partners;
+use crate::table::partners::Partners;
 
 pub struct Verdict {
     pub name: Name,
@@ -31,71 +32,149 @@ pub struct CheckRow {
     closeness: f64,
 }
 
-/// One row of each table that a check reads; the first has the last word on a name.
-#[derive(Clone, Copy)]
+/// The rows that a check judges.
 struct Scope<'a> {
-    rows: [Option<(&'a Table, usize)>; 2],
+    own: Table,
+    /// Their partners in `against`, which are null where `is_matched` is not.
+    other: Option<Table>,
+    is_matched: Vec<bool>,
     constants: &'a Record,
 }
 
-/// An expression's value, and its deviation in each replicate.
-struct Quantity {
-    value: Value,
-    error: Option<f64>,
-    deviations: Vec<f64>,
+impl<'a> Scope<'a> {
+    fn new(
+        check: &Check,
+        own: &Table,
+        against: Option<&Table>,
+        constants: &'a Record,
+    ) -> Result<Scope<'a>, Problem> {
+        let Some(against) = against else {
+            return Ok(Scope {
+                own: own.clone(),
+                other: None,
+                is_matched: vec![true; own.rows()],
+                constants,
+            });
+        };
+        let too_many =
+            || check.value.span.problem("the two stages share too few axes to be compared row by row");
+        let partners = Partners::new(own, against, MOST_POINTS).ok_or_else(too_many)?;
+        let blank = against.rows();
+        let unmatched = partners.unmatched(0).into_iter().map(|row| (row, blank));
+        let mut pairs: Vec<_> =
+            partners.rows[0].iter().copied().zip(partners.rows[1].iter().copied()).chain(unmatched).collect();
+        pairs.sort_unstable();
+        let (own_rows, other_rows): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+        let padded = |column: &Column| {
+            let mut longer = ColumnBuilder::new(column.name, column.role);
+            longer.extend(column);
+            longer.fill_to(blank + 1);
+            longer.finish().select(&other_rows)
+        };
+        let columns = partners.tables[1].columns.iter().map(padded).collect();
+        Ok(Scope {
+            own: partners.tables[0].select(&own_rows),
+            other: Some(Table::new(against.axes.clone(), columns, other_rows.len())),
+            is_matched: other_rows.iter().map(|&row| row != blank).collect(),
+            constants,
+        })
+    }
+
+    fn select(&self, rows: &[usize]) -> Scope<'a> {
+        Scope {
+            own: self.own.select(rows),
+            other: self.other.as_ref().map(|other| other.select(rows)),
+            is_matched: rows.iter().map(|&row| self.is_matched[row]).collect(),
+            constants: self.constants,
+        }
+    }
+
+    /// The columns of both tables; the first has the last word on a name.
+    fn both(&self) -> Table {
+        let others = self.other.iter().flat_map(|other| &other.columns);
+        let others = others.filter(|column| self.own.get(column.name).is_none());
+        self.own.with_columns(self.own.columns.iter().chain(others).cloned().collect())
+    }
+
+    fn column(&self, table: &Table, expression: &Located<Expression>) -> Result<Column, Problem> {
+        table
+            .derive("", &expression.value, self.constants)
+            .map_err(|message| expression.span.problem(message))
+    }
+
+    fn coordinates(&self, row: usize) -> Record {
+        let mut at = self.own.coordinates(row);
+        let others =
+            self.other.iter().filter(|_| self.is_matched[row]).flat_map(|other| other.coordinates(row).0);
+        others.for_each(|(name, value)| at.set(name, value));
+        // A case's label stands for its lists, which are long.
+        if at.get("label").is_some() {
+            at.0.retain(|(_, value)| !matches!(value, Value::List(_)));
+        }
+        at
+    }
+
+    fn cause(&self, row: usize) -> &str {
+        let mut tables = [&self.own].into_iter().chain(&self.other);
+        tables.find_map(|table| table.cause(row..row + 1)).unwrap_or("it does not apply there")
+    }
 }
 
-impl Scope<'_> {
-    fn get(&self, name: &str) -> Option<Value> {
-        self.rows
-            .iter()
-            .flatten()
-            .find_map(|(table, row)| table.value(name, *row))
-            .or_else(|| self.constants.get(name).cloned())
+/// A check's expressions, in each row.
+struct Terms {
+    measured: Column,
+    expected: Option<Column>,
+    tolerance: Option<Column>,
+    sigmas: Option<Column>,
+    max_error: Option<Column>,
+    above: Option<Column>,
+    below: Option<Column>,
+}
+
+impl Terms {
+    fn new(check: &Check, scope: &Scope) -> Result<Terms, Problem> {
+        let both = scope.both();
+        let optional =
+            |expression: &Option<_>| expression.as_ref().map(|it| scope.column(&both, it)).transpose();
+        let measured = scope.column(&scope.own, &check.value)?;
+        let is_known = |name: &str| both.value(name, 0).is_some() || scope.constants.get(name).is_some();
+        let has_numbers = measured.values.iter().any(|value| value.number().is_some());
+        let expected = match (&check.expect, &check.expect_text) {
+            (_, Some(text)) if !has_numbers && !is_known(text) => {
+                let value = Expression::Constant(text.as_str().into());
+                Some(scope.column(&both, &Located { value, span: check.value.span.clone() })?)
+            }
+            (Some(expect), Some(text)) if !expect.value.names().into_iter().all(is_known) => {
+                return Err(expect.span.problem(unknown(
+                    "column or parameter here",
+                    text,
+                    scope.own.names(),
+                )));
+            }
+            (Some(expect), _) => Some(scope.column(&both, expect)?),
+            _ => scope.other.as_ref().map(|other| scope.column(other, &check.value)).transpose()?,
+        };
+        Ok(Terms {
+            measured,
+            expected,
+            tolerance: optional(&check.tolerance)?,
+            sigmas: optional(&check.sigmas)?,
+            max_error: optional(&check.max_error)?,
+            above: optional(&check.above)?,
+            below: optional(&check.below)?,
+        })
     }
 
-    fn value(&self, expression: &Located<Expression>) -> Result<Value, Problem> {
-        expression.value.evaluate(&|name| self.get(name)).map_err(|message| expression.span.problem(message))
-    }
-
-    /// NaN for null.
-    fn number(&self, expression: &Option<Located<Expression>>) -> Result<Option<f64>, Problem> {
-        expression
-            .as_ref()
-            .map(|expression| Ok(self.value(expression)?.number().unwrap_or(f64::NAN)))
-            .transpose()
-    }
-
-    fn quantity(&self, expression: &Located<Expression>) -> Result<Quantity, Problem> {
-        let entry = |name: Name| {
-            self.rows.iter().flatten().find_map(|(table, row)| Some(table.get(name)?.entry(*row)))
-        };
-        let (value, entries) = (
-            self.value(expression)?,
-            expression.value.names().into_iter().filter_map(entry).collect::<Vec<_>>(),
-        );
-        let summed = entries
-            .iter()
-            .filter(|entry| entry.value.number().is_some())
-            .map(|entry| entry.error)
-            .sum::<Option<f64>>();
-        let (Some(mean), Some(1e-300..)) = (value.number(), summed) else {
-            return Ok(Quantity { value, error: summed.map(f64::abs), deviations: Vec::new() });
-        };
-        let deviation = |replicate: usize| {
-            let shifted = |name: &str| {
-                Some(entries.iter().find(|entry| entry.name == name)?.replicates.as_ref()?[replicate].into())
-            };
-            let value = expression.value.evaluate(&|name| shifted(name).or_else(|| self.get(name)));
-            value.ok().and_then(|value| value.number()).unwrap_or(f64::NAN) - mean
-        };
-        let deviations: Vec<_> = (0..REPLICATES).map(deviation).collect();
-        let error = if let Expression::Name(_) = expression.value {
-            summed
+    /// Of the difference, since two stages may share their samples.
+    fn error(&self, row: usize) -> Option<f64> {
+        let measured = self.measured.measurement(row);
+        let expected =
+            self.expected.as_ref().map_or(Measurement::exact(0.0), |column| column.measurement(row));
+        if expected.error() == Some(0.0) {
+            self.measured.error(row)
         } else {
-            Some(spread(&deviations)).filter(|error| error.is_finite())
-        };
-        Ok(Quantity { value, error, deviations })
+            measured.minus(&expected).error()
+        }
     }
 }
 
@@ -111,32 +190,29 @@ pub fn judge(
 ) -> Result<Verdict, Problem> {
     let names: Vec<_> =
         check.expect.iter().chain([&check.value]).flat_map(|expression| expression.value.names()).collect();
-    let means = |table| Resampler::means(table, pipeline.seed, &names);
-    let (input, against, constants) = (means(input), against.map(means), &pipeline.globals.constants);
-    let partners =
-        against.as_ref().map_or(vec![Vec::new(); input.rows()], |against| partners(&input, against));
+    // A value that is only held to constants needs no more than its error.
+    let is_combined =
+        against.is_some() || names.len() > 1 || !matches!(check.value.value, Expression::Name(_));
+    let means = |table: &Arc<Table>| table.means_to_combine(if is_combined { &names } else { &[] });
+    let all = Scope::new(check, &means(input), against.map(means).as_deref(), &pipeline.globals.constants)?;
+    let holds = match check.filter.as_ref().filter(|_| all.own.rows() > 0) {
+        Some(filter) => {
+            all.both().holds(&filter.value, all.constants).map_err(|message| filter.span.problem(message))?
+        }
+        None => vec![Some(true); all.own.rows()],
+    };
+    let kept: Vec<_> = (0..holds.len()).filter(|&row| holds[row] != Some(false)).collect();
+    let scope = all.select(&kept);
     let mut rows = Vec::new();
-    for (row, others) in partners.into_iter().enumerate() {
-        let others: Vec<_> =
-            others.into_iter().map(|other| against.as_ref().map(|table| (table, other))).collect();
-        for other in if others.is_empty() { vec![None] } else { others } {
-            let scope = Scope { rows: [Some((&input, row)), other], constants };
-            let unmatched = |name: &str| against.as_ref()?.get(name).map(|_| Value::Null);
-            let holds = |filter: &Located<Expression>| {
-                filter
-                    .value
-                    .holds(&|name| scope.get(name).or_else(|| unmatched(name)))
-                    .map_err(|message| filter.span.problem(message))
-            };
-            let fault = match check.filter.as_ref().map_or(Ok(Some(true)), holds)? {
-                Some(false) => continue,
-                _ if against.is_some() && other.is_none() => {
-                    Some("the other stage has no row to compare it with")
-                }
+    if !kept.is_empty() {
+        let terms = Terms::new(check, &scope)?;
+        for (row, &was) in kept.iter().enumerate() {
+            let fault = match holds[was] {
+                _ if !scope.is_matched[row] => Some("the other stage has no row to compare it with"),
                 None => Some("`where` reads a null"),
-                Some(true) => None,
+                Some(_) => None,
             };
-            rows.push(judge_row(check, scope, fault)?);
+            rows.push(judge_row(&terms, &scope, row, fault));
         }
     }
     let shown = rows
@@ -173,91 +249,45 @@ impl CheckRow {
     }
 }
 
-fn judge_row(check: &Check, scope: Scope, fault: Option<&str>) -> Result<CheckRow, Problem> {
-    let [own, other] = scope.rows;
-    let cause = || {
-        scope
-            .rows
-            .iter()
-            .flatten()
-            .find_map(|(table, row)| table.cause(*row..row + 1))
-            .unwrap_or("it does not apply there")
-    };
-    let mut at = own.map(|(table, row)| table.coordinates(row)).unwrap_or_default();
-    other
-        .iter()
-        .flat_map(|(table, row)| table.coordinates(*row).0)
-        .for_each(|(name, value)| at.set(name, value));
-    // A case's label stands for its lists, which are long.
-    if at.get("label").is_some() {
-        at.0.retain(|(_, value)| !matches!(value, Value::List(_)));
-    }
-    let measured = Scope { rows: [own, None], ..scope }.quantity(&check.value)?;
-    let expected = match (&check.expect, &check.expect_text) {
-        (_, Some(text)) if measured.value.number().is_none() && scope.get(text).is_none() => {
-            Some(Quantity { value: text.as_str().into(), error: Some(0.0), deviations: Vec::new() })
-        }
-        (Some(expect), Some(text)) if expect.value.names().iter().any(|name| scope.get(name).is_none()) => {
-            return Err(expect.span.problem(unknown(
-                "column or parameter here",
-                text,
-                own.iter().flat_map(|(table, _)| table.names()),
-            )));
-        }
-        (Some(expect), _) => Some(scope.quantity(expect)?),
-        _ => other.map(|_| Scope { rows: [other, None], ..scope }.quantity(&check.value)).transpose()?,
-    };
-    // Two stages may share their samples, so the error of a difference comes from the replicates.
-    let error = match &expected {
-        Some(expected) if !expected.deviations.is_empty() && !measured.deviations.is_empty() => Some(spread(
-            &measured.deviations.iter().zip(&expected.deviations).map(|(a, b)| a - b).collect::<Vec<_>>(),
-        )),
-        Some(expected) => measured.error.zip(expected.error).map(|(a, b)| a + b),
-        None => measured.error,
-    };
+fn judge_row(terms: &Terms, scope: &Scope, row: usize, fault: Option<&str>) -> CheckRow {
+    let number = |column: &Option<Column>| column.as_ref().map(|column| column.values.number(row));
+    let measured = terms.measured.values.get(row);
+    let expected = terms.expected.as_ref().map(|column| column.values.get(row));
+    let value = terms.measured.values.number(row);
+    let error = terms.error(row);
 
-    let (value, mut closeness) = (measured.value.number().unwrap_or(f64::NAN), 0.0);
+    let mut closeness = 0.0;
     let mut demands = Vec::new();
     if let Some(expected) = &expected {
-        let sigmas = scope
-            .number(&check.sigmas)?
-            .filter(|&sigmas| sigmas != 0.0)
-            .map_or(0.0, |sigmas| sigmas * error.unwrap_or(f64::NAN));
-        let allowed = scope.number(&check.tolerance)?.unwrap_or(0.0) + sigmas;
-        demands.push(match expected.value.number() {
+        let sigmas = number(&terms.sigmas).filter(|&sigmas| sigmas != 0.0);
+        let allowed = number(&terms.tolerance).unwrap_or(0.0)
+            + sigmas.map_or(0.0, |sigmas| sigmas * error.unwrap_or(f64::NAN));
+        demands.push(match expected.number() {
             Some(target) => {
                 closeness = (value - target).abs() / allowed.max(f64::MIN_POSITIVE);
-                let within = if allowed > 0.0 {
-                    format!("within {} of ", Value::from(round_to_digits(allowed, 3)))
-                } else {
-                    String::new()
+                let within = match allowed > 0.0 {
+                    true => format!("within {} of ", Value::from(round_to_digits(allowed, 3))),
+                    false => String::new(),
                 };
-                (
-                    (value - target).abs() <= allowed || (allowed >= 0.0 && tidy(value) == tidy(target)),
-                    format!("{within}{}", short(target)),
-                )
+                let is_met =
+                    (value - target).abs() <= allowed || (allowed >= 0.0 && tidy(value) == tidy(target));
+                (is_met, format!("{within}{}", short(target)))
             }
-            None if expected.value.is_null() => {
-                (false, format!("the expected value, which is null: {}", cause()))
+            None if expected.is_null() => {
+                (false, format!("the expected value, which is null: {}", scope.cause(row)))
             }
-            None => (expected.value == measured.value, format!("\"{}\"", expected.value)),
+            None => (*expected == measured, format!("\"{expected}\"")),
         });
     }
-    if let Some(bound) = scope.number(&check.above)? {
-        closeness = if expected.is_some() { closeness } else { bound - value };
-        demands.push((value > bound, format!("above {}", short(bound))));
+    let above = number(&terms.above);
+    let below = number(&terms.below);
+    demands.extend(above.map(|bound| (value > bound, format!("above {}", short(bound)))));
+    demands.extend(below.map(|bound| (value < bound, format!("below {}", short(bound)))));
+    if expected.is_none() {
+        let excesses = above.map(|bound| bound - value).into_iter().chain(below.map(|bound| value - bound));
+        closeness = excesses.reduce(f64::max).unwrap_or(0.0);
     }
-    if let Some(bound) = scope.number(&check.below)? {
-        closeness = if expected.is_some() {
-            closeness
-        } else if check.above.is_some() {
-            closeness.max(value - bound)
-        } else {
-            value - bound
-        };
-        demands.push((value < bound, format!("below {}", short(bound))));
-    }
-    let noise = scope.number(&check.max_error)?.and_then(|most| match error {
+    let noise = number(&terms.max_error).and_then(|most| match error {
         Some(error) if error <= most => None,
         Some(error) => Some(format!(
             "but the error {} is above max_error = {}",
@@ -267,7 +297,7 @@ fn judge_row(check: &Check, scope: Scope, fault: Option<&str>) -> Result<CheckRo
         None => Some("but its error is unknown; use more samples".to_owned()),
     });
     let fault = (fault.map(str::to_owned))
-        .or_else(|| measured.value.is_null().then(|| format!("because {}", cause())))
+        .or_else(|| measured.is_null().then(|| format!("because {}", scope.cause(row))))
         .or(noise)
         .or_else(|| demands.iter().find(|(is_met, _)| !is_met).map(|(_, demand)| format!("not {demand}")));
     let requirement = demands.into_iter().map(|(_, demand)| demand).collect::<Vec<_>>().join(" and ");
@@ -276,13 +306,13 @@ fn judge_row(check: &Check, scope: Scope, fault: Option<&str>) -> Result<CheckRo
     } else {
         format!("equal to {requirement}")
     };
-    Ok(CheckRow {
-        at,
-        value: measured.value,
-        error: measured.error,
-        expected: expected.map(|expected| expected.value).unwrap_or_default(),
+    CheckRow {
+        at: scope.coordinates(row),
+        value: measured,
+        error: terms.measured.error(row),
+        expected: expected.unwrap_or_default(),
         requirement,
         fault,
         closeness,
-    })
+    }
 }

@@ -210,7 +210,7 @@ impl Executor<'_> {
             self.cache.models.add([self.stored(
                 point,
                 sample,
-                Arc::new(Output { entries: Vec::new(), arrays: model.save() }),
+                Arc::new(Output { arrays: model.save(), ..Default::default() }),
             )])?;
         }
         Ok(built.map_err(|error| format!("`{}` could not be built: {error:#}", stage.name)))

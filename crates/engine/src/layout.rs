@@ -16,6 +16,10 @@ pub struct Layout {
     pub drives: Option<(Name, Search)>,
     /// The search axes that reach it, or start with it.
     pub searches: Vec<(Name, Search, Span)>,
+    /// The search axes that a stage above it has removed, and whose names now stand for what that found.
+    found: Vec<Name>,
+    /// Whether its cells depend on how far some stage's samples are doubled.
+    pub is_doubled: bool,
 }
 
 /// The names in a stage's expressions that it does not set itself.
@@ -55,21 +59,11 @@ pub fn lay_out(pipeline: &Pipeline, problems: &mut Problems) -> Vec<Layout> {
             .iter()
             .find(|search| shape.searches && removed(search))
             .map(|search| (search.0, search.1));
-        searches.retain(|search| !removed(search));
-        let variables: Vec<_> = stage.all_variables().collect();
-        let globals = if reads_rows {
-            Vec::new()
-        } else {
-            pipeline.globals.needed_by(free_names(variables.iter().copied(), filter_names(stage)))
-        };
-        for variable in globals.into_iter().chain(variables) {
-            match variable.setting {
-                Setting::Search(search) if searches.iter().all(|known| known.0 != variable.name) => {
-                    searches.push((variable.name, search, variable.span.clone()));
-                }
-                _ => {}
-            }
-        }
+        let mut found: Vec<_> =
+            stage.inputs.iter().flat_map(|input| layouts[input.value].found.clone()).collect();
+        found.extend(searches.extract_if(.., |search| removed(search)).map(|search| search.0));
+        let own = own_searches(pipeline, stage, if reads_rows { &found } else { &[] }, &searches, problems);
+        searches.extend(own);
 
         let mut above: Vec<_> = stage.inputs.iter().map(|input| input.value).collect();
         while let (Some((axis, _)), Some(upstream)) = (drives, above.pop()) {
@@ -81,13 +75,88 @@ pub fn lay_out(pipeline: &Pipeline, problems: &mut Problems) -> Vec<Layout> {
             }
         }
         let kind_key = Key::of_kind(stage.kind.about.name, &stage.kind.about.code);
-        layouts.push(Layout { kind_key, shape, open: Vec::new(), searchers: Vec::new(), drives, searches });
+        layouts.push(Layout {
+            kind_key,
+            shape,
+            open: Vec::new(),
+            searchers: Vec::new(),
+            drives,
+            searches,
+            found,
+            is_doubled: stage.precision.is_some(),
+        });
     }
+    mark_doubled(pipeline, &mut layouts);
     // A threshold that could not be read may have been the driver.
     if problems.count() == 0 {
         find_idle_searches(pipeline, &layouts, problems);
     }
     layouts
+}
+
+/// The searches that start with a stage, in its own settings or in the entries of `[params]` that it reads.
+fn own_searches(
+    pipeline: &Pipeline,
+    stage: &StageSpec,
+    columns: &[Name],
+    inherited: &[(Name, Search, Span)],
+    problems: &mut Problems,
+) -> Vec<(Name, Search, Span)> {
+    let reads_rows = stage.kind.about.reads == Reads::Rows;
+    let is_new = |name: &Name| !columns.contains(name) && inherited.iter().all(|known| known.0 != *name);
+    let variables: Vec<_> = stage.all_variables().collect();
+    let mut free =
+        free_names(variables.iter().copied(), if reads_rows { Vec::new() } else { filter_names(stage) });
+    free.retain(|name| !reads_rows || is_new(name));
+
+    let mut searches = Vec::<(Name, Search, Span)>::new();
+    for variable in pipeline.globals.needed_by(free).into_iter().chain(variables.iter().copied()) {
+        let Setting::Search(search) = variable.setting else { continue };
+        let is_other = |other: &&&Variable| {
+            let is_own = variables.iter().any(|own| std::ptr::eq(*own, variable));
+            is_own
+                && other.name == variable.name
+                && !matches!(other.setting, Setting::Search(same) if same == search)
+        };
+        if searches.iter().any(|known| known.0 == variable.name) {
+            continue;
+        } else if let Some(other) = variables.iter().find(is_other) {
+            let message = format!(
+                "`{}` is searched in another case, so every case needs that search, with the same bounds",
+                other.name
+            );
+            problems.add(other.span.problem(message));
+        }
+        searches.extend(is_new(&variable.name).then(|| (variable.name, search, variable.span.clone())));
+    }
+    if let Some(filter) = stage.filter.as_ref().filter(|_| reads_rows) {
+        let unknown = filter.value.names().into_iter().filter(is_new);
+        if let Some(global) = pipeline
+            .globals
+            .needed_by(unknown)
+            .iter()
+            .find(|it| matches!(it.setting, Setting::Search(_)) && is_new(&it.name))
+        {
+            let message = format!(
+                "`{}` is searched, so it can stand in this `where` only if the input has it",
+                global.name
+            );
+            problems.add(filter.span.problem(message));
+        }
+    }
+    searches
+}
+
+/// Doubling reaches the stages below, and through a search the stages above that it probes.
+fn mark_doubled(pipeline: &Pipeline, layouts: &mut [Layout]) {
+    let follows = |layouts: &[Layout], index: usize| {
+        let mut others =
+            pipeline.stages[index].needs().map(|link| link.value).chain(layouts[index].searchers.clone());
+        !layouts[index].is_doubled && others.any(|other| layouts[other].is_doubled)
+    };
+    while let Some(index) = (0..layouts.len()).find(|&index| follows(layouts, index)) {
+        layouts[index].is_doubled = true;
+    }
 }
 
 fn find_idle_searches(pipeline: &Pipeline, layouts: &[Layout], problems: &mut Problems) {

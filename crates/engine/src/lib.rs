@@ -2,28 +2,30 @@
 //! in rounds. It knows nothing of physics.
 
 mod adopt;
-mod assemble;
 mod audit;
 mod batch;
 mod checks;
 mod demand;
+mod doubling;
+mod escalate;
 mod execute;
 mod expand;
 mod export;
 mod forecast;
-mod group;
-mod join;
 mod layout;
 mod memory;
+mod notices;
 mod planner;
 mod point;
 mod probed;
 mod reasons;
 mod remote;
+mod rows;
 mod search;
 mod session;
 mod shard;
 mod survey;
+mod table;
 mod tally;
 
 pub use adopt::Adoption;

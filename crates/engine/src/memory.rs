@@ -23,7 +23,7 @@ impl Session {
                 * (BYTES_PER_CELL + BYTES_PER_OUTPUT * points.facts.outputs.len() as f64);
             // A cell of many rows keeps most of the memory that it took.
             for point in points.list.iter().filter(|_| !points.facts.added_axes.is_empty()) {
-                bytes += stage.kind.stage.cost(&point.params).bytes * f64::from(point.samples.unwrap_or(1));
+                bytes += stage.kind.stage.cost(&point.params).bytes * point.sample_numbers().len() as f64;
             }
             if bytes > limits.tables {
                 let [needed, allowed] = [bytes, limits.tables].map(|bytes| ByteSize(bytes as u64));

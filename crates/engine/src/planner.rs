@@ -3,23 +3,27 @@
 //! Asking again after those are computed picks up where it stopped, since every finished step is remembered.
 //! `None` always means "not until more cells are computed".
 
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
-use hebbflow_api::{Column, Name, Output, Reads, Role, Table, Type, unknown};
-use hebbflow_pipeline::{Case, Cases, Located, MOST_POINTS, Pipeline, Setting, Span, Term, Variable};
+use hebbflow_api::{Column, Name, Output, Reads, Table, Type, unknown};
+use hebbflow_pipeline::{Case, Cases, Located, Pipeline, Setting, Span, Term, Variable};
 use hebbflow_store::{Cache, Key, KeyMap};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::assemble::assemble;
 use crate::demand::Demand;
+use crate::doubling::Doubling;
+use crate::escalate::Escalating;
 use crate::execute::Outcome;
 use crate::expand::Expansion;
-use crate::group::{self, Grouping, NOT_COMPUTED};
-use crate::join::join;
 use crate::layout::Layout;
 use crate::point::{Point, Points};
 use crate::search::Searches;
+use crate::table::assemble::assemble;
+use crate::table::filter::Filter;
+use crate::table::nulls::{NOT_COMPUTED, is_provisional};
 
 /// A cell to compute.
 #[derive(Clone)]
@@ -41,16 +45,32 @@ pub struct Known {
 /// A stage under a demand, by the ids of its probes. With none, the stage as a whole.
 pub type Slot = (usize, Vec<usize>);
 
+/// All that has been worked out for one choice of samples.
+#[derive(Default)]
+pub struct Memo {
+    /// For the stages whose samples are doubled.
+    pub samples: BTreeMap<usize, Range<u32>>,
+    pub points: FxHashMap<Slot, Arc<Points>>,
+    pub requested: FxHashSet<Slot>,
+    pub tables: FxHashMap<Slot, Arc<Table>>,
+    pub searches: FxHashMap<Slot, Searches>,
+    pub escalations: FxHashMap<Slot, Escalating>,
+    /// What each stage's join says of the rows that it drops.
+    pub dropped: BTreeMap<usize, Vec<String>>,
+}
+
 pub struct Planner<'a> {
     pub pipeline: &'a Pipeline,
     pub layouts: &'a [Layout],
     cache: &'a Cache,
+    /// The points that need not be expanded again.
+    pub surveyed: &'a FxHashMap<Slot, Arc<Points>>,
     /// Imagines missing cells instead of waiting for them.
     pub pretends: bool,
-    pub points: FxHashMap<Slot, Arc<Points>>,
-    requested: rustc_hash::FxHashSet<Slot>,
-    tables: FxHashMap<Slot, Arc<Table>>,
-    pub searches: FxHashMap<Slot, Searches>,
+    pub memo: Memo,
+    pub doubling: Doubling,
+    /// Points whose cells were needed to decide on others, and are in no table.
+    pub discarded: Vec<Arc<Point>>,
     pub probes_made: usize,
     pub known: KeyMap<Known>,
     /// The prefixes of its keys, in the order that they were asked for.
@@ -66,25 +86,23 @@ impl<'a> Planner<'a> {
         pipeline: &'a Pipeline,
         layouts: &'a [Layout],
         cache: &'a Cache,
-        points: FxHashMap<Slot, Arc<Points>>,
+        surveyed: &'a FxHashMap<Slot, Arc<Points>>,
     ) -> Planner<'a> {
-        let (requested, tables, searches, known, used, missing, waiting) = Default::default();
-        let imagined = Arc::new(Output::null(NOT_COMPUTED));
         Planner {
             pipeline,
             layouts,
             cache,
+            surveyed,
             pretends: false,
-            points,
-            requested,
-            tables,
-            searches,
+            memo: Memo::default(),
+            doubling: Doubling::default(),
+            discarded: Vec::new(),
             probes_made: 0,
-            known,
-            used,
-            missing,
-            waiting,
-            imagined,
+            known: KeyMap::default(),
+            used: Vec::new(),
+            missing: Vec::new(),
+            waiting: Vec::new(),
+            imagined: Arc::new(Output::null(NOT_COMPUTED)),
         }
     }
 
@@ -97,38 +115,48 @@ impl<'a> Planner<'a> {
 
     /// Also asks for the points' cells, and for those of the models above.
     pub fn points(&mut self, stage: usize, demand: &Demand) -> Result<Option<Arc<Points>>> {
+        if self.layouts[stage].is_doubled && !self.settle_samples()? {
+            return Ok(None);
+        }
         let (slot, demand) = self.slot(stage, demand);
-        if self.requested.contains(&slot) {
-            return Ok(self.points.get(&slot).cloned());
+        if self.memo.requested.contains(&slot) {
+            return Ok(self.memo.points.get(&slot).cloned());
         }
         let found = match self.pipeline.stages[stage].kind.about.reads {
             _ if demand.is_empty() && !self.layouts[stage].open.is_empty() => self.all_probes(stage)?,
             Reads::Rows if self.layouts[stage].drives.is_some() => self.search(&slot, &demand)?,
             Reads::Rows => self.read_rows(stage, &demand)?,
-            _ => self.expand(&slot, &demand)?,
+            _ if self.memo.escalations.contains_key(&slot) => self.escalate(&slot)?,
+            _ => match self.expand(&slot, &demand)? {
+                Some(points) if points.list.iter().any(|point| point.escalation.is_some()) => {
+                    self.memo.escalations.insert(slot.clone(), Escalating::new(&points));
+                    self.escalate(&slot)?
+                }
+                points => points,
+            },
         };
         if let Some(points) = &found {
-            self.request(stage, points)?;
-            self.points.insert(slot.clone(), Arc::clone(points));
-            self.requested.insert(slot);
+            self.request(stage, &points.list)?;
+            self.memo.points.insert(slot.clone(), Arc::clone(points));
+            self.memo.requested.insert(slot);
         }
         Ok(found)
     }
 
     pub fn table(&mut self, stage: usize, demand: &Demand) -> Result<Option<Arc<Table>>> {
+        let Some(points) = self.points(stage, demand)? else { return Ok(None) };
         let (slot, _) = self.slot(stage, demand);
-        if let Some(table) = self.tables.get(&slot) {
+        if let Some(table) = self.memo.tables.get(&slot) {
             return Ok(Some(Arc::clone(table)));
-        }
-        let Some(points) = self.points(stage, demand)?.filter(|points| self.is_complete(points)) else {
+        } else if !self.is_complete(&points) {
             return Ok(None);
-        };
+        }
         let output =
             |key: &Key| self.known.get(key).and_then(|known| known.output.as_ref()).unwrap_or(&self.imagined);
         let table = Arc::new(assemble(&points, output));
         // One round's probes are read once, unless a join waits for its other side.
         if slot.1.is_empty() {
-            self.tables.insert(slot, Arc::clone(&table));
+            self.memo.tables.insert(slot, Arc::clone(&table));
         }
         Ok(Some(table))
     }
@@ -144,7 +172,7 @@ impl<'a> Planner<'a> {
 
     /// Frees its cells on another thread, since doing so one by one takes a tenth of an unchanged rerun.
     pub fn abandon(self) {
-        let cells = (self.known, self.points);
+        let cells = (self.known, self.memo);
         let _ = std::thread::Builder::new().spawn(move || drop(cells));
     }
 
@@ -156,9 +184,8 @@ impl<'a> Planner<'a> {
             || points.list.iter().all(|point| point.cells().all(is_there))
     }
 
-    fn request(&mut self, stage: usize, points: &Points) -> Result<()> {
-        let real =
-            points.list.iter().filter(|point| point.group.as_ref().is_none_or(|group| !group.is_provisional));
+    pub fn request(&mut self, stage: usize, points: &[Arc<Point>]) -> Result<()> {
+        let real = points.iter().filter(|point| !point.is_provisional());
         let cells = real.flat_map(|point| point.cells().map(move |(sample, key)| (point, sample, key)));
         let new: Vec<_> = cells.filter(|(.., key)| !self.known.contains_key(key)).collect();
         if new.is_empty() {
@@ -191,7 +218,7 @@ impl<'a> Planner<'a> {
         if searchers?.iter().any(Option::is_none) {
             return Ok(None);
         }
-        let mut parts: Vec<_> = self.points.iter().filter(|(slot, _)| slot.0 == stage).collect();
+        let mut parts: Vec<_> = self.memo.points.iter().filter(|(slot, _)| slot.0 == stage).collect();
         parts.sort_by_key(|(slot, _)| *slot);
         Ok(Some(Arc::new(Points::union(parts.into_iter().map(|(_, points)| points)))))
     }
@@ -203,83 +230,18 @@ impl<'a> Planner<'a> {
             None => Some(Arc::default()),
         };
         let (Some(input), Some(cases)) = (input, self.cases(index)?) else { return Ok(None) };
-        if let Some(surveyed) = self.points.get(slot) {
+        if let Some(surveyed) = self.surveyed.get(slot).filter(|_| !self.layouts[index].is_doubled) {
             return Ok(Some(Arc::clone(surveyed)));
         }
         let expansion = Expansion::run(self.pipeline, index, &cases, &input, None, demand)?;
         if demand.is_empty() {
             expansion.check_all_read()?;
         }
-        Ok(Some(Arc::new(expansion.finish(self.layouts[index].kind_key, |_, _| None))))
-    }
-
-    /// The stage's inputs, joined, filtered and grouped.
-    pub fn grouping(&mut self, index: usize, demand: &Demand) -> Result<Option<Grouping>> {
-        let (pipeline, stage, shape) =
-            (self.pipeline, &self.pipeline.stages[index], &self.layouts[index].shape);
-        let named = |input: usize, table: Option<Arc<Table>>| Some((pipeline.stages[input].name, table?));
-        let tables =
-            stage.inputs.iter().map(|input| Ok(named(input.value, self.table(input.value, demand)?)));
-        let Some(mut tables) = tables.collect::<Result<Vec<_>>>()?.into_iter().collect::<Option<Vec<_>>>()
-        else {
-            return Ok(None);
-        };
-        let table = match tables.len() {
-            1 => tables.remove(0).1,
-            _ => {
-                let too_many = || {
-                    stage.inputs[1]
-                        .span
-                        .problem("this join has too many rows, since the tables share too few axes")
-                };
-                Arc::new(join(&tables, pipeline.seed, 5 * MOST_POINTS).ok_or_else(too_many)?)
+        let mut points = expansion.finish(self.layouts[index].kind_key, |_, _| None);
+        if let Some(samples) = self.memo.samples.get(&index) {
+            for point in points.list.iter_mut().filter(|point| point.samples.is_some()) {
+                Arc::make_mut(point).samples = Some(samples.clone());
             }
-        };
-        let kept = group::filter(pipeline, &table, stage.filter.as_ref(), shape.per_sample)?;
-        // Results may leave nothing, but a condition on parameters alone that does so is a mistake.
-        if let Some(filter) =
-            stage.filter.as_ref().filter(|_| kept.rows() == 0 && table.rows() > 0 && demand.is_empty())
-            && filter
-                .value
-                .names()
-                .iter()
-                .all(|name| table.get(name).is_some_and(|column| column.role != Role::Output))
-        {
-            return Err(filter
-                .span
-                .problem("no row of the input meets this; check its spelling and values")
-                .into());
-        }
-        let grouping = Grouping::new(stage, shape, kept)?;
-        match self.layouts[index]
-            .open
-            .iter()
-            .find(|axis| !grouping.names.contains(axis) && !grouping.groups.is_empty())
-        {
-            Some(axis) => Err(stage
-                .span
-                .problem(format!(
-                    "this stage mixes values of `{axis}`, which a search below it probes one at a time"
-                ))
-                .into()),
-            None => Ok(Some(grouping)),
-        }
-    }
-
-    fn read_rows(&mut self, index: usize, demand: &Demand) -> Result<Option<Arc<Points>>> {
-        let (grouping, cases) = (self.grouping(index, demand)?, self.cases(index)?);
-        let (Some(grouping), Some(cases)) = (grouping, cases) else { return Ok(None) };
-        let (parents, columns) =
-            (grouping.parents(self.pipeline, &self.pipeline.stages[index]), group::readable(&grouping.table));
-        let expansion = Expansion::run(self.pipeline, index, &cases, &parents, Some(&columns), demand)?;
-        let points = expansion.finish(self.layouts[index].kind_key, |_, draft| {
-            Some(grouping.group(draft.parent.as_ref()?.stage, &draft.resolved.columns))
-        });
-        if let Some(name) = points.axis_names().iter().find(|name| points.facts.outputs.contains(name)) {
-            let message = format!(
-                "`{name}` is an axis of the input, so no column can have that name; rename the column"
-            );
-            return Err(self.pipeline.stages[index].span.problem(message).into());
         }
         Ok(Some(Arc::new(points)))
     }
@@ -291,10 +253,16 @@ impl<'a> Planner<'a> {
             Cases::From { stage, columns, filter } => (stage.value, columns, filter),
         };
         let Some(table) = self.table(source, &Demand::new())? else { return Ok(None) };
-        if group::is_provisional(&table, 0..table.rows()) {
+        if is_provisional(&table, 0..table.rows()) {
             return Ok(None);
         }
-        let table = group::filter(self.pipeline, &table, filter.as_ref(), false)?.means();
+        let table = match filter {
+            Some(condition) => {
+                let filter = Filter { condition, per_sample: false, searched: &[] };
+                Arc::new(filter.apply(self.pipeline, &table)?.table()).means()
+            }
+            None => table.means(),
+        };
         let find = |named: &Located<Name>| {
             table
                 .get(named.value)
@@ -306,17 +274,17 @@ impl<'a> Planner<'a> {
             .collect::<Result<Vec<_>>>()?;
         // Where a value does not exist, there is nothing to simulate.
         let exists = |&row: &usize| {
-            columns.iter().all(|(.., column)| column.role != Role::Output || !column.values[row].is_null())
+            columns.iter().all(|(.., column)| column.role.is_parameter() || !column.values.is_null(row))
         };
         let case = |row: usize| {
             let variable = |&(name, span, column): &(Name, &Span, &Column)| {
                 let kind = stage.param(name).map_or(Type::Any, |param| param.kind.clone());
                 let value = kind
-                    .admit(&column.values[row])
+                    .admit(&column.values.get(row))
                     .map_err(|message| span.problem(format!("{message} (at {})", table.coordinates(row))))?;
                 Ok(Variable { name, kind, setting: Setting::One(Term::Literal(value)), span: span.clone() })
             };
-            let variables = columns.iter().filter(|(.., column)| !column.values[row].is_null()).map(variable);
+            let variables = columns.iter().filter(|(.., column)| !column.values.is_null(row)).map(variable);
             Ok(Case { label: None, variables: variables.collect::<Result<_>>()? })
         };
         (0..table.rows()).filter(exists).map(case).collect::<Result<_>>().map(Some)

@@ -1,10 +1,14 @@
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use hebbflow_api::{Cell, Facts, Model, Name, Params, Reads, Record, Role, Search, Table, Value};
+use hebbflow_api::errors::Source;
+use hebbflow_api::{
+    Cell, Escalation, Facts, Model, Name, Params, Reads, Record, Role, SAMPLE, Search, Table, Value,
+};
 use hebbflow_store::Key;
 
 /// One stage at one point of every axis but `sample`: as many cells as it has samples.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Point {
     pub stage: usize,
     /// The model upstream, or a stand-in with the parameters of a group of rows.
@@ -17,12 +21,25 @@ pub struct Point {
     /// What it and the stages below draw from, if they draw.
     pub seed: u64,
     pub uses_seed: bool,
-    pub samples: Option<u32>,
+    pub samples: Option<Range<u32>>,
     /// Made on first use, since every round asks for them again.
     pub sample_keys: OnceLock<Box<[Key]>>,
     /// Points that depend on each other have the same one, and are best computed together.
     pub bundle: Option<Key>,
-    pub group: Option<Box<Group>>,
+    pub group: Option<Arc<Group>>,
+    pub escalation: Option<Box<Escalation>>,
+    /// Why its values are null, whatever its cells say.
+    pub null_cause: Option<Arc<str>>,
+}
+
+/// The axes whose members differ by chance, as the language names them.
+pub fn member_role(axis: &str) -> Option<Role> {
+    match axis {
+        SAMPLE => Some(Role::Member(Source::Sample)),
+        "seed" => Some(Role::Member(Source::Seed)),
+        "trial" => Some(Role::Member(Source::Trial)),
+        _ => None,
+    }
 }
 
 /// The rows that a point reads.
@@ -31,6 +48,8 @@ pub struct Group {
     pub rows: Table,
     /// For each row that the point will give, a row of `source` with its parameters.
     pub heads: Vec<usize>,
+    /// The places among `heads` of the rows that a filter has emptied.
+    pub emptied: Vec<usize>,
     pub source: Arc<Table>,
     pub search: Option<Search>,
     /// Some rows are not computed yet, so the key is not the real one.
@@ -44,7 +63,7 @@ impl Point {
     }
 
     pub fn own_value(&self, name: &str) -> Option<&Value> {
-        self.axes.get(name).or_else(|| self.params.own.get(name)).or_else(|| self.shown.get(name))
+        self.axes.get(name).or_else(|| self.shown.get(name)).or_else(|| self.params.own.get(name))
     }
 
     pub fn values(&self, names: &[Name]) -> Vec<Value> {
@@ -76,20 +95,34 @@ impl Point {
     }
 
     pub fn cell_key(&self, sample: u32) -> Key {
-        let Some(count) = self.samples else { return self.key };
-        self.sample_keys.get_or_init(|| (0..count).map(|sample| self.key.sample(sample)).collect())
-            [sample as usize]
+        let Some(samples) = &self.samples else { return self.key };
+        let keys =
+            self.sample_keys.get_or_init(|| samples.clone().map(|sample| self.key.sample(sample)).collect());
+        keys[(sample - samples.start) as usize]
+    }
+
+    pub fn sample_numbers(&self) -> Range<u32> {
+        self.samples.clone().unwrap_or(0..1)
+    }
+
+    /// Whether a filter has left it nothing to read, so that it has no cell.
+    pub fn is_emptied(&self) -> bool {
+        self.group.as_ref().is_some_and(|group| group.emptied.len() == group.heads.len())
+    }
+
+    pub fn is_provisional(&self) -> bool {
+        self.group.as_ref().is_some_and(|group| group.is_provisional)
     }
 
     /// Where one of its cells is on these axes, and on `sample`.
     pub fn place(&self, axes: &[Name], sample: u32) -> Record {
-        let sample = self.samples.map(|_| ("sample", f64::from(sample).into()));
+        let sample = self.samples.as_ref().map(|_| (SAMPLE, f64::from(sample).into()));
         axes.iter().copied().zip(self.values(axes)).chain(sample).collect()
     }
 
     /// Each sample and its key.
     pub fn cells(&self) -> impl Iterator<Item = (u32, Key)> {
-        (0..self.samples.unwrap_or(1)).map(|sample| (sample, self.cell_key(sample)))
+        self.sample_numbers().filter(|_| !self.is_emptied()).map(|sample| (sample, self.cell_key(sample)))
     }
 
     pub fn cell<'a>(&'a self, sample: u32, model: Option<&'a Arc<dyn Model>>) -> Cell<'a> {
@@ -142,7 +175,7 @@ impl Points {
     }
 
     pub fn cells(&self) -> usize {
-        self.list.iter().map(|point| point.samples.unwrap_or(1) as usize).sum()
+        self.list.iter().map(|point| point.sample_numbers().len()).sum()
     }
 
     /// Adds an axis. Axes that share a name move together, so they become one.
@@ -176,6 +209,7 @@ impl Points {
                     .filter(|name| !all.facts.outputs.contains(name))
                     .collect::<Vec<_>>(),
             );
+            part.facts.roles.iter().for_each(|&(name, role)| all.facts.give_role(name, role));
         }
         all.unwrap_or_default()
     }

@@ -27,8 +27,11 @@ pub fn describe(pipeline: &Pipeline, index: usize, layout: &Layout, points: &Poi
         let models = || std::iter::successors(Some(&**point), |point| point.parent.as_deref());
         let is_drawn = |model: &&Point| model.uses_seed && (point.uses_seed || point.samples.is_some());
         let seeds = models().filter(is_drawn).map(|model| ("seed", Value::from(model.seed as f64)));
-        let samples = point.samples.map(|count| ("samples", f64::from(count).into()));
-        let hashed = point.params_chain().flat_map(|params| params.own.0.iter().cloned());
+        let samples = point.samples.as_ref().map(|samples| ("samples", samples.len().into()));
+        // The level that a point has reached is no edit.
+        let is_set =
+            |(name, _): &(Name, Value)| point.escalation.as_ref().is_none_or(|raised| raised.param != *name);
+        let hashed = point.params_chain().flat_map(|params| params.own.0.iter().cloned()).filter(is_set);
         let fields: Vec<_> = hashed.chain(seeds).chain(samples).collect();
         for (place, (name, value)) in fields.iter().enumerate() {
             if previous.get(place) != fields.get(place) {
@@ -99,9 +102,7 @@ pub fn changes(before: Option<&StageHistory>, now: &StageHistory) -> Vec<String>
             (_, gained) => reasons.push(format!("{name} gained {}", few(gained))),
         }
     }
-    // Rows that are not computed yet have no noise, and so seem to need no seed.
-    let is_gone =
-        |name: &&String| *name != "seed" && !now.values.is_empty() && !now.values.contains_key(*name);
+    let is_gone = |name: &&String| !now.values.is_empty() && !now.values.contains_key(*name);
     let dropped = before.values.keys().filter(is_gone);
     reasons.extend(dropped.map(|name| format!("{name} no longer applies")));
     reasons.extend((before.failures > 0).then(|| format!("{} failed last time", before.failures)));

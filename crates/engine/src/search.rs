@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use hebbflow_api::{Cell, Name, Params, Role, Table, Value};
+use hebbflow_api::{Cell, Column, Name, Params, Role, Table, Value};
 use rustc_hash::FxHashMap;
 
 use crate::demand::{Demand, Probes};
 use crate::expand::Expansion;
-use crate::group::{self, Grouping};
 use crate::planner::{Planner, Slot};
 use crate::point::{Group, Points};
+use crate::table::group::{self, Grouping};
+use crate::table::nulls::is_provisional;
 
 /// All the searches of one stage, which advance in step.
 pub struct Searches {
@@ -48,7 +49,7 @@ impl Planner<'_> {
 
     pub fn search(&mut self, slot: &Slot, demand: &Demand) -> Result<Option<Arc<Points>>> {
         let Some((axis, search)) = self.layouts[slot.0].drives else { return Ok(None) };
-        let mut searches = match self.searches.remove(slot) {
+        let mut searches = match self.memo.searches.remove(slot) {
             Some(searches) => searches,
             None => {
                 let first = self.pipeline.stages[slot.0].kind.stage.first_probe(&search);
@@ -64,7 +65,7 @@ impl Planner<'_> {
             }
         };
         let points = self.advance(slot.0, demand, &mut searches);
-        self.searches.insert(slot.clone(), searches);
+        self.memo.searches.insert(slot.clone(), searches);
         points
     }
 
@@ -89,8 +90,8 @@ impl Planner<'_> {
                 searches.noisy = grouping.table.is_noisy();
                 searches.seekers.extend(drafts.into_iter().map(|draft| Seeker {
                     group: draft.parent.map_or(0, |parent| parent.stage),
+                    columns: group::columns_read(&grouping.table, &draft.resolved),
                     params: Params { own: draft.resolved.hashed, upstream: None },
-                    columns: draft.resolved.columns,
                     asked: searches.probes.wanted.iter().map(|(_, probe)| *probe).collect(),
                     seen: None,
                     is_provisional: false,
@@ -124,6 +125,7 @@ impl Planner<'_> {
             let seeker = searches.seekers.get_mut(index)?;
             let (heads, source) = (vec![first.first_row(seeker.group)], Arc::clone(&first.table));
             Some(Group {
+                emptied: Vec::new(),
                 rows: seeker.seen.take()?,
                 heads,
                 source,
@@ -137,44 +139,50 @@ impl Planner<'_> {
 
 impl Searches {
     pub fn groups(&self) -> usize {
-        self.first.as_ref().map_or(1, |first| first.groups.len().max(1))
+        self.first.as_ref().map_or(1, |first| first.group_count().max(1))
     }
 
-    /// Hands each seeker the rows that it asked for. One that `where` has left without them is over.
+    /// Hands each seeker the rows that it asked for. A probe that a `where` has left out is null.
     fn absorb(&mut self, grouping: &Grouping, axis: Name) {
-        let (first, table) = (self.first.as_ref().unwrap_or(grouping), &grouping.table);
+        let first = self.first.as_ref().unwrap_or(grouping);
+        let table = &grouping.table;
         let places: FxHashMap<_, _> =
-            (0..grouping.groups.len()).map(|group| (grouping.coordinates(group), group)).collect();
-        for seeker in &mut self.seekers {
-            let group = places
-                .get(&first.coordinates(seeker.group))
-                .map_or(&[][..], |&group| &grouping.groups[group][0]);
-            let was_asked = |&point: &usize| {
-                seeker
-                    .asked
-                    .iter()
-                    .any(|&probe| table.value(axis, table.point(point).start) == Some(probe.into()))
-            };
-            let points: Vec<_> = group.iter().copied().filter(was_asked).collect();
-            for column in table.columns.iter().filter(|column| column.role != Role::Output) {
+            (0..grouping.group_count()).map(|group| (grouping.coordinates(group), group)).collect();
+        let probe_at =
+            |point: usize| table.value(axis, table.point(point).start).and_then(|probe| probe.number());
+        for seeker in self.seekers.iter_mut().filter(|seeker| !seeker.asked.is_empty()) {
+            let group = places.get(&first.coordinates(seeker.group));
+            let was_asked =
+                |&point: &usize| probe_at(point).is_some_and(|probe| seeker.asked.contains(&probe));
+            let points: Vec<_> =
+                group.iter().flat_map(|&&group| grouping.points(group)).filter(was_asked).collect();
+            for column in table.columns.iter().filter(|column| column.role.is_parameter()) {
                 let at_first =
                     first.table.value(column.name, first.first_row(seeker.group)).unwrap_or_default();
-                if points.iter().any(|&point| column.values[table.point(point).start] != at_first)
+                if points.iter().any(|&point| column.values.get(table.point(point).start) != at_first)
                     && !self.varying.contains(&column.name)
                 {
                     self.varying.push(column.name);
                 }
             }
-            if points.len() < seeker.asked.len() {
-                seeker.asked.clear();
-            }
             seeker.is_provisional |=
-                group::is_provisional(table, points.iter().flat_map(|&point| table.point(point)));
+                is_provisional(table, points.iter().flat_map(|&point| table.point(point)));
             let rows = table.extract(&points, &seeker.columns);
-            match &mut seeker.seen {
-                Some(seen) if !points.is_empty() => seen.append(rows),
-                Some(_) => {}
-                None => seeker.seen = Some(rows),
+            let seen = match &mut seeker.seen {
+                Some(seen) => {
+                    seen.append(&rows);
+                    seen
+                }
+                none => none.insert(rows),
+            };
+            let is_left_out = |probe: &f64| points.iter().all(|&point| probe_at(point) != Some(*probe));
+            let left_out: Vec<_> = seeker.asked.iter().copied().filter(is_left_out).collect();
+            if let count @ 1.. = left_out.len() {
+                seen.append(&Table::new(
+                    Vec::new(),
+                    vec![Column::exact(axis, Role::Parameter, left_out.into())],
+                    count,
+                ));
             }
         }
     }

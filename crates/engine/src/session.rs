@@ -43,6 +43,10 @@ pub struct StageResult {
     pub table: Option<Arc<Table>>,
     /// It was not asked for, and has changed since it last ran.
     pub is_outdated: bool,
+    /// What is to be known of its table, which stands all the same.
+    pub notices: Vec<String>,
+    /// Why its samples reached their bound without the precision that was asked for.
+    pub shortfall: Option<String>,
 }
 
 pub struct Results {
@@ -80,7 +84,14 @@ impl Session {
                     self.pipeline.stages[stage]
                         .needs()
                         .map(|link| link.value)
-                        .chain(self.layouts[stage].searchers.iter().copied()),
+                        .chain(self.layouts[stage].searchers.iter().copied())
+                        .chain(
+                            self.pipeline.stages[stage]
+                                .precision
+                                .iter()
+                                .flat_map(|it| &it.goals)
+                                .map(|goal| goal.stage),
+                        ),
                 );
             }
         }
@@ -88,7 +99,7 @@ impl Session {
     }
 
     pub(crate) fn planner<'a>(&'a self, cache: &'a Cache) -> Planner<'a> {
-        Planner::new(&self.pipeline, &self.layouts, cache, self.surveyed.clone())
+        Planner::new(&self.pipeline, &self.layouts, cache, &self.surveyed)
     }
 
     pub(crate) fn executor<'a>(
@@ -143,12 +154,15 @@ impl Session {
                     stage.name
                 );
             }
+            let notices = if table.is_some() { planner.notices(index)? } else { Vec::new() };
             let is_outdated = !is_there && history.stages.contains_key(stage.name);
             stages.push(StageResult {
                 tally: needed[index].then_some(tally),
                 reasons: Vec::new(),
                 table,
                 is_outdated,
+                notices,
+                shortfall: planner.doubling.shortfalls.remove(&index).filter(|_| needed[index]),
             });
         }
         // A cache that may only be read is still good for that.

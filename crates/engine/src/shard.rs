@@ -11,9 +11,9 @@ use hebbflow_store::{Cache, Key, KeySet};
 use crate::batch;
 use crate::demand::Demand;
 use crate::execute::{Limits, Observer};
-use crate::group::NOT_COMPUTED;
 use crate::planner::{Planner, Task};
 use crate::session::{PUBLISH_EVERY, Results, Session, StageResult, publishing};
+use crate::table::nulls::NOT_COMPUTED;
 use crate::tally::Tally;
 
 #[derive(Clone, Copy, Debug)]
@@ -118,6 +118,10 @@ impl Session {
             Record(place).encode(&mut bytes);
             return Key::of_bytes(&bytes);
         }
+        if let Some(pool) = point.pool() {
+            // Its samples decide together whether it is raised.
+            return pool;
+        }
         match model {
             Some(model) if batch::cell_cost(&self.pipeline, point).seconds < batch::MOST_SECONDS => {
                 model.cell_key(task.sample)
@@ -132,7 +136,13 @@ fn tally_without(left: &KeySet, planner: &mut Planner, stage: usize) -> Tally {
     let mut tally = Tally { failures: planner.tally(stage).failures, ..Default::default() };
     let points = planner.points(stage, &Demand::new()).ok().flatten().unwrap_or_default();
     let keys = points.list.iter().flat_map(|point| point.cells()).map(|(_, key)| key);
-    for known in keys.filter(|key| !left.contains(key)).filter_map(|key| planner.known.get(&key)) {
+    let discarded =
+        planner.discarded.iter().filter(|point| point.stage == stage).flat_map(|point| point.cells());
+    let mut keys: Vec<_> = keys.collect();
+    let counted: KeySet = keys.iter().copied().collect();
+    keys.extend(discarded.map(|(_, key)| key).filter(|key| !counted.contains(key)).collect::<KeySet>());
+    for known in keys.into_iter().filter(|key| !left.contains(key)).filter_map(|key| planner.known.get(&key))
+    {
         match known.missed_by {
             _ if known.failed => {}
             Some(first) if first == stage as u32 => tally.computed += 1,

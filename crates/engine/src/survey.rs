@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Expression, Facts, Name, Reads, SAMPLE, STATUS, Type, intern, unknown};
+use hebbflow_api::{Expression, Facts, Name, Reads, Role, SAMPLE, STATUS, Type, intern, unknown};
 use hebbflow_pipeline::{Cases, Chart, Located, Pipeline, Problems, StageSpec};
 use rustc_hash::FxHashMap;
 
 use crate::demand::Demand;
 use crate::expand::Expansion;
-use crate::join::prefixed;
 use crate::layout::Layout;
 use crate::planner::Slot;
 use crate::point::Points;
+use crate::table::join::prefixed;
 
 /// In all stages together, not counting samples.
 const MOST_POINTS_IN_ALL: usize = 3_000_000;
@@ -23,6 +23,8 @@ pub struct Outline {
     pub columns: Option<Vec<Name>>,
     /// The parameters among them, which the stages below inherit.
     parameters: Vec<Name>,
+    /// Whether its rows are fitted laws.
+    has_law: bool,
     /// Its points, with each search at its two bounds.
     points: Option<Arc<Points>>,
 }
@@ -73,6 +75,16 @@ pub fn survey(
             }));
         }
     }
+    for goal in
+        pipeline.stages.iter().flat_map(|stage| &stage.precision).flat_map(|precision| &precision.goals)
+    {
+        check_has_table(
+            pipeline,
+            &Located { value: goal.stage, span: goal.condition.span.clone() },
+            problems,
+        );
+        check_names(pipeline, &goal.condition, outlines[goal.stage].columns.as_deref(), problems);
+    }
     for chart in pipeline.figures.iter().flat_map(|figure| &figure.charts) {
         check_chart(pipeline, chart, &outlines, problems);
     }
@@ -89,7 +101,7 @@ fn check_chart(pipeline: &Pipeline, chart: &Chart, outlines: &[Outline], problem
         series.filter.iter().for_each(|filter| check_names(pipeline, filter, Some(columns), problems));
         // A fitted law is drawn in the columns that it was fitted to.
         let fitted = (stage.all_variables())
-            .filter(|variable| columns.contains(&"curve") && ["x", "y"].contains(&variable.name))
+            .filter(|variable| outlines[series.input.value].has_law && ["x", "y"].contains(&variable.name))
             .flat_map(|variable| variable.values(&|_| None).unwrap_or_default())
             .filter_map(|column| column.text().map(intern));
         let drawable: Vec<_> = fitted.chain(columns.iter().copied()).filter(|&name| name != SAMPLE).collect();
@@ -145,7 +157,7 @@ pub fn check_names(
 fn input_outline(pipeline: &Pipeline, stage: &StageSpec, outlines: &[Outline]) -> Outline {
     match (&stage.inputs[..], stage.kind.about.reads) {
         (_, Reads::Nothing) => {
-            Outline { columns: Some(Vec::new()), parameters: Vec::new(), points: Some(Arc::default()) }
+            Outline { columns: Some(Vec::new()), points: Some(Arc::default()), ..Default::default() }
         }
         ([], _) => Outline::default(),
         ([input], Reads::Rows) => Outline { points: None, ..outlines[input.value].clone() },
@@ -172,7 +184,7 @@ fn input_outline(pipeline: &Pipeline, stage: &StageSpec, outlines: &[Outline]) -
                     .iter()
                     .flat_map(|input| outlines[input.value].parameters.clone())
                     .collect(),
-                points: None,
+                ..Default::default()
             }
         }
     }
@@ -315,8 +327,17 @@ fn outline(pipeline: &Pipeline, stage: &StageSpec, input: Outline, points: Optio
             .collect(),
     };
     let parameters = [&parameters[..], &facts.added_axes].concat();
-    let outputs = facts.outputs.iter().flat_map(|&name| [name, intern(&format!("{name}_err"))]);
+    let outputs = facts
+        .outputs
+        .iter()
+        .filter(|name| facts.role(name) != Some(Role::Regime))
+        .flat_map(|&name| [name, intern(&format!("{name}_err"))]);
     let columns = parameters.iter().copied().chain(outputs).chain([SAMPLE, "count", STATUS]).collect();
     let inherits_unknown = input.columns.is_none() && (reads_rows || points.is_none());
-    Outline { columns: (!facts.open && !inherits_unknown).then_some(columns), parameters, points: None }
+    Outline {
+        columns: (!facts.open && !inherits_unknown).then_some(columns),
+        has_law: facts.roles.iter().any(|(_, role)| *role == Role::Law),
+        parameters,
+        points: None,
+    }
 }

@@ -1,6 +1,7 @@
 //! How many of a stage's cells were found, computed or lost.
 
 use hebbflow_api::{Cost, Record, STATUS};
+use hebbflow_store::KeySet;
 
 use crate::demand::Demand;
 use crate::planner::Planner;
@@ -11,7 +12,7 @@ pub enum Certainty {
     Exact,
     /// Below a table that is missing, or along a search that is not over.
     AtMost,
-    /// Its cells follow from a table that is missing.
+    /// Its cells, or the number of its samples, follow from a table that is missing.
     Unknown,
 }
 
@@ -37,6 +38,13 @@ impl Tally {
     pub fn has_work(&self) -> bool {
         self.computed > 0 || self.certainty != Certainty::Exact
     }
+
+    fn add_at_most(&mut self, cells: usize) {
+        if cells > 0 {
+            self.computed += cells;
+            self.certainty = Certainty::AtMost;
+        }
+    }
 }
 
 impl Planner<'_> {
@@ -45,21 +53,20 @@ impl Planner<'_> {
         let Ok(Some(points)) = self.points(stage, &Demand::new()) else {
             return Tally { certainty: Certainty::Unknown, ..Default::default() };
         };
-        let (mut tally, axes) = (Tally::default(), points.axis_names());
-        for point in &points.list {
+        let mut tally = Tally::default();
+        let axes = points.axis_names();
+        let discarded: Vec<_> = self.discarded.iter().filter(|point| point.stage == stage).collect();
+        let mut counted = KeySet::default();
+        for (place, point) in points.list.iter().chain(discarded.iter().copied()).enumerate() {
             for (sample, key) in point.cells() {
-                match self
-                    .known
-                    .get(&key)
-                    .filter(|_| point.group.as_ref().is_none_or(|group| !group.is_provisional))
-                {
-                    None => (tally.computed, tally.certainty) = (tally.computed + 1, Certainty::AtMost),
+                // Fewer samples are among the final ones, and are not counted again.
+                if !discarded.is_empty() && !counted.insert(key) && place >= points.list.len() {
+                    continue;
+                }
+                match self.known.get(&key).filter(|_| !point.is_provisional()) {
+                    None => tally.add_at_most(1),
                     Some(known) if known.failed => {
-                        let status = known
-                            .output
-                            .iter()
-                            .flat_map(|output| &output.entries)
-                            .find(|entry| entry.name == STATUS);
+                        let status = known.output.as_ref().and_then(|output| output.get(STATUS));
                         tally.failures.push(Failure {
                             at: point.place(&axes, sample),
                             cause: status.map(|entry| entry.value.to_string()).unwrap_or_default(),
@@ -70,9 +77,11 @@ impl Planner<'_> {
                 }
             }
         }
-        let further = self.further_probes(stage);
-        if further > 0 {
-            (tally.computed, tally.certainty) = (tally.computed + further, Certainty::AtMost);
+        tally.add_at_most(self.further_probes(stage));
+        let escalations = self.memo.escalations.iter().filter(|(slot, _)| slot.0 == stage);
+        tally.add_at_most(escalations.map(|(_, state)| state.further_cells()).sum());
+        if self.layouts[stage].is_doubled && self.doubling.is_imagined() {
+            tally.certainty = Certainty::Unknown;
         }
         tally
     }
@@ -81,7 +90,7 @@ impl Planner<'_> {
     fn further_probes(&self, stage: usize) -> usize {
         let layout = &self.layouts[stage];
         let mut total = 0;
-        for (slot, searches) in &self.searches {
+        for (slot, searches) in &self.memo.searches {
             let Some((axis, search)) = self.layouts[slot.0].drives else { continue };
             let unfinished = searches.seekers.iter().filter(|seeker| seeker.is_provisional).count();
             let serves_others = !layout.searchers.is_empty() && !layout.searchers.contains(&slot.0);
@@ -89,12 +98,13 @@ impl Planner<'_> {
                 continue;
             }
             let first =
-                self.points.iter().find(|(own, _)| own.0 == stage && own.1.contains(&searches.first_id));
-            let Some((_, points)) = first.or_else(|| self.points.get_key_value(&(stage, Vec::new()))) else {
+                self.memo.points.iter().find(|(own, _)| own.0 == stage && own.1.contains(&searches.first_id));
+            let Some((_, points)) = first.or_else(|| self.memo.points.get_key_value(&(stage, Vec::new())))
+            else {
                 continue;
             };
             let most_samples =
-                points.list.iter().map(|point| point.samples.unwrap_or(1) as usize).max().unwrap_or(0);
+                points.list.iter().map(|point| point.sample_numbers().len()).max().unwrap_or(0);
             let points_per_probe = points.list.len().div_ceil(searches.groups());
             let probes = self.pipeline.stages[slot.0].kind.stage.most_probes(&search, searches.noisy);
             total += unfinished * probes * points_per_probe * most_samples;

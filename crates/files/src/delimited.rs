@@ -52,7 +52,7 @@ pub struct Delimited {
     pub delimiter: u8,
     pub width: usize,
     /// The number of the first line after any title.
-    first: usize,
+    pub first: usize,
     /// The last comment above the table, which is where NumPy puts a header.
     pub comment: String,
 }

@@ -14,4 +14,4 @@ mod table;
 
 pub use array::{Place, Row, read_array};
 pub use delimited::{DELIMITERS, Dialect};
-pub use table::{Frame, read_table};
+pub use table::{Frame, FrameColumn, read_table};

@@ -1,20 +1,43 @@
 //! Tables with named columns, each of numbers or of text.
 
 use anyhow::{Result, anyhow, bail, ensure};
-use hebbflow_api::{Value, unknown};
+use csv::StringRecord;
+use hebbflow_api::{Values, unknown};
 
 use crate::array::Place;
 use crate::delimited::{Delimited, Dialect, Line};
 use crate::{gzip, number, parquet_table};
 
-const MOST_MEBIBYTES: usize = 64;
-const MOST_VALUES: usize = 5_000_000;
+const MOST_MEBIBYTES: usize = 256;
+const MOST_VALUES: usize = 25_000_000;
 const MOST_COLUMNS: usize = 1000;
 
 pub struct Frame {
-    pub columns: Vec<(String, Vec<Value>)>,
-    /// One for each row.
-    pub places: Vec<Place>,
+    pub columns: Vec<FrameColumn>,
+    pub rows: usize,
+    /// Each row's line, if the file has lines.
+    pub(crate) lines: Option<Vec<usize>>,
+}
+
+pub struct FrameColumn {
+    pub name: String,
+    pub values: Values,
+    /// Stored as float32, in which 0.6 is 0.600000024.
+    pub is_single_precision: bool,
+}
+
+impl Frame {
+    pub fn place(&self, row: usize) -> Place {
+        self.lines.as_ref().map_or(Place::Row(row), |lines| Place::Line(lines[row]))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&FrameColumn> {
+        self.columns.iter().find(|column| column.name == name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
 }
 
 pub fn read_table(bytes: &[u8], dialect: &Dialect) -> Result<Frame> {
@@ -24,15 +47,17 @@ pub fn read_table(bytes: &[u8], dialect: &Dialect) -> Result<Frame> {
     } else {
         read_text(&bytes, dialect)?
     };
-    ensure!(!frame.places.is_empty(), "it has a header but no rows");
-    frame.columns.retain(|(name, values)| !name.is_empty() || values.iter().any(|value| !value.is_null()));
+    ensure!(frame.rows > 0, "it has a header but no rows");
+    frame
+        .columns
+        .retain(|column| !column.name.is_empty() || column.values.iter().any(|value| !value.is_null()));
     for index in 0..frame.columns.len() {
-        let name = &frame.columns[index].0;
+        let name = &frame.columns[index].name;
         if name.is_empty() {
             // pandas and R leave the name of their index out.
             ensure!(index == 0, "column {index} has no name; give it one, or name them all with `columns`");
-            frame.columns[0].0 = "index".to_owned();
-        } else if frame.columns[..index].iter().any(|(other, _)| other == name) {
+            frame.columns[0].name = "index".to_owned();
+        } else if frame.names().take(index).any(|other| other == name) {
             bail!("two columns are called `{name}`; rename one, or name them all with `columns`");
         }
     }
@@ -49,37 +74,41 @@ pub fn check_size(rows: usize, columns: usize) -> Result<()> {
 
 fn read_text(bytes: &[u8], dialect: &Dialect) -> Result<Frame> {
     let text = Delimited::open(bytes, dialect)?;
+    check_size(0, text.width)?;
+    let mut header = None;
     let mut lines = Vec::new();
-    for line in text.lines() {
+    let mut columns = vec![StringRecord::new(); text.width];
+    for (index, line) in text.lines().enumerate() {
         check_size(lines.len(), text.width)?;
-        lines.push(line?);
+        let line = line?;
+        if index == 0 && line.is_header() {
+            header = Some(line);
+        } else {
+            columns.iter_mut().zip(&line.fields).for_each(|(column, field)| column.push_field(field));
+            lines.push(line.number);
+        }
     }
-    let (header, rows) = lines.split_at(usize::from(lines[0].is_header()));
-    let names = names(&text, header.first(), dialect, lines[0].number)?;
+    let names = names(&text, header.as_ref(), dialect)?;
     if let Some(name) = dialect.text.iter().find(|name| !names.contains(name)) {
         bail!(unknown("column for `text`", name, names.iter().map(String::as_str)));
     }
-    let fields =
-        |column: usize| rows.iter().map(move |line| (Place::Line(line.number), &line.fields[column]));
+    let fields = |column: usize| lines.iter().copied().map(Place::Line).zip(&columns[column]);
     let numeric = (0..names.len()).filter(|&column| !dialect.text.contains(&names[column]));
     let decimal_comma = match dialect.decimal_comma {
         Some(typed) => typed,
         None => number::has_decimal_commas(numeric.flat_map(fields), text.delimiter == b';')?,
     };
     let column = |(index, name): (usize, &String)| {
-        Ok((name.clone(), values(name, fields(index), dialect.text.contains(name), decimal_comma)?))
+        let values = values(name, fields(index), dialect.text.contains(name), decimal_comma)?;
+        Ok(FrameColumn { name: name.clone(), values, is_single_precision: false })
     };
     let columns = names.iter().enumerate().map(column).collect::<Result<_>>()?;
-    Ok(Frame { columns, places: rows.iter().map(|line| Place::Line(line.number)).collect() })
+    Ok(Frame { columns, rows: lines.len(), lines: Some(lines) })
 }
 
-fn names(
-    text: &Delimited,
-    header: Option<&Line>,
-    dialect: &Dialect,
-    first_line: usize,
-) -> Result<Vec<String>> {
-    let (typed, width) = (dialect.columns.len(), text.width);
+fn names(text: &Delimited, header: Option<&Line>, dialect: &Dialect) -> Result<Vec<String>> {
+    let Delimited { width, first: first_line, .. } = *text;
+    let typed = dialect.columns.len();
     if typed > 0 {
         ensure!(typed == width, "`columns` has {typed} name(s), but line {first_line} has {width} field(s)");
         return Ok(dialect.columns.clone());
@@ -103,7 +132,7 @@ fn values<'a>(
     fields: impl Iterator<Item = (Place, &'a str)> + Clone,
     is_text: bool,
     decimal_comma: bool,
-) -> Result<Vec<Value>> {
+) -> Result<Values> {
     let is_numeric = |field: &str| {
         number::looks_numeric(field) || number::parse(field, decimal_comma).is_some_and(f64::is_finite)
     };
@@ -117,7 +146,7 @@ fn values<'a>(
             number::quoted(field),
             if decimal_comma { "comma" } else { "point" }
         )),
-        number => Ok(number.into()),
+        number => Ok(number.unwrap_or(f64::NAN)),
     };
-    fields.map(value).collect()
+    fields.map(value).collect::<Result<Vec<f64>>>().map(Values::from)
 }

@@ -1,6 +1,6 @@
 //! Values for people to read.
 
-use hebbflow_api::{Role, STATUS, Table, Value, round_to_digits};
+use hebbflow_api::{Column, Role, Table, Value, round_to_digits};
 
 /// `0.945 ± 0.004`: the error to two digits and the value to match, or seven digits of a value without one.
 pub fn with_error(value: &Value, error: Option<f64>) -> String {
@@ -29,22 +29,28 @@ pub fn with_error(value: &Value, error: Option<f64>) -> String {
 /// A table cut down for the eye: the parameters that are the same in every row, in a sentence, and then a
 /// heading and at most `most` rows of the other columns.
 pub fn readable(table: &Table, most: usize) -> (String, Vec<Vec<String>>) {
-    let (mut constants, mut shown) = (Vec::new(), Vec::new());
-    for column in &table.columns {
-        let constant =
-            column.values.first().filter(|first| column.values.iter().all(|value| value == *first));
+    let mut constants = Vec::new();
+    let mut shown = Vec::new();
+    for column in table.shown() {
+        let constant = (table.rows() > 0 && column.values.is_constant()).then(|| column.values.get(0));
         match constant {
-            Some(value)
-                if value.is_null() && column.role != Role::Output
-                    || column.name == STATUS && value.text() == Some("") => {}
-            Some(value) if column.role != Role::Output && !table.is_axis(column.name) => {
-                constants.push(format!("{} = {}", column.name, with_error(value, None)));
+            Some(Value::Null) if column.role.is_parameter() || column.role == Role::Status => {}
+            Some(value) if column.role.is_parameter() && !table.is_axis(column.name) => {
+                constants.push(format!("{} = {}", column.name, with_error(&value, None)));
             }
             _ => shown.push(column),
         }
     }
     let heading = shown.iter().map(|column| column.name.to_owned()).collect();
-    let row =
-        |row: usize| shown.iter().map(|column| with_error(&column.values[row], column.error(row))).collect();
+    let row = |row: usize| shown.iter().map(|column| readable_value(column, row)).collect();
     (constants.join(", "), std::iter::once(heading).chain((0..table.rows().min(most)).map(row)).collect())
+}
+
+fn readable_value(column: &Column, row: usize) -> String {
+    let is_note = matches!(column.role, Role::Status | Role::Note);
+    if is_note && column.values.is_null(row) {
+        String::new()
+    } else {
+        with_error(&column.values.get(row), column.error(row))
+    }
 }

@@ -1,11 +1,12 @@
 //! Tables and arrays as files. Equal tables give equal bytes.
 
+mod columnar;
 mod display;
 mod sheet;
 mod tensor;
-mod write;
+mod text;
 
 pub use display::{readable, with_error};
 pub use sheet::Sheet;
 pub use tensor::{tensor_to_npy, tensor_to_parquet};
-pub use write::json_value;
+pub use text::json_value;

@@ -9,7 +9,7 @@ use arrow::datatypes::Field;
 use hebbflow_api::{Numbers, Tensor};
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 
-use crate::write::parquet_bytes;
+use crate::columnar::parquet_bytes;
 
 pub fn tensor_to_npy(tensor: &Tensor) -> Result<Vec<u8>> {
     fn write<T: AutoSerialize + Copy>(shape: &[u64], values: &[T]) -> Result<Vec<u8>> {

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use hebbflow_api::Name;
-use hebbflow_engine::{Results, Session, Verdict};
+use hebbflow_engine::{Results, Session, StageResult, Verdict};
 use hebbflow_formats::Sheet;
-use hebbflow_pipeline::{Problem, Problems};
-use hebbflow_report::{Claim, ClaimRow, Means, Page};
+use hebbflow_pipeline::{Problem, Problems, StageSpec};
+use hebbflow_report::{Claim, ClaimRow, Manifest, Means, Page, Schema};
 use rayon::prelude::*;
 
 const REPORT: &str = "report.html";
@@ -31,7 +31,11 @@ fn files_of_tables(session: &Session, is_wanted: impl Fn(usize) -> bool) -> Vec<
 pub fn names(session: &Session, png: bool) -> Vec<String> {
     let figures = (session.pipeline.figures.iter())
         .flat_map(|figure| figure_files(figure.name).into_iter().take(2 + usize::from(png)));
-    files_of_tables(session, |_| true).into_iter().chain(figures).chain([REPORT.to_owned()]).collect()
+    files_of_tables(session, |_| true)
+        .into_iter()
+        .chain(figures)
+        .chain([REPORT, Manifest::FILE].map(String::from))
+        .collect()
 }
 
 /// What may stay though this run did not write it. No figure may, since nothing says that it is still right.
@@ -69,9 +73,36 @@ pub fn files(session: &Session, results: &Results, png: bool) -> Result<(Vec<Fil
         files.extend(formats.into_iter().flatten());
     }
     let claims: Vec<_> = results.verdicts.iter().map(claim).collect();
-    let page = Page { pipeline, tables: &means, figures: &figures, claims: &claims };
+    let page = Page {
+        pipeline,
+        tables: &means,
+        figures: &figures,
+        claims: &claims,
+        notices: &notices(session, results),
+    };
     files.push((REPORT.to_owned(), page.html().into_bytes()));
+    files.push((Manifest::FILE.to_owned(), manifest(session, results, &means)?));
     Ok((files, problems))
+}
+
+/// Each with its stage.
+pub fn notices<'a>(session: &Session, results: &'a Results) -> Vec<(Name, &'a str)> {
+    let stages = session.pipeline.stages.iter().zip(&results.stages);
+    let of_stage = |(stage, result): (&StageSpec, &'a StageResult)| {
+        let name = stage.name;
+        result.shortfall.iter().chain(&result.notices).map(move |notice| (name, notice.as_str()))
+    };
+    stages.flat_map(of_stage).collect()
+}
+
+fn manifest(session: &Session, results: &Results, means: &[Option<Means>]) -> Result<Vec<u8>> {
+    let mut manifest = Manifest::default();
+    for ((stage, result), means) in session.pipeline.stages.iter().zip(&results.stages).zip(means) {
+        if let (Some(samples), Some(means)) = (&result.table, means) {
+            manifest.tables.insert(stage.name.to_owned(), Schema::of(&means.table, samples.is_sampled()));
+        }
+    }
+    Ok((serde_json::to_string_pretty(&manifest)? + "\n").into_bytes())
 }
 
 fn claim(verdict: &Verdict) -> Claim {

@@ -7,7 +7,9 @@ use hebbflow_api::{Expression, Kind, Name, Reads, unknown};
 use crate::section::{self, Section};
 use crate::stage::{self, Surroundings};
 use crate::tree::{Field, Item, Node};
-use crate::{Cases, Check, Figure, Globals, Located, Problem, Problems, StageSpec, graph, overrides};
+use crate::{
+    Cases, Check, Figure, Globals, Located, Problem, Problems, StageSpec, graph, overrides, precision,
+};
 
 /// The longest chain of stages.
 const DEEPEST: usize = 100;
@@ -158,6 +160,7 @@ impl Pipeline {
         }
         let renumber =
             |link: &mut Located<usize>| places[link.value].map(|place| link.value = place).is_some();
+        precision::link(&mut self.stages, &places, problems);
         self.checks
             .retain_mut(|check| renumber(&mut check.input) && check.against.as_mut().is_none_or(renumber));
         self.figures.retain_mut(|figure| {

@@ -1,5 +1,7 @@
 //! What a parameter is set to: a value, a list, a range or a search.
 
+use std::collections::BTreeSet;
+
 use hebbflow_api::{Expression, Interval, Name, Search, Type, Value, intern, placeholders, tidy};
 
 use crate::section::Section;
@@ -52,15 +54,7 @@ impl Variable {
         let sweeps_numbers = kind.is_numeric() || *kind == Type::Any;
         let setting = match &node.item {
             Item::List(items) if !matches!(kind, Type::List(_)) => {
-                if items.is_empty() {
-                    problems.add(node.span.problem("this sweep is empty; give it a value"));
-                }
-                Setting::List(
-                    items
-                        .iter()
-                        .filter_map(|item| problems.keep(Term::read(item, kind, context.is_name)))
-                        .collect(),
-                )
+                read_list(node, items, kind, context, problems)
             }
             Item::Table(_) if sweeps_numbers && node.get("search").is_some() => {
                 read_search(node, kind, context, problems)?
@@ -127,6 +121,37 @@ impl Variable {
         values.dedup();
         Ok(values)
     }
+}
+
+/// A value that is there twice is a slip for another, or is meant as a repetition, which it is not.
+fn read_list(
+    node: &Node,
+    items: &[Node],
+    kind: &Type,
+    context: &Context,
+    problems: &mut Problems,
+) -> Setting {
+    if items.is_empty() {
+        problems.add(node.span.problem("this sweep is empty; give it a value"));
+    }
+    let mut terms = Vec::new();
+    let mut seen = BTreeSet::new();
+    for item in items {
+        let Some(term) = problems.keep(Term::read(item, kind, context.is_name)) else { continue };
+        let spelling = match &term {
+            Term::Literal(value) => Some((true, value.clone())),
+            Term::Expression(expression) => Some((false, expression.value.to_string().as_str().into())),
+            Term::List(_) | Term::Record(_) => None,
+        };
+        if let Some(spelling) = spelling.filter(|spelling| !seen.insert(spelling.clone())) {
+            problems.add(item.span.problem(format!(
+                "this sweep lists {} twice; remove one, or for independent repeats use `samples`, `trials` or `seed`",
+                spelling.1
+            )));
+        }
+        terms.push(term);
+    }
+    Setting::List(terms)
 }
 
 fn is_log(section: &mut Section) -> bool {
@@ -199,6 +224,12 @@ impl Range {
             return Err(span.problem(format!("these steps do not lead from {from} to {to}, and a range includes both; change `to`, `step` or `points`")));
         }
         let intervals = intervals.round();
+        let is_typed = self.terms.iter().all(|term| matches!(term, Term::Literal(_)));
+        if from == to && intervals > 0.0 && is_typed {
+            return Err(span.problem(format!(
+                "this range lists {from} more than once; change `to`, or give the one value"
+            )));
+        }
         let value = |index: f64| {
             let value = match index {
                 0.0 => from,

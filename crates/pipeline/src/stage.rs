@@ -1,5 +1,6 @@
 //! One `[stages.NAME]` table.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hebbflow_api::{
@@ -9,7 +10,7 @@ use hebbflow_api::{
 use crate::section::{self, Section};
 use crate::setting::Context;
 use crate::tree::{Field, Item, Node};
-use crate::{Globals, Located, Problem, Problems, Setting, Span, Term, Variable, graph};
+use crate::{Globals, Located, Precision, Problem, Problems, Setting, Span, Term, Variable, graph};
 
 pub const COMMON_KEYS: [&str; 5] = ["kind", "input", "cases", "where", "store"];
 
@@ -25,6 +26,8 @@ pub struct StageSpec {
     pub cases: Cases,
     pub filter: Option<Located<Expression>>,
     pub store: Option<bool>,
+    /// If its samples are doubled. Its variable then holds their first number.
+    pub precision: Option<Precision>,
     /// Part of it could not be read, and has been reported.
     pub broken: bool,
 }
@@ -45,6 +48,17 @@ pub enum Cases {
 pub struct Case {
     pub label: Option<Value>,
     pub variables: Vec<Variable>,
+}
+
+impl Case {
+    /// Its label and its values, unless some are swept or worked out.
+    fn literals(&self) -> Option<(Option<Value>, Value)> {
+        let literal = |variable: &Variable| match &variable.setting {
+            Setting::One(Term::Literal(value)) => Some((variable.name, value.clone())),
+            _ => None,
+        };
+        Some((self.label.clone(), self.variables.iter().map(literal).collect::<Option<Record>>()?.into()))
+    }
 }
 
 /// What reading a stage needs to know of the rest of the file.
@@ -113,13 +127,28 @@ impl StageSpec {
             cases,
             filter,
             store,
+            precision: None,
             broken: false,
         };
 
         let own: Vec<_> =
             node.fields().ok()?.iter().filter(|field| !COMMON_KEYS.contains(&field.name)).collect();
         let own = stage.adopt_parameters(own, problems);
+        let is_doubled = |field: &&Field| {
+            stage.param(field.name).is_some_and(|param| param.kind == Type::Axis(SAMPLE))
+                && field.node.fields().is_ok()
+        };
+        let (doubled, own): (Vec<_>, Vec<_>) = own.into_iter().partition(is_doubled);
         stage.variables = stage.read_variables(&own, false, around, problems);
+        for field in doubled {
+            stage.precision = Precision::read(&field.node, around, problems);
+            stage.variables.extend(stage.precision.as_ref().map(|precision| Variable {
+                name: field.name,
+                kind: Type::Axis(SAMPLE),
+                setting: Setting::One(Term::Literal(f64::from(precision.from).into())),
+                span: field.node.span.clone(),
+            }));
+        }
         if let Some(cases) = node.get("cases").and_then(|cases| stage.read_cases(cases, around, problems)) {
             stage.cases = cases;
         }
@@ -218,11 +247,18 @@ impl StageSpec {
                 .keep(Err(node.span.problem("there are no cases in this list; add one, or remove it")));
         }
         let mut cases = Vec::new();
+        let mut seen = BTreeSet::new();
         for item in items {
             let fields: Vec<_> =
                 problems.keep(item.fields())?.iter().filter(|field| field.name != "label").collect();
             let label = item.get("label").and_then(|label| problems.keep(label.text())).map(Value::from);
-            cases.push(Case { label, variables: self.read_variables(&fields, true, around, problems) });
+            let case = Case { label, variables: self.read_variables(&fields, true, around, problems) };
+            if case.variables.len() == fields.len()
+                && case.literals().is_some_and(|values| !seen.insert(values))
+            {
+                problems.add(item.span.problem("an earlier case is the same as this; remove one"));
+            }
+            cases.push(case);
         }
         Some(Cases::Listed(cases))
     }

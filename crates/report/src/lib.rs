@@ -3,6 +3,7 @@
 pub mod diff;
 mod figure;
 mod graph;
+mod manifest;
 mod page;
 mod symbol;
 
@@ -11,6 +12,7 @@ use std::sync::Arc;
 pub use figure::draw;
 pub use graph::Graph;
 use hebbflow_api::Table;
+pub use manifest::{Manifest, Schema};
 pub use page::{Claim, ClaimRow, Page};
 
 /// A stage's table as it is shown: the means over its samples.

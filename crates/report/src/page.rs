@@ -1,8 +1,6 @@
 //! `report.html`: one page that loads nothing else. It shows what the pipeline resolved to and never its source,
 //! so that equivalent files give equal bytes.
 
-use std::collections::BTreeSet;
-
 use hebbflow_api::{Name, Table, Value, round_to_digits};
 use hebbflow_formats::{readable, with_error};
 use hebbflow_pipeline::Pipeline;
@@ -23,6 +21,8 @@ pub struct Page<'a> {
     pub figures: &'a [Option<String>],
     /// For each check that could be judged.
     pub claims: &'a [Claim],
+    /// What the run says of some stages beside their tables.
+    pub notices: &'a [(Name, &'a str)],
 }
 
 pub struct Claim {
@@ -62,6 +62,7 @@ impl Page<'_> {
                 body {
                     h1 { (title) }
                     (paragraphs(pipeline.description.as_deref()))
+                    @if !self.notices.is_empty() { (self.notices()) }
                     @if !pipeline.checks.is_empty() { (self.claims()) }
                     @if !pipeline.figures.is_empty() { (self.figures()) }
                     h2 #stages { "Stages" }
@@ -75,6 +76,13 @@ impl Page<'_> {
             }
         };
         page.into_string() + "\n"
+    }
+
+    fn notices(&self) -> Markup {
+        html! {
+            h2 #notices { "Notices" }
+            ul { @for (stage, notice) in self.notices { li { a href={ "#stage-" (stage) } { (stage) } ": " (notice) } } }
+        }
     }
 
     fn claims(&self) -> Markup {
@@ -167,8 +175,11 @@ fn evidence(claim: &Claim) -> Markup {
 fn sweeps(table: &Table) -> Vec<String> {
     let axes = table.axis_columns().into_iter();
     axes.map(|column| {
-        let values: BTreeSet<_> = column.values.chunk_by(|a, b| a == b).map(|run| &run[0]).collect();
-        let mut shown = values.iter().map(|value| with_error(value, None));
+        let mut values: Vec<_> = (0..table.rows()).map(|row| (column.values.key(row), row)).collect();
+        values.dedup_by_key(|(key, _)| *key);
+        values.sort_unstable();
+        values.dedup_by_key(|(key, _)| *key);
+        let mut shown = values.iter().map(|&(_, row)| with_error(&column.values.get(row), None));
         let text = if values.len() > VALUES_SHOWN {
             let [first, last] = [shown.next(), shown.next_back()].map(Option::unwrap_or_default);
             format!("{first} … {last} ({} values)", values.len())

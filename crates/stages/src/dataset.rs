@@ -145,7 +145,7 @@ fn resolve_sizes(cell: &mut Resolver, two_layers: bool) -> Result<bool, Invalid>
         let alpha = alpha.or(lambda.map(|lambda| tidy(lambda / ratio)));
         cell.set("gamma", gamma);
         cell.set("alpha", alpha);
-        cell.show("alpha_actual", alpha);
+        cell.show_actual("alpha_actual", alpha);
         cell.show("lambda", lambda.or(alpha.map(|alpha| tidy(alpha * ratio))));
         return Ok(false);
     };
@@ -171,14 +171,14 @@ fn resolve_sizes(cell: &mut Resolver, two_layers: bool) -> Result<bool, Invalid>
     cell.set("N_bar", two_layers.then_some(other));
     cell.set("K", patterns);
     cell.show("alpha", alpha.unwrap_or(tidy(patterns / size)));
-    cell.show("alpha_actual", tidy(patterns / size));
+    cell.show_actual("alpha_actual", tidy(patterns / size));
     for (name, actual_name, actual) in
         [("lambda", "lambda_actual", patterns / volume), ("gamma", "gamma_actual", (size / other).sqrt())]
     {
         if two_layers || name == "lambda" {
             let typed = cell.typed.get(name).and_then(|typed| typed.number()).unwrap_or(tidy(actual));
             cell.show(name, typed);
-            cell.show(actual_name, (typed != tidy(actual)).then_some(tidy(actual)));
+            cell.show_actual(actual_name, (typed != tidy(actual)).then_some(tidy(actual)));
         }
     }
     Ok(true)

@@ -1,74 +1,147 @@
 //! A table from outside, as the rows of one cell.
 
 use anyhow::ensure;
-use hebbflow_api::{Name, Output, PART, Result, SAMPLE, STATUS, Value, anyhow, bail, intern, tidy, unknown};
-use hebbflow_files::Frame;
+use hebbflow_api::errors::{Source, Uncertainty};
+use hebbflow_api::{
+    Column, Errors, ErrorsBuilder, Name, Output, PART, Param, Resolver, Result, Role, SAMPLE, STATUS, Type,
+    Value, Values, ValuesBuilder, anyhow, bail, compare_rows, intern, sorting, tidy, unknown,
+};
+use hebbflow_files::{Frame, FrameColumn};
+
+pub fn chain_param() -> Param {
+    let doc = "the axis that is a Markov chain's time: means and fits along it count its autocorrelation";
+    Param::new("chain", Type::Text, doc).fixed()
+}
+
+/// Hashes `axes`, with `chain` among them, as `_axes`.
+pub fn resolve_axes(cell: &mut Resolver) {
+    let chain = cell.peek("chain");
+    if let Some(time) = chain.text() {
+        cell.facts.give_role(intern(time), Role::Member(Source::Time));
+    }
+    let axes = names(&[cell.peek("axes").items(), &[chain]].concat());
+    cell.set("_axes", axes.into_iter().map(Value::from).collect::<Vec<_>>());
+}
 
 /// The columns that are neither axes nor errors nor `status`.
 pub fn outputs(frame: &Frame, axes: &[Name]) -> Vec<Name> {
-    let names = || frame.columns.iter().map(|(name, _)| name.as_str());
     let is_error = |name: &str| {
-        name.strip_suffix("_err").is_some_and(|of| !axes.contains(&of) && names().any(|other| other == of))
+        name.strip_suffix("_err").is_some_and(|of| !axes.contains(&of) && frame.get(of).is_some())
     };
-    names().filter(|name| !axes.contains(name) && !is_error(name) && *name != STATUS).map(intern).collect()
+    frame
+        .names()
+        .filter(|name| !axes.contains(name) && !is_error(name) && *name != STATUS)
+        .map(intern)
+        .collect()
 }
 
 /// `y_err` becomes the error of `y`, and a value without such a column is exact. The axes must tell all rows apart.
 pub fn rows(frame: &Frame, axes: &[Name]) -> Result<Output> {
-    let find = |name: &str| frame.columns.iter().find(|(known, _)| known == name).map(|(_, values)| values);
-    let lacking = |name: Name| {
-        anyhow!(unknown("column for `axes`", name, frame.columns.iter().map(|(name, _)| name.as_str())))
-    };
-    let coordinates =
-        axes.iter().map(|name| find(name).ok_or_else(|| lacking(name))).collect::<Result<Vec<_>>>()?;
-    let outputs = outputs(frame, axes);
-    ensure!(!outputs.contains(&PART), "the name `{PART}` is reserved; rename that column");
-    ensure!(
-        !outputs.contains(&SAMPLE),
-        "it has a column `{SAMPLE}`, which numbers repeated measurements; list it in `axes` with the other axes, or rename it"
-    );
-    let columns: Vec<_> =
-        outputs.iter().filter_map(|&name| Some((name, find(name)?, find(&format!("{name}_err"))))).collect();
-
-    let (mut rows, mut seen) = (Vec::new(), std::collections::BTreeMap::new());
-    for (index, place) in frame.places.iter().enumerate() {
-        let mut row = Output::default();
-        for (name, values) in axes.iter().zip(&coordinates) {
-            // Rounded like a parameter, so that tables join.
-            match values[index] {
-                Value::Null => {
-                    bail!("{place} has no `{name}`, which is an axis; fill it in, or remove the row")
-                }
-                Value::Number(number) if number.fract() != 0.0 => row.exact(name, tidy(number)),
-                ref value => row.exact(name, value.clone()),
-            }
-        }
-        let point: Vec<_> = row.entries.iter().map(|entry| entry.value.clone()).collect();
-        if let Some(other) = seen.insert(point, place) {
-            let axes = Value::from(axes.iter().map(|&axis| axis.into()).collect::<Vec<_>>());
-            bail!(
-                "{other} and {place} agree on the axes {axes}; list the columns that tell rows apart in `axes`"
-            );
-        }
-        find(STATUS).and_then(|causes| causes[index].text()).into_iter().for_each(|cause| row.status(cause));
-        for &(name, values, errors) in &columns {
-            match (&values[index], errors.map(|errors| &errors[index])) {
-                (Value::Null, _) => row.status(&format!("{name} is missing")),
-                (&Value::Number(value), Some(Value::Null)) => row.measured(name, value, None),
-                (&Value::Number(value), Some(&Value::Number(error))) if error >= 0.0 => {
-                    row.measured(name, value, Some(error))
-                }
-                (Value::Number(_), Some(error)) => {
-                    bail!(
-                        "{place}: `{name}_err` is the error of `{name}`, so it cannot be {error}; mend or rename it"
-                    )
-                }
-                (value, _) => row.exact(name, value.clone()),
-            }
-        }
-        rows.push(row);
+    let mut columns = axes.iter().map(|name| axis(frame, name)).collect::<Result<Vec<_>>>()?;
+    let order = order(frame, &columns)?;
+    for name in outputs(frame, axes) {
+        ensure!(name != PART, "the name `{PART}` is reserved; rename that column");
+        ensure!(
+            name != SAMPLE,
+            "it has a column `{SAMPLE}`, which numbers repeated measurements; list it in `axes` with the other axes, or rename it"
+        );
+        columns.extend(frame.get(name).map(|column| output(frame, column)).transpose()?);
     }
-    Ok(Output::from_rows(rows))
+    columns.push(status(frame, &columns));
+    Ok(Output::from_columns(columns.into_iter().map(|column| match &order {
+        Some(rows) => column.select(rows),
+        None => column,
+    })))
+}
+
+/// Its numbers are rounded like a parameter's, so that tables join.
+fn axis(frame: &Frame, name: Name) -> Result<Column> {
+    let column = frame.get(name).ok_or_else(|| anyhow!(unknown("column for `axes`", name, frame.names())))?;
+    if let Some(row) = (0..frame.rows).find(|&row| column.values.is_null(row)) {
+        bail!("{} has no `{name}`, which is an axis; fill it in, or remove the row", frame.place(row));
+    }
+    let is_whole = |number: f64| number == (number as i64) as f64;
+    let values = match &column.values {
+        Values::Numbers(numbers) if !numbers.iter().copied().all(is_whole) => {
+            let mut typed = Vec::with_capacity(numbers.len());
+            for run in numbers.chunk_by(|a, b| a == b) {
+                let number =
+                    if column.is_single_precision { (run[0] as f32).to_string().parse()? } else { run[0] };
+                typed.resize(typed.len() + run.len(), if is_whole(number) { number } else { tidy(number) });
+            }
+            typed.into()
+        }
+        values => values.clone(),
+    };
+    Ok(Column::exact(name, Role::Parameter, values))
+}
+
+/// The rows in the order of a table, unless they are in it.
+fn order(frame: &Frame, axes: &[Column]) -> Result<Option<Vec<usize>>> {
+    let (samples, others): (Vec<_>, Vec<_>) = axes.iter().partition(|axis| axis.name == SAMPLE);
+    let keys: Vec<_> = others.into_iter().chain(samples).map(|axis| &axis.values).collect();
+    let order = sorting(&keys, frame.rows);
+    let row = |place: usize| order.as_ref().map_or(place, |rows| rows[place]);
+    // The last axis changes fastest, and so tells most neighbours apart at once.
+    let reversed: Vec<_> = keys.into_iter().rev().collect();
+    if let Some(place) =
+        (1..frame.rows).find(|&place| compare_rows(&reversed, row(place - 1), row(place)).is_eq())
+    {
+        let axes = Value::from(axes.iter().map(|axis| axis.name.into()).collect::<Vec<_>>());
+        bail!(
+            "{} and {} agree on the axes {axes}; list the columns that tell rows apart in `axes`",
+            frame.place(row(place - 1)),
+            frame.place(row(place))
+        );
+    }
+    Ok(order)
+}
+
+fn output(frame: &Frame, column: &FrameColumn) -> Result<Column> {
+    let name = intern(&column.name);
+    let values = column.values.clone();
+    let Some(FrameColumn { values: sizes, .. }) = frame.get(&format!("{name}_err")) else {
+        return Ok(Column::exact(name, Role::Output, values));
+    };
+    let mut errors = ErrorsBuilder::default();
+    for row in 0..frame.rows {
+        match sizes.get(row) {
+            _ if values.number(row).is_nan() => errors.skip(1),
+            Value::Null => errors.repeat(&Uncertainty::UNKNOWN.into(), 1),
+            Value::Number(size) if size >= 0.0 => {
+                errors.repeat(&Uncertainty::estimated(Some(size)).into(), 1)
+            }
+            size => bail!(
+                "{}: `{name}_err` is the error of `{name}`, so it cannot be {size}; mend or rename it",
+                frame.place(row)
+            ),
+        }
+    }
+    let errors = match errors.finish() {
+        // That is how a results file writes an exact column.
+        Errors::All(error) if error.uncertainty.error() == Some(0.0) => Errors::EXACT,
+        errors => errors,
+    };
+    Ok(Column { name, role: Role::Output, values, errors })
+}
+
+/// The table's own `status`, or else the first value that a row lacks.
+fn status(frame: &Frame, columns: &[Column]) -> Column {
+    let given = frame.get(STATUS).map(|column| &column.values);
+    let with_gaps = columns.iter().filter(|column| column.values.has_nulls());
+    let gaps: Vec<_> =
+        with_gaps.map(|column| (column, Value::from(&*format!("{} is missing", column.name)))).collect();
+    let mut causes = ValuesBuilder::default();
+    if given.is_none() && gaps.is_empty() {
+        causes.repeat(&Value::Null, frame.rows);
+    }
+    for row in causes.len()..frame.rows {
+        let own = given.map(|causes| causes.get(row)).filter(|cause| cause.text().is_some());
+        let gap =
+            || gaps.iter().find(|(column, _)| column.values.is_null(row)).map(|(_, cause)| cause.clone());
+        causes.repeat(&own.or_else(gap).into(), 1);
+    }
+    Column::exact(STATUS, Role::Status, causes.finish())
 }
 
 pub fn names(list: &[Value]) -> Vec<Name> {

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use hebbflow_api::{
     About, Cell, Invalid, Name, Output, Param, Params, Reads, Resolver, Result, Stage, Type, Value, code,
 };
-use hebbflow_files::{DELIMITERS, Dialect, read_table};
+use hebbflow_files::{DELIMITERS, Dialect, FrameColumn, read_table};
 
 use crate::frame;
 
@@ -29,6 +29,7 @@ impl Stage for TableFile {
             params: vec![
                 Param::new("path", Type::File, "delimited text or Parquet, gzipped or not").required(),
                 Param::new("axes", names(), "the columns that tell rows apart; `sample` among them is averaged over; if unset, the axis `row` is added").fixed(),
+                frame::chain_param(),
                 Param::new("columns", names(), "the names of all columns, in place of a header"),
                 Param::new("text", names(), "the columns that are text, although they hold numbers"),
                 Param::new("skip", Type::count(0, 1e9), "lines to leave out at the top").default(0.0),
@@ -42,7 +43,8 @@ impl Stage for TableFile {
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
         cell.take_file("path")?;
-        cell.take_hidden(&["axes", "columns", "text", "skip", "delimiter", "decimal"]);
+        frame::resolve_axes(cell);
+        cell.take_hidden(&["columns", "text", "skip", "delimiter", "decimal"]);
         let contents = contents(&cell.params()).map_err(Invalid::at("path"))?;
         contents.axes.iter().for_each(|axis| cell.add_axis(axis));
         cell.outputs(contents.outputs.iter().copied());
@@ -67,9 +69,10 @@ fn contents(params: &Params) -> Result<Arc<Contents>> {
     params.file("_path")?.parsed((&dialect, axes.clone()), |bytes| {
         let mut table = read_table(bytes, &dialect)?;
         if axes.is_empty() {
-            let is_free = table.columns.iter().all(|(name, _)| name != ROW);
+            let is_free = table.get(ROW).is_none();
             ensure!(is_free, "it has a column `{ROW}`, the name of the axis that is added; set `axes`");
-            table.columns.push((ROW.to_owned(), (0..table.places.len()).map(Value::from).collect()));
+            let values = Vec::from_iter((0..table.rows).map(|row| row as f64)).into();
+            table.columns.push(FrameColumn { name: ROW.to_owned(), values, is_single_precision: false });
             axes.push(ROW);
         }
         Ok(Contents { outputs: frame::outputs(&table, &axes), rows: frame::rows(&table, &axes)?, axes })

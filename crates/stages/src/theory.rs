@@ -1,8 +1,8 @@
 //! What the theory kinds share: a model's parameters as the solvers take them, and their answers as columns.
 
-use hebbflow_api::{Invalid, Name, Output, Param, Params, Resolver, Type};
+use hebbflow_api::{Invalid, Name, Output, Param, Params, Resolver, Role, Type};
 use hebbflow_model::Rule;
-use hebbflow_solvers::{Branch, Noise, Signal, Solution, System};
+use hebbflow_solvers::{Branch, Noise, Phase, Signal, Solution, System};
 
 use crate::network;
 
@@ -10,6 +10,7 @@ pub const MODELS: &[&str] = &["coupling", "spin-glass", "boltzmann"];
 pub const OVERLAPS: [Name; 2] = ["m_sigma", "m_tau"];
 const EXAMPLE_OVERLAPS: [Name; 2] = ["n_sigma", "n_tau"];
 const REPLICA_OVERLAPS: [Name; 2] = ["q_sigma", "q_tau"];
+const REGIME: Name = "_regime";
 
 pub const COLUMNS: &[(&str, &str)] = &[
     ("m_sigma, m_tau", "the overlap with the target archetype; in a spin glass, the magnetisation"),
@@ -94,6 +95,7 @@ pub fn resolve(cell: &mut Resolver, is_big_data: bool) -> Result<(), Invalid> {
     cell.outputs(pairs.into_iter().flatten().flat_map(|pair| pair.into_iter().take(layers)));
     cell.outputs((cell.upstream.text("spins") == "gaussian").then_some("self_overlap"));
     cell.outputs(["energy", "free_energy", "replicon", "phase"]);
+    cell.outputs_as(Role::Regime, [REGIME]);
     Ok(())
 }
 
@@ -134,4 +136,13 @@ pub fn write(solution: &Solution, params: &Params, output: &mut Output) {
         None => output.status("the replicon diverges at T = 0"),
     }
     output.exact("phase", solution.phase.name());
+    output.exact(REGIME, regime(solution.phase, branch(params)).name());
+}
+
+/// A branch is smooth where retrieval only stops being the equilibrium, unless it follows the equilibrium.
+fn regime(phase: Phase, branch: Branch) -> Phase {
+    match (phase, branch) {
+        (Phase::MetastableRetrieval, Branch::Retrieval | Branch::SpinGlass) => Phase::StableRetrieval,
+        _ => phase,
+    }
 }

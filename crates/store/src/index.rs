@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use crate::pack::READABLE_FORMATS;
 use crate::{FORMAT, Key};
 
 const PARQUET: &[u8] = b"PAR1";
@@ -35,12 +36,13 @@ impl Index {
         [MAGIC, &FORMAT.to_le_bytes(), &(self.entries().len() as u32).to_le_bytes(), &self.0].concat()
     }
 
-    /// Fails if the file has no index of this format.
+    /// Fails if the file has no index of a format that this build reads.
     pub fn read(path: &Path) -> io::Result<Index> {
         let (mut file, mut head) = (File::open(path)?, [0; 20]);
         file.read_exact(&mut head)?;
         let length = ENTRY as u64 * u64::from(u32::from_le_bytes(head.as_chunks().0[4]));
-        if !head.starts_with(&[PARQUET, MAGIC, &FORMAT.to_le_bytes()].concat())
+        if !head.starts_with(&[PARQUET, MAGIC].concat())
+            || !READABLE_FORMATS.contains(&u32::from_le_bytes(head.as_chunks().0[3]))
             || !(1..file.metadata()?.len()).contains(&length)
         {
             return Err(io::ErrorKind::InvalidData.into());

@@ -3,6 +3,7 @@
 mod cache;
 mod census;
 mod checkpoints;
+mod details;
 mod files;
 mod gc;
 mod history;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use arrow::array::{
-    Array as _, ArrayRef, AsArray, FixedSizeBinaryArray, Float64Array, ListArray, RecordBatch, StringArray,
-    StructArray, UInt32Array,
+    Array as _, ArrayRef, AsArray, BinaryArray, FixedSizeBinaryArray, Float64Array, ListArray, RecordBatch,
+    StringArray, StructArray, UInt32Array,
 };
 use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::{ArrowPrimitiveType, Field, Float64Type, Int32Type, UInt32Type, UInt64Type};
@@ -17,11 +17,12 @@ use parquet::basic::Compression;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
-use crate::Key;
 use crate::index::Index;
+use crate::{Key, details};
 
-/// The version of the format that this build writes, and the newest that it reads.
-pub const FORMAT: u32 = 1;
+/// The version of the format that this build writes.
+pub const FORMAT: u32 = 2;
+pub const READABLE_FORMATS: std::ops::RangeInclusive<u32> = 1..=FORMAT;
 const FORMAT_KEY: &str = "hebbflow.format";
 const ROWS_IN_GROUP: usize = 4096;
 
@@ -37,12 +38,8 @@ pub struct Stored {
 
 impl Stored {
     pub(crate) fn bytes(&self) -> usize {
-        let replicates =
-            |entry: &Entry| entry.replicates.as_ref().map_or(0, |replicates| 8 * replicates.len());
-        let entries: usize = self.output.entries.iter().map(|entry| 24 + replicates(entry)).sum();
-        32 + self.params.len()
-            + entries
-            + self.output.arrays.iter().map(|array| 4 * array.values.len()).sum::<usize>()
+        let arrays: usize = self.output.arrays.iter().map(|array| 4 * array.values.len()).sum();
+        32 + self.params.len() + 24 * self.output.entries.len() + details::size(&self.output) + arrays
     }
 }
 
@@ -73,14 +70,17 @@ pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
         i32::try_from(values).is_ok(),
         "a model of {values} numbers is too large to store; set store = false"
     );
-    let replicates = entries().map(|entry| entry.replicates.as_deref().map_or(&[][..], Vec::as_slice));
+    let details: Vec<_> = cells.iter().map(|cell| details::encode(&cell.output)).collect();
+    let size: usize = details.iter().map(Vec::len).sum();
+    ensure!(i32::try_from(size).is_ok(), "a cell of {size} bytes is too large to store; give it fewer rows");
     let outputs = structure(vec![
         ("row", Arc::new(UInt32Array::from_iter_values(entries().map(|entry| entry.row)))),
         ("name", Arc::new(entries().map(|entry| Some(entry.name)).collect::<StringArray>())),
         ("number", Arc::new(entries().map(|entry| entry.value.number()).collect::<Float64Array>())),
         ("text", Arc::new(entries().map(|entry| entry.value.text()).collect::<StringArray>())),
-        ("error", Arc::new(entries().map(|entry| entry.error).collect::<Float64Array>())),
-        ("replicates", list_of_numbers::<Float64Type>(replicates.collect())),
+        ("error", Arc::new(entries().map(|entry| entry.error.uncertainty.error()).collect::<Float64Array>())),
+        // Empty, but other programs can read the packs of both formats as one table only if it is there.
+        ("replicates", list_of_numbers::<Float64Type>(entries().map(|_| &[][..]).collect())),
     ]);
     let shapes: Vec<Vec<u64>> =
         arrays().map(|array| array.shape.iter().map(|&size| size as u64).collect()).collect();
@@ -98,6 +98,7 @@ pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
         ("params", Arc::new(StringArray::from_iter_values(cells.iter().map(|cell| &cell.params)))),
         ("outputs", list(cells.iter().map(|cell| cell.output.entries.len()), outputs)),
         ("arrays", list(cells.iter().map(|cell| cell.output.arrays.len()), parts)),
+        ("details", Arc::new(BinaryArray::from_iter_values(details))),
     ])?;
     let properties = WriterProperties::builder()
         .set_key_value_metadata(Some(vec![KeyValue::new(FORMAT_KEY.to_owned(), FORMAT.to_string())]))
@@ -105,6 +106,8 @@ pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
         .set_statistics_enabled(EnabledStatistics::None)
         .set_max_row_group_row_count(Some(ROWS_IN_GROUP))
         .set_column_compression("key".into(), Compression::UNCOMPRESSED)
+        .set_column_compression("details".into(), Compression::UNCOMPRESSED)
+        .set_column_dictionary_enabled("details".into(), false)
         .set_column_dictionary_enabled("key".into(), false)
         .set_column_dictionary_enabled("params".into(), false);
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
@@ -159,7 +162,8 @@ impl Reader {
 
     /// Some rows, in rising order. Without `described` their kinds and parameters are left empty.
     pub fn cells(&self, rows: &[usize], described: bool) -> Result<Vec<Stored>> {
-        let columns = &["key", "outputs", "arrays", "kind", "params"][..if described { 5 } else { 3 }];
+        let columns =
+            &["key", "outputs", "arrays", "details", "kind", "params"][..if described { 6 } else { 4 }];
         let (mut cells, mut rows, mut first) = (Vec::with_capacity(rows.len()), rows, 0);
         for (place, group) in self.metadata.metadata().row_groups().iter().enumerate() {
             let (start, length) = (first, group.num_rows() as usize);
@@ -235,8 +239,11 @@ fn outputs(batch: &RecordBatch) -> Option<Vec<Output>> {
         } else {
             Value::from(number.is_valid(index).then(|| number.value(index)))
         },
-        error: error.is_valid(index).then(|| error.value(index)),
-        replicates: Some(replicates(index)).filter(|all| !all.is_empty()).map(|all| Arc::new(all.to_vec())),
+        error: details::plain_error(
+            number.value(index),
+            error.is_valid(index).then(|| error.value(index)),
+            replicates(index),
+        ),
     };
     let part_name = parts.column_by_name("name")?.as_string_opt::<i32>()?;
     let (shape, values) = (numbers::<UInt64Type>(parts, "shape")?, numbers::<Int32Type>(parts, "values")?);
@@ -245,9 +252,14 @@ fn outputs(batch: &RecordBatch) -> Option<Vec<Output>> {
         shape: shape(index).iter().map(|&size| size as usize).collect(),
         values: values(index).to_vec(),
     };
-    let output = |cell| Output {
-        entries: span(outputs, cell).map(&mut entry).collect(),
-        arrays: span(arrays, cell).map(array).collect(),
+    let details = batch.column_by_name("details").and_then(|column| column.as_binary_opt::<i32>());
+    let output = |cell| {
+        let output = Output {
+            entries: span(outputs, cell).map(&mut entry).collect(),
+            columns: Vec::new(),
+            arrays: span(arrays, cell).map(array).collect(),
+        };
+        details::decode(output, details.map_or(&[], |details| details.value(cell)))
     };
-    Some((0..batch.num_rows()).map(output).collect())
+    (0..batch.num_rows()).map(output).collect()
 }

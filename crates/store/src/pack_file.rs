@@ -34,7 +34,7 @@ impl fmt::Display for Fault {
             Fault::Damaged(cause) => write!(out, "is damaged: {cause}"),
             Fault::OtherFormat(format) => write!(
                 out,
-                "has pack format {format}, and this hebbflow reads only format {FORMAT}; upgrade it, or use another --cache"
+                "has pack format {format}, and this hebbflow reads formats up to {FORMAT}; upgrade it, or use another --cache"
             ),
         }
     }
@@ -69,7 +69,7 @@ pub fn read(path: &Path) -> Result<pack::Reader, Fault> {
     }
     let reader = pack::Reader::open(bytes)?;
     match reader.format()? {
-        format if format == FORMAT.to_string() => Ok(reader),
+        format if format.parse().is_ok_and(|format| pack::READABLE_FORMATS.contains(&format)) => Ok(reader),
         format => Err(Fault::OtherFormat(format)),
     }
 }

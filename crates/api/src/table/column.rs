@@ -27,6 +27,8 @@ pub enum Role {
     Regime,
     /// Why values are null; empty where none is.
     Status,
+    /// Text that says how a row's errors are to be read.
+    Note,
 }
 
 impl Role {
@@ -57,6 +59,21 @@ impl Column {
         self.values.is_empty()
     }
 
+    /// A row's value in an expression, where a status without a cause is empty text.
+    pub fn read(&self, row: usize) -> Value {
+        if self.role == Role::Status && self.values.is_null(row) { "".into() } else { self.values.get(row) }
+    }
+
+    /// With what [`Self::read`] gives in each row.
+    pub fn as_read(&self) -> Column {
+        let values = match &self.values {
+            _ if self.role != Role::Status || self.is_empty() => self.values.clone(),
+            Values::Constant { rows, .. } => Values::Constant { value: self.read(0), rows: *rows },
+            _ => (0..self.len()).map(|row| self.read(row)).collect(),
+        };
+        Column { values, ..self.clone() }
+    }
+
     /// 0 if the value is exact; `None` if it is unknown, or the value is no number.
     pub fn error(&self, row: usize) -> Option<f64> {
         self.errors.get(row).uncertainty.error().filter(|_| !self.values.number(row).is_nan())
@@ -64,7 +81,7 @@ impl Column {
 
     /// What `NAME_err` holds.
     pub fn error_values(&self) -> Values {
-        let is_whole = || self.values.numbers().iter().all(|number| !number.is_nan());
+        let is_whole = || !self.values.has_nulls() && self.values.first_text().is_none();
         match &self.errors {
             Errors::All(error) if error.uncertainty == Uncertainty::UNKNOWN || is_whole() => {
                 Values::Constant { value: error.uncertainty.error().into(), rows: self.len() }
@@ -180,10 +197,14 @@ impl ColumnBuilder {
     }
 
     pub fn push(&mut self, value: &Value, error: &Error) {
-        self.values.repeat(value, 1);
+        self.repeat(value, error, 1);
+    }
+
+    pub fn repeat(&mut self, value: &Value, error: &Error, count: usize) {
+        self.values.repeat(value, count);
         match value.number() {
-            Some(_) => self.errors.repeat(error, 1),
-            None => self.errors.skip(1),
+            Some(_) => self.errors.repeat(error, count),
+            None => self.errors.skip(count),
         }
     }
 

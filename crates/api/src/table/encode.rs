@@ -10,7 +10,7 @@ use super::{Column, Error, Errors, ErrorsBuilder, Noise, Role, Table, Values, Va
 use crate::{Value, intern};
 
 /// By their codes.
-const ROLES: [Role; 14] = [
+const ROLES: [Role; 15] = [
     Role::Parameter,
     Role::Count,
     Role::Actual,
@@ -25,6 +25,7 @@ const ROLES: [Role; 14] = [
     Role::Law,
     Role::Regime,
     Role::Status,
+    Role::Note,
 ];
 const CERTAINTIES: [Certainty; 4] =
     [Certainty::Exact, Certainty::Approximate, Certainty::Estimated, Certainty::Unknown];

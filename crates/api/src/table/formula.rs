@@ -20,6 +20,15 @@ impl Table {
         }
     }
 
+    /// Whether a condition holds in each row, or `None` where it is null.
+    pub fn holds(&self, condition: &Expression, constants: &Record) -> Result<Vec<Option<bool>>, String> {
+        let values = self.evaluate(condition, constants)?;
+        if let Some(text) = values.first_text() {
+            return Err(format!("a condition is true or false, not text such as \"{text}\""));
+        }
+        Ok(values.numbers().iter().map(|number| (!number.is_nan()).then_some(*number != 0.0)).collect())
+    }
+
     /// [`Self::evaluate`], with the errors that follow from the columns' fluctuations.
     pub fn derive(&self, name: Name, expression: &Expression, constants: &Record) -> Result<Column, String> {
         let mut formula = Formula::new(self, expression, constants)?;

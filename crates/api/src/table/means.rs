@@ -77,7 +77,7 @@ impl Table {
         let is_of_one = |point: usize| counts.as_ref().is_none_or(|counts| counts.number(point) == 1.0);
         let scopes: Values =
             (0..self.point_count()).map(|point| is_of_one(point).then_some(ONE_SAMPLE).into()).collect();
-        let scope = Column::exact(SCOPE, Role::Diagnostic, scopes);
+        let scope = Column::exact(SCOPE, Role::Note, scopes);
         let scope = (scope.values.first_text().is_some() && self.get(SCOPE).is_none()).then_some(scope);
         counts.map(|counts| Column::exact(COUNT, Role::Count, counts)).into_iter().chain(scope).collect()
     }

@@ -107,7 +107,7 @@ impl Table {
         let errors = || {
             Some(Column::exact(name, Role::Diagnostic, self.get(name.strip_suffix("_err")?)?.error_values()))
         };
-        self.get(name).cloned().or_else(errors)
+        self.get(name).map(Column::as_read).or_else(errors)
     }
 
     /// Those that users see.
@@ -126,7 +126,7 @@ impl Table {
     /// A row's value in a column, or in the errors that `NAME_err` stands for.
     pub fn value(&self, name: &str, row: usize) -> Option<Value> {
         let error = || Some(self.get(name.strip_suffix("_err")?)?.error(row).into());
-        self.get(name).map(|column| column.values.get(row)).or_else(error)
+        self.get(name).map(|column| column.read(row)).or_else(error)
     }
 
     /// What a parameter came to after rounding, if it is one that is rounded.
@@ -211,12 +211,16 @@ impl Table {
             rows.extend(self.point(point));
             ends.iter_mut().for_each(|ends| ends.push(rows.len()));
         }
-        let column = |name: Name| match self.get(name) {
-            Some(column) => column.select(&rows),
-            None => {
-                Column::exact(name, Role::Output, Values::Constant { value: Value::Null, rows: rows.len() })
-            }
-        };
+        let column =
+            |name: Name| match (self.get(name), name.strip_suffix("_err").and_then(|of| self.get(of))) {
+                (Some(column), _) => column.select(&rows),
+                (_, Some(of)) => Column::exact(name, Role::Diagnostic, of.select(&rows).error_values()),
+                _ => Column::exact(
+                    name,
+                    Role::Output,
+                    Values::Constant { value: Value::Null, rows: rows.len() },
+                ),
+            };
         let sample = (self.is_sampled() && !names.contains(&SAMPLE)).then_some(SAMPLE);
         let columns = names.iter().copied().chain(sample).map(column).collect();
         Table { columns, rows: rows.len(), ends, ..Default::default() }

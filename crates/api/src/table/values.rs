@@ -94,6 +94,13 @@ impl Values {
         }
     }
 
+    pub fn has_nulls(&self) -> bool {
+        match self {
+            Values::Constant { value, rows } => *rows > 0 && value.is_null(),
+            _ => (0..self.len()).any(|row| self.is_null(row)),
+        }
+    }
+
     /// Rows of one column compare as their keys do.
     #[inline]
     pub fn key(&self, row: usize) -> u64 {

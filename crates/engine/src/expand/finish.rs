@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Name, Params, Reads, Record, Role, Type, Value};
+use hebbflow_api::errors::Source;
+use hebbflow_api::{Name, Params, Record, Role, Type, Value};
 use hebbflow_store::Key;
 use rustc_hash::FxHashMap;
 
 use super::{Draft, Expansion};
-use crate::point::{Group, Point, Points};
+use crate::point::{Group, Point, Points, member_role};
 
 impl Expansion<'_> {
     /// Gives each draft its key. `group` supplies the rows that it reads, if it reads rows.
@@ -17,12 +18,8 @@ impl Expansion<'_> {
         self.points.list.reserve(self.drafts.len());
         for (index, (draft, bundle)) in std::mem::take(&mut self.drafts).into_iter().zip(bundles).enumerate()
         {
-            let group = group(index, &draft).map(Box::new);
+            let group = group(index, &draft).map(Arc::new);
             let Draft { parent, resolved, axes, seed, samples } = draft;
-            let uses_seed = resolved.uses_seed
-                && group.as_ref().is_none_or(|group| {
-                    resolved.always_uses_seed || group.rows.is_noisy() || reads != Reads::Rows
-                });
             let parent_key = parent.as_ref().map(|parent| parent.key).unwrap_or_default();
             let upstream =
                 parent.as_ref().filter(|_| group.is_none()).map(|parent| Arc::clone(&parent.params));
@@ -39,11 +36,13 @@ impl Expansion<'_> {
                 axes,
                 key,
                 seed,
-                uses_seed,
+                uses_seed: resolved.uses_seed,
                 samples,
                 sample_keys,
                 bundle,
                 group,
+                escalation: resolved.escalation,
+                null_cause: None,
             };
             self.points
                 .list
@@ -66,17 +65,42 @@ impl Expansion<'_> {
         self.names.sort_by_key(|&name| (name == self.label, position(name).unwrap_or(params.len()), name));
         let (inherited, outputs) = (self.input.axis_names(), &self.points.facts.outputs);
         self.names.retain(|name| !inherited.contains(name));
-        let role = |name: Name| {
-            if position(name).is_some_and(|index| params[index].kind.is_whole()) {
-                Role::Count
-            } else {
-                Role::Parameter
-            }
+        let seeds = self.seed_axes();
+        let role = |name: Name| match (
+            self.points.facts.role(name),
+            position(name).map(|index| &params[index].kind),
+        ) {
+            (Some(role), _) if role.is_parameter() => role,
+            _ if seeds.contains(&name) => Role::Member(Source::Seed),
+            (_, Some(Type::Axis(axis))) => member_role(axis).filter(|_| *axis == name).unwrap_or(Role::Count),
+            (_, Some(kind)) if kind.is_whole() => Role::Count,
+            _ => Role::Parameter,
         };
         self.points.columns.retain(|(name, _)| !self.names.contains(name));
         self.points.columns.extend(self.names.iter().map(|&name| (name, role(name))));
         let axes = self.points.axis_names();
         self.points.columns.retain(|(name, _)| !outputs.contains(name) || axes.contains(name));
+    }
+
+    /// The axes along which only the seed changes: `seed` itself, or a sweep of `[params]` that nothing else reads.
+    fn seed_axes(&self) -> Vec<Name> {
+        let (seeds, others): (Vec<_>, Vec<_>) =
+            self.stage.all_variables().partition(|variable| variable.name == "seed");
+        let read_by_others =
+            self.pipeline.globals.needed_by(others.iter().flat_map(|other| other.mentions()));
+        let globals = self.pipeline.globals.needed_by(seeds.iter().flat_map(|seed| seed.mentions()));
+        let mut names: Vec<_> = globals.into_iter().chain(seeds).map(|variable| variable.name).collect();
+        names.retain(|name| read_by_others.iter().all(|other| other.name != *name));
+        let is_of_seeds =
+            |axis: &&Vec<Name>| axis.iter().all(|name| names.contains(name) || *name == self.label);
+        self.points
+            .axes
+            .iter()
+            .filter(is_of_seeds)
+            .flatten()
+            .copied()
+            .filter(|name| names.contains(name))
+            .collect()
     }
 }
 
@@ -85,8 +109,8 @@ impl Draft {
         let own = |name: &str| {
             self.axes
                 .get(name)
-                .or_else(|| self.resolved.hashed.get(name))
                 .or_else(|| self.resolved.shown.get(name))
+                .or_else(|| self.resolved.hashed.get(name))
         };
         names
             .iter()

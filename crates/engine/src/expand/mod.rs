@@ -4,6 +4,7 @@ mod finish;
 mod resolve;
 mod sweep;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hebbflow_api::{Name, Reads, Record, Resolved, SAMPLE, Type, Value, intern};
@@ -20,7 +21,7 @@ pub struct Draft {
     pub resolved: Resolved,
     axes: Record,
     seed: u64,
-    samples: Option<u32>,
+    samples: Option<Range<u32>>,
 }
 
 /// One case: the entries of `[params]` that it needs, then its own variables.
@@ -184,7 +185,7 @@ impl<'a> Expansion<'a> {
         if self.stage.case_names().len() > 1 || self.stage.needs().count() > self.stage.inputs.len() {
             let mut seen = FxHashSet::default();
             self.drafts.retain(|draft| {
-                seen.insert((draft.values(&axes), draft.resolved.hashed.clone(), draft.samples))
+                seen.insert((draft.values(&axes), draft.resolved.hashed.clone(), draft.samples.clone()))
             });
         }
     }

@@ -37,7 +37,7 @@ impl Expansion<'_> {
         let derived = |name: &str| {
             resolved
                 .filter(|_| !is_given(name))
-                .and_then(|own| own.hashed.get(name).or_else(|| own.shown.get(name)))
+                .and_then(|own| own.shown.get(name).or_else(|| own.hashed.get(name)))
         };
         let holds = filter
             .value
@@ -92,10 +92,10 @@ impl Expansion<'_> {
             .resolve(&mut resolver)
             .map_err(|invalid| stage.span_of(invalid.param).problem(place(invalid.message)))?;
         let own_samples =
-            resolver.resolved.has_samples.then(|| resolver.peek("samples").number().unwrap_or(1.0) as u32);
+            resolver.resolved.has_samples.then(|| 0..resolver.peek("samples").number().unwrap_or(1.0) as u32);
         let samples = own_samples.or(above
             .filter(|_| matches!(stage.kind.about.reads, Reads::Model(_)))
-            .and_then(|parent| parent.samples));
+            .and_then(|parent| parent.samples.clone()));
         let own_seed = (resolver.resolved.uses_seed
             || (samples.is_some() && stage.kind.about.makes.is_some()))
         .then(|| resolver.peek("seed"));
@@ -107,7 +107,8 @@ impl Expansion<'_> {
             return Ok(());
         }
 
-        for (name, value) in resolved.hashed.0.iter().chain(&resolved.shown.0).chain(&choice.axes.0) {
+        let shown = resolved.hashed.0.iter().filter(|(name, _)| resolved.shown.get(name).is_none());
+        for (name, value) in shown.chain(&resolved.shown.0).chain(&choice.axes.0) {
             if !self.names.contains(name) {
                 self.names.push(name);
             }
@@ -127,7 +128,7 @@ impl Expansion<'_> {
                 return Err(stage.span_of(name).problem(message));
             }
         }
-        self.cells += samples.unwrap_or(1) as usize;
+        self.cells += samples.as_ref().map_or(1, ExactSizeIterator::len);
         if self.cells > MOST_CELLS {
             return Err(stage.span_of("samples").problem(format!(
                 "`{}` has more than {MOST_CELLS} cells; use fewer samples or shorter sweeps",

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use hebbflow_formats::json_value;
+use hebbflow_report::Manifest;
 use hebbflow_report::diff::{Change, Comparison, Folder, What, Written, compare};
 use serde_json::json;
 
@@ -42,13 +43,20 @@ impl Diff {
 fn read(folder: &Path) -> Result<Folder> {
     let names =
         results::files_in(folder).with_context(|| format!("cannot read the folder {}", folder.display()))?;
+    let mut manifest = Manifest::default();
+    if names.iter().any(|name| name == Manifest::FILE) {
+        let path = folder.join(Manifest::FILE);
+        let cannot = || format!("cannot read {}; run the pipeline again", path.display());
+        manifest = serde_json::from_slice(&fs::read(&path).with_context(cannot)?).with_context(cannot)?;
+    }
     let mut tables = Folder::new();
     for (name, stage) in names.iter().filter_map(|name| Some((name, name.strip_suffix(".csv")?))) {
         let path = folder.join(name);
         let cannot = || format!("cannot read {}", path.display());
         tables.insert(
             stage.to_owned(),
-            Written::read(&fs::read(&path).with_context(cannot)?).with_context(cannot)?,
+            Written::read(&fs::read(&path).with_context(cannot)?, manifest.tables.get(stage))
+                .with_context(cannot)?,
         );
     }
     ensure!(

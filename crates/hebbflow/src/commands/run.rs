@@ -138,7 +138,7 @@ fn tallies<'a>(
         .filter_map(|(stage, result)| Some((stage.name, result.tally.as_ref()?)))
 }
 
-/// Returns whether there were none.
+/// Returns whether no cell failed, and every precision was reached.
 pub fn report_failures(session: &Session, results: &Results) -> bool {
     for (stage, Tally { failures, .. }) in tallies(session, results) {
         for failure in failures.iter().take(FAILURES_SHOWN) {
@@ -152,7 +152,11 @@ pub fn report_failures(session: &Session, results: &Results) -> bool {
             ));
         }
     }
+    for (stage, result) in session.pipeline.stages.iter().zip(&results.stages) {
+        result.shortfall.iter().for_each(|cause| terminal::note(&format!("error: `{}` {cause}", stage.name)));
+    }
     tallies(session, results).all(|(_, tally)| tally.failures.is_empty())
+        && results.stages.iter().all(|result| result.shortfall.is_none())
 }
 
 fn summary(session: &Session, results: &Results) -> String {
@@ -175,7 +179,9 @@ fn summary(session: &Session, results: &Results) -> String {
             ]
         })
         .collect();
-    [rows, checks]
+    let notices = outputs::notices(session, results).into_iter();
+    let notices = notices.map(|(stage, notice)| ["note", stage, notice].map(String::from).to_vec()).collect();
+    [rows, notices, checks]
         .iter()
         .filter(|rows| !rows.is_empty())
         .map(|rows| terminal::columns(rows) + "\n")
@@ -191,5 +197,11 @@ fn summary_json(session: &Session, results: &Results) -> serde_json::Value {
         .verdicts
         .iter()
         .map(|verdict| (verdict.name, json!({ "passed": verdict.passed, "summary": verdict.summary })));
-    json!({ "stages": serde_json::Value::from_iter(stages), "checks": serde_json::Value::from_iter(checks) })
+    let notices = outputs::notices(session, results).into_iter();
+    let notices = notices.map(|(stage, notice)| json!({ "stage": stage, "notice": notice }));
+    json!({
+        "stages": serde_json::Value::from_iter(stages),
+        "checks": serde_json::Value::from_iter(checks),
+        "notices": serde_json::Value::from_iter(notices),
+    })
 }

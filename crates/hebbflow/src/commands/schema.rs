@@ -3,9 +3,9 @@
 //! It requires no key, since an included file or a case upstream may supply any of them.
 
 use anyhow::Result;
-use hebbflow_api::{About, Param, Reads, Type};
+use hebbflow_api::{About, Param, Reads, SAMPLE, Type};
 use hebbflow_formats::json_value;
-use hebbflow_pipeline::{COMMON_KEYS, Check, Figure, Pipeline, StageSpec};
+use hebbflow_pipeline::{COMMON_KEYS, Check, Figure, Pipeline, Precision, StageSpec};
 use serde_json::{Value, json};
 
 use crate::{Context, terminal};
@@ -93,6 +93,10 @@ fn plain(kind: &Type) -> Value {
 /// A value or a sweep.
 fn setting(kind: &Type) -> Value {
     match kind {
+        Type::Axis(SAMPLE) => {
+            let doubled = table(Precision::KEYS.map(|key| (key, number_or_expression())));
+            json!({ "anyOf": [plain(kind), doubled] })
+        }
         Type::List(_) | Type::Axis(_) | Type::Parameters => plain(kind),
         Type::Real(_) | Type::Count(_) | Type::Any => {
             json!({ "anyOf": [one_or_many(plain(kind)), { "$ref": "#/definitions/sweep" }] })

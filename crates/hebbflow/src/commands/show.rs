@@ -84,6 +84,14 @@ impl Show {
             Some(path) => write_atomically(path, &bytes, false)?,
             None => terminal::print_bytes(&bytes)?,
         }
+        for (stage, result) in
+            session.pipeline.stages.iter().zip(&results.stages).filter(|(_, it)| it.tally.is_some())
+        {
+            result
+                .notices
+                .iter()
+                .for_each(|notice| terminal::note(&format!("note: `{}`: {notice}", stage.name)));
+        }
         Ok(super::run::report_failures(&session, &results))
     }
 }

@@ -128,8 +128,7 @@ fn compare_tables(
     note: &mut impl FnMut(Option<Name>, Record, What),
 ) -> usize {
     for (from, to, what) in [(old, new, What::Lost as fn(Part) -> What), (new, old, What::Gained)] {
-        let has = |name: &&Name| to.parameters.contains(name) || to.outputs.contains(name);
-        for name in from.parameters.iter().chain(&from.outputs).filter(|name| !has(name)) {
+        for name in from.parameters.iter().chain(&from.outputs).filter(|name| !to.has(name)) {
             note(Some(name), Record::default(), what(Part::Column));
         }
     }

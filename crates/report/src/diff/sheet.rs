@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hebbflow_api::{Name, Record, STATUS, Value, intern, round_to_digits};
 
-/// They describe how a value was found and have no error of their own, so their moving says nothing.
-const DIAGNOSTICS: [Name; 9] =
+use crate::Schema;
+
+/// The diagnostics of the version that wrote no manifest.
+const DIAGNOSTICS_BEFORE_MANIFESTS: [Name; 9] =
     [STATUS, "count", "curve", "chi2_dof", "x_min", "x_max", "quality", "autocorrelation", "drift"];
 /// A parameter may be a solver's result, whose last digits mean nothing.
 const KEY_DIGITS: usize = 10;
@@ -18,8 +20,7 @@ pub struct Written {
 }
 
 impl Written {
-    /// The parameters are the columns before the first that has a `NAME_err`.
-    pub fn read(csv: &[u8]) -> Result<Written, csv::Error> {
+    pub fn read(csv: &[u8], schema: Option<&Schema>) -> Result<Written, csv::Error> {
         let mut reader = csv::Reader::from_reader(csv);
         let names: Vec<_> = reader.headers()?.iter().map(intern).collect();
         let (mut columns, mut rows) = (vec![Vec::new(); names.len()], 0);
@@ -27,19 +28,23 @@ impl Written {
             columns.iter_mut().zip(&record?).for_each(|(column, field)| column.push(parse(field)));
             rows += 1;
         }
-        let has_error = |name: &Name| names.contains(&error_name(name));
-        let is_error = |name: &Name| name.strip_suffix("_err").is_some_and(|of| names.contains(&of));
-        let (parameters, outputs) = names.split_at(names.iter().position(has_error).unwrap_or(names.len()));
-        let compared = |names: &[Name]| {
-            names.iter().copied().filter(|name| !DIAGNOSTICS.contains(name) && !is_error(name)).collect()
+        let among = |listed: &[String]| {
+            names.iter().copied().filter(|name| listed.iter().any(|it| it == name)).collect()
         };
-        let (parameters, outputs) = (compared(parameters), compared(outputs));
+        let (parameters, outputs) = match schema {
+            Some(schema) => (among(&schema.parameters), among(&schema.outputs)),
+            None => split_by_errors(&names),
+        };
         Ok(Written { parameters, outputs, columns: names.into_iter().zip(columns).collect(), rows })
     }
 
     /// Empty if there is no such column.
     pub fn column(&self, name: &str) -> &[Value] {
         self.columns.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.columns.contains_key(name)
     }
 
     pub fn errors(&self, name: &str) -> &[Value] {
@@ -67,6 +72,16 @@ impl Written {
         }
         probes
     }
+}
+
+/// Without a manifest, the parameters are the columns before the first that has a `NAME_err`.
+fn split_by_errors(names: &[Name]) -> (Vec<Name>, Vec<Name>) {
+    let has_error = |name: &Name| names.contains(&error_name(name));
+    let is_error = |name: &Name| name.strip_suffix("_err").is_some_and(|of| names.contains(&of));
+    let is_compared = |name: &Name| !DIAGNOSTICS_BEFORE_MANIFESTS.contains(name) && !is_error(name);
+    let compared = |names: &[Name]| names.iter().copied().filter(is_compared).collect();
+    let (parameters, outputs) = names.split_at(names.iter().position(has_error).unwrap_or(names.len()));
+    (compared(parameters), compared(outputs))
 }
 
 pub fn rounded(value: &Value) -> Value {

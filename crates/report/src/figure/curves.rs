@@ -1,6 +1,6 @@
 //! A series' rows as curves: one runs along an axis, and the other axes tell curves apart.
 
-use hebbflow_api::{Column, Expression, Name, Record, Value};
+use hebbflow_api::{Column, Expression, Name, Record, Role, Value};
 use hebbflow_formats::with_error;
 use hebbflow_pipeline::{Located, Problem, Style};
 use hebbflow_plot::Measurement;
@@ -76,9 +76,8 @@ impl<'a> Family<'a> {
                 }
             }
         }
-        let changes = |column: &&Column| {
-            groups.iter().any(|group| group.iter().any(|&row| column.values[row] != column.values[group[0]]))
-        };
+        let changes =
+            |column: &&Column| groups.iter().any(|group| !column.values.agree(group.iter().copied()));
         let running = rows.table.columns.iter().filter(changes).map(|column| column.name).collect();
         splits.extend(quantities.iter().flatten().next().map(|_| QUANTITY));
         Ok(Family { rows, splits, curves, running })
@@ -156,10 +155,15 @@ fn points(rows: &Rows, group: &[usize], [x, y]: [Name; 2], along: Option<usize>)
 
 /// A fit's table is drawn as its law when the series asks for the columns that were fitted.
 fn is_law(rows: &Rows) -> bool {
-    let (Some(x), Some(_)) = (&rows.series.x, rows.table.get("curve")) else { return false };
+    let (Some(x), Some(_)) = (&rows.series.x, rows.table.with_role(Role::Law).next()) else { return false };
     rows.kept.iter().any(|&row| {
         rows.series.y.iter().any(|y| fits(rows, row, x.value, y.value) || fits(rows, row, y.value, x.value))
     })
+}
+
+/// Null where the fit found none.
+fn formula(rows: &Rows, row: usize) -> Value {
+    rows.table.with_role(Role::Law).next().map(|law| law.values.get(row)).into()
 }
 
 fn fits(rows: &Rows, row: usize, x: Name, y: Name) -> bool {
@@ -172,7 +176,7 @@ fn law(rows: &Rows, row: usize, x: Name, y: Name) -> Option<Vec<Measurement>> {
     if !is_upright && !fits(rows, row, y, x) {
         return None;
     }
-    let Some(Ok(law)) = rows.value("curve", row).text().map(Expression::parse) else {
+    let Some(Ok(law)) = formula(rows, row).text().map(Expression::parse) else {
         return Some(Vec::new());
     };
     let [low, high] = rows.series.range.unwrap_or(["x_min", "x_max"].map(|end| rows.number(end, row)));
@@ -192,11 +196,10 @@ fn law(rows: &Rows, row: usize, x: Name, y: Name) -> Option<Vec<Measurement>> {
 
 /// The exponent or the slope; for a line that is drawn on to 0, its intercept; for a formula, all its parameters.
 fn finding(rows: &Rows, row: usize) -> String {
-    if rows.value("curve", row).is_null() {
+    if formula(rows, row).is_null() {
         return "none found".to_owned();
     }
-    let outputs =
-        rows.table.names().filter(|name| rows.is_output(name)).take_while(|&name| name != "chi2_dof");
+    let outputs = rows.table.with_role(Role::Output).map(|column| column.name);
     let is_formula = !matches!(rows.value("model", row).text(), Some("power-law" | "linear"));
     let found = |name: Name| {
         let value = with_error(&rows.value(name, row), Some(rows.error(name, row)));

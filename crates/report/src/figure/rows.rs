@@ -1,8 +1,6 @@
 //! The rows of a table that one series draws, and how its axes divide them.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use hebbflow_api::{Column, Expression, Name, Record, Role, Table, Value, unknown};
+use hebbflow_api::{Classes, Expression, Name, Record, Table, Value, Values, compare_rows, unknown};
 use hebbflow_pipeline::{Chart, Located, Pipeline, Problem, Series};
 
 use crate::Means;
@@ -51,7 +49,7 @@ impl<'a> Rows<'a> {
     }
 
     pub fn is_output(&self, name: &str) -> bool {
-        self.table.get(name).is_some_and(|column| column.role == Role::Output)
+        self.table.get(name).is_some_and(|column| !column.role.is_parameter())
     }
 
     pub fn value(&self, name: &str, row: usize) -> Value {
@@ -102,24 +100,21 @@ impl<'a> Rows<'a> {
         self.require(name)
     }
 
-    fn columns(&self, names: &[Name]) -> Vec<&'a Column> {
-        names.iter().filter_map(|name| self.table.get(name)).collect()
+    fn columns(&self, names: &[Name]) -> Vec<&'a Values> {
+        names.iter().filter_map(|name| self.table.get(name)).map(|column| &column.values).collect()
     }
 
     /// The rows that agree in these columns, in the order of their values.
     pub fn groups(&self, names: &[Name]) -> Vec<Vec<usize>> {
-        let (columns, mut groups) = (self.columns(names), BTreeMap::<Vec<&Value>, Vec<usize>>::new());
-        for &row in &self.kept {
-            groups.entry(columns.iter().map(|column| &column.values[row]).collect()).or_default().push(row);
-        }
-        groups.into_values().collect()
+        let columns = self.columns(names);
+        let mut rows = self.kept.clone();
+        rows.sort_by(|&a, &b| compare_rows(&columns, a, b));
+        rows.chunk_by(|&a, &b| compare_rows(&columns, a, b).is_eq()).map(<[usize]>::to_vec).collect()
     }
 
     /// How many different values, or combinations of values, these columns have.
     pub fn count(&self, names: &[Name]) -> usize {
-        let columns = self.columns(names);
-        let key = |&row: &usize| columns.iter().map(|column| &column.values[row]).collect::<Vec<_>>();
-        self.kept.iter().map(key).collect::<BTreeSet<_>>().len()
+        Classes::new(self.columns(names), &self.kept).count
     }
 
     /// Whether `more` tells apart rows that agree in `known`.

@@ -47,6 +47,7 @@ impl Stage for Command {
                     "the printed columns that tell its rows apart, if it prints several",
                 )
                 .fixed(),
+                frame::chain_param(),
                 Param::new(
                     "over",
                     texts(),
@@ -95,8 +96,8 @@ impl Stage for Command {
                 cell.take(name);
             }
         }
-        cell.take_hidden(&["axes"]);
-        for axis in frame::names(cell.peek("axes").items()) {
+        frame::resolve_axes(cell);
+        for axis in frame::names(cell.params().items("_axes")) {
             cell.add_axis(axis);
         }
         match self.0 {
@@ -108,7 +109,7 @@ impl Stage for Command {
             _ => {}
         }
         cell.facts.open = true;
-        cell.always_use_seed();
+        cell.use_seed();
         Ok(())
     }
 

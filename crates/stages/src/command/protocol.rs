@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use hebbflow_api::{Cell, Expression, Name, Output, Result, SAMPLE, STATUS, Value};
-use hebbflow_files::{Dialect, read_table};
+use hebbflow_api::{Cell, Expression, Name, Output, Result, SAMPLE, STATUS};
+use hebbflow_files::{Dialect, FrameColumn, read_table};
 use hebbflow_formats::{Sheet, json_value, tensor_to_npy};
 use serde_json::{Map, json};
 
@@ -40,19 +40,19 @@ pub fn answer(printed: &[u8], axes: &[Name], taken: &[Name]) -> Result<Output> {
         let dialect =
             Dialect { delimiter: Some("comma".into()), decimal_comma: Some(false), ..Default::default() };
         let table = read_table(printed, &dialect)?;
-        for (name, _) in &table.columns {
+        for name in table.names() {
             let is_plain =
                 matches!(Expression::parse(name), Ok(Expression::Name(_))) && !name.starts_with('_');
             ensure!(is_plain, "{name:.40} is no name for a column; use letters, digits and `_`");
-            let is_free = ![SAMPLE, "count"].contains(&&**name)
-                && (!taken.contains(&&**name) || axes.contains(&&**name));
+            let is_free =
+                ![SAMPLE, "count"].contains(&name) && (!taken.contains(&name) || axes.contains(&name));
             ensure!(is_free, "the stage has a column `{name}` already; rename this one");
         }
-        let is_result = |(name, values): &(String, Vec<Value>)| {
-            name == STATUS || values.iter().any(|value| value.text().is_none())
+        let is_result = |column: &FrameColumn| {
+            column.name == STATUS || column.values.iter().any(|value| value.text().is_none())
         };
         ensure!(table.columns.iter().any(is_result), "it has no column of numbers, and no `{STATUS}`");
-        let count = table.places.len();
+        let count = table.rows;
         ensure!(
             count == 1 || !axes.is_empty(),
             "it has {count} rows; list the columns that tell them apart in `axes`"

@@ -1,13 +1,15 @@
+mod derivative;
 mod evaluate;
-mod program;
+mod formula;
+mod reduce;
 
 use hebbflow_api::{
-    About, Cell, Cost, Expression, Invalid, Name, Output, Param, Params, REPLICATES, Reads, Record,
-    Resampler, Resolver, Result, SAMPLE, STATUS, Shape, Stage, Type, Value, anyhow, code, intern,
+    About, Cell, Cost, Expression, Invalid, Name, Output, Param, Params, Reads, Record, Resolver, Result,
+    SAMPLE, STATUS, Shape, Stage, Type, Value, anyhow, code, intern,
 };
 
 use self::evaluate::Evaluator;
-use self::program::Program;
+use self::formula::Level;
 
 pub struct Derive;
 
@@ -22,7 +24,7 @@ impl Stage for Derive {
                 Param::new("columns", Type::Map(Box::new(Type::Formula)), "each new column's expression, which may use the others; d(y, axis) is a derivative").required().fixed(),
                 Param::new("over", Type::list_of(Type::Text), "axes to remove, `sample` too, through mean, std, sum, min, max, argmin(y, axis) and argmax(y, axis)").fixed(),
             ],
-            columns: &[("(as named)", "with errors carried through by resampling")],
+            columns: &[("(as named)", "with the errors that follow from its inputs' fluctuations")],
             code: code!(),
         }
     }
@@ -34,14 +36,14 @@ impl Stage for Derive {
             .iter()
             .filter_map(|(_, text)| Expression::parse(text.text()?).ok());
         let spans = formulas
-            .flat_map(|formula| program::derivative_axes(&formula))
+            .flat_map(|formula| formula::derivative_axes(&formula))
             .map(|axis| ("columns", axis))
             .collect();
         let removes = over(fixed.get("over").map_or(&[], Value::items))
             .into_iter()
             .map(|axis| ("over", axis))
             .collect();
-        Ok(Shape { removes, spans, per_sample: true, searches: false })
+        Ok(Shape { removes, spans, per_sample: true, searches: false, takes_many_groups: true })
     }
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
@@ -65,15 +67,11 @@ impl Stage for Derive {
                         .to_owned(),
                 ));
             }
-            let formula = program::inlined(name, formula, &formulas, cell.input_columns.unwrap_or_default())
+            let formula = formula::inlined(name, formula, &formulas, cell.input_columns.unwrap_or_default())
                 .map_err(|message| invalid(name, message))?;
-            Program::new(&formula, !over.is_empty()).map_err(|message| invalid(name, message))?;
+            formula::check(&formula, level(&over)).map_err(|message| invalid(name, message))?;
             for column in formula.names() {
                 cell.read_column("columns", column).map_err(|fault| invalid(name, fault.message))?;
-            }
-            if !program::derivative_axes(&formula).is_empty() {
-                // Left out where the input has none.
-                let _ = ["phase", "branch"].map(|column| cell.read_column("columns", column));
             }
             hashed.set(name, formula.to_string().as_str().into());
         }
@@ -89,50 +87,28 @@ impl Stage for Derive {
         cell.set("_columns", hashed);
         cell.set("_over", over.iter().map(|&axis| axis.into()).collect::<Vec<Value>>());
         cell.outputs(names);
-        cell.use_seed();
+        cell.analyse();
         Ok(())
     }
 
     fn compute(&self, cell: &Cell) -> Result<Output> {
-        let (table, over) = (cell.rows()?, over(cell.params.items("_over")));
-        let resampler = Resampler::new(table, cell.seed);
-        let mut rows = Vec::new();
+        let over = over(cell.params.items("_over"));
+        let mut formulas = Vec::new();
         for (name, text) in cell.params.get("_columns").map_or(&[][..], Value::fields) {
             let formula =
                 Expression::parse(text.text().unwrap_or_default()).map_err(|message| anyhow!(message))?;
-            let program = Program::new(&formula, !over.is_empty()).map_err(|message| anyhow!(message))?;
-            let evaluator = Evaluator::new(table, &resampler, cell.params, &formula, &over)?;
-            let values = evaluator.run(&program, None).map_err(|message| anyhow!("`{name}`: {message}"))?;
-            let in_replicate = |replicate| evaluator.run(&program, Some(replicate)).unwrap_or_default();
-            let replicates: Vec<_> =
-                (0..if evaluator.is_resampled() { REPLICATES } else { 0 }).map(in_replicate).collect();
-            rows.resize_with(values.len(), Output::default);
-            for (part, (row, value)) in rows.iter_mut().zip(values).enumerate() {
-                match value.number() {
-                    None if value.is_null() => {
-                        row.status(&format!("{name} is null: {}", evaluator.cause(part)))
-                    }
-                    Some(number) if !evaluator.has_known_error() => row.measured(name, number, None),
-                    Some(number) if !replicates.is_empty() => {
-                        let shifted =
-                            |all: &Vec<Value>| all.get(part).and_then(Value::number).unwrap_or(f64::NAN);
-                        let stretch = evaluator.stretch(part);
-                        row.resampled(
-                            name,
-                            number,
-                            replicates.iter().map(|all| number + stretch * (shifted(all) - number)).collect(),
-                        );
-                    }
-                    _ => row.exact(name, value),
-                }
-            }
+            formulas.push((*name, formula));
         }
-        Ok(Output::from_rows(rows))
+        Evaluator::new(cell.rows()?, &formulas, &over).output()
     }
 
     fn cost(&self, _: &Params) -> Cost {
         Cost { seconds: 2e-4, bytes: 0.0 }
     }
+}
+
+fn level(over: &[Name]) -> Level {
+    if over.is_empty() { Level::Rows } else { Level::Parts }
 }
 
 /// Sorted, once each.

@@ -1,0 +1,215 @@
+//! Points and their cells' outputs, as a table.
+
+use std::cell::LazyCell;
+use std::sync::Arc;
+
+use hebbflow_api::errors::{Draw, Source};
+use hebbflow_api::{
+    Column, ColumnBuilder, Entry, Error, Facts, Name, Noise, Output, Role, SAMPLE, STATUS, Table, Value,
+    Values, ValuesBuilder,
+};
+use hebbflow_store::Key;
+
+use super::nulls::{self, EMPTIED};
+use crate::point::{Point, Points, member_role};
+
+pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>) -> Table {
+    let mut parameters: Vec<_> = points.columns.iter().map(|_| ValuesBuilder::default()).collect();
+    let mut samples = Vec::new();
+    let mut outputs = Outputs::new(&points.facts);
+    let mut emptied = Vec::new();
+    for point in in_table_order(points) {
+        let start = outputs.rows;
+        let null = point.null_cause.as_deref().or(point.is_emptied().then_some(EMPTIED)).map(Output::null);
+        let of_sample = |sample: u32| null.as_ref().unwrap_or_else(|| output(&point.cell_key(sample)));
+        let cells: Vec<_> = point.sample_numbers().map(|sample| (sample, of_sample(sample))).collect();
+        // A cell that is null or failed as a whole must still spoil the mean of every row.
+        let template = cells.iter().map(|(_, cell)| *cell).max_by_key(|cell| (cell.rows(), !cell.is_blank()));
+        let heads = point.group.as_ref().map_or(1, |group| group.heads.len());
+        let origin = LazyCell::new(|| origin(point));
+        for (sample, cell) in cells {
+            match template.filter(|_| cell.is_blank()) {
+                Some(template) => outputs.add_blank(cell, template, template.rows().max(heads)),
+                None => outputs.add(cell, cell.rows().max(heads), &|| origin.with(sample.into())),
+            }
+            samples.resize(if point.samples.is_some() { outputs.rows } else { samples.len() }, sample.into());
+        }
+        for (values, (name, _)) in parameters.iter_mut().zip(&points.columns) {
+            add_parameter(point, name, outputs.rows - start, values);
+        }
+        emptied.extend(point.group.iter().flat_map(|group| &group.emptied).map(|head| start + head));
+    }
+
+    let rows = outputs.rows;
+    let parameters = points.columns.iter().zip(parameters);
+    let mut columns: Vec<_> =
+        parameters.map(|(&(name, role), values)| Column::exact(name, role, values.finish())).collect();
+    let (added, mut outputs) = outputs.finish();
+    columns.extend(added);
+    if !samples.is_empty() {
+        samples.resize(rows, 0.0);
+        columns.push(Column::exact(SAMPLE, Role::Member(Source::Sample), samples.into()));
+    }
+    let axis_names = points.axis_names();
+    outputs.retain(|output| !axis_names.contains(&output.name));
+    columns.retain(|column| outputs.iter().all(|output| output.name != column.name));
+    columns.extend(outputs);
+
+    let added_axes = points.facts.added_axes.iter().filter(|&&name| name != SAMPLE).map(|&name| vec![name]);
+    let mut table = Table::new(points.axes.iter().cloned().chain(added_axes).collect(), columns, rows);
+    table.is_of_one_sample = !table.is_sampled() && is_of_one_sample(points);
+    nulls::emptied(table, &emptied).sorted()
+}
+
+/// Sorting points spares the table from sorting every sample of every column.
+fn in_table_order(points: &Points) -> Vec<&Point> {
+    let mut list: Vec<&Point> = points.list.iter().map(|point| &**point).collect();
+    if points.cells() > list.len() {
+        let axes = points.axis_names();
+        let mut names = points.column_names();
+        names.retain(|name| axes.contains(name));
+        list.sort_by_cached_key(|point| point.values(&names));
+    }
+    list
+}
+
+/// A mean over seeds is one over samples by another name.
+fn is_of_one_sample(points: &Points) -> bool {
+    let Some(group) = points.list.first().and_then(|point| point.group.as_ref()) else { return false };
+    let source = &group.source;
+    let stays = |column: &Column| points.columns.iter().any(|(name, _)| *name == column.name);
+    let has_one = source.is_of_one_sample || (source.is_sampled() && source.rows() == source.point_count());
+    has_one && source.with_role(Role::Member(Source::Seed)).all(stays)
+}
+
+fn add_parameter(point: &Point, name: Name, rows: usize, values: &mut ValuesBuilder) {
+    let Some(group) = &point.group else {
+        return values.repeat(point.value(name).unwrap_or(&Value::Null), rows);
+    };
+    let is_carried_axis = group.source.is_axis(name) && point.axes.get(name).is_none();
+    match (point.own_value(name).filter(|_| !is_carried_axis), group.source.get(name)) {
+        (Some(own), _) => values.repeat(own, rows),
+        (_, Some(carried)) if rows > 1 && rows == group.heads.len() => {
+            values.extend(&carried.values.select(&group.heads))
+        }
+        (_, Some(carried)) => values.repeat(&carried.values.get(group.heads[0]), rows),
+        (None, None) => values.repeat(&Value::Null, rows),
+    }
+}
+
+/// What a point's draws are named after. Code and the bytes of files are left out, so that an edit which changes no
+/// value reruns nothing below. Where there are files, the point's place tells it from the others.
+fn origin(point: &Point) -> Draw {
+    let holds_file = |value: &Value| value.items().iter().chain([value]).any(|item| item.file().is_some());
+    let mut bytes = Vec::new();
+    for (name, value) in point.params_chain().flat_map(|params| &params.own.0) {
+        Value::encode_text(name, &mut bytes);
+        if holds_file(value) { point.axes.encode(&mut bytes) } else { value.encode(&mut bytes) }
+    }
+    Draw::default().with_bytes(&bytes).with(if point.uses_seed { point.seed } else { 0 })
+}
+
+/// The added axes, the declared outputs, and any others that cells give.
+struct Outputs<'a> {
+    facts: &'a Facts,
+    columns: Vec<ColumnBuilder>,
+    status: ColumnBuilder,
+    rows: usize,
+    /// Cells give their entries in much the same order, so a search starts where the last ended.
+    place: usize,
+}
+
+impl<'a> Outputs<'a> {
+    fn new(facts: &'a Facts) -> Outputs<'a> {
+        let declared = facts.outputs.iter().filter(|name| !facts.added_axes.contains(name));
+        let builder = |&name: &Name| ColumnBuilder::new(name, facts.role(name).unwrap_or(Role::Output));
+        let columns = facts.added_axes.iter().chain(declared).map(builder).collect();
+        Outputs { facts, columns, status: ColumnBuilder::new(STATUS, Role::Status), rows: 0, place: 0 }
+    }
+
+    /// Filled with nulls up to a row. `None` for a name that stays out of the table.
+    fn column(&mut self, name: Name, role: Role, row: usize) -> Option<&mut ColumnBuilder> {
+        let places = (self.place..self.columns.len()).chain(0..self.place);
+        let column = match places.into_iter().find(|&place| self.columns[place].name == name) {
+            _ if name == STATUS => &mut self.status,
+            Some(place) => {
+                self.place = place;
+                &mut self.columns[place]
+            }
+            None if name.starts_with('_') && role != Role::Regime => return None,
+            None => {
+                self.columns.push(ColumnBuilder::new(name, role));
+                self.columns.last_mut()?
+            }
+        };
+        if column.role == Role::Output {
+            column.role = if role.is_parameter() { Role::Output } else { role };
+        }
+        column.fill_to(row);
+        Some(column)
+    }
+
+    fn add(&mut self, cell: &Output, rows: usize, origin: &dyn Fn() -> Draw) {
+        let start = self.rows;
+        self.rows += rows;
+        for column in &cell.columns {
+            if let Some(all) = self.column(column.name, column.role, start) {
+                all.extend(&column.with_draws(origin));
+            }
+        }
+        let repeats = if cell.columns.is_empty() { 1 } else { rows };
+        for entry in
+            cell.entries.iter().filter(|entry| entry.value.text() != Some("") || entry.name != STATUS)
+        {
+            // The status of a whole column comes before that of an entry.
+            let is_given = cell.columns.iter().any(|column| column.name == entry.name);
+            if !is_given && let Some(all) = self.column(entry.name, Role::Output, start + entry.row as usize)
+            {
+                let own = entry.error.needs_draw().then(|| with_draw(entry, origin()));
+                all.repeat(&entry.value, own.as_ref().unwrap_or(&entry.error), repeats);
+            }
+        }
+    }
+
+    /// It takes the added axes from a sibling's rows.
+    fn add_blank(&mut self, cell: &Output, template: &Output, rows: usize) {
+        let is_axis = |name: Name| self.facts.added_axes.contains(&name);
+        let axes = Output {
+            entries: template.entries.iter().filter(|entry| is_axis(entry.name)).cloned().collect(),
+            columns: template.columns.iter().filter(|column| is_axis(column.name)).cloned().collect(),
+            arrays: Vec::new(),
+        };
+        let cause =
+            cell.get(STATUS).map(|entry| entry.value.clone()).filter(|cause| cause.text() != Some(""));
+        self.status.fill_to(self.rows);
+        self.status.repeat(&cause.into(), &Error::default(), rows);
+        self.add(&axes, rows, &Draw::default);
+    }
+
+    /// The added axes, and then the outputs with `status` last.
+    fn finish(self) -> (Vec<Column>, Vec<Column>) {
+        let finish = |mut column: ColumnBuilder| {
+            column.fill_to(self.rows);
+            column.finish()
+        };
+        let mut axes: Vec<_> = self.columns.into_iter().chain([self.status]).map(finish).collect();
+        let outputs = axes.split_off(self.facts.added_axes.len());
+        let as_axis =
+            |Column { name, values, .. }| Column::exact(name, axis_role(self.facts, name, &values), values);
+        (axes.into_iter().map(as_axis).collect(), outputs)
+    }
+}
+
+fn with_draw(entry: &Entry, origin: Draw) -> Error {
+    let draw = origin.with_bytes(entry.name.as_bytes()).with(entry.row.into());
+    let draw =
+        draw.with_number(entry.value.number().unwrap_or(f64::NAN)).with_number(entry.error.uncertainty.size);
+    Error { noise: Noise::Own(draw), ..entry.error }
+}
+
+fn axis_role(facts: &Facts, name: Name, values: &Values) -> Role {
+    let is_whole =
+        || values.numbers().iter().all(|&number| number.is_nan() || number == (number as i64) as f64);
+    let plain = || if !facts.open && is_whole() { Role::Count } else { Role::Parameter };
+    facts.role(name).or(member_role(name)).unwrap_or_else(plain)
+}

@@ -1,0 +1,122 @@
+//! What a stage's `where` makes of its input.
+
+use std::sync::Arc;
+
+use hebbflow_api::{Classes, Column, Expression, Name, Role, SAMPLE, Table, Values};
+use hebbflow_pipeline::{Located, Pipeline, Problem};
+
+use super::nulls::{self, is_provisional};
+
+pub struct Filter<'a> {
+    pub condition: &'a Located<Expression>,
+    /// Whether it sees each sample's row rather than their means.
+    pub per_sample: bool,
+    /// The searched axes. A condition on one of them empties probes, as one on results does.
+    pub searched: &'a [Name],
+}
+
+pub struct Filtered {
+    table: Arc<Table>,
+    /// The rows that meet the parts of the condition that read only parameters. The others were never wanted.
+    pub wanted: Vec<usize>,
+    /// The rows that meet all of it.
+    kept: Vec<usize>,
+}
+
+impl Filter<'_> {
+    pub fn apply(&self, pipeline: &Pipeline, table: &Arc<Table>) -> Result<Filtered, Problem> {
+        let table = with_globals(pipeline, table, &self.condition.value)?;
+        let seen = if self.per_sample { Arc::clone(&table) } else { table.means() };
+        let constants = &pipeline.globals.constants;
+        let is_parameter = |name: &Name| match table.get(name) {
+            Some(column) => column.role.is_parameter() && !self.searched.contains(name),
+            None => constants.get(name).is_some(),
+        };
+        let mut is_wanted = vec![true; seen.rows()];
+        let mut is_kept = vec![true; seen.rows()];
+        for part in self.condition.value.conjuncts().into_iter().filter(|_| seen.rows() > 0) {
+            let holds =
+                seen.holds(part, constants).map_err(|message| self.condition.span.problem(message))?;
+            let reads_results = !part.names().iter().all(is_parameter);
+            for (row, holds) in holds.into_iter().enumerate() {
+                let holds = holds.unwrap_or_else(|| reads_results && is_provisional(&seen, row..row + 1));
+                is_kept[row] &= holds;
+                is_wanted[row] &= holds || reads_results;
+            }
+        }
+        let rows = |flags: Vec<bool>| {
+            let chosen = (0..seen.rows()).filter(|&row| flags[row]);
+            chosen.flat_map(|row| if self.per_sample { row..row + 1 } else { table.point(row) }).collect()
+        };
+        Ok(Filtered { wanted: rows(is_wanted), kept: rows(is_kept), table })
+    }
+}
+
+impl Filtered {
+    /// The rows that are kept.
+    pub fn table(&self) -> Table {
+        nulls::without_lone_errors(&self.table, &self.kept).select(&self.kept)
+    }
+
+    /// With those that a condition on results has left out.
+    pub fn wanted_table(&self) -> Table {
+        self.table.select(&self.wanted)
+    }
+
+    /// [`Self::table`], with a null row for each point of these axes of which none is kept. Also returns those rows.
+    pub fn with_null_rows(&self, axes: &[Name]) -> (Table, Vec<usize>) {
+        let columns = axes.iter().filter_map(|name| self.table.get(name)).map(|column| &column.values);
+        let points = Classes::new(columns, &self.wanted);
+        let is_kept = |row: &usize| self.kept.binary_search(row).is_ok();
+        let mut has_row = vec![false; points.count];
+        self.wanted
+            .iter()
+            .zip(&points.of)
+            .for_each(|(row, &point)| has_row[point] = has_row[point] || is_kept(row));
+
+        let mut rows = Vec::with_capacity(self.kept.len());
+        let mut emptied = Vec::new();
+        for (row, &point) in self.wanted.iter().zip(&points.of) {
+            if !std::mem::replace(&mut has_row[point], true) {
+                emptied.push(rows.len());
+                rows.push(*row);
+            } else if is_kept(row) {
+                rows.push(*row);
+            }
+        }
+        let table = nulls::without_lone_errors(&self.table, &self.kept).select(&rows);
+        (nulls::emptied(table, &emptied), emptied)
+    }
+}
+
+/// A sweep of `[params]` that the condition mentions becomes an axis.
+fn with_globals(
+    pipeline: &Pipeline,
+    table: &Arc<Table>,
+    condition: &Expression,
+) -> Result<Arc<Table>, Problem> {
+    let mut table = Arc::clone(table);
+    let globals = &pipeline.globals;
+    for variable in globals.needed_by(condition.names().into_iter().filter(|name| table.get(name).is_none()))
+    {
+        if table.get(variable.name).is_some() {
+            continue;
+        }
+        let mut rows = Vec::new();
+        let mut values = Vec::new();
+        for row in 0..table.rows() {
+            let lookup = |name: &str| table.value(name, row).or_else(|| globals.constants.get(name).cloned());
+            values.extend(variable.values(&lookup)?);
+            rows.resize(values.len(), row);
+        }
+        let Table { mut axes, mut columns, is_of_one_sample, .. } = table.select(&rows);
+        let place = columns.iter().position(|column| !column.role.is_parameter() || column.name == SAMPLE);
+        let column = Column::exact(variable.name, Role::Parameter, Values::from_iter(values));
+        columns.insert(place.unwrap_or(columns.len()), column);
+        axes.extend(variable.is_swept().then(|| vec![variable.name]));
+        let mut wider = Table::new(axes, columns, rows.len());
+        wider.is_of_one_sample = is_of_one_sample;
+        table = Arc::new(wider.sorted());
+    }
+    Ok(table)
+}

@@ -1,0 +1,158 @@
+//! Which rows of two tables belong together.
+
+use hebbflow_api::{
+    Column, Name, SAMPLE, Table, Values, ValuesBuilder, compare_rows, round_to_digits, sorting, tidy,
+};
+
+/// C's `%g` keeps this many digits, and its `%f` this many decimals.
+const FEWEST_DIGITS: usize = 6;
+const SMALLEST_WITH_FIXED_DECIMALS: f64 = 1e-3;
+
+/// An axis of either that the other has too, as an axis or as a parameter that follows one (α for K).
+pub fn shared_axes(left: &Table, right: &Table) -> Vec<Name> {
+    let moves = |table: &Table, name: Name| {
+        let varies = |column: &Column| column.role.is_parameter() && !column.values.is_constant();
+        table.is_axis(name) || table.get(name).is_some_and(varies)
+    };
+    let is_shared = |&name: &Name| match name {
+        SAMPLE => right.is_sampled(),
+        _ => (left.is_axis(name) || right.is_axis(name)) && moves(left, name) && moves(right, name),
+    };
+    left.names().filter(is_shared).collect()
+}
+
+/// Two tables, and the pairs of their rows that agree on the shared axes.
+pub struct Partners {
+    /// With one spelling of each value that storage has rounded in one of them.
+    pub tables: [Table; 2],
+    /// Each pair's row in either table.
+    pub rows: [Vec<usize>; 2],
+    pub shared: Vec<Name>,
+}
+
+impl Partners {
+    /// `None` if there are more than `most`.
+    pub fn new(left: &Table, right: &Table, most: usize) -> Option<Partners> {
+        let shared = shared_axes(left, right);
+        let mut tables = [left.clone(), right.clone()];
+        let mut keys = Vec::new();
+        for name in &shared {
+            let [Some(own), Some(other)] = tables.each_mut().map(|table| column_mut(table, name)) else {
+                continue;
+            };
+            respell(&mut own.values, &mut other.values);
+            // Text has keys that compare only within one column.
+            let mut both = ValuesBuilder::default();
+            both.extend(&own.values);
+            both.extend(&other.values);
+            keys.push(both.finish());
+        }
+        let rows = pairs(&keys, left.rows(), right.rows(), most)?;
+        Some(Partners { tables, rows, shared })
+    }
+
+    /// The rows of one table that have no partner.
+    pub fn unmatched(&self, side: usize) -> Vec<usize> {
+        let mut has_partner = vec![false; self.tables[side].rows()];
+        self.rows[side].iter().for_each(|&row| has_partner[row] = true);
+        (0..has_partner.len()).filter(|&row| !has_partner[row]).collect()
+    }
+}
+
+fn column_mut<'a>(table: &'a mut Table, name: &str) -> Option<&'a mut Column> {
+    table.columns.iter_mut().find(|column| column.name == name)
+}
+
+/// Merges the two sides in the order of `keys`, which hold the left rows and then the right.
+fn pairs(keys: &[Values], left_rows: usize, right_rows: usize, most: usize) -> Option<[Vec<usize>; 2]> {
+    let [left, right] = [0..left_rows, left_rows..left_rows + right_rows].map(|rows| {
+        let rows = Vec::from_iter(rows);
+        let own: Vec<_> = keys.iter().map(|values| values.select(&rows)).collect();
+        match sorting(&own.iter().collect::<Vec<_>>(), rows.len()) {
+            Some(order) => order.into_iter().map(|place| rows[place]).collect(),
+            None => rows,
+        }
+    });
+    let keys: Vec<_> = keys.iter().collect();
+    let mut pairs = [Vec::new(), Vec::new()];
+    let mut rest = &right[..];
+    for run in left.chunk_by(|&a, &b| compare_rows(&keys, a, b).is_eq()) {
+        let order = |other: &&usize| compare_rows(&keys, **other, run[0]);
+        rest = &rest[rest.iter().take_while(|other| order(other).is_lt()).count()..];
+        let equal = &rest[..rest.iter().take_while(|other| order(other).is_eq()).count()];
+        if pairs[0].len().saturating_add(run.len().saturating_mul(equal.len())) > most {
+            return None;
+        }
+        for &row in run {
+            pairs[0].extend(std::iter::repeat_n(row, equal.len()));
+            pairs[1].extend(equal.iter().map(|other| other - left_rows));
+        }
+    }
+    Some(pairs)
+}
+
+fn distinct(values: &Values) -> Vec<f64> {
+    let Values::Numbers(all) = values else { return values.numbers().first().copied().into_iter().collect() };
+    let mut numbers =
+        Vec::from_iter(all.chunk_by(|a, b| a == b).map(|run| run[0]).filter(|number| !number.is_nan()));
+    numbers.sort_by(f64::total_cmp);
+    numbers.dedup();
+    numbers
+}
+
+/// Of two numbers that one may have been stored as the other, the one that was meant.
+fn original(a: f64, b: f64) -> Option<f64> {
+    let in_single_precision = |number: f64| f64::from(number as f32);
+    let printed = |number: f64, stored: f64| {
+        let has_fixed_decimals = number.abs() >= SMALLEST_WITH_FIXED_DECIMALS;
+        (FEWEST_DIGITS..12).any(|digits| round_to_digits(number, digits) == stored)
+            || (has_fixed_decimals && (number * 1e6).round() / 1e6 == stored)
+    };
+    // A float32 may be printed with any number of digits, and the shorter number is then the one that was typed.
+    let is_single = |number: f64, stored: f64| {
+        let single = in_single_precision(number);
+        round_to_digits(number, FEWEST_DIGITS) == number
+            && (tidy(single) == stored || printed(single, stored))
+            || tidy(single) == stored
+    };
+    match () {
+        _ if a.fract() == 0.0 && b.fract() == 0.0 => None,
+        _ if is_single(a, b) => Some(a),
+        _ if is_single(b, a) || printed(b, a) => Some(b),
+        _ => (printed(a, b) || a as f32 == b as f32).then_some(a),
+    }
+}
+
+/// Gives one spelling to the values that differ only by storage rounding, unless another could be meant.
+fn respell(left: &mut Values, right: &mut Values) {
+    let is_whole = |values: &Values| values.numbers().iter().all(|&number| number == (number as i64) as f64);
+    if left.first_text().or(right.first_text()).is_some() || is_whole(left) && is_whole(right) {
+        return;
+    }
+    let sides = [distinct(left), distinct(right)];
+    if sides[0] == sides[1] {
+        return;
+    }
+    let mut all: Vec<_> =
+        (0..2).flat_map(|side| sides[side].iter().map(move |&number| (number, side))).collect();
+    all.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut spellings = Vec::new();
+    for run in
+        all.chunk_by(|a, b| (b.0 - a.0) <= 1e-3 * a.0.abs() && (a.0 == b.0 || original(a.0, b.0).is_some()))
+    {
+        if let [(a, own_side), (b, other_side)] = *run
+            && own_side != other_side
+            && a != b
+            && let Some(meant) = original(a, b)
+        {
+            spellings.push((if meant == a { b } else { a }, meant));
+        }
+    }
+    let spelling = |number: f64| match spellings.binary_search_by(|(stored, _)| stored.total_cmp(&number)) {
+        Ok(place) => spellings[place].1,
+        Err(_) => number,
+    };
+    for values in [left, right].into_iter().filter(|_| !spellings.is_empty()) {
+        *values = Vec::from_iter(values.numbers().iter().copied().map(spelling)).into();
+    }
+}

@@ -1,0 +1,174 @@
+//! Means, sums, deviations and extremes over the rows of each part.
+
+use std::borrow::Cow;
+
+use hebbflow_api::errors::{
+    Averaging, Certainty, Draw, ENOUGH_MEMBERS, Fluctuation, Members, REPLICATES, Source, mean_of, student,
+};
+use hebbflow_api::{Column, ColumnBuilder, Error, Expression, Lists, Measurement, Name, Role, SAMPLE, Table};
+
+use super::formula::{Extreme, Reduction};
+
+/// Fewer members say little of their own fourth moment, on which the error of `std` depends.
+const ENOUGH_FOR_KURTOSIS: usize = 32;
+/// A row that is so many errors from the extreme never takes its place.
+const OUT_OF_REACH: f64 = 5.0;
+
+pub struct Reducer<'a> {
+    table: &'a Table,
+    column: &'a Column,
+    values: Cow<'a, [f64]>,
+    members: Vec<Members>,
+    may_be_shared: bool,
+    /// The outputs in the whole formula, whose means along a chain must move together.
+    inputs: Vec<Cow<'a, [f64]>>,
+}
+
+impl<'a> Reducer<'a> {
+    /// `column` holds the values of `argument`, which is part of `formula`.
+    pub fn new(
+        table: &'a Table,
+        column: &'a Column,
+        argument: &Expression,
+        formula: &Expression,
+    ) -> Result<Reducer<'a>, String> {
+        if let Some(text) = column.values.first_text() {
+            return Err(format!("`{}` needs numbers, not text such as \"{text}\"", column.name));
+        }
+        let mut values = column.values.numbers();
+        // A point that a filter has emptied keeps a row of no sample, which must not be counted.
+        if let Some(samples) = table.get(SAMPLE).filter(|samples| samples.values.has_nulls()) {
+            (0..table.rows())
+                .filter(|&row| samples.values.is_null(row))
+                .for_each(|row| values.to_mut()[row] = f64::NAN);
+        }
+        let is_output = |column: &&Column| !column.role.is_parameter();
+        let is_random =
+            argument.names().iter().filter_map(|name| table.get(name)).any(|column| is_output(&column));
+        let members = if is_random { table.members() } else { Vec::new() };
+        let has_chain = members.iter().any(|axis| axis.source == Source::Time);
+        let inputs = formula.names().into_iter().filter(|_| has_chain).filter_map(|name| table.get(name));
+        let inputs = inputs.filter(is_output).filter(|input| input.values.first_text().is_none());
+        Ok(Reducer {
+            may_be_shared: column.errors.any(0..table.rows(), Error::may_be_shared),
+            inputs: inputs.map(|input| input.values.numbers()).collect(),
+            table,
+            column,
+            values,
+            members,
+        })
+    }
+
+    /// `heads` has a row for each part.
+    pub fn reduce(&self, reduction: Reduction, parts: &Lists, heads: &Table) -> Result<Column, String> {
+        let Column { name, role, .. } = *self.column;
+        if role == Role::Index && matches!(reduction, Reduction::Mean | Reduction::Sum | Reduction::Std) {
+            return Err(format!(
+                "`{name}` has no meaning, since that column is an index; count its values, as in mean(winner_sigma == target)"
+            ));
+        }
+        let mut reduced = ColumnBuilder::new(name, Role::Output);
+        let mut squares = vec![0.0; if reduction == Reduction::Std { self.values.len() } else { 0 }];
+        for (rows, samples) in parts.iter().zip(heads.sample_counts()) {
+            reduced.push_measurement(&match reduction {
+                _ if rows.iter().any(|&row| self.values[row].is_nan()) => Measurement::exact(f64::NAN),
+                Reduction::Mean => self.mean(rows),
+                Reduction::Sum => {
+                    let sum = rows.iter().map(|&row| self.values[row]).sum();
+                    Measurement::propagated(sum, [(rows.len() as f64, &self.mean(rows))])
+                }
+                Reduction::Std => self.deviation(rows, &mut squares),
+                Reduction::Extreme(extreme) => self.extreme(rows, extreme, self.column, samples),
+                Reduction::Place(extreme, axis) => self.extreme(rows, extreme, self.axis(axis)?, samples),
+            });
+        }
+        Ok(reduced.finish())
+    }
+
+    fn axis(&self, name: Name) -> Result<&Column, String> {
+        self.table.column(name).and_then(Column::require_numbers).map_err(|error| error.to_string())
+    }
+
+    fn average(&self, values: &[f64], row: &dyn Fn(usize) -> Measurement, rows: &[usize]) -> Measurement {
+        let paced_by: Vec<_> = self.inputs.iter().map(|input| &**input).collect();
+        Averaging { values, row, may_be_shared: self.may_be_shared, axes: &self.members, paced_by: &paced_by }
+            .mean(rows)
+    }
+
+    fn mean(&self, rows: &[usize]) -> Measurement {
+        self.average(&self.values, &|row| self.column.measurement(row), rows)
+    }
+
+    /// Of the outermost axis on which the rows have several.
+    fn member_count(&self, rows: &[usize]) -> usize {
+        let count = |axis: &Members| {
+            let mut labels: Vec<_> = rows.iter().map(|&row| axis.labels[row]).collect();
+            labels.sort_unstable();
+            labels.dedup();
+            labels.len()
+        };
+        self.members.iter().map(count).find(|&count| count > 1).unwrap_or(1)
+    }
+
+    /// s = √(Σ (x − x̄)²/(n − 1)), with the error of that mean of squares. Few members give at least the error
+    /// that a Gaussian has, s/√(2(n − 1)).
+    fn deviation(&self, rows: &[usize], squares: &mut [f64]) -> Measurement {
+        let freedom = rows.len() as f64 - 1.0;
+        let mean = mean_of(rows.iter().map(|&row| self.values[row]));
+        let slope = |row: usize| (self.values[row] - mean) * rows.len() as f64 / freedom;
+        rows.iter().for_each(|&row| squares[row] = slope(row) * (self.values[row] - mean));
+        let square = |row: usize| {
+            Measurement::propagated(squares[row], [(2.0 * slope(row), &self.column.measurement(row))])
+        };
+        let variance = self.average(squares, &square, rows);
+
+        let value = f64::sqrt(variance.value);
+        let mut deviation =
+            Measurement::propagated(value, [(if value > 0.0 { 0.5 / value } else { 0.0 }, &variance)]);
+        if let members @ 2..ENOUGH_FOR_KURTOSIS = self.member_count(rows) {
+            let gaussian = student(members - 1) * value / f64::sqrt(2.0 * freedom);
+            if deviation.spread() < gaussian {
+                deviation.floor =
+                    Some(Box::new(Fluctuation::single(Draw::named("std").with_number(value), gaussian)));
+            }
+        }
+        deviation
+    }
+
+    /// What `told` holds in the row of the extreme. `samples` is how many this part is one of.
+    fn extreme(&self, rows: &[usize], extreme: Extreme, told: &Column, samples: usize) -> Measurement {
+        let sign = if extreme == Extreme::Max { -1.0 } else { 1.0 };
+        let rank = |row: usize| sign * self.values[row];
+        let best =
+            rows.iter().copied().fold(rows[0], |best, row| if rank(row) < rank(best) { row } else { best });
+        let value = told.values.number(best);
+        let uncertainty = |row: usize| self.column.errors.get(row).uncertainty;
+        let certainty = rows.iter().map(|&row| uncertainty(row).certainty).max().unwrap_or_default();
+        // The extreme of random members converges to nothing. Among many samples, their scatter has the error.
+        let is_left_to_scatter =
+            samples >= ENOUGH_MEMBERS && certainty != Certainty::Exact && !self.may_be_shared;
+        if self.member_count(rows) > 1 || certainty == Certainty::Unknown || is_left_to_scatter {
+            return Measurement::unknown(value);
+        }
+        let reach = |row: usize| OUT_OF_REACH * (uncertainty(row).size + uncertainty(best).size);
+        let rivals: Vec<_> =
+            rows.iter().copied().filter(|&row| rank(row) - rank(best) < reach(row)).collect();
+        if rivals.iter().all(|&row| row == best) {
+            let own = told.measurement(best);
+            return Measurement { certainty: own.certainty.max(certainty), ..own };
+        }
+        let mut ranks = [f64::INFINITY; REPLICATES];
+        let mut results = [value; REPLICATES];
+        for row in rivals {
+            let own = self.column.measurement(row).replicates();
+            let there = told.measurement(row).replicates();
+            for replicate in 0..REPLICATES {
+                if sign * own[replicate] < ranks[replicate] {
+                    ranks[replicate] = sign * own[replicate];
+                    results[replicate] = there[replicate];
+                }
+            }
+        }
+        Measurement::resampled(value, &results)
+    }
+}
