@@ -1,9 +1,10 @@
 //! What is on users' disks must keep its meaning.
 
 use std::fs;
+use std::sync::Arc;
 
-use hebbflow_api::{Code, Record, Value};
-use hebbflow_store::{Cache, Key, KeyMap};
+use hebbflow_api::{Code, Noise, Output, Record, Value};
+use hebbflow_store::{Cache, Key, KeyMap, Stored};
 
 use crate::project::{Project, repository, rows};
 use crate::workloads::SCAN;
@@ -25,10 +26,13 @@ fn a_cache_of_format_1_opens_whole() {
         let found = shelf.get(&keys).unwrap();
         for (key, expected) in &expected {
             let output = found.get(key).cloned().unwrap_or_default();
-            let entries = output.entries.iter().map(|entry| {
-                let sum =
-                    entry.replicates.iter().flat_map(|all| all.iter()).fold(0.0, |sum, next| sum + next);
-                (entry.name.to_owned(), entry.value.clone(), entry.error, sum)
+            // Replicates are held as deviations in single precision.
+            let entries = output.entries.iter().zip(&expected[place]).map(|(entry, &(.., expected_sum))| {
+                let value = entry.value.number().unwrap_or(0.0);
+                let has_replicates = matches!(entry.error.noise, Noise::Linked(_));
+                let sum: f64 = if has_replicates { entry.error.measurement(value).replicates().iter().sum() } else { 0.0 };
+                assert!((sum - expected_sum).abs() <= 1e-7 * expected_sum.abs(), "{sum} for {expected_sum}");
+                (entry.name.to_owned(), entry.value.clone(), entry.error.uncertainty.error(), expected_sum)
             });
             let arrays = output.arrays.iter().map(|array| {
                 let sum = array.values.iter().map(|&value| f64::from(value)).sum();
@@ -37,6 +41,21 @@ fn a_cache_of_format_1_opens_whole() {
             assert_eq!(entries.chain(arrays).collect::<Vec<_>>(), expected[place]);
         }
     }
+}
+
+#[test]
+fn cells_of_format_1_come_through_a_merge_into_format_2() {
+    let project = Project::ran(SCAN);
+    let fixture = repository().join("tests/fixtures/cache-format-1");
+    let listed = rows(&fs::read(fixture.join("contents.csv")).unwrap());
+    let keys: Vec<_> = listed.iter().map(|row| Key::try_from(row.text("key").to_owned()).unwrap()).collect();
+    let old = Cache::at(&fixture).cells.get(&keys).unwrap();
+    let cache = Cache::at(&project.path(".hebbflow"));
+    let stored = |(&key, output): (&Key, &Arc<Output>)| Stored { key, kind: "old", params: String::new(), output: output.clone() };
+    cache.cells.add(old.iter().map(stored)).unwrap();
+    cache.seal().unwrap();
+    assert!(old.len() > 10);
+    assert_eq!(Cache::at(&project.path(".hebbflow")).cells.get(&keys).unwrap(), old);
 }
 
 /// Otherwise `adopt` could not find the cells of earlier builds.
@@ -63,7 +82,7 @@ fn a_newer_format_is_refused_by_name_and_left_alone() {
     project.write(&format!(".hebbflow/packs/{name}"), bytes);
     for call in [&["run", "p.toml"][..], &["plan", "p.toml"], &["cache", "verify"], &["cache", "gc", "--yes"]]
     {
-        project.call(call).exits(2, &[&name, "pack format 7", "only format 1"]);
+        project.call(call).exits(2, &[&name, "pack format 7", "formats up to 2"]);
     }
     assert_eq!(project.packs().len(), 2);
 }

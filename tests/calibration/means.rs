@@ -1,1 +1,116 @@
-//!
+//! Means over samples, seeds and trials, and what `derive` makes of them.
+
+use super::coverage::{Estimate, assert_calibrated};
+use crate::project::{Project, Row};
+
+const SEEDS: &str = "{ from = 1, to = 400, step = 1 }";
+const MANY: &str = "40,000 other samples";
+
+fn estimates(rows: &[Row], column: &str, truth: f64) -> Vec<Estimate> {
+    let number = |text: &str| text.parse().unwrap_or(f64::NAN);
+    let estimate = |row: &Row| Estimate {
+        value: number(row.text(column)),
+        error: number(row.text(&format!("{column}_err"))),
+        truth,
+    };
+    rows.iter().map(estimate).collect()
+}
+
+/// A small glass, enumerated, and one `derive` of it.
+fn glass(draws: &str, temperatures: &str, derive: &str) -> Vec<Row> {
+    let pipeline = format!(
+        "[stages]\nglass = {{ kind = 'spin-glass', N = 5, {draws} }}\n\
+         x = {{ kind = 'exact', input = 'glass', T = {temperatures} }}\n\
+         it = {{ kind = 'derive', input = 'x', {derive} }}"
+    );
+    Project::ran(&pipeline).table("it")
+}
+
+fn with_samples(samples: usize, derive: &str) -> Vec<Row> {
+    glass(&format!("samples = {samples}, seed = {SEEDS}"), "0.7", derive)
+}
+
+fn truth(derive: &str) -> Row {
+    glass("samples = 40_000", "0.7", derive).remove(0)
+}
+
+#[test]
+fn means_over_samples() {
+    let derive = "columns = { e = 'energy' }";
+    let truth = truth(derive).number("e");
+    for samples in [4, 8, 32] {
+        let rows = with_samples(samples, derive);
+        assert_calibrated(&format!("a mean over {samples} samples"), MANY, &estimates(&rows, "e", truth));
+    }
+}
+
+#[test]
+fn a_mean_over_a_filter() {
+    let derive = "where = 'energy < -0.35', columns = { e = 'energy' }";
+    let rows = with_samples(48, derive);
+    assert_calibrated("a mean over the samples that a filter keeps, of 48", MANY, &estimates(&rows, "e", truth(derive).number("e")));
+}
+
+#[test]
+fn functions_of_means() {
+    let derive = "over = 'sample', columns = { u = 'mean(m4_sigma) / mean(m2_sigma)^2', s = 'std(energy)' }";
+    let truth = truth(derive);
+    let rows = with_samples(48, derive);
+    assert_calibrated("a Binder ratio of means over 48 samples", MANY, &estimates(&rows, "u", truth.number("u")));
+    assert_calibrated("`std` over 48 samples", MANY, &estimates(&rows, "s", truth.number("s")));
+    assert_calibrated("`std` over 6 samples", MANY, &estimates(&with_samples(6, derive), "s", truth.number("s")));
+}
+
+#[test]
+fn a_mean_over_seeds() {
+    let project = Project::ran(
+        "[params]\nrun = { from = 0, to = 299, step = 1 }\nrepeat = { from = 1, to = 16, step = 1 }\n[stages]\n\
+         glass = { kind = 'spin-glass', N = 5, seed = '100 * run + repeat' }\nx = { kind = 'exact', input = 'glass', T = 0.7 }\n\
+         it = { kind = 'derive', input = 'x', over = 'repeat', columns = { m2 = 'mean(m2_sigma)' } }",
+    );
+    assert_calibrated("a mean over 16 seeds", "⟨m²⟩ = 1/N, by symmetry", &estimates(&project.table("it"), "m2", 0.2));
+}
+
+#[test]
+fn a_mean_over_trials() {
+    let basin = |trials: &str| {
+        let pipeline = format!(
+            "[stages]\ndata = {{ kind = 'dataset', layers = 1, N = 64, K = 6 }}\nnet = {{ kind = 'coupling', input = 'data', rule = 'storage' }}\n\
+             run = {{ kind = 'mc', input = 'net', T = 0, cue = 0.25, {trials} }}\n\
+             it = {{ kind = 'derive', input = 'run', over = 'trial', columns = {{ m = 'mean(m_sigma)' }} }}"
+        );
+        Project::ran(&pipeline).table("it")
+    };
+    let truth = basin("trials = 20_000")[0].number("m");
+    let rows = basin(&format!("trials = 24, seed = {SEEDS}"));
+    assert_calibrated("a mean over 24 trials of one sample", "20,000 other trials", &estimates(&rows, "m", truth));
+}
+
+#[test]
+fn a_derivative() {
+    let truth = truth("columns = { c = 'N * (energy2 - energy^2) / T^2' }").number("c");
+    let rows = glass(&format!("samples = 32, seed = {SEEDS}"), "[0.55, 0.7, 0.85, 1]", "columns = { c = 'd(energy, T)' }");
+    let rows: Vec<_> = rows.into_iter().filter(|row| row.number("T") == 0.7).collect();
+    assert_calibrated("`d(energy, T)` on a grid, 32 samples", "the energy's variance", &estimates(&rows, "c", truth));
+}
+
+/// Two spins have the ground state −|z|/(2√2) for a standard normal z, and |z| > 2.326 in 2% of the samples.
+#[test]
+fn samples_that_are_doubled_while_a_few_escape() {
+    let project = Project::new(
+        "[stages]\nglass = { kind = 'spin-glass', N = 2, samples = { to = 4096, until = 'recall.m_err < 0.005' } }\n\
+         x = { kind = 'exact', input = 'glass', T = 0 }\n\
+         recall = { kind = 'derive', input = 'x', columns = { m = 'if(energy < -2.326348 / sqrt(8), 0.3, 1 + energy / 100)' } }",
+    );
+    let retained = (2.0 / std::f64::consts::PI).sqrt() * (1.0 - (-2.326348_f64.powi(2) / 2.0).exp());
+    let truth = 0.02 * 0.3 + 0.98 - retained / 8_f64.sqrt() / 100.0;
+    for from in [16, 128] {
+        let run = |seed: u32| {
+            let sets = [format!("seed={seed}"), format!("glass.samples.from={from}")];
+            project.run(&["--set", &sets[0], "--set", &sets[1]]).ok();
+            project.table("recall").remove(0)
+        };
+        let rows: Vec<_> = (1..=150).map(run).collect();
+        assert_calibrated(&format!("`until` from {from} samples, of which 2% escape"), "a formula", &estimates(&rows, "m", truth));
+    }
+}
