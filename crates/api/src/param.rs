@@ -47,6 +47,8 @@ impl fmt::Display for Interval {
 pub enum Type {
     Real(Interval),
     Count(Interval),
+    /// A count, or this word in its place.
+    CountOr(Interval, &'static str),
     /// A count n that adds an axis of this name, from 0 to n − 1.
     Axis(Name),
     Choice(&'static [&'static str]),
@@ -80,7 +82,7 @@ impl Type {
     }
 
     pub fn is_whole(&self) -> bool {
-        matches!(self, Type::Count(_) | Type::Axis(_))
+        matches!(self, Type::Count(_) | Type::CountOr(..) | Type::Axis(_))
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -93,9 +95,12 @@ impl Type {
             (Type::Real(interval), Value::Number(number)) => {
                 Some(tidy(*number)).filter(|&x| interval.contains(x)).into()
             }
-            (Type::Count(interval), Value::Number(number)) => {
+            (Type::Count(interval) | Type::CountOr(interval, _), Value::Number(number)) => {
                 let whole = libm::round(*number);
                 (tidy(whole) == tidy(*number) && interval.contains(whole)).then_some(whole).into()
+            }
+            (Type::CountOr(_, word), Value::Text(text)) => {
+                word.eq_ignore_ascii_case(text.trim()).then_some(*word).into()
             }
             (Type::Axis(_), _) => return Type::count(1, 1e7).admit(value),
             (Type::Choice(choices), Value::Text(text)) => {
@@ -137,6 +142,7 @@ impl fmt::Display for Type {
         match self {
             Type::Real(interval) => write!(out, "a number{interval}"),
             Type::Count(interval) => write!(out, "a whole number{interval}"),
+            Type::CountOr(interval, word) => write!(out, "a whole number{interval}, or \"{word}\""),
             Type::Axis(_) => write!(out, "a whole number of at least 1"),
             Type::Choice(choices) => write!(out, "one of {}", choices.join(", ")),
             Type::Flag => write!(out, "true or false"),

@@ -30,7 +30,7 @@ impl Term {
                 };
                 Term::Record(fields.iter().map(read).collect::<Result<_, Problem>>()?)
             }
-            (Item::Value(Value::Text(_)), _) if kind.is_numeric() => {
+            (Item::Value(text @ Value::Text(_)), _) if kind.is_numeric() && kind.admit(text).is_err() => {
                 Term::Expression(section::expression(node)?)
             }
             (Item::Value(value @ Value::Text(_)), Type::Any | Type::Choice(_) | Type::Flag) => {

@@ -64,7 +64,7 @@ fn sweep() -> Value {
 /// One value. Wherever a number, a flag or a choice is due, text may be an expression.
 fn plain(kind: &Type) -> Value {
     match kind {
-        Type::Real(interval) | Type::Count(interval) => {
+        Type::Real(interval) | Type::Count(interval) | Type::CountOr(interval, _) => {
             let mut schema =
                 json!({ "type": [if kind.is_whole() { "integer" } else { "number" }, "string"] });
             let names = [["minimum", "exclusiveMinimum"], ["maximum", "exclusiveMaximum"]];
@@ -98,7 +98,7 @@ fn setting(kind: &Type) -> Value {
             json!({ "anyOf": [plain(kind), doubled] })
         }
         Type::List(_) | Type::Axis(_) | Type::Parameters => plain(kind),
-        Type::Real(_) | Type::Count(_) | Type::Any => {
+        Type::Real(_) | Type::Count(_) | Type::CountOr(..) | Type::Any => {
             json!({ "anyOf": [one_or_many(plain(kind)), { "$ref": "#/definitions/sweep" }] })
         }
         _ => one_or_many(plain(kind)),
