@@ -60,7 +60,19 @@ pub trait Ensemble {
         self.chain(index).spins[layer.index()].overlap(pattern)
     }
 
-    fn overlap_between(&self, a: usize, b: usize, layer: Layer) -> f64 {
-        self.overlap_with(a, layer, &self.chain(b).spins[layer.index()])
+    /// Of two chains of this ensemble, or of copies that were taken of them earlier.
+    fn overlap_between(&self, a: &Chain, b: &Chain, layer: Layer) -> f64 {
+        a.spins[layer.index()].overlap(&b.spins[layer.index()])
     }
+}
+
+/// An experiment's chains after some number of sweeps.
+pub struct Moment<'a> {
+    pub ensemble: &'a dyn Ensemble,
+    pub experiment: &'a Experiment,
+    /// Their places in the ensemble: the replicas, and then any witnesses.
+    pub chains: &'a [usize],
+    /// H/L of each.
+    pub energies: &'a [f64],
+    pub sweep: u64,
 }

@@ -1,5 +1,9 @@
+use hebbflow_errors::{Draw, ENOUGH_MEMBERS};
 use hebbflow_model::Layer;
 use hebbflow_physics::{Origin, Spins, System};
+
+/// A measurement of more than so many burn-ins, each long enough for a chain to forget its past, shows its own error.
+const LONG: u64 = 16;
 
 /// The order in which spins are updated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +30,8 @@ pub struct Schedule {
     pub every: Option<u64>,
     /// Measures every pattern, not only the target.
     pub all_patterns: bool,
+    /// Finds the [`crate::Overlaps`] that tell whether the burn-in was long enough.
+    pub tests_burn_in: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,10 +57,37 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// Replicas share their first state, unless it is random.
+    /// Names its random streams. Its results must be mixed in, to tell it from its like on another model.
+    pub(crate) fn draw(&self) -> Draw {
+        let address = [self.origin.seed, self.origin.sample, self.target as u64, self.trial];
+        address.into_iter().fold(Draw::named("chain").with_number(self.temperature), Draw::with)
+    }
+
+    /// The replicas and then the witnesses: further chains from random starts, which enter no mean.
+    ///
+    /// The test of a burn-in needs two chains that start independently. The first sample may be the only one, with
+    /// no others to make up for what two chains miss by luck, so it gets more.
+    pub(crate) fn chains(&self, schedule: &Schedule) -> usize {
+        if !schedule.tests_burn_in {
+            return self.replicas;
+        }
+        let wanted = if self.origin.sample == 0 { ENOUGH_MEMBERS } else { 2 };
+        let independent = if self.start == Start::Random { self.replicas } else { 1 };
+        self.replicas + wanted.saturating_sub(independent)
+    }
+
+    /// Those that go on after the burn-in. In the first sample, witnesses that are like the replicas stay: their
+    /// scatter shows the slow changes that a short measurement of few chains would miss in its error.
+    pub(crate) fn measured_chains(&self, schedule: &Schedule) -> usize {
+        let is_short = schedule.every.is_none() && schedule.sweeps <= LONG * schedule.burn_in;
+        let keeps_witnesses = self.origin.sample == 0 && self.start == Start::Random && is_short;
+        if keeps_witnesses { self.chains(schedule) } else { self.replicas }
+    }
+
+    /// Replicas share their first state, unless it is random. Witnesses follow them, and start at random.
     pub fn first_state(&self, system: &System, layer: Layer, replica: usize) -> Spins {
         let (target, trial) = (self.target, self.trial);
-        let state = match (system.dataset(), self.start) {
+        let state = match (system.dataset().filter(|_| replica < self.replicas), self.start) {
             (Some(data), Start::Archetype) => data.archetype(layer, target),
             (Some(data), Start::Example) => data.example(layer, target, trial as usize % data.shape.examples),
             (Some(data), Start::NewExample) => data.new_example(layer, target, self.origin, trial),

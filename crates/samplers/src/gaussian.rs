@@ -91,14 +91,15 @@ impl Ensemble for GaussianGlass<'_> {
     }
 
     fn self_overlap(&self, index: usize) -> Option<f64> {
-        Some(self.overlap_between(index, index, Layer::Sigma))
+        Some(self.overlap_between(&self.chains[index], &self.chains[index], Layer::Sigma))
     }
 
     fn overlap_with(&self, index: usize, _: Layer, pattern: &Spins) -> f64 {
         dot(&pattern.signs(), self.spins(index)) / pattern.size() as f64
     }
 
-    fn overlap_between(&self, a: usize, b: usize, _: Layer) -> f64 {
-        dot(self.spins(a), self.spins(b)) / self.spins(a).len() as f64
+    fn overlap_between(&self, a: &Chain, b: &Chain, _: Layer) -> f64 {
+        let size = self.couplings.size(Layer::Sigma);
+        dot(&a.reals[..size], &b.reals) / size as f64
     }
 }

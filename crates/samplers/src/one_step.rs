@@ -17,6 +17,7 @@ pub fn one_step(couplings: &Couplings, data: &Dataset, target: usize) -> Vec<f64
         sweeps: 1,
         every: None,
         all_patterns: false,
+        tests_burn_in: false,
     };
     let mut ensemble = ising::ensemble(couplings, &schedule, vec![chain]);
     ensemble.sweep();

@@ -2,7 +2,7 @@
 
 use hebbflow_physics::System;
 
-use crate::ensemble::Chain;
+use crate::ensemble::{Chain, Ensemble};
 use crate::tally::Tally;
 use crate::tempering::Ladders;
 use crate::{Experiment, Schedule, Update};
@@ -35,7 +35,7 @@ pub struct Progress {
     /// The next to be made and observed; 0 only observes the first state.
     pub sweep: u64,
     pub chains: Vec<Chain>,
-    /// For each experiment, its replicas' places among the chains.
+    /// For each experiment, the places among the chains of its replicas, and then of its witnesses.
     pub seats: Vec<Vec<usize>>,
     pub tallies: Vec<Tally>,
     pub ladders: Option<Ladders>,
@@ -43,17 +43,43 @@ pub struct Progress {
 
 impl Progress {
     pub fn start(system: &System, schedule: &Schedule, experiments: &[Experiment]) -> Progress {
-        let mut progress = Progress {
-            ladders: (schedule.update == Update::Tempering).then(|| Ladders::new(experiments)),
-            ..Default::default()
-        };
+        let mut progress = Progress::default();
         for experiment in experiments {
+            let count = experiment.chains(schedule);
             progress.add(
-                (0..experiment.replicas).map(|replica| Chain::start(system, experiment, replica)),
-                Tally::new(),
+                (0..count).map(|replica| Chain::start(system, experiment, replica)),
+                Tally::new(schedule),
             );
         }
+        if schedule.update == Update::Tempering {
+            progress.ladders = Some(Ladders::new(experiments, progress.seats[0].len()));
+        }
         progress
+    }
+
+    pub fn chain_count(&self) -> usize {
+        self.seats.iter().map(Vec::len).sum()
+    }
+
+    pub fn copy_chains(&mut self, ensemble: &dyn Ensemble) {
+        self.chains = (0..self.chain_count()).map(|chain| ensemble.chain(chain).clone()).collect();
+    }
+
+    /// Leaves what there would be if only the chains that are to be measured had ever run.
+    pub fn keep_measured_chains(&mut self, schedule: &Schedule, experiments: &[Experiment]) {
+        let mut is_kept = vec![true; self.chains.len()];
+        for (seats, experiment) in self.seats.iter_mut().zip(experiments) {
+            seats.drain(experiment.measured_chains(schedule)..).for_each(|witness| is_kept[witness] = false);
+        }
+        let mut new_places = Vec::new();
+        for (chain, &is_kept) in std::mem::take(&mut self.chains).into_iter().zip(&is_kept) {
+            new_places.push(self.chains.len());
+            self.chains.extend(is_kept.then_some(chain));
+        }
+        self.seats.iter_mut().flatten().for_each(|place| *place = new_places[*place]);
+        if let Some(ladders) = &mut self.ladders {
+            ladders.keep(self.seats[0].len(), &is_kept);
+        }
     }
 
     pub fn add(&mut self, replicas: impl IntoIterator<Item = Chain>, tally: Tally) {

@@ -1,10 +1,11 @@
 use hebbflow_physics::{Marginal, System, Units};
 
-use crate::ensemble::{Chain, Ensemble};
+use crate::chance::Chance;
+use crate::ensemble::{Chain, Ensemble, Moment};
 use crate::gaussian::GaussianGlass;
 use crate::hybrid::Machine;
+use crate::meter::{Meter, Readings};
 use crate::progress::{Journal, Progress};
-use crate::tally::{Moment, Tally, Yardsticks};
 use crate::{Experiment, Outcome, Schedule, Update, ising};
 
 /// Runs experiments side by side. Outside tempering, none depends on which others it runs with.
@@ -39,8 +40,9 @@ pub fn simulate(
     }
     for (places, progress) in runs {
         let own: Vec<_> = places.iter().map(|&place| experiments[place]).collect();
-        let save = |progress: &Progress| progress.save(journal, &places);
-        match run(system, schedule, &own, progress, &|| journal.is_due(), &save) {
+        let meter = Meter::new(system, schedule, &own);
+        match (Run { system, schedule, experiments: &own, meter, journal, places: &places }).finish(progress)
+        {
             Ok(finished) => {
                 places.iter().zip(finished).for_each(|(&place, outcome)| outcomes[place] = Ok(outcome))
             }
@@ -67,62 +69,94 @@ fn ensemble<'a>(
     })
 }
 
-fn run(
-    system: &System,
-    schedule: &Schedule,
-    experiments: &[Experiment],
-    mut progress: Progress,
-    is_due: &dyn Fn() -> bool,
-    save: &dyn Fn(&Progress),
-) -> Result<Vec<Outcome>, String> {
-    let mut energies = vec![0.0; progress.chains.len()];
-    let mut ensemble = ensemble(system, schedule, std::mem::take(&mut progress.chains))?;
-    let (yardsticks, volume) = (Yardsticks::new(system, schedule, experiments), system.couplings.volume());
-    let (mut readings, mut densities) = (Vec::new(), Vec::new());
-    for sweep in progress.sweep..=schedule.burn_in + schedule.sweeps {
-        if sweep > 0 {
-            ensemble.sweep();
+/// Experiments that are at the same sweep, and go on together.
+struct Run<'a> {
+    system: &'a System,
+    schedule: &'a Schedule,
+    experiments: &'a [Experiment],
+    meter: Meter,
+    journal: &'a dyn Journal,
+    /// Of the experiments, in the journal.
+    places: &'a [usize],
+}
+
+impl<'a> Run<'a> {
+    fn finish(&self, mut progress: Progress) -> Result<Vec<Outcome>, String> {
+        let measured = self.experiments.iter().map(|experiment| experiment.measured_chains(self.schedule));
+        if progress.chain_count() > measured.sum() {
+            let ensemble = self.advance(&mut progress, self.schedule.burn_in)?;
+            progress.copy_chains(&*ensemble);
+            progress.keep_measured_chains(self.schedule, self.experiments);
         }
-        energies.iter_mut().enumerate().for_each(|(chain, energy)| *energy = ensemble.energy(chain));
-        if let Some(ladders) = progress.ladders.as_mut().filter(|_| sweep > 0) {
-            ladders.swap(&mut *ensemble, &mut progress.seats, &energies, sweep, sweep > schedule.burn_in);
+        let mut ensemble = self.advance(&mut progress, self.schedule.burn_in + self.schedule.sweeps)?;
+        let chances = self.chances(&progress);
+        let count = progress.chain_count();
+
+        let mut outcomes = Vec::new();
+        for (index, tally) in progress.tallies.into_iter().enumerate() {
+            let replicas = &progress.seats[index][..self.experiments[index].replicas];
+            let mut outcome = tally.finish(self.experiments[index].target, &chances[index]);
+            outcome.last_states = replicas.iter().map(|&chain| ensemble.chain(chain).spins.clone()).collect();
+            outcome.diagnostics.tempering = progress.ladders.as_ref().map(|ladders| ladders.report(index));
+            outcomes.push(outcome);
         }
-        for ((tally, replicas), experiment) in
-            progress.tallies.iter_mut().zip(&progress.seats).zip(experiments)
-        {
-            densities.clear();
-            densities.extend(replicas.iter().map(|&chain| energies[chain] / volume));
-            let moment = Moment {
-                ensemble: &*ensemble,
-                replicas,
-                energies: &densities,
-                target: experiment.target,
-                sweep,
-            };
-            tally.observe(&moment, &yardsticks, &mut readings);
+        if self.experiments.iter().any(|experiment| experiment.temperature == 0.0) {
+            let periods = periods(&mut *ensemble, count);
+            for (index, outcome) in outcomes.iter_mut().enumerate() {
+                let share = |period| {
+                    let ends =
+                        progress.seats[index].iter().map(|&chain| f64::from(periods[chain] == Some(period)));
+                    chances[index].mean_of_replicas(&Vec::from_iter(ends))
+                };
+                outcome.endings = (self.experiments[index].temperature == 0.0).then(|| [share(1), share(2)]);
+            }
         }
-        if is_due() {
-            (progress.sweep, progress.chains) =
-                (sweep + 1, (0..energies.len()).map(|chain| ensemble.chain(chain).clone()).collect());
-            save(&progress);
-        }
+        Ok(outcomes)
     }
 
-    let mut outcomes: Vec<_> = progress.tallies.into_iter().map(Tally::finish).collect();
-    for (outcome, replicas) in outcomes.iter_mut().zip(&progress.seats) {
-        outcome.last_states = replicas.iter().map(|&chain| ensemble.chain(chain).spins.clone()).collect();
+    /// Makes and observes every sweep up to `last`. The chains are then the ensemble's, and not in `progress`.
+    fn advance(&self, progress: &mut Progress, last: u64) -> Result<Box<dyn Ensemble + 'a>, String> {
+        let mut energies = vec![0.0; progress.chains.len()];
+        let mut ensemble = ensemble(self.system, self.schedule, std::mem::take(&mut progress.chains))?;
+        let volume = self.system.couplings.volume();
+        let mut readings = Readings::default();
+        let mut densities = Vec::new();
+        for sweep in progress.sweep..=last {
+            if sweep > 0 {
+                ensemble.sweep();
+            }
+            energies.iter_mut().enumerate().for_each(|(chain, energy)| *energy = ensemble.energy(chain));
+            if let Some(ladders) = progress.ladders.as_mut().filter(|_| sweep > 0) {
+                let is_measured = sweep > self.schedule.burn_in;
+                ladders.swap(&mut *ensemble, &mut progress.seats, &energies, sweep, is_measured);
+            }
+            for ((tally, chains), experiment) in
+                progress.tallies.iter_mut().zip(&progress.seats).zip(self.experiments)
+            {
+                densities.clear();
+                densities.extend(chains.iter().map(|&chain| energies[chain] / volume));
+                let moment = Moment { ensemble: &*ensemble, chains, energies: &densities, experiment, sweep };
+                tally.observe(&moment, self.schedule, &self.meter, &mut readings);
+            }
+            progress.sweep = sweep + 1;
+            if self.journal.is_due() {
+                progress.copy_chains(&*ensemble);
+                progress.save(self.journal, self.places);
+            }
+        }
+        Ok(ensemble)
     }
-    let any_cold = experiments.iter().any(|experiment| experiment.temperature == 0.0);
-    let periods = if any_cold { periods(&mut *ensemble, energies.len()) } else { Vec::new() };
-    for (index, (outcome, replicas)) in outcomes.iter_mut().zip(&progress.seats).enumerate() {
-        let share = |period| {
-            replicas.iter().filter(|&&chain| periods[chain] == Some(period)).count() as f64
-                / replicas.len() as f64
+
+    /// A ladder's rungs trade states, so they share the first one's draws.
+    fn chances(&self, progress: &Progress) -> Vec<Chance> {
+        let of_experiment = |index: usize| {
+            let named_after = if progress.ladders.is_some() { 0 } else { index };
+            let draw =
+                self.experiments[named_after].draw().with_number(progress.tallies[named_after].mean_energy());
+            Chance::new(&self.experiments[index], self.schedule, draw)
         };
-        outcome.diagnostics.endings = (experiments[index].temperature == 0.0).then(|| [share(1), share(2)]);
-        outcome.diagnostics.tempering = progress.ladders.as_ref().map(|ladders| ladders.report(index));
+        (0..self.experiments.len()).map(of_experiment).collect()
     }
-    Ok(outcomes)
 }
 
 /// For each chain, after how many more sweeps its state is back, if that is one or two.

@@ -1,9 +1,4 @@
-/// A mean, with its standard error if the series is long enough to have one.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Estimate {
-    pub mean: f64,
-    pub error: Option<f64>,
-}
+use hebbflow_errors::chain::{self, variance_of_mean};
 
 /// Successive values of one observable, kept as the sums of at most 1024 bins.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -16,21 +11,30 @@ pub struct Series {
     squares: f64,
 }
 
-/// Fewer bins say nothing of their own correlations.
-const FEWEST_BINS: usize = 4;
+/// How a series' second half differs from its first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Drift {
+    /// The second half's mean less the first's.
+    pub change: f64,
+    /// The size of that change, in its errors.
+    pub sigmas: f64,
+}
 
 impl Series {
     /// For a series that will have `length` values.
     pub fn new(length: u64) -> Series {
-        Series {
-            bin_length: length.div_ceil(1024).max(1),
-            offset: 0.0,
-            bins: Vec::new(),
-            count: 0,
-            squares: 0.0,
-        }
+        let bin_length = length.div_ceil(1024).max(1);
+        let bins = Vec::with_capacity(length.div_ceil(bin_length) as usize);
+        Series { bin_length, offset: 0.0, bins, count: 0, squares: 0.0 }
     }
 
+    pub fn of(values: &[f64]) -> Series {
+        let mut series = Series::new(values.len() as u64);
+        values.iter().for_each(|&value| series.push(value));
+        series
+    }
+
+    #[inline]
     pub fn push(&mut self, value: f64) {
         if self.count == 0 {
             self.offset = value;
@@ -50,64 +54,64 @@ impl Series {
         &self.bins[..(self.count / self.bin_length) as usize]
     }
 
-    fn mean_difference(&self) -> f64 {
-        self.bins.iter().sum::<f64>() / self.count as f64
+    fn is_constant(&self) -> bool {
+        self.squares == 0.0
     }
 
-    pub fn estimate(&self) -> Estimate {
-        let error =
-            variance_of_mean(self.full_bins()).map(|variance| libm::sqrt(variance) / self.bin_length as f64);
-        Estimate { mean: self.offset + self.mean_difference(), error }
+    fn mean_difference(&self) -> f64 {
+        if self.is_constant() { 0.0 } else { self.bins.iter().sum::<f64>() / self.count as f64 }
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.offset + self.mean_difference()
+    }
+
+    /// How many waves are slow beside its autocorrelation time; `None` if it is too short to say.
+    pub fn slow_waves(&self) -> Option<usize> {
+        let bins = self.full_bins();
+        (bins.len() >= chain::SHORTEST).then(|| chain::slow_waves(bins))
+    }
+
+    /// The mean's fluctuation, with a size for each of so many waves.
+    pub fn wave_sizes(&self, count: usize) -> Vec<f64> {
+        if self.is_constant() {
+            return Vec::new();
+        }
+        let mut sizes = chain::wave_sizes(self.full_bins(), count);
+        sizes.iter_mut().for_each(|size| *size /= self.bin_length as f64);
+        sizes
     }
 
     /// τ = ½ + Σ_{t>0} ρ(t), in steps, so that the mean has variance 2τσ²/n. A constant series has ½.
     pub fn autocorrelation_time(&self) -> Option<f64> {
-        let (error, mean, count) = (self.estimate().error?, self.mean_difference(), self.count as f64);
+        let error = libm::sqrt(variance_of_mean(self.full_bins())?) / self.bin_length as f64;
+        let mean = self.mean_difference();
+        let count = self.count as f64;
         let variance = self.squares / count - mean * mean + error * error;
         Some(if error > 0.0 { count * error * error / (2.0 * variance) } else { 0.5 })
     }
 
-    /// The second half's mean less the first's, in errors of that difference. The error is judged by the
-    /// second half alone, since a transient would inflate the first's and hide behind it.
-    pub fn drift(&self) -> Option<f64> {
+    /// `None` if the halves are too short to have errors.
+    ///
+    /// A transient would inflate the first half's error and hide behind it, so the second half's stands for both,
+    /// or the noise from one value to the next if that is more. But a series that `may_turn_over` changes sign
+    /// now and then even in equilibrium, and there the first half counts too.
+    pub fn drift(&self, may_turn_over: bool) -> Option<Drift> {
         let bins = self.full_bins();
-        let (first, second) = (&bins[..bins.len() / 2], &bins[bins.len().div_ceil(2)..]);
-        let change = (second.iter().sum::<f64>() - first.iter().sum::<f64>()) / first.len() as f64;
-        let variances = [variance_of_mean(second)?, variance_of_mean(first)?, variance_of_mean(bins)?];
-        Some(
-            variances
-                .into_iter()
-                .find(|&variance| variance > 0.0)
-                .map_or(0.0, |variance| change / libm::sqrt(2.0 * variance)),
-        )
-    }
-}
-
-/// (C₀ + 2 Σ_t C_t)/n, summed while pairs C_2j + C_2j+1 stay positive, and none taken above the one before
-/// (Geyer's initial monotone sequence).
-/// Measuring from the sample's own mean lowers each C_t by the result, which the last divisor undoes.
-fn variance_of_mean(values: &[f64]) -> Option<f64> {
-    let count = values.len();
-    if count < FEWEST_BINS {
-        return None;
-    }
-    if values.iter().all(|&value| value == values[0]) {
-        return Some(0.0);
-    }
-    let mean = values.iter().sum::<f64>() / count as f64;
-    let centred: Vec<f64> = values.iter().map(|value| value - mean).collect();
-    let covariance =
-        |lag: usize| centred.iter().zip(&centred[lag..]).map(|(a, b)| a * b).sum::<f64>() / count as f64;
-    let (variance, mut lags) = (covariance(0), 0);
-    let (mut sum, mut pair) = (-variance, f64::INFINITY);
-    while lags + 2 <= count / 2 {
-        pair = pair.min(covariance(lags) + covariance(lags + 1));
-        if pair <= 0.0 {
-            break;
+        let first = &bins[..bins.len() / 2];
+        let second = &bins[bins.len().div_ceil(2)..];
+        let half = first.len() as f64;
+        if first.len() < chain::SHORTEST {
+            return None;
         }
-        (sum, lags) = (sum + 2.0 * pair, lags + 2);
+        let change = (second.iter().sum::<f64>() - first.iter().sum::<f64>()) / half;
+        if change == 0.0 {
+            return Some(Drift { change, sigmas: 0.0 });
+        }
+        let steps: f64 = bins.windows(2).map(|pair| (pair[1] - pair[0]) * (pair[1] - pair[0])).sum();
+        let of_second = variance_of_mean(second)?.max(steps / (2.0 * (bins.len() - 1) as f64) / half);
+        let of_first = if may_turn_over { variance_of_mean(first)?.max(of_second) } else { of_second };
+        let sigmas = change.abs() / libm::sqrt(of_first + of_second);
+        Some(Drift { change: change / self.bin_length as f64, sigmas })
     }
-    let free = (count + 1 - 2 * lags.max(1)).max(count / 2);
-    // A series that alternates has a mean as good as one value in n.
-    Some(sum.max(variance / count as f64) / free as f64)
 }

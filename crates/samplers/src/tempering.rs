@@ -16,6 +16,8 @@ enum Trip {
 /// Each replica has a ladder of its own, so replicas stay independent.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Ladders {
+    /// How many ladders are the replicas', and are counted. The rest are witnesses'.
+    replicas: usize,
     streams: Vec<Stream>,
     trips: Vec<Trip>,
     round_trips: u64,
@@ -24,16 +26,25 @@ pub struct Ladders {
 }
 
 impl Ladders {
-    pub fn new(rungs: &[Experiment]) -> Ladders {
+    /// `count` ladders, each with a chain on every rung.
+    pub fn new(rungs: &[Experiment], count: usize) -> Ladders {
         let Experiment { origin, replicas, target, trial, .. } = rungs[0];
         Ladders {
-            streams: (0..replicas as u64)
+            replicas,
+            streams: (0..count as u64)
                 .map(|replica| origin.stream("swaps", &[target as u64, trial, replica]))
                 .collect(),
-            trips: vec![Trip::NotBegun; rungs.len() * replicas],
+            trips: vec![Trip::NotBegun; rungs.len() * count],
             round_trips: 0,
             swaps: vec![[0; 2]; rungs.len()],
         }
+    }
+
+    /// Keeps the first `count` ladders, whose chains `is_kept` marks.
+    pub fn keep(&mut self, count: usize, is_kept: &[bool]) {
+        self.streams.truncate(count);
+        self.trips =
+            self.trips.iter().zip(is_kept).filter(|(_, kept)| **kept).map(|(trip, _)| *trip).collect();
     }
 
     /// Offers a swap to the even pairs of rungs after even sweeps, and the odd after odd. It is accepted with
@@ -44,9 +55,10 @@ impl Ladders {
         seats: &mut [Vec<usize>],
         energies: &[f64],
         sweep: u64,
-        counted: bool,
+        is_measured: bool,
     ) {
         for (replica, stream) in self.streams.iter_mut().enumerate() {
+            let counted = is_measured && replica < self.replicas;
             for rung in (sweep as usize % 2..seats.len() - 1).step_by(2) {
                 let (a, b) = (seats[rung][replica], seats[rung + 1][replica]);
                 let (cold, hot) = (ensemble.chain(a).temperature, ensemble.chain(b).temperature);
@@ -75,6 +87,6 @@ impl Ladders {
     /// The share of a rung's swaps that were accepted, and the round trips of one ladder.
     pub fn report(&self, rung: usize) -> [f64; 2] {
         let [accepted, tried] = self.swaps[rung];
-        [accepted as f64 / tried.max(1) as f64, self.round_trips as f64 / self.streams.len() as f64]
+        [accepted as f64 / tried.max(1) as f64, self.round_trips as f64 / self.replicas as f64]
     }
 }

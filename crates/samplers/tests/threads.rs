@@ -26,6 +26,7 @@ fn threads_that_share_a_ladder_or_one_chain_change_no_bit() {
             sweeps: 4,
             every: None,
             all_patterns: false,
+            tests_burn_in: false,
         };
         let experiment = |&temperature: &f64| Experiment {
             origin,

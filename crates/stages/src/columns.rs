@@ -1,10 +1,12 @@
 //! The names of what simulations measure.
 
-use hebbflow_api::{Invalid, Name, Param, Resolver, Type};
+use hebbflow_api::{Invalid, Name, Param, Params, Resolver, Role, Type};
 use hebbflow_model::Layer;
+use hebbflow_physics::{System, Units};
 use hebbflow_samplers::{Observable, Quantity};
 
 use crate::network;
+use crate::temperature;
 
 const OF_LAYERS: [(Quantity, [Name; 2]); 10] = [
     (Quantity::M, ["m_sigma", "m_tau"]),
@@ -33,18 +35,52 @@ pub fn name(observable: Observable) -> Name {
     }
 }
 
+pub fn role(observable: Observable) -> Role {
+    if matches!(observable, Observable::Of(_, Quantity::Winner)) { Role::Index } else { Role::Output }
+}
+
+/// Why an observable has no value at this temperature, if it has none.
+pub fn divergence(system: &System, temperature: f64, observable: Observable) -> Option<&'static str> {
+    if temperature < temperature::INFINITE {
+        return None;
+    }
+    match (&system.units, observable) {
+        (_, Observable::FreeEnergy) => Some("the free energy is infinite at beta = 0"),
+        (Units::Hybrid(_), Observable::Of(_, Quantity::Hidden)) => {
+            Some("a hidden unit's activity is in units of √beta, and so infinite at beta = 0")
+        }
+        (Units::Hybrid(machine), Observable::Energy | Observable::Energy2 | Observable::GroundEnergy)
+            if machine.prior().any(|mean| mean != 0.0) =>
+        {
+            Some("the hidden units' prior is a field that grows as √T, so the energy is infinite at beta = 0")
+        }
+        (Units::Gaussian { kappa }, _) if *kappa >= 1.0 => {
+            Some("with kappa of 1 or more, Gaussian spins grow without bound at beta = 0")
+        }
+        _ => None,
+    }
+}
+
 pub fn has_patterns(cell: &Resolver) -> bool {
     cell.upstream.get("K").is_some()
 }
 
 /// Declares the wanted quantities of each layer.
 pub fn declare_for_layers(cell: &mut Resolver, is_wanted: impl Fn(Quantity) -> bool) {
-    let (layers, has_patterns) = (&Layer::BOTH[..network::layers(cell.upstream)], has_patterns(cell));
+    let layers = &Layer::BOTH[..network::layers(cell.upstream)];
+    let has_patterns = has_patterns(cell);
     let exists = |quantity: Quantity| {
         has_patterns || !matches!(quantity, Quantity::N | Quantity::Winner | Quantity::Hidden)
     };
-    let wanted = OF_LAYERS.iter().filter(|(quantity, _)| exists(*quantity) && is_wanted(*quantity));
-    cell.outputs(wanted.flat_map(|(_, names)| layers.iter().map(|layer| names[layer.index()])));
+    for (quantity, names) in
+        OF_LAYERS.iter().filter(|(quantity, _)| exists(*quantity) && is_wanted(*quantity))
+    {
+        let names = layers.iter().map(|layer| names[layer.index()]);
+        match role(Observable::Of(Layer::Sigma, *quantity)) {
+            Role::Output => cell.outputs(names),
+            role => cell.outputs_as(role, names),
+        }
+    }
 }
 
 /// Declares the energies, and the loss if there are two layers.
@@ -60,6 +96,11 @@ pub fn target_param() -> Param {
         "the pattern that is recalled and measured, if the model has patterns",
     )
     .default(0.0)
+}
+
+/// A model without patterns has its magnetisation in the place of pattern 0's overlap.
+pub fn target(params: &Params) -> usize {
+    params.optional("target").map_or(0, |target| target as usize)
 }
 
 pub fn resolve_target(cell: &mut Resolver) -> Result<(), Invalid> {

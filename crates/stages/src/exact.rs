@@ -26,7 +26,7 @@ impl Stage for Enumeration {
                     "as in `mc`; q4 is null for a layer of over 20 spins that is much the larger",
                 ),
                 ("energy, energy2, ground_energy, loss", "as in `mc`, with the true ground state"),
-                ("free_energy", "−T ln Z per L"),
+                ("free_energy", "−T ln Z per L; null at β = 0"),
             ],
             code: code!(),
         }
@@ -51,16 +51,18 @@ impl Stage for Enumeration {
 
     fn compute(&self, cell: &Cell) -> Result<Output> {
         let Sample(system) = cell.model()?;
-        let values = match enumerate(
-            system,
-            cell.params.number("T")?,
-            cell.params.optional("target").unwrap_or(0.0) as usize,
-        ) {
+        let temperature = cell.params.number("T")?;
+        let values = match enumerate(system, temperature, columns::target(cell.params)) {
             Ok(values) => values,
             Err(cause) => return Ok(Output::null(&cause)),
         };
         let mut output = Output::default();
-        values.iter().for_each(|&(observable, value)| output.exact(columns::name(observable), value));
+        for &(observable, value) in &values {
+            match columns::divergence(system, temperature, observable) {
+                Some(cause) => output.status(cause),
+                None => output.exact(columns::name(observable), value),
+            }
+        }
         if values
             .iter()
             .filter(|(observable, _)| matches!(observable, Observable::Of(_, Quantity::Q4)))

@@ -36,7 +36,7 @@ impl Stage for OneStep {
         for (layer, overlap) in
             Layer::BOTH.into_iter().zip(one_step(&system.couplings, data, cell.params.count("target")?))
         {
-            output.measured(columns::name(Observable::Of(layer, Quantity::M)), overlap, None);
+            output.exact(columns::name(Observable::Of(layer, Quantity::M)), overlap);
         }
         Ok(output)
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use hebbflow_kernels::Matrix;
 use hebbflow_model::{Layer, Rule};
-use hebbflow_physics::{Bonds, Couplings, Form, Link, Spins, System, Units};
+use hebbflow_physics::{Bonds, Couplings, Form, Link, Origin, Spins, System, Units};
 use hebbflow_samplers::{
     Experiment, Journal, NoJournal, Observable, Quantity, Schedule, Start, Update, one_step, simulate,
 };
@@ -52,16 +52,10 @@ fn zero_temperature_follows_the_fields_and_keeps_ties() {
                 .remove(0)
                 .unwrap();
             let mut state: Vec<_> = layers.iter().map(|&layer| data.example(layer, 0, 0)).collect();
-            assert_eq!(outcome.rows.len(), 5);
-            for row in outcome.rows {
+            assert!(outcome.tracks.iter().all(|track| track.values.len() == 5));
+            for row in 0..5 {
                 for &layer in layers {
-                    let m = row
-                        .values
-                        .iter()
-                        .find(|value| value.0 == Observable::Of(layer, Quantity::M))
-                        .unwrap()
-                        .1
-                        .mean;
+                    let m = outcome.track(Observable::Of(layer, Quantity::M)).unwrap().values[row];
                     assert_eq!(
                         m,
                         state[layer.index()].overlap(&data.archetype(layer, 0)),
@@ -86,9 +80,9 @@ fn parallel_updates_end_in_fixed_points_or_two_cycles_and_sequential_ones_in_fix
         simulate(&system, &schedule(update, 0, sweeps), &[experiment(0.0, 20, Start::Random)], &NoJournal)[0]
             .clone()
             .unwrap()
-            .diagnostics
             .endings
             .unwrap()
+            .map(|share| share.value)
     };
     let [fixed, cycling] = endings(Update::Parallel, 300);
     assert!(fixed + cycling == 1.0 && cycling > 0.5);
@@ -133,9 +127,9 @@ fn neither_batching_nor_resuming_changes_a_bit() {
         let experiments: Vec<_> = [0.4, 0.7, 1.1]
             .map(|temperature| Experiment { cue: [0.6, 1.0], ..experiment(temperature, 2, Start::Archetype) })
             .into();
-        let schedule = schedule(update, 10, 30);
+        let schedule = Schedule { tests_burn_in: true, ..schedule(update, 10, 30) };
         let whole = simulate(system, &schedule, &experiments, &NoJournal);
-        for stop in [1, 5, 25, 41] {
+        for stop in [1, 5, 10, 11, 12, 25, 41] {
             let journal = Memory { sweeps_left: stop.into(), ..Default::default() };
             assert_eq!(simulate(system, &schedule, &experiments, &journal), whole);
             journal.sweeps_left.set(0);
@@ -150,6 +144,35 @@ fn neither_batching_nor_resuming_changes_a_bit() {
         }
         if update != Update::Tempering {
             assert_eq!(simulate(system, &schedule, &experiments[1..2], &NoJournal), whole[1..2]);
+        }
+    }
+}
+
+#[test]
+fn testing_a_burn_in_changes_no_value() {
+    let hopfield = hebbian(&[130], 9, 1, Rule::Storage);
+    let sk = glass(40, Bonds::Gaussian, 0.0, 0.0);
+    for (system, update, replicas, start) in [
+        (&sk, Update::Sequential, 1, Start::Random),
+        (&sk, Update::Tempering, 1, Start::Random),
+        (&sk, Update::Shuffled, 3, Start::Random),
+        (&hopfield, Update::Tempering, 2, Start::Archetype),
+    ] {
+        let experiments = [0.6, 0.8, 1.1].map(|temperature| experiment(temperature, replicas, start));
+        let plain = schedule(update, 100, 200);
+        for sample in [0, 1] {
+            let experiments = experiments.map(|own| Experiment { origin: Origin { seed: 1, sample }, ..own });
+            let results = |tests_burn_in| {
+                let outcomes =
+                    simulate(system, &Schedule { tests_burn_in, ..plain }, &experiments, &NoJournal);
+                let without_errors = outcomes.into_iter().map(Result::unwrap).map(|outcome| {
+                    assert_eq!(outcome.diagnostics.overlaps.is_some(), tests_burn_in);
+                    let values = Vec::from_iter(outcome.tracks.into_iter().map(|track| track.values));
+                    (values, outcome.diagnostics.tempering, outcome.last_states)
+                });
+                Vec::from_iter(without_errors)
+            };
+            assert_eq!(results(true), results(false), "{update:?}");
         }
     }
 }

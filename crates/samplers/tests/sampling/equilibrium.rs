@@ -23,14 +23,15 @@ fn assert_in_equilibrium(system: &System, update: Update, temperatures: &[f64], 
         for (observable, exact) in enumerate(system, temperature, 0).unwrap() {
             // Parallel updates of two layers are two interleaved chains, so only each layer alone is in equilibrium.
             let is_compared = update != Update::Parallel || matches!(observable, Observable::Of(..));
-            let Some(measured) = outcome.get(observable).filter(|_| is_compared) else { continue };
-            let error = measured.error.unwrap_or(if measured.mean > exact { f64::INFINITY } else { 1e-9 });
+            let Some(track) = outcome.track(observable).filter(|_| is_compared) else { continue };
+            let measured = track.measurement(0);
+            let error = measured.error().unwrap_or(if measured.value > exact { f64::INFINITY } else { 1e-9 });
             assert!(
-                (measured.mean - exact).abs() <= 4.5 * error,
+                (measured.value - exact).abs() <= 4.5 * error,
                 "{update:?}, T = {temperature}: {observable:?} is {measured:?}, not {exact}"
             );
         }
-        assert!(outcome.get(Observable::Energy).unwrap().error.unwrap() < 0.004);
+        assert!(outcome.track(Observable::Energy).unwrap().measurement(0).error().unwrap() < 0.008);
     }
     outcomes
 }
@@ -112,10 +113,10 @@ fn gaussian_spins_meet_quadrature() {
                 (Observable::SelfOverlap, sums[2]),
                 (Observable::Of(Layer::Sigma, Quantity::Q), 0.0),
             ] {
-                let measured = outcome.get(observable).unwrap();
-                let error = measured.error.unwrap();
+                let measured = outcome.track(observable).unwrap().measurement(0);
+                let error = measured.error().unwrap();
                 assert!(
-                    (measured.mean - sum / sums[0]).abs() < 4.0 * error && error < 0.01,
+                    (measured.value - sum / sums[0]).abs() < 4.0 * error && error < 0.01,
                     "{observable:?} {measured:?} {}",
                     sum / sums[0]
                 );

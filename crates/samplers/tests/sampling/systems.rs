@@ -32,7 +32,16 @@ pub fn machine(size: usize, hidden: [usize; 2], epsilon: f64, priors: [f64; 2], 
 }
 
 pub fn schedule(update: Update, burn_in: u64, sweeps: u64) -> Schedule {
-    Schedule { update, first: Layer::Tau, clamp: None, burn_in, sweeps, every: None, all_patterns: false }
+    Schedule {
+        update,
+        first: Layer::Tau,
+        clamp: None,
+        burn_in,
+        sweeps,
+        every: None,
+        all_patterns: false,
+        tests_burn_in: false,
+    }
 }
 
 pub fn experiment(temperature: f64, replicas: usize, start: Start) -> Experiment {

@@ -1,15 +1,17 @@
+mod batch;
+mod burn_in;
+mod drift;
+mod output;
+mod protocol;
 mod resolve;
 mod states;
 
 use hebbflow_api::{
-    About, Cell, Checkpoint, Cost, Invalid, Output, Params, Reads, Resolver, Result, Stage, Tensor, Value,
-    anyhow, code,
+    About, Cell, Cost, Invalid, Output, Params, Reads, Resolver, Result, Review, Stage, Tensor, anyhow, code,
 };
-use hebbflow_model::Layer;
-use hebbflow_physics::System;
-use hebbflow_samplers::{Experiment, Journal, Outcome, Schedule, Start, Update, simulate};
+use hebbflow_samplers::Update;
 
-use crate::columns;
+use self::batch::Batch;
 use crate::network;
 use crate::sample::{self, Sample};
 
@@ -39,7 +41,7 @@ impl Stage for MonteCarlo {
                 ),
                 (
                     "winner_sigma, winner_tau",
-                    "the pattern whose overlap with the last state is largest in size",
+                    "the pattern whose overlap with the last state is largest in size; an index, which has no mean",
                 ),
                 (
                     "q_sigma, q_tau, q2_sigma, q2_tau, q4_sigma, q4_tau",
@@ -55,7 +57,7 @@ impl Stage for MonteCarlo {
                 ),
                 (
                     "drift",
-                    "the energy's second half minus its first, in errors; far from 0 before equilibrium",
+                    "by how many errors the halves of the measured sweeps differ, in the observable where that is most; 1 or 2 in equilibrium",
                 ),
                 (
                     "converged, two_cycle",
@@ -87,20 +89,31 @@ impl Stage for MonteCarlo {
         let Ok(Sample(system)) = cells[0].model() else {
             return cells.iter().map(|_| Err(anyhow!("the input cannot be simulated"))).collect();
         };
-        let output = |(cell, outcome): (&Cell, Result<Outcome, String>)| {
-            Ok(outcome.map_or_else(|cause| Output::null(&cause), |outcome| output(cell, system, &outcome)))
+        let batch = Batch::simulate(system, cells);
+        let output = |(index, cell)| match batch.outcome(index) {
+            Ok(outcome) => Ok(output::of(cell, system, outcome)),
+            Err(cause) => Ok(Output::null(cause)),
         };
-        cells.iter().zip(outcomes(system, cells)).map(output).collect()
+        cells.iter().enumerate().map(output).collect()
+    }
+
+    fn review(&self, points: &[(&Params, Vec<&Output>)]) -> Review {
+        match points.first() {
+            Some((params, _)) if burn_in::is_automatic(params) => burn_in::review(points),
+            _ => drift::review(points),
+        }
     }
 
     fn export(&self, cell: &Cell) -> Result<Vec<Tensor>> {
         let Sample(system) = cell.model()?;
-        let outcome = outcomes(system, &[*cell]).remove(0).map_err(|cause| anyhow!(cause))?;
-        states::tensors(system, &experiment(cell), &outcome)
+        let batch = Batch::simulate(system, &[*cell]);
+        let outcome = batch.outcome(0).map_err(|cause| anyhow!("{cause}"))?;
+        states::tensors(system, &protocol::experiment(cell), outcome)
     }
 
     fn cost(&self, params: &Params) -> Cost {
-        let (schedule, replicas) = (schedule(params), params.optional("replicas").unwrap_or(1.0));
+        let schedule = protocol::schedule(params);
+        let replicas = params.optional("replicas").unwrap_or(1.0);
         let spins = network::sizes(params).iter().sum::<usize>() as f64;
         let row = sample::plan(params).map_or(spins / 2.0, |plan| plan.row_length());
         let slowdown = if schedule.update == Update::Shuffled || params.text("spins") == "gaussian" {
@@ -112,140 +125,15 @@ impl Stage for MonteCarlo {
         let rows = patterns * schedule.every.map_or(1, |every| 1 + schedule.sweeps / every) as f64;
         let sweep = replicas * (spins * (row * 1.8e-11 + 1e-9) * slowdown + 3e-7);
         let measurement = replicas * (patterns + replicas / 20.0) * (spins * 2e-10 + 1e-7);
-        let seconds =
-            (schedule.burn_in + schedule.sweeps) as f64 * sweep + schedule.sweeps as f64 * measurement;
+        let witnesses = if schedule.tests_burn_in && replicas == 1.0 { 2.0 } else { 1.0 };
+        let seconds = (schedule.burn_in as f64 * witnesses + schedule.sweeps as f64) * sweep
+            + schedule.sweeps as f64 * measurement;
         let series = (10.0 + 13.0 * patterns) * 8.0 * schedule.sweeps.min(1024) as f64;
-        Cost {
-            seconds,
-            bytes: replicas * (spins + 2.0 * row) * 16.0 + series + 3e3 * rows + 4.0 * patterns * spins,
-        }
+        let members = 16.0 * replicas * (3.0 * replicas + 13.0 * patterns);
+        let outputs = if schedule.every.is_some() && replicas == 1.0 { 400.0 } else { 3e3 } * rows;
+        let state = if params.text("spins") == "gaussian" { 8.0 * spins } else { spins / 4.0 } + 400.0;
+        let snapshots = if schedule.tests_burn_in { 128.0 * 8.0 * state } else { 0.0 };
+        let chains = replicas * (spins + 2.0 * row) * 16.0 + 4.0 * patterns * spins;
+        Cost { seconds, bytes: chains + series + members + outputs + snapshots }
     }
-}
-
-/// Cells with one schedule are swept together, and so are the rungs of one ladder.
-fn outcomes(system: &System, cells: &[Cell]) -> Vec<Result<Outcome, String>> {
-    let mut runs = Vec::<(Schedule, Vec<Experiment>)>::new();
-    let mut place = |cell: &Cell| {
-        let (schedule, own) = (schedule(cell.params), experiment(cell));
-        let rung =
-            |temperature: &Value| Experiment { temperature: temperature.number().unwrap_or(0.0), ..own };
-        let ladder: Vec<_> = cell.params.items("_ladder").iter().map(rung).collect();
-        let run = runs
-            .iter()
-            .position(|run| run.0 == schedule && (ladder.is_empty() || run.1 == ladder))
-            .unwrap_or_else(|| {
-                runs.push((schedule, ladder));
-                runs.len() - 1
-            });
-        let experiments = &mut runs[run].1;
-        let seat = experiments.iter().position(|other| *other == own).unwrap_or_else(|| {
-            experiments.push(own);
-            experiments.len() - 1
-        });
-        (run, seat)
-    };
-    let places: Vec<_> = cells.iter().map(&mut place).collect();
-    let mut journals: Vec<_> = runs.iter().map(|run| Checkpoints(vec![None; run.1.len()])).collect();
-    for (cell, &(run, seat)) in cells.iter().zip(&places) {
-        journals[run].0[seat] = cell.checkpoint;
-    }
-    let outcomes: Vec<_> = runs
-        .iter()
-        .zip(&journals)
-        .map(|((schedule, experiments), journal)| simulate(system, schedule, experiments, journal))
-        .collect();
-    places.into_iter().map(|(run, seat)| outcomes[run][seat].clone()).collect()
-}
-
-/// Each experiment's cell's.
-struct Checkpoints<'a>(Vec<Option<&'a dyn Checkpoint>>);
-
-impl Checkpoints<'_> {
-    /// A ladder's first rung may not be among the missing cells, and then the next that is stands in.
-    fn of(&self, experiment: usize) -> Option<&dyn Checkpoint> {
-        self.0[experiment..].iter().find_map(|checkpoint| *checkpoint)
-    }
-}
-
-impl Journal for Checkpoints<'_> {
-    fn load(&self, experiment: usize) -> Option<Vec<u8>> {
-        self.of(experiment)?.load()
-    }
-
-    fn is_due(&self) -> bool {
-        self.of(0).is_some_and(Checkpoint::is_due)
-    }
-
-    fn save(&self, experiment: usize, bytes: &[u8]) {
-        self.of(experiment).into_iter().for_each(|checkpoint| checkpoint.save(bytes));
-    }
-}
-
-fn layer(name: &str) -> Option<Layer> {
-    Layer::BOTH.into_iter().zip(["sigma", "tau"]).find(|known| known.1 == name).map(|known| known.0)
-}
-
-fn schedule(params: &Params) -> Schedule {
-    let count = |name| params.optional(name).map(|count| count as u64);
-    Schedule {
-        update: match params.text("update") {
-            "shuffled" => Update::Shuffled,
-            "parallel" => Update::Parallel,
-            "tempering" => Update::Tempering,
-            _ => Update::Sequential,
-        },
-        first: layer(params.text("first")).unwrap_or(Layer::Tau),
-        clamp: layer(params.text("clamp")),
-        burn_in: count("burn_in").unwrap_or(0),
-        sweeps: count("sweeps").unwrap_or(1),
-        every: count("every"),
-        all_patterns: params.text("patterns") == "all",
-    }
-}
-
-fn experiment(cell: &Cell) -> Experiment {
-    let number = |name, otherwise: f64| cell.params.optional(name).unwrap_or(otherwise);
-    Experiment {
-        origin: sample::origin(cell),
-        temperature: number("T", 0.0),
-        replicas: number("replicas", 1.0) as usize,
-        target: number("target", 0.0) as usize,
-        start: match cell.params.text("start") {
-            "archetype" => Start::Archetype,
-            "example" => Start::Example,
-            "new-example" => Start::NewExample,
-            _ => Start::Random,
-        },
-        cue: [number("cue", 1.0), number("cue_bar", 1.0)],
-        trial: number("_trial", 0.0) as u64,
-    }
-}
-
-fn output(cell: &Cell, system: &System, outcome: &Outcome) -> Output {
-    let (diagnostics, schedule) = (outcome.diagnostics, schedule(cell.params));
-    Output::from_rows(outcome.rows.iter().map(|measured| {
-        let mut row = Output::default();
-        measured.sweep.into_iter().for_each(|sweep| row.exact("sweep", sweep as f64));
-        measured.pattern.into_iter().for_each(|pattern| row.exact("pattern", pattern));
-        for &(observable, estimate) in &measured.values {
-            row.measured(columns::name(observable), estimate.mean, estimate.error);
-        }
-        for (name, value) in [("autocorrelation", diagnostics.autocorrelation), ("drift", diagnostics.drift)]
-        {
-            match value {
-                Some(value) => row.measured(name, value, None),
-                None => row.status("autocorrelation and drift need 8 measured sweeps"),
-            }
-        }
-        let endings =
-            ["converged", "two_cycle"].into_iter().take(1 + usize::from(schedule.update == Update::Parallel));
-        let swaps = ["swap_rate", "round_trips"].into_iter().zip(diagnostics.tempering.into_iter().flatten());
-        for (name, value) in endings.zip(diagnostics.endings.into_iter().flatten()).chain(swaps) {
-            row.measured(name, value, None);
-        }
-        if cell.params.get("_states").is_some() {
-            states::write(system, &experiment(cell), outcome, &mut row);
-        }
-        row
-    }))
 }

@@ -1,8 +1,10 @@
 //! Which of `mc`'s parameters a cell reads.
 
-use hebbflow_api::{Interval, Invalid, Param, Resolver, Type};
+use hebbflow_api::errors::Source;
+use hebbflow_api::{Interval, Invalid, Param, Resolver, Role, Type};
 use hebbflow_samplers::Quantity;
 
+use super::burn_in;
 use crate::columns;
 use crate::network;
 use crate::temperature;
@@ -12,7 +14,6 @@ const MOST_ROWS: f64 = 1e6;
 pub fn params() -> Vec<Param> {
     let overlap = Type::Real(Interval::closed(-1.0, 1.0));
     let own = [
-        Param::new("burn_in", Type::count(0, 1e10), "sweeps before measuring").default(100.0),
         Param::new("sweeps", Type::count(1, 1e10), "sweeps measured; each updates every spin once")
             .default(100.0),
         Param::new("replicas", Type::count(1, 1024.0), "independent chains on each sample").default(1.0),
@@ -75,13 +76,13 @@ pub fn params() -> Vec<Param> {
         )
         .default(false),
     ];
-    temperature::params().into_iter().chain(own).collect()
+    temperature::params().into_iter().chain(burn_in::params()).chain(own).collect()
 }
 
 pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
     network::require_finite(cell.upstream)?;
     let is_cold = temperature::resolve(cell) == Some(0.0);
-    cell.take_all(&["burn_in", "sweeps"]);
+    cell.take("sweeps");
     let replicas = cell.take("replicas").number().unwrap_or(1.0);
     columns::resolve_target(cell)?;
     let trial = cell.peek("trial").number().unwrap_or(0.0);
@@ -100,6 +101,10 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
     let overwritten = resolve_order(cell, update);
     let all_patterns = resolve_added_axes(cell)?;
     resolve_start(cell, overwritten.filter(|_| cell.typed.get("every").is_none()))?;
+    burn_in::resolve(cell, is_cold)?;
+    if cell.typed.get("trial").is_some() {
+        declare_trials(cell);
+    }
 
     columns::declare_for_layers(cell, |quantity| match quantity {
         Quantity::Q | Quantity::Q2 | Quantity::Q4 => replicas > 1.0,
@@ -108,15 +113,29 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
     });
     columns::declare_for_state(cell);
     cell.outputs((cell.upstream.text("spins") == "gaussian").then_some("self_overlap"));
-    cell.outputs(["autocorrelation", "drift"]);
+    cell.outputs_as(Role::Diagnostic, ["autocorrelation", "drift"]);
     cell.outputs(
         is_cold
             .then_some("converged")
             .into_iter()
             .chain((is_cold && update == "parallel").then_some("two_cycle")),
     );
-    cell.outputs(["swap_rate", "round_trips"].into_iter().filter(|_| update == "tempering"));
+    cell.outputs_as(
+        Role::Diagnostic,
+        ["swap_rate", "round_trips"].into_iter().filter(|_| update == "tempering"),
+    );
     super::states::resolve(cell)
+}
+
+/// All samples of a file's dataset start from the same rows, so their scatter does not show the rows' noise.
+fn declare_trials(cell: &mut Resolver) {
+    let starts_from_rows = matches!(cell.peek("start").text(), Some("example" | "new-example"));
+    if starts_from_rows && cell.upstream.get("_path").is_some() {
+        // Where `start` is swept, this must hold even if another start came first.
+        cell.facts.roles.retain(|(name, _)| *name != "trial");
+        cell.facts.give_role("trial", Role::Member(Source::SharedTrial));
+    }
+    cell.facts.give_role("trial", Role::Member(Source::Trial));
 }
 
 /// Refuses the dynamics that real-valued units do not have.
@@ -172,10 +191,12 @@ fn resolve_added_axes(cell: &mut Resolver) -> Result<bool, Invalid> {
             format!("a cell may give {MOST_ROWS} rows, and this asks for {rows}; raise `every`"),
         ));
     }
-    for (axis, is_added) in [("sweep", every.is_some()), ("pattern", all_patterns)] {
-        if is_added {
-            cell.add_axis(axis);
-        }
+    if every.is_some() {
+        cell.add_axis("sweep");
+        cell.facts.give_role("sweep", Role::Member(Source::Time));
+    }
+    if all_patterns {
+        cell.add_axis("pattern");
     }
     Ok(all_patterns)
 }

@@ -1,0 +1,80 @@
+//! What is random in an experiment, and so what can be known of its errors.
+
+use hebbflow_errors::{Draw, ENOUGH_MEMBERS, Fluctuation, Measurement, student};
+
+use crate::scatter::Counts;
+use crate::{Experiment, Schedule, Start, TrackErrors, Update, scatter};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Chance {
+    pub counts: Counts,
+    /// At T = 0 a chain only settles, so its history says nothing of what another would do.
+    pub is_thermal: bool,
+    /// Whether another trial would begin elsewhere.
+    has_random_start: bool,
+    has_random_order: bool,
+    draw: Draw,
+}
+
+impl Chance {
+    /// `draw` must be this experiment's own.
+    pub(crate) fn new(experiment: &Experiment, schedule: &Schedule, draw: Draw) -> Chance {
+        let is_cued = experiment.cue.iter().any(|cue| cue.abs() < 1.0);
+        Chance {
+            counts: Counts { chains: experiment.measured_chains(schedule), replicas: experiment.replicas },
+            is_thermal: experiment.temperature > 0.0,
+            has_random_start: experiment.start != Start::Archetype || is_cued,
+            has_random_order: schedule.update == Update::Shuffled,
+            draw,
+        }
+    }
+
+    pub(crate) fn is_absent(&self) -> bool {
+        !(self.is_thermal || self.has_random_start || self.has_random_order)
+    }
+
+    /// For values that have nothing to estimate an error from.
+    pub(crate) fn without_estimate(&self) -> TrackErrors {
+        if self.is_absent() { TrackErrors::Exact } else { TrackErrors::Unknown }
+    }
+
+    /// Student's t, where chains are few.
+    pub(crate) fn widening(&self) -> f64 {
+        if self.counts.chains < ENOUGH_MEMBERS { student(self.counts.chains - 1) } else { 1.0 }
+    }
+
+    pub(crate) fn of_replicas(&self, sizes: &[f64], factor: f64) -> Fluctuation {
+        Fluctuation::of_row(self.draw.with(0), sizes.iter().map(|size| factor * size))
+    }
+
+    pub(crate) fn of_waves(&self, sizes: Vec<f64>) -> Fluctuation {
+        Fluctuation::of_row(self.draw.with(1), sizes)
+    }
+
+    /// For one value of a series, whose links to the others were not kept.
+    pub(crate) fn of_its_own(&self, name: u64, size: f64) -> Fluctuation {
+        Fluctuation::single(self.draw.with(2).with(name), size)
+    }
+
+    /// A value that never moved may be frozen in whatever state chance led to, so its error is unknown. Only after
+    /// a fixed start, with thermal noise that could have moved it, is 0 an estimate.
+    pub(crate) fn judge(&self, estimate: Measurement) -> Measurement {
+        if self.is_absent() {
+            Measurement::exact(estimate.value)
+        } else if (self.has_random_start || !self.is_thermal) && estimate.spread() == 0.0 {
+            Measurement::unknown(estimate.value)
+        } else {
+            estimate
+        }
+    }
+
+    /// Of something that each replica has once, such as how it ended.
+    pub(crate) fn mean_of_replicas(&self, values: &[f64]) -> Measurement {
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        if values.len() == 1 {
+            return self.judge(Measurement::unknown(mean));
+        }
+        let sizes = Vec::from_iter(scatter::of_independent(values, values.len()));
+        self.judge(Measurement::estimated(mean, self.of_replicas(&sizes, self.widening())))
+    }
+}

@@ -1,0 +1,69 @@
+//! What an experiment gives.
+
+use hebbflow_errors::Measurement;
+use hebbflow_physics::Spins;
+
+use crate::trajectory::Scatters;
+use crate::{Drift, Observable, Overlaps};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outcome {
+    pub tracks: Vec<Track>,
+    pub diagnostics: Diagnostics,
+    /// At T = 0, the shares of the replicas that ended at a fixed point and in a cycle of two.
+    pub endings: Option<[Measurement; 2]>,
+    /// By replica, then by layer.
+    pub last_states: Vec<Vec<Spins>>,
+}
+
+/// How far an experiment's chains can be trusted.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Diagnostics {
+    /// Of the energy, in sweeps.
+    pub autocorrelation: Option<f64>,
+    /// If the schedule tests the burn-in.
+    pub overlaps: Option<Overlaps>,
+    /// In tempering, the share of this rung's swaps that were accepted, and the round trips of a ladder.
+    pub tempering: Option<[f64; 2]>,
+}
+
+/// One observable, averaged over the replicas.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Track {
+    pub observable: Observable,
+    /// The pattern that it depends on, if any.
+    pub pattern: Option<usize>,
+    /// Its value at each sweep that is reported, or else its one average.
+    pub values: Vec<f64>,
+    pub errors: TrackErrors,
+    /// `None` if it is no mean, or too few sweeps were measured.
+    pub drift: Option<Drift>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TrackErrors {
+    Exact,
+    Unknown,
+    OfAverage(Measurement),
+    OfSweeps(Scatters),
+}
+
+impl Track {
+    /// One of its values, with a fluctuation that the experiment's other values share.
+    pub fn measurement(&self, index: usize) -> Measurement {
+        let value = self.values[index];
+        match &self.errors {
+            TrackErrors::Exact => Measurement::exact(value),
+            TrackErrors::Unknown => Measurement::unknown(value),
+            TrackErrors::OfAverage(average) => average.clone(),
+            TrackErrors::OfSweeps(scatters) => scatters.measurement(index, value),
+        }
+    }
+}
+
+impl Outcome {
+    /// The first of this observable.
+    pub fn track(&self, observable: Observable) -> Option<&Track> {
+        self.tracks.iter().find(|track| track.observable == observable)
+    }
+}

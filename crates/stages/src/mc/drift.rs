@@ -1,0 +1,87 @@
+//! Whether the measured sweeps still drift, under a burn-in that the user chose.
+
+use hebbflow_api::errors::{ENOUGH_MEMBERS, mean_of, standard_error};
+use hebbflow_api::{Name, Output, Params, Review};
+use hebbflow_model::Layer;
+use hebbflow_samplers::{Observable, Quantity, Schedule, Track};
+
+use super::protocol;
+use crate::columns;
+
+/// A drift that no one chain shows may stand out in the mean of many. So each cell keeps how much these changed,
+/// unless that is 0; the other observables follow them.
+const POOLED: [(Observable, Name); 6] = [
+    (Observable::Energy, "_energy_change"),
+    (Observable::Of(Layer::Sigma, Quantity::MAbs), "_m_sigma_change"),
+    (Observable::Of(Layer::Tau, Quantity::MAbs), "_m_tau_change"),
+    (Observable::Of(Layer::Sigma, Quantity::Q2), "_q2_sigma_change"),
+    (Observable::Of(Layer::Tau, Quantity::Q2), "_q2_tau_change"),
+    (Observable::SelfOverlap, "_self_overlap_change"),
+];
+
+/// The largest drift of a row's observables, for each pattern's row; NaN if too few sweeps were measured.
+pub fn of_patterns(tracks: &[&Track], patterns: usize) -> Vec<f64> {
+    let mut largest = vec![f64::NAN; patterns];
+    for track in tracks {
+        let rows = track.pattern.map_or(0..patterns, |pattern| pattern..pattern + 1);
+        if let Some(drift) = track.drift {
+            largest[rows].iter_mut().for_each(|largest| *largest = largest.max(drift.sigmas));
+        }
+    }
+    largest
+}
+
+/// With all patterns, `drift` is a column of its own, and the review reads the target's as `_drift`.
+pub fn write(tracks: &[&Track], schedule: &Schedule, target: usize, output: &mut Output) {
+    let of_target = tracks.iter().filter(|track| track.pattern.is_none_or(|pattern| pattern == target));
+    let drifts = of_target.filter_map(|track| Some((track.observable, track.drift?)));
+    match drifts.clone().map(|(_, drift)| drift.sigmas).reduce(f64::max) {
+        Some(largest) => output.measured(drift_name(schedule), largest, None),
+        None => output.status("autocorrelation and drift need 8 measured sweeps"),
+    }
+    for (observable, drift) in drifts.filter(|(_, drift)| is_reviewed(schedule) && drift.change != 0.0) {
+        if let Some((_, name)) = POOLED.iter().find(|(pooled, _)| *pooled == observable) {
+            // Digits that nothing needs would only fill the cache.
+            output.measured(name, f64::from(drift.change as f32), None);
+        }
+    }
+}
+
+fn drift_name(schedule: &Schedule) -> Name {
+    if schedule.all_patterns { "_drift" } else { "drift" }
+}
+
+/// An automatic burn-in has a better test, and a series from the first state is meant to show the drift.
+fn is_reviewed(schedule: &Schedule) -> bool {
+    !schedule.tests_burn_in && (schedule.every.is_none() || schedule.burn_in > 0)
+}
+
+pub fn review(points: &[(&Params, Vec<&Output>)]) -> Review {
+    match points.iter().find_map(|(params, samples)| evidence(params, samples)) {
+        Some(evidence) => Review::Doubtful(format!("{evidence}; if equilibrium is meant, raise `burn_in`")),
+        None => Review::Sound,
+    }
+}
+
+/// Both bounds are so high that a point in equilibrium seldom passes them.
+fn evidence(params: &Params, samples: &[&Output]) -> Option<String> {
+    let schedule = Some(protocol::schedule(params)).filter(is_reviewed)?;
+    let number = |output: &Output, name| output.get(name)?.value.number();
+    let mut drifts: Vec<f64> =
+        samples.iter().filter_map(|output| number(output, drift_name(&schedule))).collect();
+    let count = drifts.len() as f64;
+
+    for (observable, name) in POOLED.into_iter().filter(|_| drifts.len() >= ENOUGH_MEMBERS) {
+        let changes: Vec<f64> = samples.iter().map(|output| number(output, name).unwrap_or(0.0)).collect();
+        let change = mean_of(changes.iter().copied());
+        // Student's law has wider tails for fewer samples.
+        if change.abs() > (3.6 + 20.0 / count) * standard_error(&changes, change) {
+            let verb = if change > 0.0 { "rises" } else { "falls" };
+            return Some(format!("`{}` still {verb} over the measured sweeps", columns::name(observable)));
+        }
+    }
+    // The median, since the drifts of slow chains have a long tail.
+    drifts.sort_by(f64::total_cmp);
+    let typical = drifts.get(drifts.len().checked_sub(1)? / 2)?;
+    (*typical > 2.5 + 2.5 / count.sqrt()).then(|| "the measured sweeps still drift".to_owned())
+}

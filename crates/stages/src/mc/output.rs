@@ -1,0 +1,149 @@
+//! An experiment's outcome as a cell's rows.
+
+use hebbflow_api::errors::ENOUGH_MEMBERS;
+use hebbflow_api::{Cell, Column, Error, Errors, ErrorsBuilder, Measurement, Name, Output, Role, Values};
+use hebbflow_physics::System;
+use hebbflow_samplers::{Outcome, Schedule, Track, TrackErrors, Update};
+
+use super::{burn_in, drift, protocol, states};
+use crate::columns;
+
+pub fn of(cell: &Cell, system: &System, outcome: &Outcome) -> Output {
+    let schedule = protocol::schedule(cell.params);
+    let experiment = protocol::experiment(cell);
+    let divergence = |track: &Track| columns::divergence(system, experiment.temperature, track.observable);
+    let tracks: Vec<&Track> = outcome.tracks.iter().filter(|track| divergence(track).is_none()).collect();
+    let writer = Writer { keeps_fluctuations: cell.sample < ENOUGH_MEMBERS as u64 };
+
+    let mut output = Output::default();
+    if schedule.every.is_some() || schedule.all_patterns {
+        output.columns = writer.columns(&Rows::new(system, &schedule), &tracks);
+    } else {
+        for track in &tracks {
+            writer.add(&mut output, columns::name(track.observable), &track.measurement(0));
+        }
+    }
+    if let Some(cause) = outcome.tracks.iter().find_map(divergence) {
+        output.status(cause);
+    }
+
+    let diagnostics = &outcome.diagnostics;
+    drift::write(&tracks, &schedule, experiment.target, &mut output);
+    if let Some(time) = diagnostics.autocorrelation {
+        output.measured("autocorrelation", time, None);
+    }
+    if let Some([converged, two_cycle]) = &outcome.endings {
+        writer.add(&mut output, "converged", converged);
+        if schedule.update == Update::Parallel {
+            writer.add(&mut output, "two_cycle", two_cycle);
+        }
+    }
+    if let Some([swap_rate, round_trips]) = diagnostics.tempering {
+        output.measured("swap_rate", swap_rate, None);
+        output.measured("round_trips", round_trips, None);
+    }
+    if let Some(overlaps) = &diagnostics.overlaps {
+        burn_in::write(overlaps, &mut output);
+    }
+    if cell.params.get("_states").is_some() {
+        states::write(system, &experiment, outcome, &mut output);
+    }
+    output
+}
+
+/// A row for each pattern of each reported sweep.
+struct Rows {
+    sweeps: Option<Vec<f64>>,
+    patterns: Option<usize>,
+}
+
+impl Rows {
+    fn new(system: &System, schedule: &Schedule) -> Rows {
+        let sweeps = schedule.every.map(|every| {
+            (0..=schedule.sweeps / every).map(|index| (schedule.burn_in + index * every) as f64).collect()
+        });
+        let patterns = system.dataset().filter(|_| schedule.all_patterns).map(|data| data.shape.patterns);
+        Rows { sweeps, patterns }
+    }
+
+    fn for_each_sweep(&self) -> usize {
+        self.patterns.unwrap_or(1)
+    }
+
+    /// Each row's place among the sweeps, and its pattern.
+    fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
+        let sweeps = self.sweeps.as_ref().map_or(1, Vec::len);
+        (0..sweeps).flat_map(|sweep| (0..self.for_each_sweep()).map(move |pattern| (sweep, pattern)))
+    }
+
+    fn numbers(&self, of_row: impl Fn(usize, usize) -> f64) -> Values {
+        Vec::from_iter(self.iter().map(|(sweep, pattern)| of_row(sweep, pattern))).into()
+    }
+}
+
+struct Writer {
+    /// Among many samples, their scatter decides every error, and so most need not say how their values move together.
+    keeps_fluctuations: bool,
+}
+
+impl Writer {
+    fn add(&self, output: &mut Output, name: Name, measurement: &Measurement) {
+        match measurement.uncertainty() {
+            own if !own.is_random() => output.exact(name, measurement.value),
+            _ if self.keeps_fluctuations => output.fluctuating(name, measurement),
+            own => output.measured(name, measurement.value, own.error()),
+        }
+    }
+
+    fn error(&self, track: &Track, sweep: usize) -> Error {
+        let measurement = track.measurement(sweep);
+        let is_alone = matches!(&track.errors, TrackErrors::OfSweeps(scatters) if !scatters.is_linked());
+        if self.keeps_fluctuations && !is_alone {
+            Error::from(&measurement)
+        } else {
+            measurement.uncertainty().into()
+        }
+    }
+
+    fn columns(&self, rows: &Rows, tracks: &[&Track]) -> Vec<Column> {
+        let mut columns = Vec::new();
+        if let Some(sweeps) = &rows.sweeps {
+            columns.push(Column::exact("sweep", Role::Count, rows.numbers(|sweep, _| sweeps[sweep])));
+        }
+        if let Some(patterns) = rows.patterns {
+            columns.push(Column::exact("pattern", Role::Count, rows.numbers(|_, pattern| pattern as f64)));
+            let drifts = drift::of_patterns(tracks, patterns);
+            let values = rows.numbers(|_, pattern| drifts[pattern]);
+            columns.push(Column { name: "drift", role: Role::Diagnostic, values, errors: Errors::UNKNOWN });
+        }
+        let mut by_observable = Vec::<Vec<&Track>>::new();
+        for &track in tracks {
+            match by_observable.iter_mut().find(|known| known[0].observable == track.observable) {
+                Some(known) => known.push(track),
+                None => by_observable.push(vec![track]),
+            }
+        }
+        columns.extend(by_observable.iter().map(|tracks| self.column(rows, tracks)));
+        columns
+    }
+
+    /// From one observable's track for each pattern, or its one track for them all.
+    fn column(&self, rows: &Rows, tracks: &[&Track]) -> Column {
+        let errors = match tracks[0].errors {
+            TrackErrors::Exact => Errors::EXACT,
+            TrackErrors::Unknown => Errors::UNKNOWN,
+            TrackErrors::OfAverage(_) | TrackErrors::OfSweeps(_) => {
+                let mut errors = ErrorsBuilder::default();
+                for sweep in 0..tracks[0].values.len() {
+                    for track in tracks {
+                        errors.repeat(&self.error(track, sweep), rows.for_each_sweep() / tracks.len());
+                    }
+                }
+                errors.finish()
+            }
+        };
+        let values = rows.numbers(|sweep, pattern| tracks[pattern % tracks.len()].values[sweep]);
+        let observable = tracks[0].observable;
+        Column { name: columns::name(observable), role: columns::role(observable), values, errors }
+    }
+}
