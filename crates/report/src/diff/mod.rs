@@ -162,7 +162,7 @@ fn compare_tables(
         note(None, new.key(&shown, row), What::Gained(part(new, row)));
     }
 
-    let shared: Vec<_> = old.outputs.iter().filter(|name| !new.column(name).is_empty()).collect();
+    let shared: Vec<_> = new.outputs.iter().filter(|name| old.has(name)).collect();
     for &name in &shared {
         let columns = [old, new].map(|table| (table.column(name), table.errors(name)));
         for rows in &pairs {

@@ -1,0 +1,72 @@
+//! Columns as bytes, which keys and the cache depend on.
+
+use hebbflow_api::errors::{Draw, Fluctuation, Uncertainty};
+use hebbflow_api::{Column, ColumnBuilder, Error, Measurement, Role, Value, Values};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+fn value() -> impl Strategy<Value = Value> {
+    prop_oneof![
+        1 => Just(Value::Null),
+        6 => (0..4_usize).prop_map(Value::from),
+        2 => any::<f64>().prop_map(Value::from),
+        1 => "[ab]{0,2}".prop_map(|text| text.as_str().into()),
+    ]
+}
+
+fn error() -> impl Strategy<Value = Error> {
+    let linked =
+        |sizes: Vec<f64>| Error::from(&Measurement::estimated(0.0, Fluctuation::of_row(Draw(7), sizes)));
+    prop_oneof![
+        Just(Uncertainty::EXACT.into()),
+        Just(Uncertainty::UNKNOWN.into()),
+        (0..3_u8).prop_map(|size| Uncertainty::estimated(Some(size.into())).into()),
+        prop::collection::vec(-1.0..1.0, 1..4).prop_map(linked),
+    ]
+}
+
+/// In runs that repeat or count up.
+fn column() -> impl Strategy<Value = Column> {
+    prop::collection::vec((value(), error(), 1..7_u8, any::<bool>()), 0..8).prop_map(|runs| {
+        let mut column = ColumnBuilder::new("y", Role::Output);
+        for (first, error, length, counts) in runs {
+            for step in 0..length {
+                let counted = first.number().filter(|_| counts).map(|first| (first + f64::from(step)).into());
+                column.push(&counted.unwrap_or_else(|| first.clone()), &error);
+            }
+        }
+        column.finish()
+    })
+}
+
+fn bytes(column: &Column) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    column.encode(&mut bytes);
+    bytes
+}
+
+fn contents(column: &Column) -> Vec<(Value, Option<Error>)> {
+    let error = |row: usize, value: &Value| value.number().map(|_| column.errors.get(row).clone());
+    column.values.iter().enumerate().map(|(row, value)| (value.clone(), error(row, &value))).collect()
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(1000) })]
+
+    #[test]
+    fn a_column_reads_back_as_it_was(column in column()) {
+        let bytes = bytes(&column);
+        let mut rest = &bytes[..];
+        prop_assert_eq!(contents(&Column::decode(&mut rest).unwrap()), contents(&column));
+        prop_assert!(rest.is_empty() && Column::decode(&mut &bytes[..bytes.len() - 1]).is_none());
+    }
+
+    #[test]
+    fn equal_columns_have_equal_bytes_however_they_are_held(column in column()) {
+        // A row of text makes the others labels, which they stay when it is left out again.
+        let labels: Values = column.values.iter().chain(["text".into()]).collect();
+        let relabelled = Column { values: labels.select(&Vec::from_iter(0..column.len())), ..column.clone() };
+        prop_assert_eq!(bytes(&relabelled.map_errors(|_, error| error.clone())), bytes(&column));
+        prop_assert_ne!(bytes(&Column { role: Role::Index, ..column.clone() }), bytes(&column));
+    }
+}
