@@ -30,4 +30,5 @@ mod reruns;
 mod shards;
 mod starting;
 mod theory;
+mod thresholds;
 mod upkeep;

@@ -2,91 +2,106 @@
 
 use std::collections::BTreeMap;
 
-use hebbflow_analysis::Curve;
-use hebbflow_api::{Cell, Measurement, Name, Output, Result, Value, bail, intern};
+use hebbflow_analysis::threshold::{Curve, Point, Root};
+use hebbflow_api::{Cell, Measurement, Name, Output, Params, Result, Value, bail, intern};
 
-use super::{Point, null_at};
+use super::{Mean, above_level, give, means, null_at, scale, too_noisy};
 use crate::roots;
 
-/// The points within range, once each.
-fn usable(cell: &Cell, mut points: Vec<Point>) -> Result<Vec<Point>> {
-    let ([low, high], along) =
-        (roots::narrowed(cell.params, [f64::MIN, f64::MAX]), cell.params.text("along"));
-    points.retain(|point| point.x.is_nan() || (low..=high).contains(&point.x));
-    // Two values of α that round to one K are one point.
-    points.dedup_by(|a, b| a.x == b.x && a.typed != b.typed);
-    if let Some(pair) = points.windows(2).find(|pair| pair[0].x == pair[1].x) {
-        bail!(
-            "{along} = {} comes twice in one curve; keep the curves apart with another axis, or with `where`",
-            pair[0].x
-        );
-    } else if cell.params.text("scale") == "log" && points.iter().any(|point| point.x <= 0.0) {
-        bail!("a log scale needs every {along} above 0");
-    }
-    Ok(points)
-}
-
-/// Finds where `points` meet `others`, which are at the same x.
-fn meeting(cell: &Cell, points: &[Point], others: &[Measurement], output: &mut Output) {
-    let (along, log) = (intern(cell.params.text("along")), cell.params.text("scale") == "log");
-    if let Some((point, _)) =
-        points.iter().zip(others).find(|(point, other)| (point.x + point.y.value + other.value).is_nan())
-    {
-        return output.status(&null_at(cell.params, point.x));
-    }
-    let curve = |value: &dyn Fn(&Measurement) -> f64| {
-        let excess = points.iter().zip(others).map(|(point, other)| value(&point.y) - value(other)).collect();
-        Curve { x: points.iter().map(|point| point.x).collect(), excess, log }
+pub fn threshold(cell: &Cell) -> Result<Output> {
+    let level = cell.params.number("level")?;
+    let excesses = means(cell)?.into_iter().map(|mean| Mean { y: above_level(mean.y, level), ..mean });
+    let sweep = Sweep::new(cell.params, excesses.collect())?;
+    let threshold = match sweep.nulls.first() {
+        Some(&x) => Err(null_at(cell.params, x)),
+        None => root(cell.params, &sweep.curve),
     };
-    let mean = curve(&|measurement| measurement.value);
-    let none = || match (points.first(), points.last()) {
-        (Some(first), Some(last)) => format!("no crossing for {along} from {} to {}", first.x, last.x),
-        _ => "no point is within range".to_owned(),
-    };
-    match roots::pick(cell.params, mean.roots(), |root| root.1, none) {
-        Ok(root) => {
-            let in_replicate =
-                |replicate| curve(&|measurement| measurement.in_replicate(replicate)).root_like(&mean, root);
-            output.propagated(along, root.1, points.iter().map(|point| &point.y).chain(others), in_replicate);
-        }
-        Err(cause) => output.status(&cause),
-    }
-}
-
-pub fn threshold(cell: &Cell, points: Vec<Point>) -> Result<Output> {
-    let (points, mut output) = (usable(cell, points)?, Output::default());
-    let level = Measurement { value: cell.params.number("level")?, error: Some(0.0), replicates: None };
-    meeting(cell, &points, &vec![level; points.len()], &mut output);
+    let mut output = Output::default();
+    give(cell.params, threshold, &mut output);
     Ok(output)
 }
 
-/// A row for each size but the smallest. Curves are compared at the values of the axis that both have.
-pub fn crossings(cell: &Cell, size: Name, points: Vec<Point>) -> Result<Output> {
+/// A row for each size but the smallest.
+pub fn crossings(cell: &Cell, size: Name) -> Result<Output> {
     let table = cell.rows()?;
-    let mut curves = BTreeMap::<Value, Vec<Point>>::new();
-    for point in points {
-        curves
-            .entry(table.column(size)?.values[table.point(point.index).start].clone())
-            .or_default()
-            .push(point);
+    let sizes = &table.column(size)?.values;
+    let mut by_size = BTreeMap::<Value, Vec<Mean>>::new();
+    for (rows, mean) in table.points().zip(means(cell)?) {
+        by_size.entry(sizes.get(rows.start)).or_default().push(mean);
     }
-    let curves = curves
-        .into_iter()
-        .map(|(size, points)| Ok((size, usable(cell, points)?)))
-        .collect::<Result<Vec<_>>>()?;
-    if curves.len() < 2 {
+    let mut sweeps = Vec::new();
+    for (size, means) in by_size {
+        sweeps.push((size, Sweep::new(cell.params, means)?));
+    }
+    if sweeps.len() < 2 {
         return Ok(Output::null(&format!("a crossing needs two values of {size}")));
     }
-    Ok(Output::from_rows(curves.windows(2).map(|pair| {
-        let ((smaller, below), (larger, above)) = (&pair[0], &pair[1]);
-        let partner = |point: &Point| {
-            Some((point.clone(), below.iter().find(|other| other.typed == point.typed)?.y.clone()))
-        };
-        let (points, others): (Vec<_>, Vec<_>) = above.iter().filter_map(partner).unzip();
+    let rows = sweeps.iter().zip(&sweeps[1..]).map(|((previous_size, previous), (own_size, own))| {
         let mut row = Output::default();
-        row.exact(size, larger.clone());
-        row.exact(intern(&format!("{size}_previous")), smaller.clone());
-        meeting(cell, &points, &others, &mut row);
+        row.exact(size, own_size.clone());
+        row.exact(intern(&format!("{size}_previous")), previous_size.clone());
+        let threshold = match own.null_beside(previous).or(previous.null_beside(own)) {
+            Some(x) => Err(null_at(cell.params, x)),
+            None => root(cell.params, &own.curve.minus(&previous.curve)),
+        };
+        give(cell.params, threshold, &mut row);
         row
-    })))
+    });
+    Ok(Output::from_rows(rows))
+}
+
+/// One curve's points, as far as `within` allows.
+struct Sweep {
+    curve: Curve,
+    /// The values of x at which it is null, rising.
+    nulls: Vec<f64>,
+    /// Its first and last x, null or not.
+    range: [f64; 2],
+}
+
+impl Sweep {
+    fn new(params: &Params, mut means: Vec<Mean>) -> Result<Sweep> {
+        let along = params.text("along");
+        let is_log = params.text("scale") == "log";
+        let [low, high] = roots::narrowed(params, [f64::MIN, f64::MAX]);
+        means.retain(|mean| mean.x.value.is_nan() || (low..=high).contains(&mean.x.value));
+        means.sort_by(|a, b| a.x.value.total_cmp(&b.x.value).then(a.typed.total_cmp(&b.typed)));
+        if let Some(pair) = means.windows(2).find(|pair| pair[0].typed == pair[1].typed) {
+            bail!(
+                "{along} = {} comes twice in one curve; keep the curves apart with another axis, or with `where`",
+                pair[0].typed
+            );
+        }
+        if is_log && means.iter().any(|mean| mean.x.value <= 0.0) {
+            bail!("a log scale needs every {along} above 0");
+        }
+        // Two values of α that round to one K are one point.
+        means.dedup_by(|a, b| a.x.value == b.x.value);
+
+        let xs = means.iter().map(|mean| mean.x.value);
+        let range = [xs.clone().fold(f64::INFINITY, f64::min), xs.fold(f64::NEG_INFINITY, f64::max)];
+        let (known, nulls): (Vec<_>, Vec<_>) =
+            means.into_iter().partition(|mean| mean.x.value.is_finite() && mean.y.value.is_finite());
+        let points = known.into_iter().map(|Mean { x, y, .. }| Point { x, y }).collect();
+        let nulls = nulls.iter().map(|mean| mean.x.value).collect();
+        Ok(Sweep { curve: Curve { points, scale: scale(is_log) }, nulls, range })
+    }
+
+    /// A null within the range of another curve.
+    fn null_beside(&self, other: &Sweep) -> Option<f64> {
+        let [low, high] = other.range;
+        self.nulls.iter().copied().find(|x| x.is_nan() || (low..=high).contains(x))
+    }
+}
+
+/// The root that `pick` means, or why there is none.
+fn root(params: &Params, curve: &Curve) -> Result<Measurement, String> {
+    let none = || match (curve.points.first(), curve.points.last()) {
+        (Some(first), Some(last)) => {
+            format!("no crossing for {} from {} to {}", params.text("along"), first.x.value, last.x.value)
+        }
+        _ => "no point is within range".to_owned(),
+    };
+    let crossing = roots::pick(params, curve.crossings(), |&crossing| curve.whereabouts(crossing), none)?;
+    curve.root(crossing).map(Root::measurement).ok_or_else(too_noisy)
 }

@@ -1,9 +1,12 @@
+//! The kind `threshold`.
+
 mod grid;
 mod search;
 
+use hebbflow_analysis::threshold::Scale;
 use hebbflow_api::{
-    About, Cell, Column, Cost, Interval, Invalid, Measurement, Name, Output, Param, Params, Reads, Record,
-    Resampler, Resolver, Result, Search, Shape, Stage, Type, Value, code, intern,
+    About, Cell, Cost, Interval, Invalid, Measurement, Name, Output, Param, Params, Reads, Record, Resolver,
+    Result, Search, Shape, Stage, Type, Value, code, intern,
 };
 
 use crate::roots;
@@ -33,7 +36,7 @@ impl Stage for Threshold {
             Param::new(
                 "scale",
                 Type::Choice(&["linear", "log"]),
-                "the scale on which a tabulated curve is straight between its points",
+                "the scale on which a sweep is interpolated; a search has its own",
             )
             .default("linear"),
         ];
@@ -44,7 +47,10 @@ impl Stage for Threshold {
             makes: None,
             params: own.into_iter().chain(roots::params()).collect(),
             columns: &[
-                ("(along)", "the threshold, under the name of its axis"),
+                (
+                    "(along)",
+                    "the threshold, under the name of its axis; its error includes that of the interpolation",
+                ),
                 ("(crossing)_previous", "the smaller size of the pair; the axis keeps the larger"),
             ],
             code: code!(),
@@ -62,8 +68,6 @@ impl Stage for Threshold {
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
         let along = cell.take_column("along")?;
-        // Left out where the input has none.
-        let _ = cell.read_column("along", &actual(along));
         cell.take_column("y")?;
         cell.outputs([along]);
         if cell.take("level").is_null() {
@@ -73,16 +77,15 @@ impl Stage for Threshold {
         }
         let scale = cell.peek("scale");
         cell.set("scale", (scale.text() == Some("log")).then_some(scale));
-        cell.use_seed();
+        cell.analyse();
         roots::resolve(cell)
     }
 
     fn compute(&self, cell: &Cell) -> Result<Output> {
-        let points = points(cell)?;
         match (cell.search, cell.params.text("crossing")) {
-            (Some(search), _) => search::threshold(cell, &search, &points),
-            (None, "") => grid::threshold(cell, points),
-            (None, size) => grid::crossings(cell, intern(size), points),
+            (Some(search), _) => search::threshold(cell, &search),
+            (None, "") => grid::threshold(cell),
+            (None, size) => grid::crossings(cell, intern(size)),
         }
     }
 
@@ -103,36 +106,49 @@ impl Stage for Threshold {
     }
 }
 
-/// The column that says what a rounded parameter really was: `alpha_actual` for `alpha`.
-fn actual(along: &str) -> String {
-    format!("{along}_actual")
-}
-
-#[derive(Clone)]
-struct Point {
-    /// Its place in the table.
-    index: usize,
-    /// As on the axis.
+/// The mean at one point of the input.
+struct Mean {
+    /// The value on the axis.
     typed: f64,
-    x: f64,
+    /// What that came to, as K/N does for α.
+    x: Measurement,
     y: Measurement,
 }
 
-/// In rising order.
-fn points(cell: &Cell) -> Result<Vec<Point>> {
-    let (table, along) = (cell.rows()?, cell.params.text("along"));
-    let (typed, actual) = (table.column(along)?, table.get(&actual(along)));
-    let ys = Resampler::new(table, cell.seed).numbers(cell.params.text("y"))?;
-    let point = |(index, y)| {
-        let mean = |column: &Column| column.mean(table.point(index)).value.number();
-        let typed = mean(typed).unwrap_or(f64::NAN);
-        Point { index, typed, x: actual.and_then(mean).unwrap_or(typed), y }
-    };
-    let mut points: Vec<_> = ys.into_iter().enumerate().map(point).collect();
-    points.sort_by(|a, b| a.typed.total_cmp(&b.typed));
-    Ok(points)
+/// In the order of the table's points.
+fn means(cell: &Cell) -> Result<Vec<Mean>> {
+    let table = cell.rows()?;
+    let along = cell.params.text("along");
+    let xs = table.numbers(along)?;
+    let ys = table.numbers(cell.params.text("y"))?;
+    let typed = table.measurements(table.column(along)?);
+    Ok(typed.into_iter().zip(xs).zip(ys).map(|((typed, x), y)| Mean { typed: typed.value, x, y }).collect())
+}
+
+fn above_level(y: Measurement, level: f64) -> Measurement {
+    Measurement { value: y.value - level, ..y }
+}
+
+fn scale(is_log: bool) -> Scale {
+    if is_log { Scale::Log } else { Scale::Linear }
+}
+
+/// Gives the threshold, or the cause why there is none.
+fn give(params: &Params, threshold: Result<Measurement, String>, output: &mut Output) {
+    match threshold {
+        Ok(threshold) => output.fluctuating(intern(params.text("along")), &threshold),
+        Err(cause) => output.status(&cause),
+    }
 }
 
 fn null_at(params: &Params, x: f64) -> String {
-    format!("{} is null at {} = {}", params.text("y"), params.text("along"), Value::from(x))
+    let along = params.text("along");
+    if x.is_nan() {
+        return format!("{along} is null at a point of the curve");
+    }
+    format!("{} is null at {along} = {}", params.text("y"), Value::from(x))
+}
+
+fn too_noisy() -> String {
+    "the curve is too noisy to place its crossing; use more samples, or a wider range".to_owned()
 }

@@ -1,0 +1,154 @@
+//! What a search has seen so far, and where a crossing could still hide between its probes.
+
+use hebbflow_errors::{Certainty, Measurement};
+
+use super::curve::{Crossing, Curve, Point, in_errors};
+use super::lattice::Lattice;
+
+#[derive(Clone, Debug)]
+pub struct Probe {
+    /// The value that the search asked for.
+    pub asked: f64,
+    /// What that came to, as K/N does for a load.
+    pub used: f64,
+    /// How far the curve is above the level. NaN where it is null.
+    pub excess: Measurement,
+}
+
+/// The probes within the bounds, in the order in which the search walks.
+pub(super) struct Survey {
+    lattice: Lattice,
+    /// 1 for a search that walks up, and −1 for one that walks down.
+    direction: f64,
+    /// Each value that was asked for, and whether the curve is null there.
+    asked: Vec<(f64, bool)>,
+    /// Probes that came to the same value are one point.
+    pub curve: Curve,
+    /// For each point, the first and the last value that came to it.
+    spans: Vec<[f64; 2]>,
+    pub certainty: Certainty,
+}
+
+impl Survey {
+    pub fn new(lattice: Lattice, is_downward: bool, mut probes: Vec<Probe>) -> Survey {
+        let direction = if is_downward { -1.0 } else { 1.0 };
+        probes.retain(|probe| lattice.holds(probe.asked));
+        probes.sort_by(|a, b| (direction * a.asked).total_cmp(&(direction * b.asked)));
+        let is_null = |probe: &Probe| !(probe.excess.value + lattice.scale.place(probe.used)).is_finite();
+        let asked = probes.iter().map(|probe| (probe.asked, is_null(probe))).collect();
+
+        let mut points = Vec::<Point>::new();
+        let mut spans = Vec::<[f64; 2]>::new();
+        for probe in probes.into_iter().filter(|probe| !is_null(probe)) {
+            match (points.last(), spans.last_mut()) {
+                (Some(last), Some(span)) if last.x.value == probe.used => span[1] = probe.asked,
+                _ => {
+                    spans.push([probe.asked; 2]);
+                    points.push(Point { x: Measurement::exact(probe.used), y: probe.excess });
+                }
+            }
+        }
+        let curve = Curve { points, scale: lattice.scale };
+        Survey { lattice, direction, asked, certainty: curve.certainty(), curve, spans }
+    }
+
+    pub fn probe_count(&self) -> usize {
+        self.asked.len()
+    }
+
+    pub fn is_new(&self, x: f64) -> bool {
+        let order = |(asked, _): &(f64, bool)| (self.direction * asked).total_cmp(&(self.direction * x));
+        self.asked.binary_search_by(order).is_err()
+    }
+
+    /// Whether the search passes `x` before it reaches `limit`.
+    pub fn precedes(&self, x: f64, limit: f64) -> bool {
+        self.direction * x < self.direction * limit
+    }
+
+    /// The value that the search asked for to get a point. Without a point, one beyond all others.
+    pub fn asked_for(&self, index: Option<usize>) -> f64 {
+        index.map_or(self.direction * f64::INFINITY, |index| self.spans[index][0])
+    }
+
+    /// The nearest values that were asked for on each side of the gap between two points.
+    pub fn gap(&self, pair: Crossing) -> [f64; 2] {
+        [self.spans[pair.before][1], self.spans[pair.after][0]]
+    }
+
+    /// Whether the last two points before `x` differ by little beside their distance from the level.
+    pub fn is_far_from_level_at(&self, x: f64) -> bool {
+        let passed = self.spans.partition_point(|span| self.precedes(span[0], x));
+        let Some([previous, last]) = self.curve.points[..passed].last_chunk() else { return false };
+        4.0 * (last.y.value - previous.y.value).abs() < last.y.value.abs()
+    }
+
+    pub fn nulls(&self) -> impl Iterator<Item = f64> {
+        self.asked.iter().filter(|(_, is_null)| *is_null).map(|(x, _)| *x)
+    }
+
+    pub fn null_within(&self, pair: Crossing) -> Option<f64> {
+        let [start, end] = self.gap(pair);
+        self.nulls().find(|&x| self.precedes(start, x) && self.precedes(x, end))
+    }
+
+    /// The value that halves the gap between two neighbouring points, unless they are adjacent.
+    pub fn middle(&self, pair: Crossing) -> Option<f64> {
+        let [start, end] = self.gap(pair);
+        let first = self.curve.x(pair.before);
+        let second = self.curve.x(pair.after);
+        // If a rounded parameter had a value in between, the middle half of the gap would be rounded to that.
+        let rounding = f64::max((start - first) / (second - first), (second - end) / (second - first));
+        self.lattice.between(start, end).filter(|&x| rounding <= 0.25 && self.is_new(x))
+    }
+
+    /// Whether a gap is as narrow as it is worth making one, short of finding an exact root: a thousandth of x and
+    /// a sixty-fourth of a step, or a thousand times less for an exact curve.
+    pub fn is_narrow(&self, [a, b]: [f64; 2]) -> bool {
+        let share = if self.certainty == Certainty::Exact { 1e-6 } else { 1e-3 };
+        (a - b).abs() <= share * a.abs() && self.lattice.steps_between(a, b) <= 16.0 * share
+    }
+
+    /// Probes for the places before `limit` where the curve may cross unseen: at its peaks, and next to nulls.
+    pub fn closer_looks(&self, limit: f64) -> Vec<f64> {
+        let is_open = |[a, b]: [f64; 2]| {
+            // Formulas lose their digits close to zero, and would seem to cross there.
+            let is_near_zero = a * b <= 0.0 && self.lattice.steps_between(a, b) < 1e-3;
+            self.precedes(a, limit) && !self.is_narrow([a, b]) && !is_near_zero
+        };
+        let edges =
+            self.asked.windows(2).filter(|pair| pair[0].1 != pair[1].1).map(|pair| [pair[0].0, pair[1].0]);
+        let mut looks: Vec<f64> =
+            edges.filter(|&gap| is_open(gap)).filter_map(|[a, b]| self.lattice.between(a, b)).collect();
+
+        let tops = (1..self.spans.len().saturating_sub(1))
+            .filter(|&top| self.precedes(self.spans[top + 1][0], limit) && self.may_hide_crossing(top));
+        let flanks = tops.flat_map(|top| [top - 1, top]).map(|before| Crossing { before, after: before + 1 });
+        looks.extend(flanks.filter(|&pair| is_open(self.gap(pair))).filter_map(|pair| self.middle(pair)));
+        looks
+    }
+
+    /// Whether a point is the top of a peak towards the level, which its neighbours do not yet resolve.
+    fn may_hide_crossing(&self, top: usize) -> bool {
+        let curve = &self.curve;
+        let side = (curve.y(top - 1) + curve.y(top + 1)).signum();
+        let depth = |index: usize| side * curve.y(index);
+        // Two equal points may have the top between them, but more are a plateau.
+        let next = if depth(top + 1) == depth(top) { (top + 2).min(curve.points.len() - 1) } else { top + 1 };
+        if depth(top - 1) <= depth(top) || depth(next) <= depth(top) {
+            return false;
+        }
+        // A peak may be far sharper than its flanks suggest, so a slight one counts where it is surely there.
+        let least_share = match self.certainty {
+            Certainty::Exact => 1e-3,
+            Certainty::Approximate | Certainty::Estimated => 1e-2,
+            Certainty::Unknown => 0.5,
+        };
+        // The top was picked for being high, so its lead needs an error more than a side does.
+        let significance = curve.significance() + 1.0;
+        [top - 1, next].into_iter().any(|flank| {
+            let fall = curve.points[flank].y.minus(&curve.points[top].y);
+            fall.value.abs() > least_share * depth(top) && in_errors(&fall).abs() > significance
+        })
+    }
+}

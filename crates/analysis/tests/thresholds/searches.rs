@@ -1,0 +1,223 @@
+use hebbflow_analysis::threshold::{Finder, Lattice, Probe, Progress, Scale};
+use hebbflow_errors::{Certainty, Draw, Measurement};
+
+use crate::{ERF, NOISES, SEEDS, SHAPES, assert_calibrated, uniform};
+
+fn real(bounds: [f64; 2], scale: Scale) -> Finder {
+    Finder { lattice: Lattice::new(bounds, scale, false).unwrap(), is_downward: false }
+}
+
+fn whole(bounds: [f64; 2], scale: Scale) -> Finder {
+    Finder { lattice: Lattice::new(bounds, scale, true).unwrap(), is_downward: false }
+}
+
+struct Finished {
+    verdict: Progress,
+    /// In order.
+    probes: Vec<f64>,
+}
+
+impl Finished {
+    fn found(self) -> Option<Measurement> {
+        if let Progress::Found(root) = self.verdict { Some(root) } else { None }
+    }
+
+    #[track_caller]
+    fn assert_exact(self, truth: f64) {
+        let Progress::Found(root) = &self.verdict else { panic!("{:?}", self.verdict) };
+        assert_eq!(root.certainty, Certainty::Exact);
+        assert!((root.value - truth).abs() <= 1e-11 * truth.abs() + 1e-18, "{} for {truth}", root.value);
+    }
+}
+
+/// With a parameter that is rounded before the curve sees it.
+fn run_rounded(finder: Finder, round: impl Fn(f64) -> f64, excess: impl Fn(f64) -> Measurement) -> Finished {
+    let probe = |asked: f64| Probe { asked, used: round(asked), excess: excess(round(asked)) };
+    let mut seen = vec![probe(finder.lattice.first())];
+    loop {
+        match finder.advance(seen.clone()) {
+            Progress::Needs(next) => seen.extend(next.into_iter().map(probe)),
+            verdict => return Finished { verdict, probes: seen.iter().map(|probe| probe.asked).collect() },
+        }
+        assert!(seen.len() <= 1 + finder.most_probes(false));
+    }
+}
+
+fn run(finder: Finder, excess: impl Fn(f64) -> Measurement) -> Finished {
+    run_rounded(finder, |x| x, excess)
+}
+
+fn run_exact(finder: Finder, excess: impl Fn(f64) -> f64) -> Finished {
+    run(finder, |x| Measurement::exact(excess(x)))
+}
+
+fn run_noisy(finder: Finder, excess: impl Fn(f64) -> f64) -> Finished {
+    run(finder, |x| NOISES[0].measure(excess(x), x, 0))
+}
+
+fn bounds_around_one() -> [Finder; 6] {
+    [
+        real([0.0, 3.0], Scale::Linear),
+        real([0.1, 20.0], Scale::Linear),
+        real([0.01, 10.0], Scale::Linear),
+        real([0.0, 1e5], Scale::Linear),
+        real([0.3, 3.0], Scale::Log),
+        real([1e-3, 1e5], Scale::Log),
+    ]
+}
+
+#[test]
+fn errors_are_calibrated_whatever_the_bounds_and_the_scale() {
+    let finders = [
+        (real([0.0, 10.0], Scale::Linear), 0.7),
+        (real([0.4, 1.2], Scale::Linear), 0.7),
+        (real([0.0, 1e5], Scale::Linear), 30.0),
+        (real([0.01, 1e5], Scale::Log), 0.7),
+        (whole([1.0, 1e5], Scale::Linear), 150.0),
+        (whole([1.0, 1e5], Scale::Log), 3000.0),
+    ];
+    for shape in SHAPES {
+        for (finder, typical) in finders {
+            for noise in NOISES {
+                let mut counts = Vec::new();
+                let mut results = Vec::new();
+                for seed in 0..SEEDS {
+                    let unit = typical * (0.8 + 0.4 * uniform(Draw::named("unit").with(seed)));
+                    let search = run(finder, |x| noise.measure((shape.excess)(x / unit), x, seed));
+                    counts.push(search.probes.len());
+                    results.push((search.found(), unit * shape.root));
+                }
+                counts.sort();
+                let median = counts[counts.len() / 2];
+                let most = counts[counts.len() - 1];
+                let what =
+                    format!("{} near {typical}, {noise:?}, {median} probes and at most {most}", shape.name);
+                assert_calibrated(&what, &results);
+                assert!(median <= 22 && most <= finder.most_probes(true), "{what}");
+            }
+        }
+    }
+}
+
+#[test]
+fn it_doubles_bisects_and_adds_a_neighbour() {
+    let search = run_noisy(whole([1.0, 1e5], Scale::Log), |x| (x / 50.0).ln());
+    assert_eq!(search.probes, [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 45.0, 54.0]);
+}
+
+#[test]
+fn other_bounds_and_a_wide_linear_scale_give_the_same_answer_from_the_same_probes() {
+    for unit in [30.0, 100.0, 700.0] {
+        let search = |finder| run_noisy(finder, |x| (ERF.excess)(x / unit));
+        let first = search(whole([1.0, 1e5], Scale::Log));
+        for finder in [whole([2.0, 5000.0], Scale::Log), whole([1.0, 1e5], Scale::Linear)] {
+            let other = search(finder);
+            assert!(other.probes.iter().all(|probe| first.probes.contains(probe)));
+            assert_eq!(other.verdict, first.verdict);
+        }
+    }
+}
+
+#[test]
+fn an_exact_curve_gives_twelve_digits_even_at_a_jump_or_where_it_comes_to_rest() {
+    for finder in bounds_around_one() {
+        let smooth = run_exact(finder, |x| 2.0 - x * x);
+        assert!(smooth.probes.len() < 80);
+        smooth.assert_exact(2_f64.sqrt());
+        run_exact(finder, |x| if x < 0.7 { 1.0 } else { -0.1 }).assert_exact(0.7);
+        run_exact(finder, |x| (1.3 - x).max(0.0).sqrt()).assert_exact(1.3);
+        run_exact(finder, |x| (x - 1.3).max(0.0).sqrt()).assert_exact(1.3);
+        run_exact(finder, |x| x - 1.0).assert_exact(1.0);
+    }
+    run_exact(real([-1.0, 3.0], Scale::Linear), f64::sin).assert_exact(0.0);
+    run_exact(real([-1e4, 3.0], Scale::Linear), |x| x + 1e-3).assert_exact(-1e-3);
+    run_exact(real([0.0, 1.0], Scale::Linear), |x| x * (x - 0.3)).assert_exact(0.3);
+    run_exact(real([1e150, 1e300], Scale::Linear), |x| x - 3e200).assert_exact(3e200);
+    run_exact(real([1.0, 1.000_000_01], Scale::Linear), |x| x - 1.000_000_003).assert_exact(1.000_000_003);
+}
+
+#[test]
+fn between_counts_and_between_rounded_loads_it_takes_the_cubic() {
+    for finder in [whole([1.0, 1e3], Scale::Log), whole([0.0, 100.0], Scale::Linear)] {
+        run_exact(finder, |x| x.powi(3) - 1e4).assert_exact(1e4_f64.cbrt());
+    }
+    let load = |alpha: f64| (alpha * 300.0).round() / 300.0;
+    for finder in [real([0.01, 0.3], Scale::Linear), real([0.01, 1.0], Scale::Log)] {
+        run_rounded(finder, load, |x| Measurement::exact(x.powi(3) - 0.002)).assert_exact(0.002_f64.cbrt());
+        let jump = run_rounded(finder, load, |x| NOISES[0].measure((0.125 - x).signum(), x, 0));
+        assert!(jump.probes.len() < 20);
+        assert!((37.0..38.0).contains(&(300.0 * jump.found().unwrap().value)));
+    }
+}
+
+#[test]
+fn a_peak_between_landmarks_is_found() {
+    let peak = |x: f64| 1.0 / (1.0 + ((x - 0.83) / 0.05).powi(2)) - 0.5;
+    for finder in bounds_around_one() {
+        run_exact(finder, peak).assert_exact(0.78);
+        run_exact(Finder { is_downward: true, ..finder }, peak).assert_exact(0.88);
+        let root = run_noisy(finder, peak).found().unwrap();
+        assert!((root.value - 0.78).abs() < 4.0 * root.spread() && root.spread() < 1e-3, "{root:?}");
+        // A later crossing does not hide it.
+        run_exact(finder, |x| if x < 2.5 { peak(x) } else { 1.0 }).assert_exact(0.78);
+    }
+}
+
+#[test]
+fn a_root_next_to_a_bound_is_found_and_one_beyond_it_is_not() {
+    run_exact(real([1.0, 105.0], Scale::Log), |x| x - 100.0).assert_exact(100.0);
+    let root = run_noisy(real([0.1, 20.0], Scale::Linear), |x| x - 0.12).found().unwrap();
+    assert!((root.value - 0.12).abs() < 4.0 * root.spread());
+    let beyond = run_noisy(whole([1.0, 99.0], Scale::Log), |x| x - 100.0);
+    assert_eq!(beyond.verdict, Progress::NoCrossing { is_above: false });
+    assert!(beyond.probes.iter().all(|probe| (1.0..=99.0).contains(probe)));
+}
+
+#[test]
+fn it_closes_in_on_nulls_and_gives_no_root_among_them() {
+    for finder in bounds_around_one() {
+        run_exact(finder, |x| (1.1 - x).sqrt() - 0.1).assert_exact(1.09);
+        run_exact(finder, |x| (x - 1.1).sqrt() - 0.1).assert_exact(1.11);
+        let hidden = run_exact(finder, |x| if (x - 1.3).abs() < 0.1 { f64::NAN } else { x - 1.3 });
+        assert!(matches!(hidden.verdict, Progress::NullAt(x) if (x - 1.3).abs() < 0.1));
+        let ends = run_noisy(finder, |x| (1.1 - x).sqrt() + 1.0);
+        assert!(matches!(ends.verdict, Progress::NullAt(x) if (1.1..1.11).contains(&x)));
+        assert!(matches!(run_exact(finder, |_| f64::NAN).verdict, Progress::NullAt(_)));
+    }
+}
+
+#[test]
+fn unknown_errors_give_an_unknown_error() {
+    let search = run(real([0.0, 10.0], Scale::Linear), |x| Measurement::unknown((ERF.excess)(x / 0.7)));
+    assert!(search.probes.len() < 12);
+    let root = search.found().unwrap();
+    assert!((root.value - 0.7).abs() < 1e-3 && root.error().is_none());
+}
+
+#[test]
+fn noise_alone_seldom_has_a_root() {
+    let finder = real([5.0, 5.001], Scale::Linear);
+    let verdicts = (0..SEEDS).map(|seed| run(finder, |x| NOISES[1].measure(0.0, x, seed)).verdict);
+    let refused = verdicts.filter(|verdict| *verdict == Progress::TooNoisy).count();
+    assert!(refused > SEEDS as usize * 3 / 4, "{refused}");
+}
+
+/// Curves that jump about at random, with nulls and zeros, of every certainty.
+#[test]
+fn any_curve_ends_within_its_bounds() {
+    for seed in 0..SEEDS {
+        let bounds = [[0.0, 1.0], [-5.0, 1e3], [1.0, 2.0], [3.0, 3.0], [1e-3, 1e9]][seed as usize % 5];
+        let lattice = Lattice::new(bounds, Scale::Linear, seed % 2 == 0).unwrap();
+        let search = run(Finder { lattice, is_downward: seed % 7 < 3 }, |x| {
+            let chance = uniform(Draw(seed).with_number(x));
+            let value =
+                [f64::NAN, 0.0, -chance, 1.0, chance, chance, chance, chance][(8.0 * chance) as usize];
+            [Measurement::exact(value), Measurement::unknown(value), NOISES[1].measure(value, x, seed)]
+                [seed as usize % 3]
+                .clone()
+        });
+        let is_within = |x: &f64| (bounds[0]..=bounds[1]).contains(x);
+        assert!(search.probes.iter().all(is_within));
+        assert!(search.found().is_none_or(|root| is_within(&root.value) && root.spread().is_finite()));
+    }
+}
