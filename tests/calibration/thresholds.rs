@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::fmt::Write;
 
-use hebbflow_errors::Draw;
+use hebbflow_api::errors::Draw;
 
 use super::coverage::{Estimate, assert_calibrated};
 use crate::project::{Project, Row, rows};

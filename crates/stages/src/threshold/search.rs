@@ -50,10 +50,7 @@ pub fn threshold(cell: &Cell, search: &Search) -> Result<Output> {
         Some(Progress::Found(threshold)) => Ok(threshold),
         Some(Progress::TooNoisy) => Err(too_noisy()),
         Some(Progress::NullAt(x)) => Err(null_at(params, x)),
-        Some(Progress::Needs(probes)) => Err(format!(
-            "`where` leaves out {along} = {}, which the search needs; narrow a search with `within`",
-            probes[0]
-        )),
+        Some(Progress::Needs(probes)) => Err(format!("the search still lacks {along} = {}", probes[0])),
         Some(Progress::NoCrossing { is_above }) => {
             let [low, high] = roots::narrowed(params, [search.low, search.high]);
             let side = if is_above { "above" } else { "below" };
