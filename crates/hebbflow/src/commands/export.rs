@@ -91,7 +91,7 @@ fn listing(rows: &[Record]) -> Table {
     for &(name, _) in rows.iter().flat_map(|row| &row.0) {
         if columns.iter().all(|column| column.name != name) {
             let values = rows.iter().map(|row| row.get(name).cloned().unwrap_or(Value::Null));
-            columns.push(Column::new(name, Role::Parameter, values.collect()));
+            columns.push(Column::exact(name, Role::Parameter, values.collect()));
         }
     }
     Table::new(Vec::new(), columns, rows.len())
