@@ -64,6 +64,32 @@ impl Fluctuation {
         self.terms.is_empty() && self.replicates.is_none()
     }
 
+    /// How many members its size was estimated from; `None` if it looks like errors that were given. Two or three
+    /// draws are members only if their sizes cancel, as deviations from a mean do.
+    pub fn members(&self) -> Option<usize> {
+        let cancels = || self.terms.iter().map(|term| term.1).sum::<f64>().abs() <= 1e-5 * self.size();
+        match self.terms.len() {
+            _ if self.replicates.is_some() => Some(REPLICATES),
+            0 | 1 => None,
+            count => (count > 3 || cancels()).then_some(count),
+        }
+    }
+
+    /// The degrees of freedom of a size that was estimated from members: 2/(Σt⁴/(Σt²)² − 1/n), and at most n − 1.
+    /// It is far less than that where a few members make all the scatter.
+    pub fn freedom(&self) -> Option<f64> {
+        let members = self.members()? as f64;
+        if self.replicates.is_some() {
+            return Some(members - 1.0);
+        }
+        let size = self.size();
+        let shares = self.terms.iter().map(|term| (term.1 / size) * (term.1 / size));
+        let unevenness = shares.map(|share| share * share).sum::<f64>() - 1.0 / members;
+        // Members that all agree tell as little as one that stands out.
+        let freedom = if size > 0.0 { 2.0 / unevenness.max(0.0) } else { 2.0 };
+        Some(freedom.min(members - 1.0))
+    }
+
     /// The standard error.
     pub fn size(&self) -> f64 {
         match (&self.terms[..], &self.replicates) {
