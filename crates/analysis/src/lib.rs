@@ -7,11 +7,14 @@ mod fit;
 mod lattice;
 mod least_squares;
 mod linear;
+mod points;
+mod response;
 mod search;
-mod simplex;
+mod series;
 
-pub use collapse::{Scaling, SizeCurve};
+pub use collapse::{Collapse, Exponents, NoCollapse, Scaling};
 pub use crossing::Curve;
-pub use fit::{Data, Fit, Law};
+pub use fit::{Fit, Goal, Law, NoFit, fit};
 pub use lattice::Lattice;
+pub use points::{Points, exponential, logarithm};
 pub use search::{Progress, Search};

@@ -1,7 +1,46 @@
 //! Small dense least squares, with sums in a fixed order.
 
+/// A column is a combination of the earlier ones if less than this share of it is left without them.
+const LEAST_SHARE: f64 = 1e-12;
+
+/// Summed in four lanes, which the processor can work on at once.
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let (a_fours, a_rest) = a.as_chunks::<4>();
+    let (b_fours, b_rest) = b.as_chunks::<4>();
+    let mut sums = [0.0; 4];
+    for (a, b) in a_fours.iter().zip(b_fours) {
+        for lane in 0..4 {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    (sums[0] + sums[1]) + (sums[2] + sums[3]) + rest
+}
+
+pub fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest, value| largest.max(value.abs()))
+}
+
+/// Also of entries whose squares are out of range.
+pub fn length(vector: &[f64]) -> f64 {
+    let squares = dot(vector, vector);
+    if (1e-280..1e280).contains(&squares) || squares.is_nan() {
+        return libm::sqrt(squares);
+    }
+    match largest(vector) {
+        0.0 => 0.0,
+        unit => unit * libm::sqrt(vector.iter().map(|entry| (entry / unit) * (entry / unit)).sum()),
+    }
+}
+
+/// Adds factor × other.
+pub fn add_multiple(vector: &mut [f64], factor: f64, other: &[f64]) {
+    vector.iter_mut().zip(other).for_each(|(entry, other)| *entry += factor * other);
+}
+
+/// Entry by entry.
+pub fn multiply(vector: &mut [f64], factors: &[f64]) {
+    vector.iter_mut().zip(factors).for_each(|(entry, factor)| *entry *= factor);
 }
 
 /// The unweighted line through points, as the mean x, the height there, and the slope.
@@ -14,6 +53,7 @@ pub fn straight_line(x: &[f64], y: &[f64]) -> [f64; 3] {
 }
 
 /// A = QR by modified Gram–Schmidt, which keeps the digits that the normal equations would square away.
+/// A column that depends on the earlier ones is 0 in Q and on R's diagonal.
 pub struct Factors {
     /// Q's columns.
     q: Vec<Vec<f64>>,
@@ -22,40 +62,51 @@ pub struct Factors {
 }
 
 impl Factors {
-    /// `None` if the columns are not independent.
+    /// `None` unless every entry is finite.
     pub fn new(columns: Vec<Vec<f64>>) -> Option<Factors> {
         let mut factors = Factors { q: Vec::new(), r: Vec::new() };
         for mut column in columns {
-            let length = libm::sqrt(dot(&column, &column));
             let mut parts = factors.project(&mut column);
-            let left = Some(libm::sqrt(dot(&column, &column)))
-                .filter(|&left| left > 1e-13 * length && left.is_finite())?;
-            column.iter_mut().for_each(|entry| *entry /= left);
-            parts.push(left);
+            let left = Some(length(&column)).filter(|left| left.is_finite())?;
+            let is_new = left.is_normal() && left > LEAST_SHARE * length(&parts);
+            let scale = if is_new { 1.0 / left } else { 0.0 };
+            column.iter_mut().for_each(|entry| *entry *= scale);
+            parts.push(if is_new { left } else { 0.0 });
             factors.q.push(column);
             factors.r.push(parts);
         }
         Some(factors)
     }
 
-    /// Takes Q's columns out of a vector, and returns how much of each it held.
-    fn project(&self, vector: &mut [f64]) -> Vec<f64> {
-        let take_out = |unit: &Vec<f64>| {
-            let part = dot(unit, vector);
-            vector.iter_mut().zip(unit).for_each(|(entry, unit)| *entry -= part * unit);
-            part
-        };
-        self.q.iter().map(take_out).collect()
+    /// R's columns, down to the diagonal. They have the lengths and the products of A's.
+    pub fn triangle(&self) -> &[Vec<f64>] {
+        &self.r
     }
 
-    fn back_substitute(&self, mut vector: Vec<f64>) -> Vec<f64> {
-        for (index, column) in self.r.iter().enumerate().rev() {
-            vector[index] /= column[index];
-            for row in 0..index {
-                vector[row] -= column[row] * vector[index];
-            }
+    /// The first column that depends on the earlier ones.
+    pub fn dependent(&self) -> Option<usize> {
+        self.r.iter().position(|column| column.last() == Some(&0.0))
+    }
+
+    /// Takes Q's columns out of a vector, and returns how much of each it held.
+    pub fn project(&self, vector: &mut [f64]) -> Vec<f64> {
+        let mut parts = Vec::with_capacity(self.q.len() + 1);
+        for unit in &self.q {
+            let part = dot(unit, vector);
+            add_multiple(vector, -part, unit);
+            parts.push(part);
         }
-        vector
+        parts
+    }
+
+    /// R⁻¹ × parts, with 0 for the dependent columns.
+    pub fn back_substitute(&self, mut parts: Vec<f64>) -> Vec<f64> {
+        for (index, column) in self.r.iter().enumerate().rev() {
+            let share = if column[index] == 0.0 { 0.0 } else { parts[index] / column[index] };
+            add_multiple(&mut parts[..index], -share, column);
+            parts[index] = share;
+        }
+        parts
     }
 
     /// The x that makes |Ax − b| least.
@@ -63,12 +114,20 @@ impl Factors {
         self.back_substitute(self.project(&mut b))
     }
 
-    /// The diagonal of (AᵀA)⁻¹.
-    pub fn variances(&self) -> Vec<f64> {
-        let count = self.r.len();
-        let inverse: Vec<_> = (0..count)
-            .map(|unit| self.back_substitute((0..count).map(|row| f64::from(row == unit)).collect()))
-            .collect();
-        (0..count).map(|row| inverse.iter().map(|column| column[row] * column[row]).sum()).collect()
+    /// The rows of R⁻¹Qᵀ: how each entry of the solution moves with each of b.
+    pub fn inverse_rows(&self) -> Vec<Vec<f64>> {
+        let mut rows: Vec<_> = self.q.iter().map(|unit| vec![0.0; unit.len()]).collect();
+        for (index, unit) in self.q.iter().enumerate() {
+            let parts = (0..self.q.len()).map(|other| f64::from(other == index)).collect();
+            for (row, share) in rows.iter_mut().zip(self.back_substitute(parts)) {
+                add_multiple(row, share, unit);
+            }
+        }
+        rows
+    }
+
+    /// A diagonal entry of QQᵀ: the share of this entry of b that the solution absorbs.
+    pub fn leverage(&self, row: usize) -> f64 {
+        self.q.iter().map(|unit| unit[row] * unit[row]).sum()
     }
 }

@@ -1,12 +1,15 @@
-use hebbflow_analysis::{Scaling, SizeCurve};
+use hebbflow_analysis::{NoCollapse, Points, Scaling};
 use hebbflow_api::{
-    About, Cell, Cost, Interval, Invalid, Measurement, Name, Output, Param, Params, REPLICATES, Reads,
-    Record, Resampler, Resolver, Result, Shape, Stage, Type, Value, bail, code, intern,
+    About, Cell, Cost, Interval, Invalid, Name, Output, Param, Params, Reads, Record, Resolver, Result, Role,
+    Shape, Stage, Type, Value, anyhow, bail, code, intern,
 };
+
+use crate::fitted_points::FittedPoints;
 
 pub struct Collapse;
 
 const UNKNOWNS: [Name; 3] = ["critical", "a", "b"];
+const QUALITY: Name = "quality";
 
 impl Stage for Collapse {
     fn about(&self) -> About {
@@ -25,7 +28,7 @@ impl Stage for Collapse {
                 Param::new("x", Type::Text, "the control parameter").required().fixed(),
                 Param::new("y", Type::Text, "the column that scales").required(),
                 Param::new("size", Type::Text, "the axis of sizes").required().fixed(),
-                Param::new("guess", guess, "where the search starts").required(),
+                Param::new("guess", guess, "rough values; other starts are tried too").required(),
                 Param::new("hold", Type::list_of(Type::Choice(&UNKNOWNS)), "those that stay as guessed")
                     .default(Vec::new()),
                 Param::new(
@@ -35,7 +38,7 @@ impl Stage for Collapse {
                 ),
             ],
             columns: &[
-                ("critical, a, b", "the best values"),
+                ("critical, a, b", "the values for which one spline fits all sizes best"),
                 ("quality", "Houdayer and Hartmann's S: near 1 if the curves agree within errors"),
             ],
             code: code!(),
@@ -61,83 +64,74 @@ impl Stage for Collapse {
         if !window.is_null() && !matches!(window.items(), [low, high] if low < high) {
             return Err(Invalid::new("window", "`window` takes two values, the lower first"));
         }
-        cell.outputs(UNKNOWNS.into_iter().chain(["quality"]));
-        cell.use_seed();
+        cell.outputs(UNKNOWNS);
+        cell.outputs_as(Role::Diagnostic, [QUALITY]);
+        cell.analyse();
         Ok(())
     }
 
     fn compute(&self, cell: &Cell) -> Result<Output> {
-        let (params, resampler) = (cell.params, Resampler::new(cell.rows()?, cell.seed));
-        let (size, x, y) = (
-            resampler.numbers(params.text("size"))?,
-            resampler.numbers(params.text("x"))?,
-            resampler.numbers(params.text("y"))?,
-        );
-        let mut order: Vec<_> = (0..y.len()).collect();
-        order.sort_by(|&a, &b| {
-            size[a].value.total_cmp(&size[b].value).then(x[a].value.total_cmp(&x[b].value))
-        });
-        if order.iter().any(|&point| (size[point].value + x[point].value + y[point].value).is_nan()) {
-            return Ok(Output::null("a point is null; leave it out with `where`"));
-        } else if size.iter().any(|size| size.value <= 0.0) {
-            bail!("sizes must be above 0");
+        let params = cell.params;
+        let [x, size, y] = ["x", "size", "y"].map(|param| intern(params.text(param)));
+        let read = FittedPoints::read(cell.rows()?, &[x, size], y)?;
+        if let Some(cause) = read.null_cause() {
+            return Ok(Output::null(&cause));
         }
-        if y.iter().any(|y| y.error.is_none()) && y.iter().any(|y| y.error > Some(0.0)) {
-            return Ok(Output::null(
-                "a point has no error, though others do; give it one, or leave it out with `where`",
-            ));
+        let sizes: Vec<f64> = read.x[1].iter().map(|size| size.value).collect();
+        if sizes.iter().any(|&size| size <= 0.0) {
+            bail!("sizes must be above 0; leave the others out with `where`");
         }
-        // As in a fit, a point whose samples all agreed counts as much as the best of the others.
-        let least = y.iter().filter_map(|y| y.error).filter(|&error| error > 0.0).reduce(f64::min);
-        let curves = |value: &dyn Fn(&Measurement) -> f64| -> Vec<_> {
-            let point = |&point: &usize| {
-                [
-                    x[point].value,
-                    value(&y[point]),
-                    least.map_or(1.0, |least| y[point].error.unwrap_or(least).max(least)),
-                ]
-            };
-            let sizes = order.chunk_by(|&a, &b| size[a].value == size[b].value);
-            sizes
-                .map(|points| {
-                    SizeCurve::new(size[points[0]].value, &points.iter().map(point).collect::<Vec<_>>())
-                })
-                .collect()
+        let scaling = Scaling {
+            points: Points { x: &read.x[..1], y: &read.y, members: &read.members },
+            sizes: &sizes,
+            window: match *params.items("window") {
+                [Value::Number(low), Value::Number(high)] => [low, high],
+                _ => [f64::MIN, f64::MAX],
+            },
+            guess: [guessed(params, 0)?, guessed(params, 1)?, guessed(params, 2)?],
+            held: UNKNOWNS.map(|name| params.items("hold").contains(&name.into())),
         };
-        let window = if let [Value::Number(low), Value::Number(high)] = *params.items("window") {
-            [low, high]
-        } else {
-            [f64::MIN, f64::MAX]
+        let found = match scaling.collapse() {
+            Ok(found) => found,
+            Err(failure) => return Ok(null(failure, &read)),
         };
-        let guess = UNKNOWNS
-            .map(|name| params.get("guess").and_then(|guess| guess.field(name)?.number()).unwrap_or(0.0));
-        let free = UNKNOWNS.map(|name| !params.items("hold").contains(&name.into()));
-        let Some((best, quality)) = Scaling { curves: &curves(&|y| y.value), window }.fit(guess, free) else {
-            return Ok(Output::null(
-                "too few points of different sizes overlap in the window; widen it, or improve the guess",
-            ));
-        };
-        let refit = |replicate| {
-            Scaling { curves: &curves(&|y| y.in_replicate(replicate)), window }
-                .refine(best, free)
-                .map_or([f64::NAN; 3], |found| found.0)
-        };
-        let refits: Option<Vec<_>> = least.map(|_| (0..REPLICATES).map(refit).collect());
         let mut output = Output::default();
-        for (place, name) in UNKNOWNS.into_iter().enumerate() {
-            match &refits {
-                _ if !free[place] => output.exact(name, best[place]),
-                Some(refits) => {
-                    output.resampled(name, best[place], refits.iter().map(|refit| refit[place]).collect())
-                }
-                None => output.measured(name, best[place], None),
-            }
+        for (name, exponent) in UNKNOWNS.into_iter().zip(&found.exponents) {
+            output.fluctuating(name, exponent);
         }
-        output.exact("quality", quality);
+        output.exact(QUALITY, found.quality);
         Ok(output)
     }
 
     fn cost(&self, _: &Params) -> Cost {
-        Cost { seconds: 0.5, bytes: 0.0 }
+        Cost { seconds: 0.05, bytes: 0.0 }
+    }
+}
+
+fn guessed(params: &Params, unknown: usize) -> Result<f64> {
+    let name = UNKNOWNS[unknown];
+    params
+        .get("guess")
+        .and_then(|guess| guess.field(name)?.number())
+        .ok_or_else(|| anyhow!("`guess` has no `{name}`"))
+}
+
+fn null(failure: NoCollapse, read: &FittedPoints) -> Output {
+    match failure {
+        NoCollapse::MissingError(point) => Output::null(&read.missing_error(point)),
+        NoCollapse::OneSize => Output::null("a collapse needs two sizes or more"),
+        NoCollapse::NoOverlap => Output::null(
+            "too few points of different sizes overlap in the window; widen it, or improve the guess",
+        ),
+        NoCollapse::NoMinimum => Output::null(
+            "no best collapse was found; improve the guess, or `hold` what the curves do not determine",
+        ),
+        NoCollapse::Apart(quality) => {
+            let mut output = Output::null(
+                "the curves do not collapse, even at the best values; narrow the `window`, or check `hold`",
+            );
+            output.exact(QUALITY, quality);
+            output
+        }
     }
 }

@@ -14,6 +14,7 @@ mod dataset_file;
 mod derive;
 mod exact;
 mod fit;
+mod fitted_points;
 mod frame;
 mod mc;
 mod network;

@@ -1,0 +1,222 @@
+//! One spline through the scaled points of all sizes.
+
+use super::curves::{Curves, Exponents, Point};
+use super::spline::{Basis, Smoother};
+use crate::least_squares::{Linearised, Problem};
+use crate::linear::{add_multiple, dot, length};
+
+pub const DEGREE: usize = 3;
+const MOST_COEFFICIENTS: usize = 256;
+/// How far a descent may take points beyond the spline's ends, as a share of its length.
+const MOST_OVERHANG: f64 = 0.3;
+
+/// The points that overlap at some exponents. They are chosen anew only between descents, since a descent could
+/// otherwise gain by pushing the worst of them out.
+///
+/// Sizes are in units of a middle one, whose points stay in place on the master curve whatever the exponents.
+pub struct Overlap {
+    /// Where it was chosen. Those that are not free keep these values.
+    pub exponents: Exponents,
+    pub free: Vec<usize>,
+    /// Each with the number of its curve.
+    pub points: Vec<(usize, Point)>,
+    log_sizes: Vec<f64>,
+    /// As far apart as the points of the finest curve there. A spline with more freedom could follow each size
+    /// by itself.
+    sites: Vec<f64>,
+}
+
+/// Σ ((y − size^−b f(x̃))/error)², with the best spline f for each set of exponents.
+pub struct Master<'a> {
+    pub overlap: &'a Overlap,
+    pub basis: Basis,
+}
+
+/// The best spline for some exponents.
+struct Fitted {
+    places: Vec<f64>,
+    /// size^−b / error.
+    factors: Vec<f64>,
+    smoother: Smoother,
+    coefficients: Vec<f64>,
+    residuals: Vec<f64>,
+}
+
+impl Overlap {
+    /// `None` if too few points overlap.
+    pub fn new(curves: &Curves, exponents: Exponents, free: &[usize]) -> Option<Overlap> {
+        let points = curves.overlapping(exponents);
+        let middle =
+            points.iter().map(|(curve, _)| curves.all[*curve].log_size).sum::<f64>() / points.len() as f64;
+        let log_sizes = curves.all.iter().map(|curve| curve.log_size - middle).collect();
+        let mut overlap = Overlap { exponents, free: free.to_vec(), points, log_sizes, sites: Vec::new() };
+        overlap.sites = overlap.find_sites();
+        let is_usable = overlap.most_coefficients() >= 3 && overlap.sites.is_sorted_by(|a, b| a < b);
+        is_usable.then_some(overlap)
+    }
+
+    /// size^exponent, for each curve.
+    fn powers(&self, exponent: f64) -> Vec<f64> {
+        self.log_sizes.iter().map(|log_size| libm::exp(exponent * log_size)).collect()
+    }
+
+    /// x̃ = (x − critical) size^a + critical, counted from the first critical x.
+    fn places(&self, [critical, a, _]: Exponents) -> Vec<f64> {
+        let stretches = self.powers(a);
+        let shift = critical - self.exponents[0];
+        self.points.iter().map(|(curve, point)| (point.x - critical) * stretches[*curve] + shift).collect()
+    }
+
+    /// Cuts the places into runs in which no curve comes twice, and takes each run's middle, and both ends.
+    fn find_sites(&self) -> Vec<f64> {
+        let mut places = Vec::from_iter(
+            self.places(self.exponents).into_iter().zip(self.points.iter().map(|pair| pair.0)),
+        );
+        places.sort_by(|a, b| a.0.total_cmp(&b.0));
+        places.dedup();
+        let mut last_seen = vec![None; self.log_sizes.len()];
+        let mut start = 0;
+        let mut sites = Vec::new();
+        for (index, &(_, curve)) in places.iter().enumerate() {
+            if last_seen[curve].replace(index).is_some_and(|before| before >= start) {
+                let middle = (places[start].0 + places[index - 1].0) / 2.0;
+                sites.push(if start == 0 { places[0].0 } else { middle });
+                start = index;
+            }
+        }
+        sites.extend(places.last().map(|last| last.0));
+        sites
+    }
+
+    /// Two degrees of freedom are always left.
+    fn most_coefficients(&self) -> usize {
+        self.sites.len().min(self.points.len().saturating_sub(self.free.len() + 2)).min(MOST_COEFFICIENTS)
+    }
+
+    /// With so many coefficients and this degree, or the most that the points allow.
+    pub fn master(&self, coefficients: usize, degree: usize) -> Master<'_> {
+        let count = coefficients.min(self.most_coefficients());
+        let site = |index: usize| {
+            let place = (index * (self.sites.len() - 1)) as f64 / (count - 1) as f64;
+            let before = (place as usize).min(self.sites.len() - 2);
+            self.sites[before] + (place - before as f64) * (self.sites[before + 1] - self.sites[before])
+        };
+        Master {
+            overlap: self,
+            basis: Basis::new(&Vec::from_iter((0..count).map(site)), degree.min(count - 1)),
+        }
+    }
+
+    /// The number of coefficients that predicts the points best: the least χ²/(points − coefficients)², which is
+    /// generalised cross-validation.
+    pub fn best_coefficients(&self) -> usize {
+        let most = self.most_coefficients();
+        let counts =
+            std::iter::successors(Some(most), |count| Some(count * 4 / 5).filter(|&next| next > DEGREE));
+        let scored = counts.filter_map(|count| {
+            let left = (self.points.len() - count) as f64;
+            Some((self.master(count, DEGREE).cost()? / (left * left), count))
+        });
+        scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(most, |best| best.1)
+    }
+
+    /// The χ² of a master curve that is flat.
+    pub fn flat_cost(&self) -> f64 {
+        let lifts = self.powers(-self.exponents[2]);
+        let factors: Vec<f64> =
+            self.points.iter().map(|(curve, point)| lifts[*curve] / point.error).collect();
+        let mut residuals = self.weighted_y();
+        let unit = length(&factors);
+        let direction: Vec<f64> = factors.iter().map(|factor| factor / unit).collect();
+        let height = dot(&direction, &residuals);
+        add_multiple(&mut residuals, -height, &direction);
+        dot(&residuals, &residuals)
+    }
+
+    fn weighted_y(&self) -> Vec<f64> {
+        self.points.iter().map(|(_, point)| point.y / point.error).collect()
+    }
+
+    pub fn free_values(&self) -> Vec<f64> {
+        self.free.iter().map(|&index| self.exponents[index]).collect()
+    }
+
+    pub fn complete(&self, free_values: &[f64]) -> Exponents {
+        let mut exponents = self.exponents;
+        self.free.iter().zip(free_values).for_each(|(&index, &value)| exponents[index] = value);
+        exponents
+    }
+}
+
+impl Master<'_> {
+    /// `weighted` are the points' y, in their errors.
+    fn fitted(&self, exponents: Exponents, weighted: &[f64]) -> Option<Fitted> {
+        let overlap = self.overlap;
+        let places = overlap.places(exponents);
+        let [low, high] = self.basis.ends();
+        let overhang = MOST_OVERHANG * (high - low);
+        if !places.iter().all(|place| (low - overhang..=high + overhang).contains(place)) {
+            return None;
+        }
+        let lifts = overlap.powers(-exponents[2]);
+        let factors: Vec<f64> =
+            overlap.points.iter().map(|(curve, point)| lifts[*curve] / point.error).collect();
+        let rows = places.iter().zip(&factors).map(|(&place, &factor)| self.basis.at(place).times(factor));
+        let smoother = Smoother::new(rows.collect(), self.basis.count());
+        let mut residuals = weighted.to_vec();
+        let coefficients = smoother.project(&mut residuals);
+        Some(Fitted { places, factors, smoother, coefficients, residuals })
+    }
+
+    /// At the exponents where the points were chosen.
+    pub fn cost(&self) -> Option<f64> {
+        let residuals = self.fitted(self.overlap.exponents, &self.overlap.weighted_y())?.residuals;
+        Some(dot(&residuals, &residuals)).filter(|cost| cost.is_finite())
+    }
+
+    pub fn freedom(&self) -> f64 {
+        (self.overlap.points.len() - self.basis.count() - self.overlap.free.len()) as f64
+    }
+
+    /// ∂/∂x̃ of what is fitted to each point, in its errors.
+    fn steepness(&self, fitted: &Fitted) -> Vec<f64> {
+        let places = fitted.places.iter().zip(&fitted.factors);
+        places.map(|(&place, factor)| factor * self.basis.slope(place, &fitted.coefficients)).collect()
+    }
+
+    /// ∂y/∂x at each point.
+    pub fn slopes(&self, exponents: Exponents) -> Option<Vec<f64>> {
+        let stretches = self.overlap.powers(exponents[1]);
+        let points = self
+            .steepness(&self.fitted(exponents, &self.overlap.weighted_y())?)
+            .into_iter()
+            .zip(&self.overlap.points);
+        Some(points.map(|(steepness, (curve, point))| steepness * point.error * stretches[*curve]).collect())
+    }
+
+    /// For these y, in the points' errors. The slopes are what the spline's coefficients cannot make up for.
+    pub fn linearise_for(&self, free_values: &[f64], weighted: &[f64]) -> Option<Linearised> {
+        let overlap = self.overlap;
+        let exponents = overlap.complete(free_values);
+        let fitted = self.fitted(exponents, weighted)?;
+        let stretches = overlap.powers(exponents[1]);
+        let steepness = self.steepness(&fitted);
+        let mut all = [const { Vec::new() }; 3];
+        for (row, &(curve, point)) in overlap.points.iter().enumerate() {
+            let log_size = overlap.log_sizes[curve];
+            all[0].push(steepness[row] * (1.0 - stretches[curve]));
+            all[1].push(steepness[row] * (point.x - exponents[0]) * stretches[curve] * log_size);
+            all[2].push((fitted.residuals[row] - weighted[row]) * log_size);
+        }
+        let mut slopes: Vec<_> = overlap.free.iter().map(|&index| std::mem::take(&mut all[index])).collect();
+        slopes.iter_mut().for_each(|column| drop(fitted.smoother.project(column)));
+        // The normal equations lose a few digits.
+        Some(Linearised { residuals: fitted.residuals, slopes, magnitude: 1e3 * length(weighted) })
+    }
+}
+
+impl Problem for Master<'_> {
+    fn linearise(&self, free_values: &[f64]) -> Option<Linearised> {
+        self.linearise_for(free_values, &self.overlap.weighted_y())
+    }
+}

@@ -1,0 +1,129 @@
+//! The lowest of a fit's minima.
+
+use hebbflow_errors::mean_of;
+
+use super::starts::explore;
+use super::vertical::{Candidate, Vertical};
+use crate::least_squares::{Descent, Effort, Ending, descend};
+use crate::linear::{dot, multiply};
+
+/// Minima that differ by less than this, in units of one point's variance, are equally good.
+const TIE: f64 = 1.0;
+/// Ends that differ by less are one minimum, or twins.
+const SAME: f64 = 0.01;
+/// A minimum is false if a descent that found none got lower by this much.
+const CLEARLY_LOWER: f64 = 4.0;
+/// How many different ends of the search are followed on all points.
+const FINALISTS: usize = 3;
+/// With fewer points, residuals that look like noise prove nothing.
+const TELLING_POINTS: usize = 50;
+
+/// Fewer steps are allowed where each is dear.
+pub fn fine_effort(points: usize) -> Effort {
+    Effort { steps: (10_000_000 / points).clamp(40, Effort::FINE.steps), ..Effort::FINE }
+}
+
+/// Which minimum a fit is to find.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Lowest,
+    /// The one downhill from the guess, where the parameters mean something else at any other.
+    Nearest,
+}
+
+/// The best descent from the guess or from other starts; `None` if the law has a value at none of them.
+pub fn find(problem: &Vertical, guess: &[f64], goal: Goal) -> Option<Descent> {
+    let finish = |rough: Candidate| descend(problem, &rough.parameters, fine_effort(problem.y.len()));
+    if problem.nonlinear(guess.len()).is_empty() {
+        return descend(problem, &vec![0.0; guess.len()], Effort::FINE);
+    }
+    let few = problem.thinned();
+    let first = few.descend_roughly(guess).and_then(finish);
+    if goal == Goal::Nearest || first.as_ref().is_some_and(|first| leaves_noise(problem, first)) {
+        return first;
+    }
+
+    let mut finished = Vec::from_iter(first);
+    let mut ends = explore(&few, guess);
+    let mut ranking = Ranking::new(&few, guess);
+    for _ in 0..FINALISTS {
+        let Some(best) = ranking.best(&ends) else { break };
+        let finalist = ends.swap_remove(best);
+        ends.retain(|end| (end.cost - finalist.cost).abs() > SAME * ranking.variance(finalist.cost));
+        finished.extend(finish(finalist));
+    }
+    // The few points may have missed a narrow feature that the guess knows of.
+    if few.y.len() < problem.y.len() {
+        finished.extend(problem.descend_roughly(guess).and_then(finish));
+    }
+    ranking = Ranking::new(problem, guess);
+    let best = ranking.best(&Vec::from_iter(finished.iter().map(Candidate::from)))?;
+    Some(finished.swap_remove(best))
+}
+
+/// Whether a minimum explains most of the points, and neighbours' residuals are unrelated, so that no other curve
+/// can do much better. χ² cannot tell that, since errors may be missing, shared or too large.
+fn leaves_noise(problem: &Vertical, Descent { place, ending }: &Descent) -> bool {
+    let count = problem.y.len();
+    let [x] = &problem.x[..] else { return false };
+    let mut order = Vec::from_iter(0..count);
+    order.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
+    let alike: f64 = order.windows(2).map(|pair| place.residuals[pair[0]] * place.residuals[pair[1]]).sum();
+
+    let mean = mean_of(problem.y.iter().copied());
+    let mut deviations: Vec<f64> = problem.y.iter().map(|y| y - mean).collect();
+    multiply(&mut deviations, &problem.weights);
+    *ending == Ending::Minimum
+        && count >= TELLING_POINTS
+        && alike.abs() < 2.5 * place.cost / libm::sqrt(count as f64)
+        && place.cost < 0.25 * dot(&deviations, &deviations)
+}
+
+struct Ranking<'a> {
+    guess: &'a [f64],
+    freedom: f64,
+    /// A variance that is only rounding.
+    least_variance: f64,
+}
+
+impl<'a> Ranking<'a> {
+    fn new(problem: &Vertical, guess: &'a [f64]) -> Ranking<'a> {
+        let mut weighted = problem.y.clone();
+        multiply(&mut weighted, &problem.weights);
+        let freedom = problem.y.len().saturating_sub(guess.len()).max(1) as f64;
+        Ranking { guess, freedom, least_variance: 1e-24 * dot(&weighted, &weighted) }
+    }
+
+    fn variance(&self, cost: f64) -> f64 {
+        (cost / self.freedom).max(self.least_variance)
+    }
+
+    /// The lowest minimum, and of equals the nearest to the guess: laws have twins, such as two exponentials
+    /// that swap places. If every minimum is false, the lowest end.
+    fn best(&self, ends: &[Candidate]) -> Option<usize> {
+        let by_cost = |a: &usize, b: &usize| ends[*a].cost.total_cmp(&ends[*b].cost);
+        let lowest = (0..ends.len()).min_by(by_cost)?;
+        let variance = self.variance(ends[lowest].cost);
+        let is_true = |end: &Candidate| {
+            end.ending == Ending::Minimum && end.cost <= ends[lowest].cost + CLEARLY_LOWER * variance
+        };
+        let minima = (0..ends.len()).filter(|&index| is_true(&ends[index]));
+        let Some(deepest) = minima.clone().min_by(by_cost) else { return Some(lowest) };
+        minima
+            .filter(|&index| ends[index].cost <= ends[deepest].cost + TIE * variance)
+            .min_by(|&a, &b| self.distance(&ends[a]).total_cmp(&self.distance(&ends[b])))
+    }
+
+    /// Σ ln²|value/guess|, where a wrong sign counts as a factor of e⁵.
+    fn distance(&self, end: &Candidate) -> f64 {
+        let apart = |(&value, &guess): (&f64, &f64)| {
+            if guess == 0.0 {
+                return libm::log1p(value.abs());
+            }
+            let ratio = value / guess;
+            let factor = libm::log(ratio.abs()).clamp(-50.0, 50.0);
+            factor * factor + if ratio < 0.0 { 25.0 } else { 0.0 }
+        };
+        end.parameters.iter().zip(self.guess).map(apart).sum()
+    }
+}

@@ -1,0 +1,178 @@
+//! Laws fitted to points, with fixed diagonal weights.
+
+mod distance;
+mod law;
+mod minimum;
+mod starts;
+mod vertical;
+
+use hebbflow_errors::{Certainty, Measurement};
+
+use self::distance::Distances;
+pub use self::law::Law;
+pub use self::minimum::Goal;
+use self::vertical::Vertical;
+use crate::least_squares::{Descent, Effort, Ending, Place, descend};
+use crate::linear::length;
+use crate::points::{Errors, Points, noise, values};
+use crate::response::Response;
+
+/// Where only x has errors, y is given at least this share of them, since a point cannot reach a flat law sideways.
+const LEAST_SCATTER: f64 = 1e-3;
+/// How often the scatter of such a y is estimated anew.
+const SCATTER_ROUNDS: usize = 3;
+
+pub struct Fit {
+    pub parameters: Vec<Measurement>,
+    /// χ² per degree of freedom or, for points without errors, the residuals' variance. `None` if none is left.
+    pub chi2_dof: Option<f64>,
+}
+
+/// Why there is no fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoFit {
+    TooFewPoints,
+    /// This point's error is unknown, though others have one.
+    MissingError(usize),
+    /// The law has no value at this point with the guess, and no other start was found.
+    NoValue(usize),
+    /// The points do not determine this parameter.
+    Undetermined(usize),
+    NoMinimum,
+}
+
+/// A minimum, and the problem in y alone that is equal to its own near it.
+struct Solution<'a> {
+    minimum: Place,
+    problem: Vertical<'a>,
+    /// Of y, where the residuals must tell it.
+    scatter: Option<f64>,
+    chi2: f64,
+}
+
+pub fn fit(law: &dyn Law, points: Points, guess: &[f64], goal: Goal) -> Result<Fit, NoFit> {
+    let freedom = points.y.len().checked_sub(guess.len()).ok_or(NoFit::TooFewPoints)?;
+    let errors = points.errors().map_err(NoFit::MissingError)?;
+    let problem = Vertical {
+        law,
+        x: points.x.iter().map(|x| values(x)).collect(),
+        y: values(points.y),
+        weights: errors.sizes.iter().map(|size| 1.0 / size).collect(),
+    };
+    let mut solution = solve_in_y(problem, &errors, guess, goal)?;
+    let noisy = variables_with(points, |x| noise(x) > 0.0);
+    if !noisy.is_empty() {
+        let x_errors: Vec<_> =
+            noisy.iter().map(|&index| points.x[index].iter().map(noise).collect()).collect();
+        solution = solve_across(solution, &noisy, &x_errors)?;
+    }
+
+    let Solution { minimum, problem, scatter, chi2 } = solution;
+    let inexact = variables_with(points, |x| x.certainty != Certainty::Exact);
+    let slopes = match inexact[..] {
+        [] => Vec::new(),
+        _ => law.by_variables(&problem.x, &minimum.parameters, &inexact).1,
+    };
+    let slopes = Vec::from_iter(inexact.into_iter().zip(slopes));
+    let response =
+        Response { points, minimum: &minimum, weights: &problem.weights, slopes: &slopes, scatter };
+    Ok(Fit { parameters: response.parameters(), chi2_dof: (freedom > 0).then(|| chi2 / freedom as f64) })
+}
+
+fn variables_with(points: Points, holds: fn(&Measurement) -> bool) -> Vec<usize> {
+    (0..points.x.len()).filter(|&variable| points.x[variable].iter().any(holds)).collect()
+}
+
+fn minimum_of(descent: Descent) -> Result<Place, NoFit> {
+    match descent.ending {
+        Ending::Minimum => Ok(descent.place),
+        Ending::Flat(parameter) => Err(NoFit::Undetermined(parameter)),
+        Ending::Unsettled => Err(NoFit::NoMinimum),
+    }
+}
+
+fn freedom_of(minimum: &Place) -> f64 {
+    (minimum.residuals.len() - minimum.parameters.len()).max(1) as f64
+}
+
+/// As if x had no errors.
+fn solve_in_y<'a>(
+    problem: Vertical<'a>,
+    errors: &Errors,
+    guess: &[f64],
+    goal: Goal,
+) -> Result<Solution<'a>, NoFit> {
+    let Some(descent) = minimum::find(&problem, guess, goal) else {
+        let (values, _) = problem.law.by_parameters(&problem.x, guess, &[]);
+        return Err(values.iter().position(|value| value.is_nan()).map_or(NoFit::NoMinimum, NoFit::NoValue));
+    };
+    let minimum = minimum_of(descent)?;
+    if errors.are_known {
+        return Ok(Solution { chi2: minimum.cost, scatter: None, minimum, problem });
+    }
+    let unit = errors.sizes[0];
+    let scatter = unit * libm::sqrt(minimum.cost / freedom_of(&minimum));
+    Ok(Solution { chi2: minimum.cost * unit * unit, scatter: Some(scatter), minimum, problem })
+}
+
+/// Goes on from the solution in y to the one that allows for errors in x.
+///
+/// A y without errors may still scatter. It is given what the errors of x leave unexplained, so that the fit
+/// becomes ordinary least squares as those vanish.
+fn solve_across<'a>(
+    start: Solution<'a>,
+    noisy: &[usize],
+    x_errors: &[Vec<f64>],
+) -> Result<Solution<'a>, NoFit> {
+    let Solution { mut minimum, mut problem, mut scatter, .. } = start;
+    let effort = Effort { tolerance: 1e-13, first_damping: 1e-6, ..minimum::fine_effort(problem.y.len()) };
+    let mut weights = problem.weights.clone();
+    let mut x = problem.x.clone();
+    for _ in 0..if scatter.is_some() { SCATTER_ROUNDS } else { 1 } {
+        if scatter.is_some() {
+            let slopes = problem.law.by_variables(&x, &minimum.parameters, noisy).1;
+            let from_x = |row: usize| {
+                slopes
+                    .iter()
+                    .zip(x_errors)
+                    .map(|(slopes, errors)| slopes[row] * errors[row])
+                    .fold(0.0, libm::hypot)
+            };
+            let explained: Vec<f64> = (0..weights.len()).map(from_x).collect();
+            let misses: Vec<f64> =
+                minimum.residuals.iter().zip(&weights).map(|(residual, weight)| residual / weight).collect();
+            let left = unexplained_scatter(&misses, &explained, freedom_of(&minimum));
+            let y_error = left.max(LEAST_SCATTER * length(&explained) / libm::sqrt(explained.len() as f64));
+            if y_error.is_normal() {
+                problem.weights.fill(1.0 / y_error);
+            }
+            scatter = Some(left);
+        }
+        let distances = Distances { vertical: &problem, noisy, x_errors };
+        minimum = minimum_of(descend(&distances, &minimum.parameters, effort).ok_or(NoFit::NoMinimum)?)?;
+        let feet = distances.feet(&minimum.parameters);
+        weights = distances.weights(&feet);
+        x = feet.x;
+    }
+    Ok(Solution { chi2: minimum.cost, scatter, minimum, problem: Vertical { x, weights, ..problem } })
+}
+
+/// The s for which Σ miss²/(s² + explained²) is the degrees of freedom, or 0 if it is less anyway (Paule and Mandel).
+fn unexplained_scatter(misses: &[f64], explained: &[f64], freedom: f64) -> f64 {
+    let most = length(misses) / libm::sqrt(freedom);
+    let chi2 = |share: f64| -> f64 {
+        let term = |(miss, explained): (&f64, &f64)| {
+            let (miss, explained) = (miss / most, explained / most);
+            miss * miss / (share * share + explained * explained)
+        };
+        misses.iter().zip(explained).map(term).sum()
+    };
+    let mut share = 0.0;
+    for halving in 1..=24 {
+        let next = share + libm::ldexp(1.0, -halving);
+        if chi2(next) > freedom {
+            share = next;
+        }
+    }
+    share * most
+}
