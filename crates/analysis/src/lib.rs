@@ -1,12 +1,14 @@
-//! Thresholds and fits, on plain numbers. Nothing here knows of spins, tables or where errors come from:
-//! a caller finds an error by asking again with each resample's numbers.
+//! Thresholds, fits and collapses of measurements. Nothing here knows of spins or tables.
 
 mod collapse;
 mod fit;
 mod least_squares;
 mod linear;
-mod simplex;
+mod points;
+mod response;
+mod series;
 pub mod threshold;
 
-pub use collapse::{Scaling, SizeCurve};
-pub use fit::{Data, Fit, Law};
+pub use collapse::{Collapse, Exponents, NoCollapse, Scaling};
+pub use fit::{Fit, Goal, Law, NoFit, fit};
+pub use points::{Points, exponential, logarithm};
