@@ -141,7 +141,8 @@ fn one_sample_has_the_error_of_its_chain() {
 
 #[test]
 fn a_finite_difference_of_exact_values_has_its_truncation_as_its_error() {
-    for row in on_curves("columns = { slope = 'd(exp(x), rho)', line = 'd(2 * x, rho)' }\nwhere = 'N == 100'") {
+    for row in on_curves("columns = { slope = 'd(exp(x), rho)', line = 'd(2 * x, rho)' }\nwhere = 'N == 100'")
+    {
         let miss = (row.number("slope") - row.number("rho").exp()).abs();
         assert!((0.8..1.25).contains(&(miss / row.error("slope"))), "{row:?}");
         assert_eq!(row.error("line"), 0.0);
@@ -172,7 +173,9 @@ fn an_index_has_no_mean() {
         assert_eq!(Vec::from_iter(project.table(stage).iter().map(|row| row.text(column))), ["0", ""]);
     }
     assert!(project.table("won")[1].number("right") < 1.0);
-    project.run(&["--set", "won.over=sample", "--set", "won.columns={ who = 'mean(winner_sigma)' }"]).exits(1, &["is an index"]);
+    project
+        .run(&["--set", "won.over=sample", "--set", "won.columns={ who = 'mean(winner_sigma)' }"])
+        .exits(1, &["is an index"]);
 }
 
 #[test]
@@ -198,8 +201,11 @@ fn many_small_groups_in_one_cell_give_what_their_own_cells_give() {
          parts = { kind = 'derive', input = 't', where = 'y > 1', over = 'x', columns = { top = 'max(y)', m = 'mean(y)' } }",
     );
     let write = |groups: usize| {
-        let row = |index: usize| format!("{},{},{},{},0.5\n", index / 6, index / 2 % 3, index % 2, index / 6 % 7 * (index % 5));
-        project.write("t.csv", format!("g,x,sample,y,y_err\n{}", String::from_iter((0..6 * groups).map(row))));
+        let row = |index: usize| {
+            format!("{},{},{},{},0.5\n", index / 6, index / 2 % 3, index % 2, index / 6 % 7 * (index % 5))
+        };
+        project
+            .write("t.csv", format!("g,x,sample,y,y_err\n{}", String::from_iter((0..6 * groups).map(row))));
     };
     write(40);
     project.run(&[]).ok();
@@ -212,7 +218,9 @@ fn many_small_groups_in_one_cell_give_what_their_own_cells_give() {
         // The extreme's error is resampled, from draws that follow from the whole file.
         let without_replicates = |mut row: Row| row.0.remove("top_err").map_or(row.clone(), |_| row);
         for (merged, apart) in merged.into_iter().zip(apart) {
-            for ((name, a), b) in without_replicates(merged).0.iter().zip(without_replicates(apart).0.values()) {
+            for ((name, a), b) in
+                without_replicates(merged).0.iter().zip(without_replicates(apart).0.values())
+            {
                 let is_close = || (a.parse::<f64>().unwrap() / b.parse::<f64>().unwrap() - 1.0).abs() < 1e-6;
                 assert!(a == b || is_close(), "{name}: {a} and {b}");
             }

@@ -9,7 +9,9 @@ const SAMPLES: &str = "x,sample,y,y_err\n\
                        3,0,-1,0.1\n3,1,-2,0.1\n3,2,-3,0.1\n3,3,-4,0.1\n";
 
 fn on_samples(stages: &str) -> Project {
-    let project = Project::new(&format!("[stages]\nt = {{ kind = 'table-file', path = 't.csv', axes = ['x', 'sample'] }}\n{stages}"));
+    let project = Project::new(&format!(
+        "[stages]\nt = {{ kind = 'table-file', path = 't.csv', axes = ['x', 'sample'] }}\n{stages}"
+    ));
     project.write("t.csv", SAMPLES);
     project.run(&[]).ok();
     project
@@ -30,7 +32,10 @@ fn an_emptied_point_is_a_null_row_and_a_lone_sample_has_no_error() {
         assert!(rows[2].text("status").contains("`where` leaves no row"));
     }
     let each = project.table("each");
-    assert_eq!(Vec::from_iter(each.iter().map(|row| [row.text("count"), row.text("one")])), [["4", "1"], ["1", "1"], ["0", ""]]);
+    assert_eq!(
+        Vec::from_iter(each.iter().map(|row| [row.text("count"), row.text("one")])),
+        [["4", "1"], ["1", "1"], ["0", ""]]
+    );
     assert_eq!(Vec::from_iter(project.table("counted").iter().map(|row| row.text("n"))), ["4", "1", ""]);
     assert!(project.table("line")[0].text("slope").is_empty());
     project.assert_equals_cold_run();
@@ -38,8 +43,13 @@ fn an_emptied_point_is_a_null_row_and_a_lone_sample_has_no_error() {
 
 #[test]
 fn a_condition_on_parameters_leaves_no_null_row() {
-    let project = on_samples("some = { kind = 'derive', input = 't', where = 'x != 2 and y > 0', columns = { z = 'y' } }");
-    assert_eq!(Vec::from_iter(project.table("some").iter().map(|row| [row.text("x"), row.text("z")])), [["1", "3"], ["3", ""]]);
+    let project = on_samples(
+        "some = { kind = 'derive', input = 't', where = 'x != 2 and y > 0', columns = { z = 'y' } }",
+    );
+    assert_eq!(
+        Vec::from_iter(project.table("some").iter().map(|row| [row.text("x"), row.text("z")])),
+        [["1", "3"], ["3", ""]]
+    );
 }
 
 #[test]
@@ -62,13 +72,15 @@ fn a_status_without_a_cause_is_empty_text() {
 
 #[test]
 fn a_value_or_a_case_that_is_listed_twice_is_refused() {
-    let project = Project::new("[stages]\nglass = { kind = 'spin-glass' }\nrs = { kind = 'rs', input = 'glass', T = 1 }");
+    let project = Project::new(
+        "params.a = 1\n[stages]\nglass = { kind = 'spin-glass' }\nrs = { kind = 'rs', input = 'glass', T = 'a' }",
+    );
     for (setting, said) in [
         ("rs.T=[0.5, 1, 0.50]", "lists 0.5 twice"),
         ("rs.T=[0.5, '1/2']", "lists 0.5 twice"),
         ("rs.T={ from = 1, to = 1, points = 3 }", "lists 1 more than once"),
         ("rs.branch=['retrieval', 'Retrieval']", "lists retrieval twice"),
-        ("params.a=[1, 2, 1]", "lists 1 twice"),
+        ("a=[1, 2, 1]", "lists 1 twice"),
         ("glass.cases=[{ J0 = 1, h = 0 }, { h = 0, J0 = 1.0 }]", "earlier case is the same"),
     ] {
         project.run(&["--set", setting]).exits(2, &[said]);
@@ -82,7 +94,9 @@ fn searches_that_could_not_be_driven_are_refused() {
     let cases = "it = { kind = 'rs', input = 'glass', cases = [{ label = 'a', T = { search = [0.1, 1] } }, { label = 'b', T = { search = [0.2, 3] } }] }";
     Project::new(&format!("[stages]\n{theory}\n{cases}")).run(&[]).exits(2, &["with the same bounds"]);
     let hidden = "rs = { kind = 'rs', input = 'glass', T = 0.5 }\nit = { kind = 'derive', input = 'rs', columns = { q_sigma = 'q_sigma * T' } }";
-    Project::new(&format!("params.T = {{ search = [0.1, 1] }}\n[stages]\n{theory}\n{hidden}")).run(&[]).exits(2, &["hides the search"]);
+    Project::new(&format!("params.T = {{ search = [0.1, 1] }}\n[stages]\n{theory}\n{hidden}"))
+        .run(&[])
+        .exits(2, &["hides the search"]);
 }
 
 #[test]

@@ -16,14 +16,16 @@ fn joined(a: &[&str], b: &[&str]) -> (Vec<String>, Vec<String>) {
         project.write(name, format!("T,{column}\n{},1\n", values.join(",1\n")));
     }
     let summary = project.run(&[]).ok().json();
-    let notices = summary["notices"].as_array().unwrap().iter().map(|it| it["notice"].as_str().unwrap().to_owned());
+    let notices =
+        summary["notices"].as_array().unwrap().iter().map(|it| it["notice"].as_str().unwrap().to_owned());
     (project.table("both").iter().map(|row| row.text("T").to_owned()).collect(), notices.collect())
 }
 
 #[test]
 fn axes_match_across_storage_rounding_and_keep_the_value_that_was_meant() {
     let typed = ["0.0123456789", "0.333333333333", "0.6", "2.26918531421", "7"];
-    let single = ["0.012345679104328156", "0.3333333432674408", "0.6000000238418579", "2.2691853046417236", "7"];
+    let single =
+        ["0.012345679104328156", "0.3333333432674408", "0.6000000238418579", "2.2691853046417236", "7"];
     let general = ["0.0123457", "0.333333", "0.6", "2.26919", "7"];
     let fixed = ["0.012346", "0.333333", "0.600000", "2.269185", "7.000000"];
     for stored in [single, general, fixed] {

@@ -59,7 +59,7 @@ fn doubtful_files_name_the_line_and_the_mend() {
         (b"x,y\n", "a header but no rows"),
         (b"x,y\n1,caf\xe9\n", "line 2 is not UTF-8"),
         (b"PAR1 and no more", "Parquet file is cut short"),
-        (&endless, "more than 64 MiB once unpacked"),
+        (&endless, "more than 256 MiB once unpacked"),
     ] {
         let project = project("axes = 'x'", file);
         project.run(&[]).exits(2, &["t.csv: ", said]);

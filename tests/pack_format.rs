@@ -30,7 +30,11 @@ fn a_cache_of_format_1_opens_whole() {
             let entries = output.entries.iter().zip(&expected[place]).map(|(entry, &(.., expected_sum))| {
                 let value = entry.value.number().unwrap_or(0.0);
                 let has_replicates = matches!(entry.error.noise, Noise::Linked(_));
-                let sum: f64 = if has_replicates { entry.error.measurement(value).replicates().iter().sum() } else { 0.0 };
+                let sum: f64 = if has_replicates {
+                    entry.error.measurement(value).replicates().iter().sum()
+                } else {
+                    0.0
+                };
                 assert!((sum - expected_sum).abs() <= 1e-7 * expected_sum.abs(), "{sum} for {expected_sum}");
                 (entry.name.to_owned(), entry.value.clone(), entry.error.uncertainty.error(), expected_sum)
             });
@@ -51,7 +55,12 @@ fn cells_of_format_1_come_through_a_merge_into_format_2() {
     let keys: Vec<_> = listed.iter().map(|row| Key::try_from(row.text("key").to_owned()).unwrap()).collect();
     let old = Cache::at(&fixture).cells.get(&keys).unwrap();
     let cache = Cache::at(&project.path(".hebbflow"));
-    let stored = |(&key, output): (&Key, &Arc<Output>)| Stored { key, kind: "old", params: String::new(), output: output.clone() };
+    let stored = |(&key, output): (&Key, &Arc<Output>)| Stored {
+        key,
+        kind: "old",
+        params: String::new(),
+        output: output.clone(),
+    };
     cache.cells.add(old.iter().map(stored)).unwrap();
     cache.seal().unwrap();
     assert!(old.len() > 10);

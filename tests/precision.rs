@@ -17,7 +17,10 @@ fn samples_are_doubled_for_every_stage_below_and_equal_typed_ones() {
     project.run(&[]).ok();
     let rows = project.table("low-states");
     let count = rows[0].number("count");
-    assert!([1024.0, 2048.0].contains(&count) && rows.iter().all(|row| row.error("energy") < 0.005), "{rows:?}");
+    assert!(
+        [1024.0, 2048.0].contains(&count) && rows.iter().all(|row| row.error("energy") < 0.005),
+        "{rows:?}"
+    );
     assert_eq!(project.table("other")[0].number("count"), count);
     assert_eq!(project.run(&[]).ok().computed(), "");
     project.call(&["plan", "p.toml"]).exits(0, &["nothing to compute"]);
@@ -50,7 +53,8 @@ fn a_goal_may_be_on_a_searched_threshold() {
     );
     let needed = project.table("needed").remove(0);
     assert!(needed.error("M") < 0.02 * needed.number("M"));
-    let counts: std::collections::BTreeSet<_> = project.table("step").iter().map(|row| row.number("count") as u32).collect();
+    let counts: std::collections::BTreeSet<_> =
+        project.table("step").iter().map(|row| row.number("count") as u32).collect();
     assert!(counts.len() == 1 && counts.first() > Some(&16), "{counts:?}");
     assert_eq!(project.run(&[]).ok().computed(), "");
 }
@@ -69,6 +73,8 @@ fn mistakes_are_named_before_anything_is_computed() {
         project.run(&["--set", &format!("glass.samples.{setting}")]).exits(2, &[said]);
     }
     project.edit("other = {", "apart = { kind = 'spin-glass', N = 4 }\nother = {");
-    project.run(&["--set", "other.input=apart", "--set", "glass.samples.until='other.energy_err < 1'"]).exits(2, &["does not read `glass`"]);
+    project
+        .run(&["--set", "other.input=apart", "--set", "glass.samples.until='other.energy_err < 1'"])
+        .exits(2, &["does not read `glass`"]);
     assert!(!project.path(".hebbflow/packs").exists());
 }

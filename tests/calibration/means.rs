@@ -48,7 +48,11 @@ fn means_over_samples() {
 fn a_mean_over_a_filter() {
     let derive = "where = 'energy < -0.35', columns = { e = 'energy' }";
     let rows = with_samples(48, derive);
-    assert_calibrated("a mean over the samples that a filter keeps, of 48", MANY, &estimates(&rows, "e", truth(derive).number("e")));
+    assert_calibrated(
+        "a mean over the samples that a filter keeps, of 48",
+        MANY,
+        &estimates(&rows, "e", truth(derive).number("e")),
+    );
 }
 
 #[test]
@@ -56,9 +60,17 @@ fn functions_of_means() {
     let derive = "over = 'sample', columns = { u = 'mean(m4_sigma) / mean(m2_sigma)^2', s = 'std(energy)' }";
     let truth = truth(derive);
     let rows = with_samples(48, derive);
-    assert_calibrated("a Binder ratio of means over 48 samples", MANY, &estimates(&rows, "u", truth.number("u")));
+    assert_calibrated(
+        "a Binder ratio of means over 48 samples",
+        MANY,
+        &estimates(&rows, "u", truth.number("u")),
+    );
     assert_calibrated("`std` over 48 samples", MANY, &estimates(&rows, "s", truth.number("s")));
-    assert_calibrated("`std` over 6 samples", MANY, &estimates(&with_samples(6, derive), "s", truth.number("s")));
+    assert_calibrated(
+        "`std` over 6 samples",
+        MANY,
+        &estimates(&with_samples(6, derive), "s", truth.number("s")),
+    );
 }
 
 #[test]
@@ -68,7 +80,11 @@ fn a_mean_over_seeds() {
          glass = { kind = 'spin-glass', N = 5, seed = '100 * run + repeat' }\nx = { kind = 'exact', input = 'glass', T = 0.7 }\n\
          it = { kind = 'derive', input = 'x', over = 'repeat', columns = { m2 = 'mean(m2_sigma)' } }",
     );
-    assert_calibrated("a mean over 16 seeds", "⟨m²⟩ = 1/N, by symmetry", &estimates(&project.table("it"), "m2", 0.2));
+    assert_calibrated(
+        "a mean over 16 seeds",
+        "⟨m²⟩ = 1/N, by symmetry",
+        &estimates(&project.table("it"), "m2", 0.2),
+    );
 }
 
 #[test]
@@ -83,15 +99,27 @@ fn a_mean_over_trials() {
     };
     let truth = basin("trials = 20_000")[0].number("m");
     let rows = basin(&format!("trials = 24, seed = {SEEDS}"));
-    assert_calibrated("a mean over 24 trials of one sample", "20,000 other trials", &estimates(&rows, "m", truth));
+    assert_calibrated(
+        "a mean over 24 trials of one sample",
+        "20,000 other trials",
+        &estimates(&rows, "m", truth),
+    );
 }
 
 #[test]
 fn a_derivative() {
     let truth = truth("columns = { c = 'N * (energy2 - energy^2) / T^2' }").number("c");
-    let rows = glass(&format!("samples = 32, seed = {SEEDS}"), "[0.55, 0.7, 0.85, 1]", "columns = { c = 'd(energy, T)' }");
+    let rows = glass(
+        &format!("samples = 32, seed = {SEEDS}"),
+        "[0.55, 0.7, 0.85, 1]",
+        "columns = { c = 'd(energy, T)' }",
+    );
     let rows: Vec<_> = rows.into_iter().filter(|row| row.number("T") == 0.7).collect();
-    assert_calibrated("`d(energy, T)` on a grid, 32 samples", "the energy's variance", &estimates(&rows, "c", truth));
+    assert_calibrated(
+        "`d(energy, T)` on a grid, 32 samples",
+        "the energy's variance",
+        &estimates(&rows, "c", truth),
+    );
 }
 
 /// Two spins have the ground state −|z|/(2√2) for a standard normal z, and |z| > 2.326 in 2% of the samples.
@@ -111,6 +139,10 @@ fn samples_that_are_doubled_while_a_few_escape() {
             project.table("recall").remove(0)
         };
         let rows: Vec<_> = (1..=150).map(run).collect();
-        assert_calibrated(&format!("`until` from {from} samples, of which 2% escape"), "a formula", &estimates(&rows, "m", truth));
+        assert_calibrated(
+            &format!("`until` from {from} samples, of which 2% escape"),
+            "a formula",
+            &estimates(&rows, "m", truth),
+        );
     }
 }

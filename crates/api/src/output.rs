@@ -1,6 +1,6 @@
 use hebbflow_errors::{Measurement, Uncertainty};
 
-use crate::{Column, Error, Name, Role, STATUS, Value, Values};
+use crate::{Column, Error, Name, Role, STATUS, Value};
 
 /// One value that a cell gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,9 +78,7 @@ impl Output {
     pub fn from_columns(columns: impl IntoIterator<Item = Column>) -> Output {
         let mut output = Output::default();
         for mut column in columns {
-            if !matches!(column.values, Values::Numbers(_))
-                && column.values.iter().any(|value| plain(value.clone()) != value)
-            {
+            if column.values.levels().any(|value| plain(value.clone()) != *value) {
                 column.values = column.values.iter().map(plain).collect();
             }
             output.columns.push(column);

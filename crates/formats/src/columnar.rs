@@ -1,73 +1,118 @@
 //! Tables as Parquet.
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, StringArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use hebbflow_api::{Role, Value, Values};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use crate::sheet::{Sheet, SheetColumn};
 
+/// Few enough that their arrays stay in the processor's cache.
+const ROWS_IN_BATCH: usize = 1 << 14;
+
+#[derive(Clone, Copy)]
+enum Type {
+    Whole,
+    Real,
+    Flag,
+    Text,
+}
+
 impl Sheet {
     pub fn to_parquet(&self) -> Result<Vec<u8>> {
-        let columns = self.columns.iter().map(|column| (&column.name, arrow_array(column), true));
-        // Outputs seldom repeat, so a dictionary of them costs time and saves nothing.
-        let outputs = self.columns.iter().filter(|column| !column.role.is_parameter());
-        parquet_bytes(
-            &RecordBatch::try_from_iter_with_nullable(columns)?,
-            outputs.map(|column| &*column.name),
-        )
+        let types: Vec<_> = self.columns.iter().map(Type::of).collect();
+        let batch = |first: usize| {
+            let rows = first..self.rows.min(first + ROWS_IN_BATCH);
+            let columns = self.columns.iter().zip(&types);
+            let columns =
+                columns.map(|(column, kind)| (&column.name, kind.array(&column.values, rows.clone()), true));
+            Ok(RecordBatch::try_from_iter_with_nullable(columns)?)
+        };
+        // Outputs seldom repeat, and a lone axis never does, so a dictionary of them costs time and saves nothing.
+        let is_varied = |column: &&SheetColumn| match &column.values {
+            Values::Numbers(numbers) => !column.role.is_parameter() || numbers.is_sorted_by(|a, b| a < b),
+            _ => false,
+        };
+        let varied = self.columns.iter().filter(is_varied).map(|column| &*column.name);
+        parquet_bytes((0..self.rows.max(1)).step_by(ROWS_IN_BATCH).map(batch), varied)
     }
 }
 
 pub(crate) fn parquet_bytes<'a>(
-    batch: &RecordBatch,
+    batches: impl IntoIterator<Item = Result<RecordBatch>>,
     without_dictionary: impl IntoIterator<Item = &'a str>,
 ) -> Result<Vec<u8>> {
-    let mut properties =
-        WriterProperties::builder().set_compression(Compression::SNAPPY).set_created_by("hebbflow".into());
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_statistics_enabled(EnabledStatistics::None)
+        .set_write_batch_size(ROWS_IN_BATCH)
+        .set_created_by("hebbflow".into());
     for name in without_dictionary {
         properties = properties.set_column_dictionary_enabled(name.into(), false);
     }
-    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
-    writer.write(batch)?;
+    let mut batches = batches.into_iter();
+    let first = batches.next().context("a Parquet file needs columns")??;
+    let mut writer = ArrowWriter::try_new(Vec::new(), first.schema(), Some(properties.build()))?;
+    for batch in [Ok(first)].into_iter().chain(batches) {
+        writer.write(&batch?)?;
+    }
     Ok(writer.into_inner()?)
 }
 
-fn holds_only(values: &Values, wanted: fn(&Value) -> bool) -> bool {
-    let is_wanted = |value: &Value| value.is_null() || wanted(value);
-    match values {
-        Values::Constant { value, .. } => is_wanted(value),
-        Values::Numbers(_) => wanted(&Value::Number(0.0)),
-        Values::Labels { codes, levels } => codes.iter().all(|&code| is_wanted(&levels[code as usize])),
+impl Type {
+    fn of(SheetColumn { values, role, .. }: &SheetColumn) -> Type {
+        let holds_only =
+            |wanted: fn(&Value) -> bool| values.levels().all(|value| value.is_null() || wanted(value));
+        match role {
+            Role::Status => Type::Text,
+            Role::Count | Role::Member(_) if values.is_whole() => Type::Whole,
+            _ if holds_only(|value| matches!(value, Value::Number(_))) => Type::Real,
+            _ if holds_only(|value| matches!(value, Value::Flag(_))) => Type::Flag,
+            _ => Type::Text,
+        }
+    }
+
+    fn array(self, values: &Values, rows: Range<usize>) -> ArrayRef {
+        let numbers = || match values {
+            Values::Numbers(numbers) => numbers[rows.clone()].to_vec(),
+            Values::Constant { .. } if !rows.is_empty() => vec![values.number(0); rows.len()],
+            _ => rows.clone().map(|row| values.number(row)).collect(),
+        };
+        match (self, values) {
+            (Type::Whole, _) => {
+                let numbers = numbers();
+                Arc::new(Int64Array::new(
+                    numbers.iter().map(|&number| number as i64).collect(),
+                    nulls(&numbers),
+                ))
+            }
+            (Type::Real, _) => {
+                let numbers = numbers();
+                let nulls = nulls(&numbers);
+                Arc::new(Float64Array::new(numbers.into(), nulls))
+            }
+            (Type::Flag, _) => Arc::new(BooleanArray::from_iter(
+                rows.map(|row| values.get(row).number().map(|flag| flag != 0.0)),
+            )),
+            (Type::Text, Values::Constant { value: Value::Null, .. }) => {
+                Arc::new(StringArray::new_null(rows.len()))
+            }
+            (Type::Text, _) => Arc::new(StringArray::from_iter(rows.map(|row| match values.text(row) {
+                Some(text) => Some(Cow::from(text)),
+                None => (!values.is_null(row)).then(|| values.get(row).to_string().into()),
+            }))),
+        }
     }
 }
 
-fn arrow_array(column: &SheetColumn) -> ArrayRef {
-    let values = &column.values;
-    if values.is_constant() && !values.is_empty() && values.is_null(0) && column.role == Role::Status {
-        return Arc::new(StringArray::new_null(values.len()));
-    }
-    if column.role != Role::Status && holds_only(values, |value| matches!(value, Value::Number(_))) {
-        let numbers = values.numbers();
-        let nulls = NullBuffer::new(BooleanBuffer::collect_bool(numbers.len(), |row| !numbers[row].is_nan()));
-        let is_whole = || numbers.iter().all(|&number| number.is_nan() || number == (number as i64) as f64);
-        if matches!(column.role, Role::Count | Role::Member(_)) && is_whole() {
-            Arc::new(Int64Array::new(numbers.iter().map(|&number| number as i64).collect(), Some(nulls)))
-        } else {
-            Arc::new(Float64Array::new(numbers.into_owned().into(), Some(nulls)))
-        }
-    } else if column.role != Role::Status && holds_only(values, |value| matches!(value, Value::Flag(_))) {
-        Arc::new(
-            values.iter().map(|value| value.number().map(|number| number != 0.0)).collect::<BooleanArray>(),
-        )
-    } else {
-        Arc::new(
-            values.iter().map(|value| (!value.is_null()).then(|| value.to_string())).collect::<StringArray>(),
-        )
-    }
+fn nulls(numbers: &[f64]) -> Option<NullBuffer> {
+    let has_nulls = numbers.iter().fold(false, |any, number| any | number.is_nan());
+    has_nulls.then(|| BooleanBuffer::collect_bool(numbers.len(), |row| !numbers[row].is_nan()).into())
 }

@@ -4,7 +4,7 @@ use anyhow::ensure;
 use hebbflow_api::errors::{Source, Uncertainty};
 use hebbflow_api::{
     Column, Errors, ErrorsBuilder, Name, Output, PART, Param, Resolver, Result, Role, SAMPLE, STATUS, Type,
-    Value, Values, ValuesBuilder, anyhow, bail, compare_rows, intern, sorting, tidy, unknown,
+    Value, Values, ValuesBuilder, anyhow, bail, intern, sorting, tidy, unknown,
 };
 use hebbflow_files::{Frame, FrameColumn};
 
@@ -57,17 +57,21 @@ pub fn rows(frame: &Frame, axes: &[Name]) -> Result<Output> {
 /// Its numbers are rounded like a parameter's, so that tables join.
 fn axis(frame: &Frame, name: Name) -> Result<Column> {
     let column = frame.get(name).ok_or_else(|| anyhow!(unknown("column for `axes`", name, frame.names())))?;
-    if let Some(row) = (0..frame.rows).find(|&row| column.values.is_null(row)) {
+    if column.values.has_nulls()
+        && let Some(row) = (0..frame.rows).find(|&row| column.values.is_null(row))
+    {
         bail!("{} has no `{name}`, which is an axis; fill it in, or remove the row", frame.place(row));
     }
-    let is_whole = |number: f64| number == (number as i64) as f64;
     let values = match &column.values {
-        Values::Numbers(numbers) if !numbers.iter().copied().all(is_whole) => {
+        Values::Numbers(numbers) if !column.values.is_whole() => {
             let mut typed = Vec::with_capacity(numbers.len());
             for run in numbers.chunk_by(|a, b| a == b) {
                 let number =
                     if column.is_single_precision { (run[0] as f32).to_string().parse()? } else { run[0] };
-                typed.resize(typed.len() + run.len(), if is_whole(number) { number } else { tidy(number) });
+                typed.resize(
+                    typed.len() + run.len(),
+                    if number.fract() == 0.0 { number } else { tidy(number) },
+                );
             }
             typed.into()
         }
@@ -82,16 +86,16 @@ fn order(frame: &Frame, axes: &[Column]) -> Result<Option<Vec<usize>>> {
     let keys: Vec<_> = others.into_iter().chain(samples).map(|axis| &axis.values).collect();
     let order = sorting(&keys, frame.rows);
     let row = |place: usize| order.as_ref().map_or(place, |rows| rows[place]);
-    // The last axis changes fastest, and so tells most neighbours apart at once.
-    let reversed: Vec<_> = keys.into_iter().rev().collect();
-    if let Some(place) =
-        (1..frame.rows).find(|&place| compare_rows(&reversed, row(place - 1), row(place)).is_eq())
-    {
+    let mut differs = vec![false; frame.rows - 1];
+    for values in keys {
+        order.as_ref().map_or_else(|| values.clone(), |rows| values.select(rows)).mark_changes(&mut differs);
+    }
+    if let Some(place) = differs.iter().position(|differs| !differs) {
         let axes = Value::from(axes.iter().map(|axis| axis.name.into()).collect::<Vec<_>>());
         bail!(
             "{} and {} agree on the axes {axes}; list the columns that tell rows apart in `axes`",
-            frame.place(row(place - 1)),
-            frame.place(row(place))
+            frame.place(row(place)),
+            frame.place(row(place + 1))
         );
     }
     Ok(order)

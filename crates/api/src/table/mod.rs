@@ -48,11 +48,7 @@ impl Table {
         let mut table = Table { axes, columns, rows, ..Default::default() };
         if table.is_sampled() {
             let mut is_end = vec![false; rows];
-            for values in
-                table.axis_columns().iter().map(|axis| &axis.values).filter(|values| !values.is_constant())
-            {
-                (1..rows).for_each(|row| is_end[row - 1] |= values.key(row) != values.key(row - 1));
-            }
+            table.axis_columns().iter().for_each(|axis| axis.values.mark_changes(&mut is_end));
             table.ends = Some((1..=rows).filter(|&end| end == rows || is_end[end - 1]).collect());
         }
         table
@@ -243,7 +239,7 @@ impl Table {
 /// The rows in the order of some columns, unless they are in it.
 pub fn sorting(columns: &[&Values], rows: usize) -> Option<Vec<usize>> {
     let columns: Vec<_> = columns.iter().copied().filter(|values| !values.is_constant()).collect();
-    if (1..rows).all(|row| compare_rows(&columns, row - 1, row).is_le()) {
+    if is_sorted(&columns, rows) {
         return None;
     }
     // From the last column to the first, with each key beside its row, since looking keys up misses the cache.
@@ -253,4 +249,20 @@ pub fn sorting(columns: &[&Values], rows: usize) -> Option<Vec<usize>> {
         keyed.sort_by_key(|(key, _)| *key);
     }
     Some(keyed.into_iter().map(|(_, row)| row).collect())
+}
+
+/// A column at a time: each must rise wherever those before it stay the same.
+fn is_sorted(columns: &[&Values], rows: usize) -> bool {
+    let mut is_decided = vec![false; rows];
+    columns.iter().all(|values| {
+        let rises = match values {
+            Values::Numbers(numbers) if !values.has_nulls() => {
+                let pairs = numbers.iter().zip(&numbers[1..]).zip(&is_decided);
+                pairs.fold(true, |all, ((a, b), is_decided)| all & (is_decided | (a <= b)))
+            }
+            _ => (1..rows).all(|row| is_decided[row - 1] || values.key(row - 1) <= values.key(row)),
+        };
+        values.mark_changes(&mut is_decided);
+        rises
+    })
 }

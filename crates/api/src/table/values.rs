@@ -97,7 +97,47 @@ impl Values {
     pub fn has_nulls(&self) -> bool {
         match self {
             Values::Constant { value, rows } => *rows > 0 && value.is_null(),
-            _ => (0..self.len()).any(|row| self.is_null(row)),
+            // Without an early exit, so that it runs on vectors.
+            Values::Numbers(numbers) => numbers.iter().fold(false, |any, number| any | number.is_nan()),
+            Values::Labels { .. } => (0..self.len()).any(|row| self.is_null(row)),
+        }
+    }
+
+    /// Whether it holds nothing but whole numbers and nulls.
+    pub fn is_whole(&self) -> bool {
+        // Adding and taking away 2⁵² rounds a smaller number to a whole one, and does so on vectors.
+        const ROUNDER: f64 = (1_u64 << 52) as f64;
+        let is_whole = |number: f64| {
+            let size = number.abs();
+            number.is_nan() | (size >= ROUNDER) | ((size + ROUNDER) - ROUNDER == size)
+        };
+        match self {
+            Values::Numbers(numbers) => numbers.iter().fold(true, |all, &number| all & is_whole(number)),
+            _ => self.levels().all(|value| plain_number(value).is_some_and(is_whole)),
+        }
+    }
+
+    /// The values that it holds, unless they are plain numbers. One may come several times.
+    pub fn levels(&self) -> Box<dyn Iterator<Item = &Value> + '_> {
+        match self {
+            Values::Constant { value, rows } => Box::new(std::iter::repeat_n(value, 1.min(*rows))),
+            Values::Numbers(_) => Box::new(std::iter::empty()),
+            Values::Labels { codes, levels } => {
+                Box::new(codes.chunk_by(|a, b| a == b).map(|run| &levels[run[0] as usize]))
+            }
+        }
+    }
+
+    /// Marks each row that differs from the next.
+    pub fn mark_changes(&self, is_end: &mut [bool]) {
+        fn mark<T: Copy>(items: &[T], is_end: &mut [bool], differ: impl Fn(T, T) -> bool) {
+            let pairs = items.iter().zip(items.iter().skip(1));
+            is_end.iter_mut().zip(pairs).for_each(|(is_end, (&a, &b))| *is_end |= differ(a, b));
+        }
+        match self {
+            Values::Constant { .. } => {}
+            Values::Numbers(numbers) => mark(numbers, is_end, |a, b| (a != b) & !(a.is_nan() & b.is_nan())),
+            Values::Labels { codes, .. } => mark(codes, is_end, |a, b| a != b),
         }
     }
 
@@ -117,14 +157,7 @@ impl Values {
 
     /// The first value that is neither null, a number nor a flag.
     pub fn first_text(&self) -> Option<&Value> {
-        let is_text = |value: &&Value| !value.is_null() && value.number().is_none();
-        match self {
-            Values::Constant { value, .. } => Some(value).filter(is_text),
-            Values::Numbers(_) => None,
-            Values::Labels { codes, levels } => {
-                codes.iter().map(|&code| &levels[code as usize]).find(is_text)
-            }
-        }
+        self.levels().find(|value| !value.is_null() && value.number().is_none())
     }
 
     /// NaN for null and for text.
@@ -162,7 +195,12 @@ impl Values {
 
 impl PartialEq for Values {
     fn eq(&self, other: &Values) -> bool {
-        self.iter().eq(other.iter())
+        match (self, other) {
+            (Values::Constant { .. }, Values::Constant { .. }) if self.len() == other.len() => {
+                self.levels().eq(other.levels())
+            }
+            _ => self.iter().eq(other.iter()),
+        }
     }
 }
 

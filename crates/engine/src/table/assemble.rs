@@ -208,8 +208,6 @@ fn with_draw(entry: &Entry, origin: Draw) -> Error {
 }
 
 fn axis_role(facts: &Facts, name: Name, values: &Values) -> Role {
-    let is_whole =
-        || values.numbers().iter().all(|&number| number.is_nan() || number == (number as i64) as f64);
-    let plain = || if !facts.open && is_whole() { Role::Count } else { Role::Parameter };
+    let plain = || if !facts.open && values.is_whole() { Role::Count } else { Role::Parameter };
     facts.role(name).or(member_role(name)).unwrap_or_else(plain)
 }

@@ -4,8 +4,9 @@ use hebbflow_api::{
     Column, Name, SAMPLE, Table, Values, ValuesBuilder, compare_rows, round_to_digits, sorting, tidy,
 };
 
-/// C's `%g` keeps this many digits, and its `%f` this many decimals.
+/// C's `%g` keeps six digits, and its `%f` six decimals.
 const FEWEST_DIGITS: usize = 6;
+const DECIMALS: f64 = 1e6;
 const SMALLEST_WITH_FIXED_DECIMALS: f64 = 1e-3;
 
 /// An axis of either that the other has too, as an axis or as a parameter that follows one (α for K).
@@ -102,18 +103,16 @@ fn distinct(values: &Values) -> Vec<f64> {
 
 /// Of two numbers that one may have been stored as the other, the one that was meant.
 fn original(a: f64, b: f64) -> Option<f64> {
-    let in_single_precision = |number: f64| f64::from(number as f32);
     let printed = |number: f64, stored: f64| {
         let has_fixed_decimals = number.abs() >= SMALLEST_WITH_FIXED_DECIMALS;
         (FEWEST_DIGITS..12).any(|digits| round_to_digits(number, digits) == stored)
-            || (has_fixed_decimals && (number * 1e6).round() / 1e6 == stored)
+            || (has_fixed_decimals && (number * DECIMALS).round() / DECIMALS == stored)
     };
     // A float32 may be printed with any number of digits, and the shorter number is then the one that was typed.
     let is_single = |number: f64, stored: f64| {
-        let single = in_single_precision(number);
-        round_to_digits(number, FEWEST_DIGITS) == number
-            && (tidy(single) == stored || printed(single, stored))
-            || tidy(single) == stored
+        let single = f64::from(number as f32);
+        let is_short = round_to_digits(number, FEWEST_DIGITS) == number;
+        tidy(single) == stored || (is_short && printed(single, stored))
     };
     match () {
         _ if a.fract() == 0.0 && b.fract() == 0.0 => None,
@@ -123,10 +122,15 @@ fn original(a: f64, b: f64) -> Option<f64> {
     }
 }
 
+/// Whether two numbers are within the coarsest rounding of each other.
+fn could_be_confused(a: f64, b: f64) -> bool {
+    let last_decimal = if a.abs() >= SMALLEST_WITH_FIXED_DECIMALS { 1.0 / DECIMALS } else { 0.0 };
+    (a - b).abs() <= last_decimal.max(5.0 * a.abs() / DECIMALS)
+}
+
 /// Gives one spelling to the values that differ only by storage rounding, unless another could be meant.
 fn respell(left: &mut Values, right: &mut Values) {
-    let is_whole = |values: &Values| values.numbers().iter().all(|&number| number == (number as i64) as f64);
-    if left.first_text().or(right.first_text()).is_some() || is_whole(left) && is_whole(right) {
+    if left.first_text().or(right.first_text()).is_some() || left.is_whole() && right.is_whole() {
         return;
     }
     let sides = [distinct(left), distinct(right)];
@@ -137,9 +141,7 @@ fn respell(left: &mut Values, right: &mut Values) {
         (0..2).flat_map(|side| sides[side].iter().map(move |&number| (number, side))).collect();
     all.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut spellings = Vec::new();
-    for run in
-        all.chunk_by(|a, b| (b.0 - a.0) <= 1e-3 * a.0.abs() && (a.0 == b.0 || original(a.0, b.0).is_some()))
-    {
+    for run in all.chunk_by(|a, b| could_be_confused(a.0, b.0)) {
         if let [(a, own_side), (b, other_side)] = *run
             && own_side != other_side
             && a != b
