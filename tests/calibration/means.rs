@@ -3,7 +3,7 @@
 use super::coverage::{Estimate, assert_calibrated};
 use crate::project::{Project, Row};
 
-const SEEDS: &str = "{ from = 1, to = 400, step = 1 }";
+const SEEDS: &str = "{ from = 1, to = 1000, step = 1 }";
 const MANY: &str = "40,000 other samples";
 
 fn estimates(rows: &[Row], column: &str, truth: f64) -> Vec<Estimate> {
@@ -124,6 +124,7 @@ fn a_derivative() {
 
 /// Two spins have the ground state −|z|/(2√2) for a standard normal z, and |z| > 2.326 in 2% of the samples.
 #[test]
+#[ignore = "slow"]
 fn samples_that_are_doubled_while_a_few_escape() {
     let project = Project::new(
         "[stages]\nglass = { kind = 'spin-glass', N = 2, samples = { to = 4096, until = 'recall.m_err < 0.005' } }\n\

@@ -111,7 +111,7 @@ impl<'a> Reducer<'a> {
     }
 
     /// s = √(Σ (x − x̄)²/(n − 1)), with the error of that mean of squares. Few members give at least the error
-    /// that a Gaussian has, s/√(2(n − 1)).
+    /// that a Gaussian has, t s/√(2(n − 2)), in which n − 2 allows for s being too small more often than too large.
     fn deviation(&self, rows: &[usize], squares: &mut [f64]) -> Measurement {
         let freedom = rows.len() as f64 - 1.0;
         let mean = mean_of(rows.iter().map(|&row| self.values[row]));
@@ -126,7 +126,7 @@ impl<'a> Reducer<'a> {
         let mut deviation =
             Measurement::propagated(value, [(if value > 0.0 { 0.5 / value } else { 0.0 }, &variance)]);
         if let members @ 2..ENOUGH_FOR_KURTOSIS = self.member_count(rows) {
-            let gaussian = student(members - 1) * value / f64::sqrt(2.0 * freedom);
+            let gaussian = student(members - 1) * value / f64::sqrt(2.0 * (freedom - 1.0).max(0.25));
             if deviation.spread() < gaussian {
                 deviation.floor =
                     Some(Box::new(Fluctuation::single(Draw::named("std").with_number(value), gaussian)));
