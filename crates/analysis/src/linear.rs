@@ -38,6 +38,14 @@ pub fn add_multiple(vector: &mut [f64], factor: f64, other: &[f64]) {
     vector.iter_mut().zip(other).for_each(|(entry, other)| *entry += factor * other);
 }
 
+/// The squared distance from a target to the nearest multiple of a vector.
+pub fn cost_of_multiple(vector: &[f64], mut target: Vec<f64>) -> f64 {
+    let unit = length(vector);
+    let along: f64 = vector.iter().zip(&target).map(|(entry, target)| entry / unit * target).sum();
+    add_multiple(&mut target, -along / unit, vector);
+    dot(&target, &target)
+}
+
 /// Entry by entry.
 pub fn multiply(vector: &mut [f64], factors: &[f64]) {
     vector.iter_mut().zip(factors).for_each(|(entry, factor)| *entry *= factor);

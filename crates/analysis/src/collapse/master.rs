@@ -3,7 +3,7 @@
 use super::curves::{Curves, Exponents, Point};
 use super::spline::{Basis, Smoother};
 use crate::least_squares::{Linearised, Problem};
-use crate::linear::{add_multiple, dot, length};
+use crate::linear::{cost_of_multiple, dot, length};
 
 pub const DEGREE: usize = 3;
 const MOST_COEFFICIENTS: usize = 256;
@@ -125,12 +125,7 @@ impl Overlap {
         let lifts = self.powers(-self.exponents[2]);
         let factors: Vec<f64> =
             self.points.iter().map(|(curve, point)| lifts[*curve] / point.error).collect();
-        let mut residuals = self.weighted_y();
-        let unit = length(&factors);
-        let direction: Vec<f64> = factors.iter().map(|factor| factor / unit).collect();
-        let height = dot(&direction, &residuals);
-        add_multiple(&mut residuals, -height, &direction);
-        dot(&residuals, &residuals)
+        cost_of_multiple(&factors, self.weighted_y())
     }
 
     fn weighted_y(&self) -> Vec<f64> {

@@ -1,11 +1,9 @@
 //! The lowest of a fit's minima.
 
-use hebbflow_errors::mean_of;
-
 use super::starts::explore;
 use super::vertical::{Candidate, Vertical};
 use crate::least_squares::{Descent, Effort, Ending, descend};
-use crate::linear::{dot, multiply};
+use crate::linear::dot;
 
 /// Minima that differ by less than this, in units of one point's variance, are equally good.
 const TIE: f64 = 1.0;
@@ -69,14 +67,10 @@ fn leaves_noise(problem: &Vertical, Descent { place, ending }: &Descent) -> bool
     let mut order = Vec::from_iter(0..count);
     order.sort_by(|&a, &b| x[a].total_cmp(&x[b]));
     let alike: f64 = order.windows(2).map(|pair| place.residuals[pair[0]] * place.residuals[pair[1]]).sum();
-
-    let mean = mean_of(problem.y.iter().copied());
-    let mut deviations: Vec<f64> = problem.y.iter().map(|y| y - mean).collect();
-    multiply(&mut deviations, &problem.weights);
     *ending == Ending::Minimum
         && count >= TELLING_POINTS
         && alike.abs() < 2.5 * place.cost / libm::sqrt(count as f64)
-        && place.cost < 0.25 * dot(&deviations, &deviations)
+        && place.cost < 0.25 * problem.flat_cost()
 }
 
 struct Ranking<'a> {
@@ -88,8 +82,7 @@ struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     fn new(problem: &Vertical, guess: &'a [f64]) -> Ranking<'a> {
-        let mut weighted = problem.y.clone();
-        multiply(&mut weighted, &problem.weights);
+        let weighted = problem.weighted_y();
         let freedom = problem.y.len().saturating_sub(guess.len()).max(1) as f64;
         Ranking { guess, freedom, least_variance: 1e-24 * dot(&weighted, &weighted) }
     }

@@ -1,5 +1,7 @@
 //! Other places to start from than the guess.
 
+use std::f64::consts::PI;
+
 use hebbflow_errors::Draw;
 
 use super::vertical::{Candidate, Vertical};
@@ -7,6 +9,8 @@ use super::vertical::{Candidate, Vertical};
 /// For each nonlinear parameter: the places that are looked at, and those that are descended from.
 const LOOKS: usize = 64;
 const DESCENTS: usize = 4;
+/// How often each parameter is changed alone, at most.
+const MOST_SCANS: usize = 8;
 /// A law of many parameters gets the effort of this many.
 const MOST_DIMENSIONS: usize = 8;
 
@@ -44,11 +48,13 @@ enum Meaning {
     Edge,
     Width,
     Rate,
+    /// Up to the highest that the points can show.
+    Frequency,
     /// An exponent or a phase.
     PureNumber,
 }
 
-const MEANINGS: [Meaning; 8] = [
+const MEANINGS: [Meaning; 9] = [
     Meaning::NearGuess,
     Meaning::NearGuess,
     Meaning::FarFromGuess,
@@ -56,6 +62,7 @@ const MEANINGS: [Meaning; 8] = [
     Meaning::Edge,
     Meaning::Width,
     Meaning::Rate,
+    Meaning::Frequency,
     Meaning::PureNumber,
 ];
 
@@ -84,8 +91,15 @@ impl Proposals<'_> {
             Meaning::Edge => low - span * sequence.decades(-3.0, 1.0),
             Meaning::Width => sign * span * sequence.decades(-2.0, 0.5),
             Meaning::Rate => sign / span * sequence.decades(-0.5, 2.0),
+            Meaning::Frequency => sign * PI * self.x[variable].len() as f64 / span * sequence.uniform(),
             Meaning::PureNumber => sign * 3.0 * sequence.uniform(),
         }
+    }
+
+    /// A few points to either side, where a law with a corner has its next minima.
+    fn beside(&mut self, value: f64) -> f64 {
+        let [low, high] = self.ranges[self.sequence.below(self.x.len())];
+        value + 6.0 * (self.sequence.uniform() - 0.5) * (high - low) / self.x[0].len() as f64
     }
 
     fn any_value(&mut self, guess: f64) -> f64 {
@@ -120,13 +134,44 @@ pub fn explore(problem: &Vertical, guess: &[f64]) -> Vec<Candidate> {
     let mut ends = Vec::from_iter(problem.descend_roughly(guess));
     ends.extend(descend_from_best(problem, starts, DESCENTS * dimensions));
 
-    for &parameter in &nonlinear {
-        let best = ends.iter().min_by(|a, b| a.cost.total_cmp(&b.cost));
-        let centre = best.map_or(guess, |best| &best.parameters);
-        let mut starts = vec![centre.to_vec(); LOOKS / 2 + 2 * problem.y.len()];
-        starts.iter_mut().for_each(|start| start[parameter] = proposals.any_value(guess[parameter]));
-        ends.extend(descend_from_best(problem, starts, DESCENTS));
+    let spread = problem.flat_cost();
+    for _ in 0..MOST_SCANS {
+        let before = lowest(&ends).map_or(f64::INFINITY, |best| best.cost);
+        for &parameter in &nonlinear {
+            let centre = lowest(&ends).map_or(guess, |best| &best.parameters).to_vec();
+            ends.extend(scan(problem, &mut proposals, &centre, parameter, guess[parameter]));
+        }
+        let after = lowest(&ends).map_or(f64::INFINITY, |best| best.cost);
+        // A law that explains little may yet have its valley ahead.
+        if after > 0.9 * before && after < 0.5 * spread {
+            break;
+        }
     }
+    ends
+}
+
+fn lowest(ends: &[Candidate]) -> Option<&Candidate> {
+    ends.iter().min_by(|a, b| a.cost.total_cmp(&b.cost))
+}
+
+/// Descends from starts that differ from the centre in one parameter.
+fn scan(
+    problem: &Vertical,
+    proposals: &mut Proposals,
+    centre: &[f64],
+    parameter: usize,
+    guess: f64,
+) -> Vec<Candidate> {
+    let with = |value: f64| {
+        let mut start = centre.to_vec();
+        start[parameter] = value;
+        start
+    };
+    let starts = (0..LOOKS / 2 + 2 * problem.y.len()).map(|_| with(proposals.any_value(guess)));
+    let mut ends = descend_from_best(problem, starts.collect(), DESCENTS);
+    ends.extend(
+        (0..DESCENTS).filter_map(|_| problem.descend_roughly(&with(proposals.beside(centre[parameter])))),
+    );
     ends
 }
 

@@ -4,7 +4,7 @@ use hebbflow_errors::Draw;
 
 use super::Law;
 use crate::least_squares::{Descent, Effort, Ending, Linearised, Problem, descend};
-use crate::linear::{Factors, dot, length, multiply};
+use crate::linear::{Factors, cost_of_multiple, dot, length, multiply};
 
 /// A search, which needs many descents, looks at this many points at most.
 const FEW_POINTS: usize = 256;
@@ -63,6 +63,15 @@ impl<'a> Vertical<'a> {
         }
         slopes.iter_mut().for_each(|column| multiply(column, &self.weights));
         Linearised { residuals, slopes, magnitude }
+    }
+
+    /// Of the best constant.
+    pub fn flat_cost(&self) -> f64 {
+        cost_of_multiple(&self.weights, self.weighted_y())
+    }
+
+    pub fn weighted_y(&self) -> Vec<f64> {
+        self.y.iter().zip(&self.weights).map(|(y, weight)| weight * y).collect()
     }
 
     /// The parameters that need a search, out of so many.
