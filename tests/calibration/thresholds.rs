@@ -97,7 +97,7 @@ impl Simulation {
     }
 }
 
-const FINE_COUNTS: &str = "[29, 30, 31, 32, 33]";
+const FINE_COUNTS: &str = "[27, 28, 29, 30, 31]";
 const FINE_TEMPERATURES: &str = "{ from = 0.66, to = 0.72, step = 0.015 }";
 
 #[test]

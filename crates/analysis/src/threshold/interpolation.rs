@@ -130,7 +130,7 @@ fn spaced(curve: &Curve, nodes: impl Iterator<Item = Node>) -> Vec<Node> {
 impl Curve {
     /// The cubic's root. With d its root-mean-square distance from a root anywhere in the room, it is in doubt by
     /// roughness² × d. That is the whole room for a step or a kink, and falls as h⁴ with the spacing h of a smooth
-    /// curve, as the cubic's true error does. The parabolas' disagreement is added in quadrature, up to d.
+    /// curve, as the cubic's true error does. The parabolas' disagreement counts instead where it is larger, up to d.
     pub(super) fn interpolate_root(&self, bracket: Crossing) -> Reading {
         let stencil = Stencil::around(self, bracket);
         let cubic = stencil.cubic();
@@ -149,7 +149,7 @@ impl Curve {
             weights: cubic.weights(share).collect(),
             // A cubic that wavers may be flat where the curve is not.
             rise: rise * (local_slope / rise).clamp(1.0 / 3.0, 3.0),
-            doubt: libm::hypot(roughness * roughness * distance, disagreement.min(distance)),
+            doubt: disagreement.min(distance).max(roughness * roughness * distance),
         }
     }
 

@@ -53,7 +53,7 @@ fn errors_on_coarse_grids_cover_the_interpolation() {
             for noise in NOISES {
                 let [one, two] = coverage(&on_grids(shape, spacing, noise));
                 println!("{} by {spacing}, {noise:?}: {one:.0}% and {two:.0}%", shape.name);
-                assert!((55.0..=92.0).contains(&one) && two >= 88.0);
+                assert!((55.0..=85.0).contains(&one) && two >= 88.0);
             }
         }
     }
