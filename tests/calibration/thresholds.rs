@@ -44,9 +44,10 @@ const LEARNING: Simulation = Simulation {
     samples: 24,
 };
 
-/// A memory that melts as it is heated.
+/// A memory that melts as it is heated. With two patterns a rare sample drifts to the other one, and the mean of
+/// sixteen has too small an error before any threshold is sought.
 const MELTING: Simulation = Simulation {
-    stages: "data = { kind = 'dataset', layers = 1, N = 128, K = 2, {samples} }\n\
+    stages: "data = { kind = 'dataset', layers = 1, N = 128, K = 1, {samples} }\n\
              net = { kind = 'coupling', input = 'data', rule = 'storage' }\n\
              curve = { kind = 'mc', input = 'net', T = {axis}, burn_in = 10, sweeps = 10 }",
     along: "T",
@@ -98,7 +99,7 @@ impl Simulation {
 }
 
 const FINE_COUNTS: &str = "[27, 28, 29, 30, 31]";
-const FINE_TEMPERATURES: &str = "{ from = 0.66, to = 0.72, step = 0.015 }";
+const FINE_TEMPERATURES: &str = "{ from = 0.68, to = 0.74, step = 0.015 }";
 
 #[test]
 fn examples_needed() {
