@@ -103,7 +103,7 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
     resolve_start(cell, overwritten.filter(|_| cell.typed.get("every").is_none()))?;
     burn_in::resolve(cell, is_cold)?;
     if cell.typed.get("trial").is_some() {
-        declare_trials(cell);
+        declare_shared_trials(cell);
     }
 
     columns::declare_for_layers(cell, |quantity| match quantity {
@@ -128,14 +128,11 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
 }
 
 /// All samples of a file's dataset start from the same rows, so their scatter does not show the rows' noise.
-fn declare_trials(cell: &mut Resolver) {
+fn declare_shared_trials(cell: &mut Resolver) {
     let starts_from_rows = matches!(cell.peek("start").text(), Some("example" | "new-example"));
     if starts_from_rows && cell.upstream.get("_path").is_some() {
-        // Where `start` is swept, this must hold even if another start came first.
-        cell.facts.roles.retain(|(name, _)| *name != "trial");
         cell.facts.give_role("trial", Role::Member(Source::SharedTrial));
     }
-    cell.facts.give_role("trial", Role::Member(Source::Trial));
 }
 
 /// Refuses the dynamics that real-valued units do not have.
