@@ -28,6 +28,7 @@ mod precision;
 mod random_edits;
 mod reruns;
 mod shards;
+mod simulation;
 mod starting;
 mod theory;
 mod thresholds;
