@@ -18,7 +18,7 @@ pub struct Globals {
 
 impl Globals {
     /// `counts` are those that some stage uses as a whole number.
-    pub(crate) fn read(table: Option<&Node>, counts: &[Name], problems: &mut Problems) -> Globals {
+    pub(crate) fn read(table: Option<&Node>, counts: &[(Name, Type)], problems: &mut Problems) -> Globals {
         let fields = section::named(table, problems);
         let mut globals =
             Globals { names: fields.iter().map(|field| field.name).collect(), ..Default::default() };
@@ -33,7 +33,11 @@ impl Globals {
                 let is_name = |name: &str| name != field.name && globals.names.contains(&name);
                 let context =
                     Context { is_name: &is_name, constants: &|name| globals.constants.get(name).cloned() };
-                let kind = if counts.contains(&field.name) { Type::Count(Interval::ALL) } else { Type::Any };
+                let kind = match counts.iter().find(|(name, _)| *name == field.name) {
+                    Some((_, Type::CountOr(_, word))) => Type::CountOr(Interval::ALL, word),
+                    Some(_) => Type::Count(Interval::ALL),
+                    None => Type::Any,
+                };
                 let variable = Variable::read(field, &kind, &context, problems);
                 variables.extend(variable.filter(|variable| {
                     let stranger = variable.mentions().into_iter().find(|name| !is_name(name));

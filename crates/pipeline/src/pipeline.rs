@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hebbflow_api::{Expression, Kind, Name, Reads, unknown};
+use hebbflow_api::{Expression, Kind, Name, Reads, Type, unknown};
 
 use crate::section::{self, Section};
 use crate::stage::{self, Surroundings};
@@ -208,13 +208,15 @@ impl StageSpec {
     }
 }
 
-/// The names that stand alone as the value of a count, as in `N = "size"`.
-fn used_as_counts(stages: &[&Field], kinds: &[Arc<Kind>]) -> Vec<Name> {
+/// The names that stand alone as the value of a count, as in `N = "size"`, each with that count's type.
+fn used_as_counts(stages: &[&Field], kinds: &[Arc<Kind>]) -> Vec<(Name, Type)> {
     let of_stage = |stage: &&Field| {
         let params = stage::kind_of(stage, kinds).map_or(&[][..], |kind| &kind.about.params);
         let counts = params.iter().filter(|param| param.kind.is_whole());
         counts
-            .filter_map(|param| Some(section::name(stage.node.get(param.name)?).ok()?.value))
+            .filter_map(|param| {
+                Some((section::name(stage.node.get(param.name)?).ok()?.value, param.kind.clone()))
+            })
             .collect::<Vec<_>>()
     };
     stages.iter().flat_map(of_stage).collect()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Reads, Resolved, Resolver};
+use hebbflow_api::{Reads, Resolved, Resolver, Type, Value};
 use hebbflow_pipeline::Problem;
 
 use super::{Choice, Draft, Expansion, Variant};
@@ -119,9 +119,11 @@ impl Expansion<'_> {
                     .value(name)
                     .filter(|_| clashes && self.input.axes.iter().any(|axis| axis.contains(name)))
             };
-            if let Some(other) =
-                choice.axes.get(name).into_iter().chain(inherited()).find(|other| *other != value)
-            {
+            // A word in the place of a count names its point of the axis, whatever it comes to.
+            let takes_word =
+                || stage.param(name).is_some_and(|param| matches!(param.kind, Type::CountOr(..)));
+            let differs = |other: &&Value| *other != value && !(other.text().is_some() && takes_word());
+            if let Some(other) = choice.axes.get(name).into_iter().chain(inherited()).find(differs) {
                 let message = format!(
                     "`{name}` is an axis with the value {other}, but comes out as {value} in this stage; rename the axis, or set `{name} = \"{name}\"`"
                 );
