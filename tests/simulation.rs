@@ -68,7 +68,8 @@ fn the_targets_row_among_all_patterns_is_what_the_target_alone_gives() {
 #[test]
 fn beta_may_be_zero() {
     for update in ["sequential", "parallel", "tempering"] {
-        let rows = table(&glass("N = 16, h = 5"), &format!("beta = [0, 0.1], sweeps = 4000, update = '{update}'"));
+        let rows =
+            table(&glass("N = 16, h = 5"), &format!("beta = [0, 0.1], sweeps = 4000, update = '{update}'"));
         let row = rows.iter().find(|row| row.number("beta") == 0.0).unwrap();
         assert_eq!(row.text("T"), "");
         row.assert_near("m_sigma", 0.0, 0.0);
@@ -117,8 +118,38 @@ fn the_burn_in_is_automatic_for_warm_glasses_and_gives_what_typing_it_would() {
     assert_eq!((rows[0].text("burn_in"), rows[0].text("max_burn_in")), ("100", ""));
     let chosen = rows[1].number("burn_in");
     assert!(chosen > 100.0);
-    assert_eq!(table(&model, &format!("T = 0.4, burn_in = {chosen}"))[0].text("energy"), rows[1].text("energy"));
+    assert_eq!(
+        table(&model, &format!("T = 0.4, burn_in = {chosen}"))[0].text("energy"),
+        rows[1].text("energy")
+    );
     assert_eq!(table(&model, "T = 0.4, every = 50")[0].text("burn_in"), "100");
+    assert!(table(&glass("N = 8"), "T = 3, sweeps = 100_000")[0].number("burn_in") >= 800.0);
+}
+
+#[test]
+fn auto_may_stand_in_a_sweep_or_in_params() {
+    let model = glass("N = 48, samples = 16");
+    let automatic = table(&model, "T = 0.4").remove(0);
+    let swept = table(&model, "T = 0.4, burn_in = [3, 'auto']");
+    let energy =
+        |burn_in: &str| swept.iter().find(|row| row.text("burn_in") == burn_in).unwrap().text("energy");
+    assert!(energy("auto") == automatic.text("energy") && energy("3") != energy("auto"));
+    let project = project(&model, "T = 0.4, burn_in = 'wait'");
+    project.edit("[stages]", "[params]\nwait = 'auto'\n[stages]");
+    project.run(&[]).ok();
+    assert_eq!(project.table("run")[0].text("energy"), automatic.text("energy"));
+}
+
+/// In the large network m ← tanh(m/T), which for small m is a decay by 1/T in each step.
+#[test]
+fn a_series_of_replicas_that_share_a_cue_can_be_fitted() {
+    let project = Project::ran(
+        "[stages]\ndata = { kind = 'dataset', layers = 1, N = 100_000, K = 1 }\n\
+         model = { kind = 'coupling', input = 'data', rule = 'storage' }\n\
+         run = { kind = 'mc', input = 'model', T = 1.5, update = 'parallel', cue = 0.05, replicas = 16, burn_in = 0, sweeps = 8, every = 1 }\n\
+         it = { kind = 'fit', input = 'run', x = 'sweep', y = 'm_sigma', model = 'a * k^sweep', guess = { a = 0.1, k = 0.5 } }",
+    );
+    project.table("it")[0].assert_near("k", 1.0 / 1.5, 0.0);
 }
 
 #[test]

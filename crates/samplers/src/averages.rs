@@ -4,7 +4,7 @@ use hebbflow_errors::{ENOUGH_MEMBERS, Fluctuation, Measurement};
 
 use crate::chance::Chance;
 use crate::meter::{Readings, Slot};
-use crate::{Series, Track, TrackErrors, scatter};
+use crate::{Observable, Series, Track, TrackErrors, scatter};
 
 /// Replicas are apart if their scatter gives more than this many times the chain's error.
 const APART: f64 = 1.5;
@@ -74,19 +74,19 @@ impl Averages {
         }
         let disagreement = deciding.iter().map(|&index| sources[index].disagreement()).fold(0.0, f64::max);
 
-        let all = self.slots.iter().zip(&self.series).zip(sources);
-        all.map(|((slot, series), sources)| Track {
-            observable: slot.observable,
-            pattern: slot.pattern,
-            values: vec![series.mean()],
-            errors: TrackErrors::OfAverage(chance.judge(sources.combine(
-                series.mean(),
-                disagreement,
-                chance,
-            ))),
-            drift: series.drift(slot.observable.is_odd()),
-        })
-        .collect()
+        let mut tracks = Vec::with_capacity(self.slots.len());
+        for ((slot, series), sources) in self.slots.iter().zip(&self.series).zip(sources) {
+            let mean = series.mean();
+            let average = sources.combine(slot.observable, mean, disagreement, chance);
+            tracks.push(Track {
+                observable: slot.observable,
+                pattern: slot.pattern,
+                values: vec![mean],
+                errors: TrackErrors::OfAverage(chance.judge(average)),
+                drift: series.drift(slot.observable.is_odd()),
+            });
+        }
+        tracks
     }
 
     fn scatter(&self, index: usize, sweeps: u64, chance: &Chance) -> Option<Fluctuation> {
@@ -109,14 +109,26 @@ impl Sources {
 
     /// Few replicas have the chain's error as a floor. Where they agree with it, that floor already makes up for
     /// their being few, and Student's t on top of it would cover the truth too often.
-    fn combine(self, mean: f64, common_disagreement: f64, chance: &Chance) -> Measurement {
+    fn combine(
+        self,
+        observable: Observable,
+        mean: f64,
+        common_disagreement: f64,
+        chance: &Chance,
+    ) -> Measurement {
         let disagreement = common_disagreement.max(self.disagreement());
         match (self.replicas, self.chain) {
             (Some(replicas), _) if chance.counts.replicas >= ENOUGH_MEMBERS => {
                 Measurement::estimated(mean, replicas)
             }
             (Some(replicas), chain) => {
-                let widening = if disagreement > APART { chance.widening() } else { 1.0 };
+                let widening = if disagreement > STUCK && observable.is_of_pairs() {
+                    chance.widening_of_stuck_pairs()
+                } else if disagreement > APART {
+                    chance.widening()
+                } else {
+                    1.0
+                };
                 let widened = Fluctuation::sum([(widening, &replicas)]);
                 Measurement { floor: chain.map(Box::new), ..Measurement::estimated(mean, widened) }
             }

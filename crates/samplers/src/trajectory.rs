@@ -48,7 +48,7 @@ impl Scatters {
                 .chance
                 .of_its_own((self.slot * self.sizes.len() + index) as u64, widening * self.sizes[index]),
         };
-        self.chance.judge(Measurement::estimated(value, fluctuation))
+        Measurement::estimated(value, fluctuation)
     }
 }
 
@@ -92,7 +92,8 @@ impl Trajectory {
         let mut tracks = Vec::new();
         for (index, ((slot, values), sizes)) in self.slots.iter().zip(self.means).zip(self.sizes).enumerate()
         {
-            let errors = if sizes.is_empty() || chance.is_absent() {
+            // Replicas that ever differ may agree at some sweeps, as at a start that they share. There 0 is an estimate.
+            let errors = if sizes.iter().all(|&size| size == 0.0) {
                 chance.without_estimate()
             } else {
                 let width = self.is_linked.then(|| sizes.len() / values.len());

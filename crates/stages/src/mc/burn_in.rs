@@ -8,7 +8,7 @@ use hebbflow_samplers::Overlaps;
 
 use crate::columns;
 
-/// The burn-in where none is typed or searched for, and the first that a search tries.
+/// The burn-in where none is typed or searched for, and the least that a search tries.
 const USUAL: f64 = 100.0;
 const HIDDEN: [Name; 3] = ["_q2_within", "_q2_across", "_q2_error"];
 
@@ -17,7 +17,7 @@ pub fn params() -> [Param; 2] {
         Param::new(
             "burn_in",
             Type::CountOr(Interval::closed(0.0, 1e10), "auto"),
-            "sweeps before measuring; `auto` doubles them from 100 until the chains are in equilibrium. If unset, it is `auto` for a model without patterns at T > 0 unless `every` is set, and else 100",
+            "sweeps before measuring; `auto` doubles them, from 100 or more, until the chains are in equilibrium. If unset, it is `auto` for a model without patterns at T > 0 unless `every` is set, and else 100",
         ),
         Param::new(
             "max_burn_in",
@@ -44,6 +44,8 @@ pub fn resolve(cell: &mut Resolver, is_cold: bool) -> Result<(), Invalid> {
     }
     let most =
         cell.peek("max_burn_in").number().ok_or_else(|| Invalid::new("max_burn_in", "it needs a value"))?;
+    let sweeps = cell.peek("sweeps").number().ok_or_else(|| Invalid::new("sweeps", "it needs a value"))?;
+    cell.set("burn_in", first_level(sweeps).min(most));
     cell.set("_tests_burn_in", true);
     // Out of the key, so that a larger bound goes on from the cells that are there.
     cell.pass("_max_burn_in", most);
@@ -54,6 +56,15 @@ pub fn resolve(cell: &mut Resolver, is_cold: bool) -> Result<(), Invalid> {
     };
     cell.resolved.escalation = Some(Box::new(Escalation { param: "burn_in", most, pooled }));
     Ok(())
+}
+
+/// Every level repeats the measurement, so a long one skips the levels that would cost under a hundredth of it.
+fn first_level(sweeps: f64) -> f64 {
+    let mut level = USUAL;
+    while 2.0 * level <= sweeps / 100.0 {
+        level *= 2.0;
+    }
+    level
 }
 
 pub fn is_automatic(params: &Params) -> bool {
