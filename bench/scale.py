@@ -5,6 +5,7 @@ Usage: python3 bench/scale.py [--binary target/release/hebbflow] [PART...]
 
 import argparse
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,21 @@ weights = {{ kind = "coupling", input = "data", rule = "{rule}" }}
 scan = {{ kind = "mc", input = "weights", T = 0.2, burn_in = 2, sweeps = 8 }}
 [checks]
 recalls = {{ input = "scan", value = "m_sigma", above = 0.9 }}
+"""
+
+JOIN = """
+[stages]
+a = { kind = "table-file", path = "a.csv", axes = ["T", "sample"] }
+b = { kind = "table-file", path = "b.csv", axes = ["T", "sample"] }
+both = { kind = "derive", input = ["a", "b"], columns = { gap = "a.y - b.y" } }
+"""
+
+SERIES = """
+[stages]
+glass = {{ kind = "spin-glass", N = 8 }}
+run = {{ kind = "mc", input = "glass", T = 1, every = 1, burn_in = 0, sweeps = {sweeps} }}
+square = {{ kind = "derive", input = "run", columns = {{ e = "energy", e2 = "energy^2" }} }}
+heat = {{ kind = "derive", input = "square", over = "sweep", columns = {{ c = "mean(e2) - mean(e)^2" }} }}
 """
 
 
@@ -123,13 +139,44 @@ def models(bench: Bench) -> None:
     bench.report("six large samples on six threads, --memory 500MiB: MiB", usage.mib, 500)
 
 
+def write_join(folder: Path, count: int) -> None:
+    """The second file has its rows in another order."""
+    (folder / "join.toml").write_text(JOIN)
+    random.seed(0)
+    lines = [f"{1 + row // 100 / 1000},{row % 100},{random.random():.6f}\n" for row in range(count)]
+    (folder / "a.csv").write_text("T,sample,y\n" + "".join(lines))
+    random.shuffle(lines)
+    (folder / "b.csv").write_text("T,sample,y\n" + "".join(lines))
+
+
+def write_series(folder: Path, count: int) -> None:
+    (folder / "series.toml").write_text(SERIES.format(sweeps=count - 1))
+
+
+def rows(bench: Bench) -> None:
+    def capped(name: str) -> Usage:
+        with tempfile.TemporaryDirectory() as scratch:
+            run = [str(bench.binary), "run", f"{name}.toml", "--quiet", "-j1", "--cache", scratch]
+            return bench.measure("sh", "-c", f'ulimit -v {4 * MIB} && exec "$@"', "sh", *run, "--out", f"{scratch}/out")
+
+    for name, write in [("join", write_join), ("series", write_series)]:
+        usages = []
+        for count in (100_000, 1_000_000):
+            write(bench.folder, count)
+            usages.append(min(capped(name) for _ in range(5)))
+        tenth, whole = usages
+        bench.report(f"a {name} of a million rows, under a cap of 4 GiB: CPU s", whole.cpu)
+        bench.report("  MiB", whole.mib)
+        bench.report("  time, over that of 100,000 rows", whole.cpu / tenth.cpu, 12)
+
+
 def reruns(bench: Bench) -> None:
     thresholds = bench.rerun(THRESHOLDS, "reruns")
     bench.report("pipelines/thresholds.toml, unchanged: CPU s", thresholds.cpu)
 
 
 def main() -> int:
-    parts = {part.__name__: part for part in (cells, workers, models, reruns)}
+    parts = {part.__name__: part for part in (cells, workers, models, rows, reruns)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}")
     parser.add_argument("--binary", type=Path, default=ROOT / "target/release/hebbflow")

@@ -68,7 +68,8 @@ fn the_targets_row_among_all_patterns_is_what_the_target_alone_gives() {
 #[test]
 fn beta_may_be_zero() {
     for update in ["sequential", "parallel", "tempering"] {
-        let rows = table(&glass("N = 16, h = 5"), &format!("beta = [0, 0.1], sweeps = 4000, update = '{update}'"));
+        let rows =
+            table(&glass("N = 16, h = 5"), &format!("beta = [0, 0.1], sweeps = 4000, update = '{update}'"));
         let row = rows.iter().find(|row| row.number("beta") == 0.0).unwrap();
         assert_eq!(row.text("T"), "");
         row.assert_near("m_sigma", 0.0, 0.0);
@@ -117,7 +118,10 @@ fn the_burn_in_is_automatic_for_warm_glasses_and_gives_what_typing_it_would() {
     assert_eq!((rows[0].text("burn_in"), rows[0].text("max_burn_in")), ("100", ""));
     let chosen = rows[1].number("burn_in");
     assert!(chosen > 100.0);
-    assert_eq!(table(&model, &format!("T = 0.4, burn_in = {chosen}"))[0].text("energy"), rows[1].text("energy"));
+    assert_eq!(
+        table(&model, &format!("T = 0.4, burn_in = {chosen}"))[0].text("energy"),
+        rows[1].text("energy")
+    );
     assert_eq!(table(&model, "T = 0.4, every = 50")[0].text("burn_in"), "100");
 }
 

@@ -49,7 +49,8 @@ impl Compared {
 #[test]
 fn one_chain() {
     let columns = format!("e = 'energy', m = 'm_sigma', chi = 'N * (m2_sigma - m_sigma^2)', {SPECIFIC_HEAT}");
-    let chain = Compared::new("N = 12, h = 0.2", 0.9, &format!("burn_in = 100, sweeps = 1000, {SEEDS}"), &columns);
+    let chain =
+        Compared::new("N = 12, h = 0.2", 0.9, &format!("burn_in = 100, sweeps = 1000, {SEEDS}"), &columns);
     chain.assert_calibrated("one chain's energy", "e");
     chain.assert_calibrated("one chain's magnetisation", "m");
     chain.assert_calibrated("one chain's specific heat", "c");
@@ -102,7 +103,11 @@ fn a_mean_over_the_sweeps_of_a_series() {
         ));
         for (of, column) in [("a mean", "e"), ("a variance", "v")] {
             let estimates = estimates(&project.table("it"), &project.table("exact"), column);
-            assert_calibrated(&format!("{of} over a series' sweeps, {replicas} replica(s)"), ENUMERATION, &estimates);
+            assert_calibrated(
+                &format!("{of} over a series' sweeps, {replicas} replica(s)"),
+                ENUMERATION,
+                &estimates,
+            );
         }
     }
 }
@@ -159,7 +164,8 @@ fn held_out_accuracy() {
          it = {{ kind = 'derive', input = 'run', over = ['target', 'trial'], columns = {{ accuracy = 'mean(winner_sigma == target)' }} }}"
     ));
     let training = noisy_rows(0, 100);
-    (1..=FILES).for_each(|file| project.write(&format!("{file}.csv"), training.clone() + &noisy_rows(file, 30)));
+    (1..=FILES)
+        .for_each(|file| project.write(&format!("{file}.csv"), training.clone() + &noisy_rows(file, 30)));
     project.run(&[]).ok();
     let rows = project.table("it");
     let total: f64 = rows.iter().map(|row| row.number("accuracy")).sum();

@@ -27,7 +27,8 @@ pub fn read(bytes: &[u8], dialect: &Dialect) -> Result<Frame> {
         unpacked.fold(0, i64::saturating_add) <= MOST_UNPACKED_BYTES,
         "it holds more than 1 GiB once unpacked"
     );
-    check_size(builder.metadata().file_metadata().num_rows() as usize, names.len())?;
+    let promised = builder.metadata().file_metadata().num_rows() as usize;
+    check_size(promised, names.len())?;
 
     let schema = builder.schema().clone();
     let mut columns: Vec<_> = names.iter().map(|_| ValuesBuilder::default()).collect();
@@ -41,6 +42,7 @@ pub fn read(bytes: &[u8], dialect: &Dialect) -> Result<Frame> {
             let values = values(array, dialect.text.contains(name))
                 .with_context(|| format!("the column `{name}` is not numbers or text; leave it out"))?;
             column.extend(&values);
+            column.reserve(promised);
         }
     }
     let columns =

@@ -41,11 +41,14 @@ impl Sheet {
             _ => false,
         };
         let varied = self.columns.iter().filter(is_varied).map(|column| &*column.name);
-        parquet_bytes((0..self.rows.max(1)).step_by(ROWS_IN_BATCH).map(batch), varied)
+        let size = 9 * self.rows * varied.clone().count();
+        parquet_bytes(size, (0..self.rows.max(1)).step_by(ROWS_IN_BATCH).map(batch), varied)
     }
 }
 
+/// `size` is a guess at the file's.
 pub(crate) fn parquet_bytes<'a>(
+    size: usize,
     batches: impl IntoIterator<Item = Result<RecordBatch>>,
     without_dictionary: impl IntoIterator<Item = &'a str>,
 ) -> Result<Vec<u8>> {
@@ -59,7 +62,8 @@ pub(crate) fn parquet_bytes<'a>(
     }
     let mut batches = batches.into_iter();
     let first = batches.next().context("a Parquet file needs columns")??;
-    let mut writer = ArrowWriter::try_new(Vec::new(), first.schema(), Some(properties.build()))?;
+    let mut writer =
+        ArrowWriter::try_new(Vec::with_capacity(size), first.schema(), Some(properties.build()))?;
     for batch in [Ok(first)].into_iter().chain(batches) {
         writer.write(&batch?)?;
     }

@@ -43,5 +43,5 @@ pub fn tensor_to_parquet(tensor: &Tensor) -> Result<Vec<u8>> {
     let item = Arc::new(Field::new_list_field(values.data_type().clone(), false));
     let lists = ListArray::try_new(item, OffsetBuffer::from_lengths(vec![width; rows]), values, None)?;
     columns.push(("values", Arc::new(lists)));
-    parquet_bytes([Ok(RecordBatch::try_from_iter(columns)?)], [])
+    parquet_bytes(0, [Ok(RecordBatch::try_from_iter(columns)?)], [])
 }

@@ -5,38 +5,90 @@ use hebbflow_api::{Value, Values, number_text};
 
 use crate::sheet::Sheet;
 
-/// Text that a spreadsheet would run as a formula gets a leading `'`.
-fn inert(text: &str) -> String {
-    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.to_owned() }
+/// The size of a file is estimated from so many of its lines.
+const LINES_MEASURED: usize = 64;
+
+/// One field, quoted where CSV needs it. Text that a spreadsheet would run as a formula gets a leading `'`.
+fn field(value: &Value) -> Result<Vec<u8>> {
+    let text = match value {
+        Value::Text(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => format!("'{text}"),
+        _ => value.to_string(),
+    };
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(2 * text.len() + 4).from_writer(Vec::new());
+    writer.write_record([&text])?;
+    let mut line = writer.into_inner()?;
+    line.truncate(if text.is_empty() { 0 } else { line.len() - 1 });
+    Ok(line)
 }
 
-fn write_field(values: &Values, row: usize, field: &mut String) {
-    field.clear();
-    match values.get(row) {
-        Value::Number(number) => field.push_str(number_text(number, &mut ryu::Buffer::new())),
-        Value::Text(text) => *field = inert(&text),
-        other => *field = other.to_string(),
+/// A stretch of every line. Most columns are constant or have few values, and are quoted only once.
+enum Piece<'a> {
+    Fixed(Vec<u8>),
+    Labels { codes: &'a [u32], fields: Vec<Vec<u8>> },
+    Numbers(&'a [f64]),
+}
+
+fn pieces(sheet: &Sheet) -> Result<Vec<Piece<'_>>> {
+    let mut pieces = Vec::new();
+    let mut fixed = Vec::new();
+    for (index, column) in sheet.columns.iter().enumerate() {
+        let varied = match &column.values {
+            Values::Constant { value, .. } => {
+                fixed.extend(field(value)?);
+                None
+            }
+            Values::Numbers(numbers) => Some(Piece::Numbers(numbers)),
+            Values::Labels { codes, levels } => {
+                Some(Piece::Labels { codes, fields: levels.iter().map(field).collect::<Result<_>>()? })
+            }
+        };
+        if let Some(varied) = varied {
+            pieces.extend([Piece::Fixed(std::mem::take(&mut fixed)), varied]);
+        }
+        fixed.push(if index + 1 < sheet.columns.len() { b',' } else { b'\n' });
+    }
+    pieces.push(Piece::Fixed(fixed));
+    Ok(pieces)
+}
+
+fn write_lines(pieces: &[Piece], rows: impl Iterator<Item = usize>, bytes: &mut Vec<u8>) {
+    // Each piece's last number, and where it was written.
+    let mut last = vec![(f64::NAN, 0..0); pieces.len()];
+    for row in rows {
+        for (piece, (number, written)) in pieces.iter().zip(&mut last) {
+            match piece {
+                Piece::Fixed(text) => bytes.extend_from_slice(text),
+                Piece::Labels { codes, fields } => bytes.extend_from_slice(&fields[codes[row] as usize]),
+                Piece::Numbers(numbers) if numbers[row] == *number => {
+                    bytes.extend_from_within(written.clone())
+                }
+                Piece::Numbers(numbers) if numbers[row].is_nan() => {}
+                Piece::Numbers(numbers) => {
+                    let start = bytes.len();
+                    *number = numbers[row];
+                    bytes.extend_from_slice(number_text(*number, &mut ryu::Buffer::new()).as_bytes());
+                    *written = start..bytes.len();
+                }
+            }
+        }
     }
 }
 
 impl Sheet {
     /// Numbers are at full precision, and null is empty.
     pub fn to_csv(&self) -> Result<Vec<u8>> {
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(self.columns.iter().map(|column| inert(&column.name)))?;
-        let mut fields = vec![String::new(); self.columns.len()];
-        let mut record = csv::ByteRecord::new();
-        for row in 0..self.rows {
-            record.clear();
-            for (field, column) in fields.iter_mut().zip(&self.columns) {
-                if row == 0 || column.values.key(row) != column.values.key(row - 1) {
-                    write_field(&column.values, row, field);
-                }
-                record.push_field(field.as_bytes());
-            }
-            writer.write_byte_record(&record)?;
-        }
-        Ok(writer.into_inner()?)
+        let pieces = pieces(self)?;
+        // Growing into a large file would touch three times its memory.
+        let stride = self.rows.div_ceil(LINES_MEASURED).max(1);
+        let mut measured = Vec::new();
+        write_lines(&pieces, (0..self.rows).step_by(stride), &mut measured);
+
+        let names = self.columns.iter().map(|column| field(&column.name.as_str().into()));
+        let mut bytes = names.collect::<Result<Vec<_>>>()?.join(&b',');
+        bytes.push(b'\n');
+        bytes.reserve(measured.len() * stride * 9 / 8);
+        write_lines(&pieces, 0..self.rows, &mut bytes);
+        Ok(bytes)
     }
 
     /// A list with an object for each row.

@@ -11,20 +11,18 @@ pub fn plain_error(value: f64, error: Option<f64>, replicates: &[f64]) -> Error 
     Error { uncertainty, ..Error::from(&Measurement::estimated(value, deviations)) }
 }
 
-/// Nothing if the plain columns say all; else each entry's error, and then each column.
-pub fn encode(output: &Output) -> Vec<u8> {
-    let mut bytes = Vec::new();
+/// Appends nothing if the plain columns say all; else each entry's error, and then each column.
+pub fn encode(output: &Output, bytes: &mut Vec<u8>) {
     let is_plain = |error: &Error| *error == plain_error(0.0, error.uncertainty.error(), &[]);
     if output.columns.is_empty() && output.entries.iter().all(|entry| is_plain(&entry.error)) {
-        return bytes;
+        return;
     }
     let mut last = &Error::default();
     for entry in &output.entries {
-        entry.error.encode(last, &mut bytes);
+        entry.error.encode(last, bytes);
         last = &entry.error;
     }
-    output.columns.iter().for_each(|column| column.encode(&mut bytes));
-    bytes
+    output.columns.iter().for_each(|column| column.encode(bytes));
 }
 
 /// Completes an output that has its entries. `None` if the bytes do not fit them.

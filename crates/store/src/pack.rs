@@ -70,8 +70,14 @@ pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
         i32::try_from(values).is_ok(),
         "a model of {values} numbers is too large to store; set store = false"
     );
-    let details: Vec<_> = cells.iter().map(|cell| details::encode(&cell.output)).collect();
-    let size: usize = details.iter().map(Vec::len).sum();
+    let mut details = Vec::with_capacity(cells.iter().map(|cell| details::size(&cell.output)).sum());
+    let mut lengths = Vec::with_capacity(cells.len());
+    for cell in cells {
+        let start = details.len();
+        details::encode(&cell.output, &mut details);
+        lengths.push(details.len() - start);
+    }
+    let size = details.len();
     ensure!(i32::try_from(size).is_ok(), "a cell of {size} bytes is too large to store; give it fewer rows");
     let outputs = structure(vec![
         ("row", Arc::new(UInt32Array::from_iter_values(entries().map(|entry| entry.row)))),
@@ -98,7 +104,7 @@ pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
         ("params", Arc::new(StringArray::from_iter_values(cells.iter().map(|cell| &cell.params)))),
         ("outputs", list(cells.iter().map(|cell| cell.output.entries.len()), outputs)),
         ("arrays", list(cells.iter().map(|cell| cell.output.arrays.len()), parts)),
-        ("details", Arc::new(BinaryArray::from_iter_values(details))),
+        ("details", Arc::new(BinaryArray::new(OffsetBuffer::from_lengths(lengths), details.into(), None))),
     ])?;
     let properties = WriterProperties::builder()
         .set_key_value_metadata(Some(vec![KeyValue::new(FORMAT_KEY.to_owned(), FORMAT.to_string())]))
@@ -110,7 +116,8 @@ pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
         .set_column_dictionary_enabled("details".into(), false)
         .set_column_dictionary_enabled("key".into(), false)
         .set_column_dictionary_enabled("params".into(), false);
-    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build()))?;
+    let mut writer =
+        ArrowWriter::try_new(Vec::with_capacity(size + size / 8), batch.schema(), Some(properties.build()))?;
     writer.write_all(&Index::of(cells.iter().map(|cell| cell.key)).encode())?;
     writer.write(&batch)?;
     Ok(writer.into_inner()?)

@@ -217,6 +217,10 @@ impl ColumnBuilder {
         self.errors.extend(&more.errors, more.len());
     }
 
+    pub fn reserve(&mut self, rows: usize) {
+        self.values.reserve(rows);
+    }
+
     /// Adds nulls until it has this many rows.
     pub fn fill_to(&mut self, rows: usize) {
         let lacking = rows.saturating_sub(self.values.len());

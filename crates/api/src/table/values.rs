@@ -252,6 +252,13 @@ impl ValuesBuilder {
         self.len() == 0
     }
 
+    /// Makes room for so many rows in all, if it holds numbers.
+    pub fn reserve(&mut self, rows: usize) {
+        if let ValuesBuilder::Numbers(numbers) = self {
+            numbers.reserve(rows.saturating_sub(numbers.len()));
+        }
+    }
+
     pub fn repeat(&mut self, value: &Value, count: usize) {
         match (&mut *self, plain_number(value)) {
             _ if count == 0 => {}

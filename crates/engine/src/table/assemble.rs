@@ -16,7 +16,9 @@ use crate::point::{Point, Points, member_role};
 pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>) -> Table {
     let mut parameters: Vec<_> = points.columns.iter().map(|_| ValuesBuilder::default()).collect();
     let mut samples = Vec::new();
-    let mut outputs = Outputs::new(&points.facts);
+    let groups = points.list.iter().filter_map(|point| point.group.as_ref());
+    let fewest_rows = points.cells().max(groups.map(|group| group.heads.len()).sum());
+    let mut outputs = Outputs::new(&points.facts, fewest_rows);
     let mut emptied = Vec::new();
     for point in in_table_order(points) {
         let start = outputs.rows;
@@ -36,6 +38,7 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
         }
         for (values, (name, _)) in parameters.iter_mut().zip(&points.columns) {
             add_parameter(point, name, outputs.rows - start, values);
+            values.reserve(fewest_rows);
         }
         emptied.extend(point.group.iter().flat_map(|group| &group.emptied).map(|head| start + head));
     }
@@ -115,16 +118,25 @@ struct Outputs<'a> {
     columns: Vec<ColumnBuilder>,
     status: ColumnBuilder,
     rows: usize,
+    /// It will have at least so many.
+    fewest_rows: usize,
     /// Cells give their entries in much the same order, so a search starts where the last ended.
     place: usize,
 }
 
 impl<'a> Outputs<'a> {
-    fn new(facts: &'a Facts) -> Outputs<'a> {
+    fn new(facts: &'a Facts, fewest_rows: usize) -> Outputs<'a> {
         let declared = facts.outputs.iter().filter(|name| !facts.added_axes.contains(name));
         let builder = |&name: &Name| ColumnBuilder::new(name, facts.role(name).unwrap_or(Role::Output));
         let columns = facts.added_axes.iter().chain(declared).map(builder).collect();
-        Outputs { facts, columns, status: ColumnBuilder::new(STATUS, Role::Status), rows: 0, place: 0 }
+        Outputs {
+            facts,
+            columns,
+            status: ColumnBuilder::new(STATUS, Role::Status),
+            rows: 0,
+            fewest_rows,
+            place: 0,
+        }
     }
 
     /// Filled with nulls up to a row. `None` for a name that stays out of the table.
@@ -146,6 +158,7 @@ impl<'a> Outputs<'a> {
             column.role = if role.is_parameter() { Role::Output } else { role };
         }
         column.fill_to(row);
+        column.reserve(self.fewest_rows);
         Some(column)
     }
 
