@@ -8,6 +8,10 @@ run:
 test:
     cargo test --release
 
+# Hold every kind of error to its coverage, and print the table of docs/errors.md
+calibration:
+    cargo test --release --quiet --test end-to-end calibration:: -- --include-ignored --nocapture --test-threads 1
+
 # Run all that CI runs
 ci:
     .ci/run

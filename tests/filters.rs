@@ -42,6 +42,21 @@ fn an_emptied_point_is_a_null_row_and_a_lone_sample_has_no_error() {
 }
 
 #[test]
+fn an_emptied_point_stays_a_null_row_through_a_join() {
+    let project = on_samples(
+        "each = { kind = 'derive', input = 't', where = 'y > 0', columns = { z = 'y' } }\n\
+         first = { kind = 'derive', input = ['each', 't'], columns = { w = 'z + y', v = 'y' } }\n\
+         second = { kind = 'derive', input = ['t', 'each'], columns = { w = 'z + y', v = 'y' } }",
+    );
+    for stage in ["first", "second"] {
+        let rows = project.table(stage);
+        let told = rows.iter().map(|row| ["w", "v", "count"].map(|column| row.text(column)));
+        assert_eq!(Vec::from_iter(told), [["6", "3", "4"], ["10", "5", "1"], ["", "", "0"]]);
+        assert!(rows[1].text("v_err").is_empty());
+    }
+}
+
+#[test]
 fn a_condition_on_parameters_leaves_no_null_row() {
     let project = on_samples(
         "some = { kind = 'derive', input = 't', where = 'x != 2 and y > 0', columns = { z = 'y' } }",

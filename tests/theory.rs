@@ -254,3 +254,21 @@ fn what_cannot_exist_is_an_error_or_a_null() {
         Project::new(&format!("{machine}{addition}")).run(&[]).exits(2, &[cause]);
     }
 }
+
+#[test]
+fn at_infinite_temperature_every_theory_is_a_paramagnet_without_a_free_energy() {
+    for model in [
+        "model = { kind = 'spin-glass', J0 = 2 }",
+        "model = { kind = 'spin-glass', spins = 'gaussian' }",
+        "data = { kind = 'dataset', alpha = 0.05, M = 5, r = 0.7 }\nmodel = { kind = 'coupling', input = 'data', rule = ['supervised', 'unsupervised'] }",
+    ] {
+        let project =
+            Project::ran(&format!("[stages]\n{model}\nrs = {{ kind = 'rs', input = 'model', beta = 0 }}"));
+        for row in project.table("rs") {
+            assert_eq!(["T", "free_energy", "phase"].map(|column| row.text(column)), ["", "", "paramagnet"]);
+            ["m_sigma", "q_sigma", "energy"]
+                .into_iter()
+                .for_each(|column| row.assert_near(column, 0.0, 1e-15));
+        }
+    }
+}

@@ -8,7 +8,7 @@ use hebbflow_api::{Reads, Record, Review};
 use crate::demand::Demand;
 use crate::planner::Planner;
 
-const MOST_POINTS_NAMED: usize = 10;
+const MOST_POINTS_NAMED: usize = 1000;
 
 impl Planner<'_> {
     /// They follow from the tables alone, so a cached run says the same as a cold one.

@@ -5,6 +5,7 @@ use hebbflow_model::Rule;
 use hebbflow_solvers::{Branch, Noise, Phase, Signal, Solution, System};
 
 use crate::network;
+use crate::temperature;
 
 pub const MODELS: &[&str] = &["coupling", "spin-glass", "boltzmann"];
 pub const OVERLAPS: [Name; 2] = ["m_sigma", "m_tau"];
@@ -130,7 +131,10 @@ pub fn write(solution: &Solution, params: &Params, output: &mut Output) {
     }
     solution.self_overlap.into_iter().for_each(|value| output.exact("self_overlap", value));
     output.exact("energy", solution.energy);
-    output.exact("free_energy", solution.free_energy);
+    match params.optional("T") {
+        Some(temperature::INFINITE) => output.status("the free energy diverges at β = 0"),
+        _ => output.exact("free_energy", solution.free_energy),
+    }
     match solution.replicon {
         Some(replicon) => output.exact("replicon", replicon),
         None => output.status("the replicon diverges at T = 0"),

@@ -81,7 +81,8 @@ fn is_of_one_sample(points: &Points) -> bool {
     let Some(group) = points.list.first().and_then(|point| point.group.as_ref()) else { return false };
     let source = &group.source;
     let stays = |column: &Column| points.columns.iter().any(|(name, _)| *name == column.name);
-    let has_one = source.is_of_one_sample || (source.is_sampled() && source.rows() == source.point_count());
+    let is_filled = source.get(SAMPLE).is_some_and(|samples| !samples.values.has_nulls());
+    let has_one = source.is_of_one_sample || (is_filled && source.rows() == source.point_count());
     has_one && source.with_role(Role::Member(Source::Seed)).all(stays)
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hebbflow_api::{Column, Name, Record, Role, SAMPLE, Table, intern};
 
-use super::nulls::without_lone_errors;
+use super::nulls::{emptied, without_lone_errors};
 use super::partners::Partners;
 use crate::point::Points;
 
@@ -36,7 +36,8 @@ pub fn join(tables: &[(Name, Arc<Table>)], most: usize) -> Option<Joined> {
         left.extend(if index == 0 { copies(first, &left) } else { Vec::new() });
         right.extend(copies(stage, &right));
         let columns = merged(left, right, &partners, &mut disputed);
-        joined.table = Table::new(axes(&partners), columns, partners.rows[0].len()).sorted();
+        let table = Table::new(axes(&partners), columns, partners.rows[0].len());
+        joined.table = emptied(table, &Vec::from_iter(partners.emptied)).sorted();
         so_far = names.join(" and ");
     }
     joined.table.is_of_one_sample = tables.iter().any(|(_, table)| table.is_of_one_sample);

@@ -1,5 +1,7 @@
 //! Which rows of two tables belong together.
 
+use std::ops::Range;
+
 use hebbflow_api::{
     Column, Name, SAMPLE, Table, Values, ValuesBuilder, compare_rows, round_to_digits, sorting, tidy,
 };
@@ -28,6 +30,8 @@ pub struct Partners {
     pub tables: [Table; 2],
     /// Each pair's row in either table.
     pub rows: [Vec<usize>; 2],
+    /// The last pairs, in which a point that a filter has emptied on one side meets that point on the other.
+    pub emptied: Range<usize>,
     pub shared: Vec<Name>,
 }
 
@@ -46,10 +50,21 @@ impl Partners {
             let mut both = ValuesBuilder::default();
             both.extend(&own.values);
             both.extend(&other.values);
-            keys.push(both.finish());
+            keys.push((*name, both.finish()));
         }
-        let rows = pairs(&keys, left.rows(), right.rows(), most)?;
-        Some(Partners { tables, rows, shared })
+        let mut rows =
+            pairs(&keys, [left, right].map(|table| (0..table.rows()).collect()), left.rows(), most)?;
+        let start = rows[0].len();
+        if shared.contains(&SAMPLE) {
+            keys.retain(|(name, _)| *name != SAMPLE);
+            let [(own_empty, own_filled), (other_empty, other_filled)] =
+                [left, right].map(points_by_emptiness);
+            for sides in [[own_empty, other_filled], [own_filled, other_empty]] {
+                let more = pairs(&keys, sides, left.rows(), most)?;
+                rows.iter_mut().zip(more).for_each(|(rows, more)| rows.extend(more));
+            }
+        }
+        Some(Partners { tables, emptied: start..rows[0].len(), rows, shared })
     }
 
     /// The rows of one table that have no partner.
@@ -64,17 +79,28 @@ fn column_mut<'a>(table: &'a mut Table, name: &str) -> Option<&'a mut Column> {
     table.columns.iter_mut().find(|column| column.name == name)
 }
 
-/// Merges the two sides in the order of `keys`, which hold the left rows and then the right.
-fn pairs(keys: &[Values], left_rows: usize, right_rows: usize, most: usize) -> Option<[Vec<usize>; 2]> {
-    let [left, right] = [0..left_rows, left_rows..left_rows + right_rows].map(|rows| {
-        let rows = Vec::from_iter(rows);
+/// The first rows of the points that have no sample, and of those that have some.
+fn points_by_emptiness(table: &Table) -> (Vec<usize>, Vec<usize>) {
+    let is_empty = |row: &usize| table.get(SAMPLE).is_some_and(|samples| samples.values.is_null(*row));
+    table.first_rows().into_iter().partition(is_empty)
+}
+
+/// Merges some rows of either side in the order of `keys`, which hold the `left_rows` and then the right ones.
+fn pairs(
+    keys: &[(Name, Values)],
+    mut sides: [Vec<usize>; 2],
+    left_rows: usize,
+    most: usize,
+) -> Option<[Vec<usize>; 2]> {
+    let keys: Vec<_> = keys.iter().map(|(_, values)| values).collect();
+    sides[1].iter_mut().for_each(|row| *row += left_rows);
+    let [left, right] = sides.map(|rows| {
         let own: Vec<_> = keys.iter().map(|values| values.select(&rows)).collect();
         match sorting(&own.iter().collect::<Vec<_>>(), rows.len()) {
             Some(order) => order.into_iter().map(|place| rows[place]).collect(),
             None => rows,
         }
     });
-    let keys: Vec<_> = keys.iter().collect();
     let mut pairs = [Vec::new(), Vec::new()];
     let mut rest = &right[..];
     for run in left.chunk_by(|&a, &b| compare_rows(&keys, a, b).is_eq()) {

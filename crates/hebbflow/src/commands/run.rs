@@ -12,7 +12,8 @@ use crate::progress::Progress;
 use crate::results::ResultsFolder;
 use crate::{Context, outputs, terminal};
 
-const FAILURES_SHOWN: usize = 10;
+/// Of one stage's failures, or of its notices.
+const LINES_SHOWN: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Executor {
@@ -141,14 +142,14 @@ fn tallies<'a>(
 /// Returns whether no cell failed, and every precision was reached.
 pub fn report_failures(session: &Session, results: &Results) -> bool {
     for (stage, Tally { failures, .. }) in tallies(session, results) {
-        for failure in failures.iter().take(FAILURES_SHOWN) {
+        for failure in failures.iter().take(LINES_SHOWN) {
             let place = if failure.at.0.is_empty() { String::new() } else { format!(" at {}", failure.at) };
             terminal::note(&format!("error: `{stage}`{place} {}", failure.cause));
         }
-        if failures.len() > FAILURES_SHOWN {
+        if failures.len() > LINES_SHOWN {
             terminal::note(&format!(
                 "… and {} more cells of `{stage}`, which its table names",
-                failures.len() - FAILURES_SHOWN
+                failures.len() - LINES_SHOWN
             ));
         }
     }
@@ -179,8 +180,13 @@ fn summary(session: &Session, results: &Results) -> String {
             ]
         })
         .collect();
-    let notices = outputs::notices(session, results).into_iter();
-    let notices = notices.map(|(stage, notice)| ["note", stage, notice].map(String::from).to_vec()).collect();
+    let mut notices = Vec::new();
+    for of_stage in outputs::notices(session, results).chunk_by(|a, b| a.0 == b.0) {
+        let unshown = of_stage.len().saturating_sub(LINES_SHOWN);
+        let rest = (unshown > 0).then(|| format!("… and {unshown} more, which the report names"));
+        let lines = of_stage.iter().take(LINES_SHOWN).map(|(_, notice)| notice.to_string()).chain(rest);
+        notices.extend(lines.map(|line| vec!["note".to_owned(), of_stage[0].0.to_owned(), line]));
+    }
     [rows, notices, checks]
         .iter()
         .filter(|rows| !rows.is_empty())
