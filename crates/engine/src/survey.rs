@@ -103,6 +103,7 @@ fn check_chart(pipeline: &Pipeline, chart: &Chart, outlines: &[Outline], problem
         let fitted = (stage.all_variables())
             .filter(|variable| outlines[series.input.value].has_law && ["x", "y"].contains(&variable.name))
             .flat_map(|variable| variable.values(&|_| None).unwrap_or_default())
+            .flat_map(|columns| [columns.items(), std::slice::from_ref(&columns)].concat())
             .filter_map(|column| column.text().map(intern));
         let drawable: Vec<_> = fitted.chain(columns.iter().copied()).filter(|&name| name != SAMPLE).collect();
         let drawn = series.x.iter().chain(&series.y).chain(&series.z).chain(&series.along);
