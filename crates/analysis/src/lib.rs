@@ -11,4 +11,4 @@ pub mod threshold;
 
 pub use collapse::{Collapse, Exponents, NoCollapse, Scaling};
 pub use fit::{Fit, Goal, Law, NoFit, fit};
-pub use points::{Points, exponential, logarithm};
+pub use points::{Points, Variable, exponential, logarithm};

@@ -51,15 +51,6 @@ pub fn multiply(vector: &mut [f64], factors: &[f64]) {
     vector.iter_mut().zip(factors).for_each(|(entry, factor)| *entry *= factor);
 }
 
-/// The unweighted line through points, as the mean x, the height there, and the slope.
-pub fn straight_line(x: &[f64], y: &[f64]) -> [f64; 3] {
-    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
-    let (centre, height) = (mean(x), mean(y));
-    let offsets: Vec<_> = x.iter().map(|x| x - centre).collect();
-    let rises: Vec<_> = y.iter().map(|y| y - height).collect();
-    [centre, height, dot(&offsets, &rises) / dot(&offsets, &offsets)]
-}
-
 /// A = QR by modified Gram–Schmidt, which keeps the digits that the normal equations would square away.
 /// A column that depends on the earlier ones is 0 in Q and on R's diagonal.
 pub struct Factors {

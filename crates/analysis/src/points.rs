@@ -14,11 +14,35 @@ const NEIGHBOURS: usize = 3;
 /// None of the values may be null.
 #[derive(Clone, Copy)]
 pub struct Points<'a> {
-    /// A column for each variable.
-    pub x: &'a [Vec<Measurement>],
+    pub x: &'a [Variable],
     pub y: &'a [Measurement],
     /// The random axes that the points lie along, such as a chain's time, the outermost first.
     pub members: &'a [Members],
+}
+
+/// What y depends on, at each point.
+pub struct Variable {
+    pub values: Vec<f64>,
+    /// The same with their errors, or none if all are exact, as most are.
+    pub inexact: Vec<Measurement>,
+}
+
+impl Variable {
+    pub fn of(mut measurements: Vec<Measurement>) -> Variable {
+        let values = values(&measurements);
+        if measurements.iter().all(|x| x.certainty == Certainty::Exact) {
+            measurements = Vec::new();
+        }
+        Variable { values, inexact: measurements }
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.inexact.is_empty()
+    }
+
+    pub fn is_noisy(&self) -> bool {
+        self.inexact.iter().any(|x| noise(x) > 0.0)
+    }
 }
 
 /// What the points' errors of y are taken to be.
@@ -63,12 +87,12 @@ impl Points<'_> {
             let unit = Some(largest(&values(self.y))).filter(|unit| unit.is_normal()).unwrap_or(1.0);
             return Ok(Errors { sizes: vec![unit; sizes.len()], are_known: false });
         };
-        if let Some(place) = self.y.iter().position(|point| point.certainty == Certainty::Unknown) {
-            return Err(place);
-        }
-        // A point whose samples all agreed counts as much as the best of the others.
-        for (size, point) in sizes.iter_mut().zip(self.y).filter(|(size, _)| **size == 0.0) {
-            *size = point.spread().max(least);
+        for (place, size) in sizes.iter_mut().enumerate().filter(|(_, size)| **size == 0.0) {
+            if self.y[place].certainty == Certainty::Unknown {
+                return Err(place);
+            }
+            // A point whose samples all agreed counts as much as the best of the others.
+            *size = self.y[place].spread().max(least);
         }
         let steadied = self.y.iter().enumerate().map(|(place, point)| match point.fluctuation.freedom() {
             Some(freedom) if freedom < STEADY_FREEDOM => steadied(&sizes, place, freedom),

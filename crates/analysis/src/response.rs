@@ -50,9 +50,12 @@ impl Response<'_> {
     /// δθ = Σ influence × (δy − ∂f/∂x δx). The residuals stand in for errors that are unknown.
     fn propagated(&self, value: f64, influence: &[f64]) -> Measurement {
         let of_y = influence.iter().copied().zip(self.points.y);
+        if self.slopes.is_empty() && self.scatter.is_none() {
+            return Measurement::propagated(value, of_y);
+        }
         let of_x = self.slopes.iter().flat_map(|(variable, slopes)| {
             let factors = influence.iter().zip(slopes).map(|(influence, slope)| -influence * slope);
-            factors.zip(&self.points.x[*variable])
+            factors.zip(&self.points.x[*variable].inexact)
         });
         let counts = |point: &Measurement| self.scatter.is_none() || point.certainty != Certainty::Unknown;
         Measurement::propagated(value, of_y.chain(of_x).filter(|(_, point)| counts(point)))

@@ -5,7 +5,7 @@
 
 use hebbflow_errors::{chain, student};
 
-use crate::linear::dot;
+use crate::linear::{dot, largest};
 
 /// A longer memory is measured in blocks of steps, which keeps the time linear.
 const MOST_LAGS: usize = 64;
@@ -50,7 +50,7 @@ impl Autocovariance {
 
     /// Of Σ share × noise: the root of Σ_st share_s share_t C_|s−t|.
     pub fn error_of_sum(&self, shares: &[f64]) -> f64 {
-        let unit = crate::linear::largest(shares);
+        let unit = largest(shares);
         let sums: Vec<f64> =
             block_sums(shares, &self.order, self.block).iter().map(|sum| sum / unit).collect();
         let at_lag = |(lag, covariance): (usize, &f64)| {

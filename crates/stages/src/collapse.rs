@@ -77,13 +77,13 @@ impl Stage for Collapse {
         if let Some(cause) = read.null_cause() {
             return Ok(Output::null(&cause));
         }
-        let sizes: Vec<f64> = read.x[1].iter().map(|size| size.value).collect();
+        let sizes = &read.x[1].values;
         if sizes.iter().any(|&size| size <= 0.0) {
             bail!("sizes must be above 0; leave the others out with `where`");
         }
         let scaling = Scaling {
             points: Points { x: &read.x[..1], y: &read.y, members: &read.members },
-            sizes: &sizes,
+            sizes,
             window: match *params.items("window") {
                 [Value::Number(low), Value::Number(high)] => [low, high],
                 _ => [f64::MIN, f64::MAX],

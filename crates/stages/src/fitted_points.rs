@@ -1,14 +1,14 @@
 //! A cell's rows as the points of a fit or a collapse.
 
+use hebbflow_analysis::Variable;
 use hebbflow_api::errors::{Members, Source};
-use hebbflow_api::{Measurement, Name, Result, Table, Value};
+use hebbflow_api::{Errors, Measurement, Name, Result, Table, Value};
 
 /// The means of some columns at each point.
 pub struct FittedPoints {
     names: Vec<Name>,
     y_name: Name,
-    /// A column for each of the variables.
-    pub x: Vec<Vec<Measurement>>,
+    pub x: Vec<Variable>,
     pub y: Vec<Measurement>,
     /// The random axes that the points lie along. Samples are not among them, being averaged.
     pub members: Vec<Members>,
@@ -23,7 +23,7 @@ impl FittedPoints {
         Ok(FittedPoints {
             names: variables.to_vec(),
             y_name: y,
-            x: variables.iter().map(|name| table.numbers(name)).collect::<Result<_>>()?,
+            x: variables.iter().map(|name| variable(table, name)).collect::<Result<_>>()?,
             y: table.numbers(y)?,
             members: table
                 .members()
@@ -37,16 +37,16 @@ impl FittedPoints {
     /// As in `T = 0.5, N = 64`.
     pub fn place(&self, point: usize) -> String {
         let coordinates = self.names.iter().zip(&self.x);
-        let coordinates = coordinates.map(|(name, x)| format!("{name} = {}", Value::from(x[point].value)));
+        let coordinates = coordinates.map(|(name, x)| format!("{name} = {}", Value::from(x.values[point])));
         Vec::from_iter(coordinates).join(", ")
     }
 
     /// Why they cannot be fitted, if a value is null.
     pub fn null_cause(&self) -> Option<String> {
-        let first_null = |column: &[Measurement]| column.iter().position(|point| point.value.is_nan());
-        let what = match self.names.iter().zip(&self.x).find(|(_, x)| first_null(x).is_some()) {
-            Some((name, _)) => format!("{name} is null"),
-            None => format!("{} is null at {}", self.y_name, self.place(first_null(&self.y)?)),
+        let has_null = |x: &Variable| x.values.iter().any(|value| value.is_nan());
+        let what = match self.x.iter().position(has_null) {
+            Some(variable) => format!("{} is null", self.names[variable]),
+            None => format!("{} is null at {}", self.y_name, self.place(self.y.iter().position(|y| y.value.is_nan())?)),
         };
         Some(format!("{what}; leave such points out with `where`"))
     }
@@ -57,4 +57,12 @@ impl FittedPoints {
             "the point at {place} has no error, though others do; give it one, or leave it out with `where`"
         )
     }
+}
+
+fn variable(table: &Table, name: Name) -> Result<Variable> {
+    let column = table.as_used(name)?;
+    if column.errors == Errors::EXACT && !table.is_sampled() {
+        return Ok(Variable { values: column.values.numbers().into_owned(), inexact: Vec::new() });
+    }
+    Ok(Variable::of(table.measurements(&column)))
 }

@@ -1,13 +1,13 @@
 //! The errors of a collapse: the points', the spline's, and what a misfit beyond chance leaves open.
 
-use hebbflow_errors::{Certainty, Draw, Fluctuation, Measurement, Members};
+use hebbflow_errors::{Draw, Fluctuation, Measurement, Members};
 
 use super::master::{DEGREE, Master};
 use super::search::{EFFORT, Settled};
 use super::spline::HIGHEST_DEGREE;
 use crate::least_squares::{Place, descend};
 use crate::linear::{add_multiple, dot, length};
-use crate::points::Points;
+use crate::points::{Points, Variable};
 use crate::response::Response;
 
 /// The replicates that the noise of the master curve's slope is measured in.
@@ -21,13 +21,14 @@ pub fn exponents(all: Points, best: &Settled, has_errors: bool, unit: f64) -> Op
     let minimum = Place::new(&master, values, f64::INFINITY)?;
 
     let places: Vec<usize> = overlap.points.iter().map(|(_, point)| point.place).collect();
-    let x = [select(&all.x[0], &places)];
+    let inexact = if all.x[0].is_exact() { Vec::new() } else { select(&all.x[0].inexact, &places) };
+    let x = [Variable { values: select(&all.x[0].values, &places), inexact }];
     let y = select(all.y, &places);
     let members: Vec<_> =
         all.members.iter().map(|axis| Members { labels: select(&axis.labels, &places), ..*axis }).collect();
     let weights: Vec<f64> = overlap.points.iter().map(|(_, point)| 1.0 / (unit * point.error)).collect();
     let mut slopes = Vec::new();
-    if x[0].iter().any(|x| x.certainty != Certainty::Exact) {
+    if !x[0].is_exact() {
         slopes.push((0, master.slopes(best.exponents)?.iter().map(|slope| unit * slope).collect()));
     }
     let response = Response {

@@ -69,7 +69,7 @@ impl Scaling<'_> {
         let mut is_apart = false;
         if !free.is_empty() {
             let mut best = search(&curves, self.guess, &free, has_errors)?;
-            if has_errors && self.points.x[0].iter().any(|x| noise(x) > 0.0) {
+            if has_errors && self.points.x[0].is_noisy() {
                 self.add_errors_of_x(&best, &mut sizes, unit)?;
                 curves = self.curves(&sizes, unit);
                 best = search(&curves, best.exponents, &free, has_errors)?;
@@ -94,7 +94,7 @@ impl Scaling<'_> {
     fn curves(&self, errors: &[f64], unit: f64) -> Curves {
         let point = |place: usize| Point {
             place,
-            x: self.points.x[0][place].value,
+            x: self.points.x[0].values[place],
             y: self.points.y[place].value / unit,
             error: errors[place] / unit,
         };
@@ -105,7 +105,7 @@ impl Scaling<'_> {
     fn add_errors_of_x(&self, best: &Settled, errors: &mut [f64], unit: f64) -> Result<(), NoCollapse> {
         let slopes = best.overlap.master(best.coefficients, DEGREE).slopes(best.exponents);
         for ((_, point), slope) in best.overlap.points.iter().zip(slopes.ok_or(NoCollapse::NoMinimum)?) {
-            let from_x = unit * slope * noise(&self.points.x[0][point.place]);
+            let from_x = unit * slope * noise(&self.points.x[0].inexact[point.place]);
             errors[point.place] = libm::hypot(errors[point.place], from_x);
         }
         Ok(())

@@ -15,10 +15,11 @@ const CLEARLY_LOWER: f64 = 4.0;
 const FINALISTS: usize = 3;
 /// With fewer points, residuals that look like noise prove nothing.
 const TELLING_POINTS: usize = 50;
+const MANY_POINTS: usize = 20_000;
 
-/// Fewer steps are allowed where each is dear.
+/// Where steps are dear, fewer are allowed, and it ends some digits earlier: still within 10⁻⁴ errors.
 pub fn fine_effort(points: usize) -> Effort {
-    Effort { steps: (10_000_000 / points).clamp(40, Effort::FINE.steps), ..Effort::FINE }
+    if points <= MANY_POINTS { Effort::FINE } else { Effort { steps: 60, tolerance: 1e-14, ..Effort::FINE } }
 }
 
 /// Which minimum a fit is to find.
@@ -33,7 +34,7 @@ pub enum Goal {
 pub fn find(problem: &Vertical, guess: &[f64], goal: Goal) -> Option<Descent> {
     let finish = |rough: Candidate| descend(problem, &rough.parameters, fine_effort(problem.y.len()));
     if problem.nonlinear(guess.len()).is_empty() {
-        return descend(problem, &vec![0.0; guess.len()], Effort::FINE);
+        return descend(problem, &vec![0.0; guess.len()], fine_effort(problem.y.len()));
     }
     let few = problem.thinned();
     let first = few.descend_roughly(guess).and_then(finish);

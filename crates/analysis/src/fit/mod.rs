@@ -6,7 +6,7 @@ mod minimum;
 mod starts;
 mod vertical;
 
-use hebbflow_errors::{Certainty, Measurement};
+use hebbflow_errors::Measurement;
 
 use self::distance::Distances;
 pub use self::law::Law;
@@ -14,7 +14,7 @@ pub use self::minimum::Goal;
 use self::vertical::Vertical;
 use crate::least_squares::{Descent, Effort, Ending, Place, descend};
 use crate::linear::length;
-use crate::points::{Errors, Points, noise, values};
+use crate::points::{Errors, Points, Variable, noise, values};
 use crate::response::Response;
 
 /// Where only x has errors, y is given at least this share of them, since a point cannot reach a flat law sideways.
@@ -55,20 +55,20 @@ pub fn fit(law: &dyn Law, points: Points, guess: &[f64], goal: Goal) -> Result<F
     let errors = points.errors().map_err(NoFit::MissingError)?;
     let problem = Vertical {
         law,
-        x: points.x.iter().map(|x| values(x)).collect(),
+        x: points.x.iter().map(|x| x.values.clone()).collect(),
         y: values(points.y),
         weights: errors.sizes.iter().map(|size| 1.0 / size).collect(),
     };
     let mut solution = solve_in_y(problem, &errors, guess, goal)?;
-    let noisy = variables_with(points, |x| noise(x) > 0.0);
+    let noisy = variables_with(points, Variable::is_noisy);
     if !noisy.is_empty() {
         let x_errors: Vec<_> =
-            noisy.iter().map(|&index| points.x[index].iter().map(noise).collect()).collect();
+            noisy.iter().map(|&index| points.x[index].inexact.iter().map(noise).collect()).collect();
         solution = solve_across(solution, &noisy, &x_errors)?;
     }
 
     let Solution { minimum, problem, scatter, chi2 } = solution;
-    let inexact = variables_with(points, |x| x.certainty != Certainty::Exact);
+    let inexact = variables_with(points, |x| !x.is_exact());
     let slopes = match inexact[..] {
         [] => Vec::new(),
         _ => law.by_variables(&problem.x, &minimum.parameters, &inexact).1,
@@ -79,8 +79,8 @@ pub fn fit(law: &dyn Law, points: Points, guess: &[f64], goal: Goal) -> Result<F
     Ok(Fit { parameters: response.parameters(), chi2_dof: (freedom > 0).then(|| chi2 / freedom as f64) })
 }
 
-fn variables_with(points: Points, holds: fn(&Measurement) -> bool) -> Vec<usize> {
-    (0..points.x.len()).filter(|&variable| points.x[variable].iter().any(holds)).collect()
+fn variables_with(points: Points, holds: fn(&Variable) -> bool) -> Vec<usize> {
+    (0..points.x.len()).filter(|&variable| holds(&points.x[variable])).collect()
 }
 
 fn minimum_of(descent: Descent) -> Result<Place, NoFit> {

@@ -201,7 +201,7 @@ fn resolve_formula(cell: &mut Resolver, text: &str, columns: &[Name]) -> Result<
 }
 
 fn first_not_positive(read: &FittedPoints) -> Option<usize> {
-    read.x.iter().chain([&read.y]).find_map(|column| column.iter().position(|point| point.value <= 0.0))
+    (0..read.y.len()).find(|&point| read.y[point].value <= 0.0 || read.x.iter().any(|x| x.values[point] <= 0.0))
 }
 
 fn cause(failure: NoFit, model: &Model, read: &FittedPoints) -> String {
@@ -235,8 +235,8 @@ fn output(model: &Model, read: &FittedPoints, parameters: &[Measurement], chi2_d
         None => output.status("no degree of freedom is left for chi2_dof"),
     }
     if let [x] = &read.x[..] {
-        output.exact(RANGE[0], x.iter().map(|x| x.value).reduce(f64::min));
-        output.exact(RANGE[1], x.iter().map(|x| x.value).reduce(f64::max));
+        output.exact(RANGE[0], x.values.iter().copied().reduce(f64::min));
+        output.exact(RANGE[1], x.values.iter().copied().reduce(f64::max));
     }
     let value = |name: Name| {
         let place = model.parameters.iter().position(|parameter| *parameter == name)?;
