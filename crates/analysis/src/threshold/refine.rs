@@ -34,7 +34,9 @@ impl Round<'_> {
             Certainty::Exact => {
                 let root = self.refine_exact(bracket)?;
                 self.look_back(curve.x(bracket.before))?;
-                root
+                // Other bounds could lead to another of a jagged curve's many roots.
+                let is_jagged = self.survey.is_jagged_around(bracket);
+                root.map(|root| if is_jagged { Measurement::unknown(root.value) } else { root })
             }
             _ => self.refine_noisy(crossing, bracket)?,
         };

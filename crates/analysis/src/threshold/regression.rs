@@ -2,7 +2,7 @@
 
 use hebbflow_errors::Measurement;
 
-use super::curve::{Crossing, Curve};
+use super::curve::{Crossing, Curve, in_errors};
 use super::root::{Reading, bisect};
 
 /// Least squares on a run of points, in the polynomials that are orthogonal on them: 1, u, and u² − skew × u −
@@ -54,8 +54,15 @@ impl<'a> Regression<'a> {
         Measurement::linear(weights.iter().zip(points).map(|(&weight, point)| (weight, &point.y)))
     }
 
-    /// The parabola's root, or the line's if the parabola has none. It needs three points.
-    pub fn root(&self, doubt: f64) -> Reading {
+    /// The share of the way through the run at which a point is, or the nearer end if it is outside.
+    fn share_of(&self, index: usize) -> f64 {
+        let inside = index.clamp(self.ends.before, self.ends.after);
+        self.centre + self.offsets[inside - self.ends.before]
+    }
+
+    /// The parabola's root, or the line's if the parabola has none, kept within a crossing. `None` if the parabola
+    /// is far from zero there, so that only a stray point has crossed. It needs three points.
+    pub fn root(&self, crossing: Crossing, doubt: f64) -> Option<Reading> {
         let of_height = self.projection(|_| 1.0);
         let of_slope = self.projection(|offset| offset);
         let of_bend = self.projection(|offset| self.bend(offset));
@@ -63,20 +70,24 @@ impl<'a> Regression<'a> {
         let parabola =
             |place: f64| height + slope * (place - self.centre) + bend * self.bend(place - self.centre);
 
-        let share = if (parabola(0.0) > 0.0) != (parabola(1.0) > 0.0) {
+        let root = if (parabola(0.0) > 0.0) != (parabola(1.0) > 0.0) {
             bisect(parabola)
         } else {
-            (self.centre - height / slope).clamp(0.0, 1.0)
+            self.centre - height / slope
         };
+        let share = root.max(self.share_of(crossing.before)).min(self.share_of(crossing.after));
         let offset = share - self.centre;
         let weight = |row: usize| of_height[row] + offset * of_slope[row] + self.bend(offset) * of_bend[row];
-        let local_slope = slope + bend * (2.0 * offset - self.skew);
-        Reading {
-            ends: self.ends,
-            share,
-            weights: (0..self.offsets.len()).map(|row| (self.ends.before + row, weight(row))).collect(),
-            rise: slope * (local_slope / slope).clamp(1.0 / 3.0, 1.5),
-            doubt,
+        let weights =
+            Vec::from_iter((0..self.offsets.len()).map(|row| (self.ends.before + row, weight(row))));
+        let fitted =
+            Measurement::linear(weights.iter().map(|&(index, weight)| (weight, &self.curve.points[index].y)));
+        if in_errors(&fitted).abs() > self.curve.significance() {
+            return None;
         }
+        let local_slope = slope + bend * (2.0 * offset - self.skew);
+        // The bend is the noisiest coefficient, so it may change the slope only so far.
+        let rise = slope * (local_slope / slope).clamp(1.0 / 3.0, 1.5);
+        Some(Reading { ends: self.ends, share, weights, rise, doubt })
     }
 }

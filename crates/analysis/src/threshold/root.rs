@@ -41,7 +41,7 @@ impl Root {
 }
 
 impl Curve {
-    /// `None` if the curve does not rise or fall there by more than its noise.
+    /// `None` if the curve does not pass zero there by more than its noise.
     pub fn root(&self, crossing: Crossing) -> Option<Root> {
         if crossing.before == crossing.after {
             return Some(self.root_at_point(crossing.before));
@@ -52,9 +52,9 @@ impl Curve {
         if run != bracket {
             // A step between two points is no better resolved by a fit.
             let doubt = reading.doubt * self.width(bracket) / self.width(run);
-            reading = Regression::new(self, run).root(doubt);
+            reading = Regression::new(self, run).root(crossing, doubt)?;
         }
-        let root = self.propagate(&reading, crossing);
+        let root = self.propagate(&reading);
         Some(Root { x: self.widen_for_plateau(root.x, crossing), ..root })
     }
 
@@ -113,10 +113,8 @@ impl Curve {
     }
 
     /// The root moves by Σ wᵢ (δxᵢ − δyᵢ / slope), on the curve's scale.
-    fn propagate(&self, reading: &Reading, crossing: Crossing) -> Root {
-        let before = self.x(crossing.before);
-        let after = self.x(crossing.after);
-        let x = self.x_within(reading.ends, reading.share).clamp(before.min(after), before.max(after));
+    fn propagate(&self, reading: &Reading) -> Root {
+        let x = self.x_within(reading.ends, reading.share);
         let stretch = self.scale.stretch(x);
         let width = stretch * self.width(reading.ends);
 

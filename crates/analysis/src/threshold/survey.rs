@@ -5,6 +5,9 @@ use hebbflow_errors::{Certainty, Measurement};
 use super::curve::{Crossing, Curve, Point, in_errors};
 use super::lattice::Lattice;
 
+/// A peak, a pole or a jump against the slope makes no more.
+const MOST_SMOOTH_TURNS: usize = 2;
+
 #[derive(Clone, Debug)]
 pub struct Probe {
     /// The value that the search asked for.
@@ -107,6 +110,19 @@ impl Survey {
     pub fn is_narrow(&self, [a, b]: [f64; 2]) -> bool {
         let share = if self.certainty == Certainty::Exact { 1e-6 } else { 1e-3 };
         (a - b).abs() <= share * a.abs() && self.lattice.steps_between(a, b) <= 16.0 * share
+    }
+
+    /// Whether an exact curve turns again and again within a step of a bracket, as that of a single sample does when
+    /// the axis changes its disorder. Turns as small as a solver's tolerance do not count.
+    pub fn is_jagged_around(&self, bracket: Crossing) -> bool {
+        let points = &self.curve.points;
+        let centre = self.curve.x(bracket.before);
+        let least = 1e-6 * points.iter().map(|point| point.y.value.abs()).fold(0.0, f64::max);
+        let near = points.iter().filter(|point| self.lattice.steps_between(centre, point.x.value) <= 1.0);
+        let ys = Vec::from_iter(near.map(|point| point.y.value));
+        let changes = ys.windows(2).map(|pair| pair[1] - pair[0]).filter(|change| change.abs() > least);
+        let rises = Vec::from_iter(changes.map(|change| change > 0.0));
+        rises.windows(2).filter(|pair| pair[0] != pair[1]).count() > MOST_SMOOTH_TURNS
     }
 
     /// Probes for the places before `limit` where the curve may cross unseen: at its peaks, and next to nulls.

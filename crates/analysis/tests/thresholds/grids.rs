@@ -101,6 +101,14 @@ fn noise_alone_seldom_has_a_root() {
 }
 
 #[test]
+fn stray_points_of_a_curve_that_stops_short_of_the_level_seldom_make_a_root() {
+    let short = |seed| curve(grid(0.004, seed), |x| NOISES[1].measure(0.06 + 0.2 * (2.0 - x), x, seed));
+    let strayed = (0..SEEDS).filter(|&seed| !short(seed).crossings().is_empty()).count();
+    let answered = (0..SEEDS).filter(|&seed| !roots(&short(seed)).is_empty()).count();
+    assert!(answered < strayed / 10, "{answered} of {strayed}");
+}
+
+#[test]
 fn errors_in_x_reach_the_root() {
     let results = (0..SEEDS).map(|seed| {
         let mut line = curve(grid(0.2, seed), |x| Measurement::exact(x - 1.0));

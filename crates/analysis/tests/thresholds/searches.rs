@@ -151,6 +151,13 @@ fn between_counts_and_between_rounded_loads_it_takes_the_cubic() {
 }
 
 #[test]
+fn one_of_the_many_roots_of_a_jagged_curve_is_not_called_exact() {
+    let jagged = |x: f64| (x / 3000.0).ln() + 0.1 * (uniform(Draw(0).with_number(x)) - 0.5);
+    let root = run_exact(whole([1.0, 1e5], Scale::Log), jagged).found().unwrap();
+    assert!((root.value / 3000.0).ln().abs() < 0.05 && root.error().is_none(), "{root:?}");
+}
+
+#[test]
 fn a_peak_between_landmarks_is_found() {
     let peak = |x: f64| 1.0 / (1.0 + ((x - 0.83) / 0.05).powi(2)) - 0.5;
     for finder in bounds_around_one() {

@@ -102,6 +102,11 @@ fn root(params: &Params, curve: &Curve) -> Result<Measurement, String> {
         }
         _ => "no point is within range".to_owned(),
     };
-    let crossing = roots::pick(params, curve.crossings(), |&crossing| curve.whereabouts(crossing), none)?;
+    let crossings = curve.crossings();
+    // It would not help to pick among crossings that are all noise.
+    if crossings.len() > 1 && crossings.iter().all(|&crossing| curve.root(crossing).is_none()) {
+        return Err(too_noisy());
+    }
+    let crossing = roots::pick(params, crossings, |&crossing| curve.whereabouts(crossing), none)?;
     curve.root(crossing).map(Root::measurement).ok_or_else(too_noisy)
 }
