@@ -115,7 +115,8 @@ impl Stage for MonteCarlo {
         let schedule = protocol::schedule(params);
         let replicas = params.optional("replicas").unwrap_or(1.0);
         let spins = network::sizes(params).iter().sum::<usize>() as f64;
-        let row = sample::plan(params).map_or(spins / 2.0, |plan| plan.row_length());
+        let plan = params.get("K").and_then(|_| sample::plan(params).ok());
+        let row = plan.map_or(spins / 2.0, |plan| plan.row_length());
         let slowdown = if schedule.update == Update::Shuffled || params.text("spins") == "gaussian" {
             10.0
         } else {
