@@ -84,11 +84,9 @@ fn replicas_that_are_stuck_in_different_valleys() {
         Project::ran(&pipeline).table("run")
     };
     let truth = quench("replicas = 1024");
-    // q² of four is so skewed that two errors cover it only about 88% of the time, which is the very limit.
-    let columns = [("the energy", "energy"), ("q²", "q2_sigma")];
-    for (replicas, columns) in [(4, &columns[..1]), (16, &columns[..])] {
+    for replicas in [4, 16] {
         let rows = quench(&format!("replicas = {replicas}, {SEEDS}"));
-        for (of, column) in columns {
+        for (of, column) in [("the energy", "energy"), ("q²", "q2_sigma")] {
             let what = format!("{of} of {replicas} replicas stuck in valleys");
             assert_calibrated(&what, "1,024 other replicas", &estimates(&rows, &truth, column));
         }

@@ -10,6 +10,9 @@ use crate::{Observable, Series, Track, TrackErrors, scatter};
 const APART: f64 = 1.5;
 /// Beyond this many times, it is no chance: they are stuck in different places.
 const STUCK: f64 = 5.0;
+/// Most overlaps between valleys are small and a few are large, so their scatter is usually too small. Without this
+/// factor, two errors cover q² of 4 to 16 quenched replicas only 86% of the time.
+const SKEW: f64 = 1.2;
 
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Averages {
@@ -118,19 +121,17 @@ impl Sources {
     ) -> Measurement {
         let disagreement = common_disagreement.max(self.disagreement());
         match (self.replicas, self.chain) {
-            (Some(replicas), _) if chance.counts.replicas >= ENOUGH_MEMBERS => {
-                Measurement::estimated(mean, replicas)
-            }
             (Some(replicas), chain) => {
-                let widening = if disagreement > STUCK && observable.is_of_pairs() {
-                    chance.widening_of_stuck_pairs()
-                } else if disagreement > APART {
-                    chance.widening()
-                } else {
-                    1.0
+                let student = if disagreement > APART { chance.widening() } else { 1.0 };
+                let skew = match chance.counts.chains {
+                    _ if disagreement <= STUCK || !observable.is_of_pairs() => 1.0,
+                    // Three cannot tell what pairs share, which at worst doubles the error.
+                    3 => 2.0,
+                    _ => SKEW,
                 };
-                let widened = Fluctuation::sum([(widening, &replicas)]);
-                Measurement { floor: chain.map(Box::new), ..Measurement::estimated(mean, widened) }
+                let widened = Fluctuation::sum([(student * skew, &replicas)]);
+                let floor = chain.filter(|_| chance.counts.replicas < ENOUGH_MEMBERS).map(Box::new);
+                Measurement { floor, ..Measurement::estimated(mean, widened) }
             }
             // Two replicas have one overlap. Its chain is trusted only as far as the other observables' are.
             (None, Some(chain)) if disagreement <= STUCK => {

@@ -43,12 +43,6 @@ impl Chance {
         if self.counts.chains < ENOUGH_MEMBERS { student(self.counts.chains - 1) } else { 1.0 }
     }
 
-    /// Overlaps between valleys are skewed, and their error is a difference of two estimates. Giving up one more
-    /// degree of freedom makes up for that.
-    pub(crate) fn widening_of_stuck_pairs(&self) -> f64 {
-        if self.counts.chains < ENOUGH_MEMBERS { student(self.counts.chains - 2) } else { 1.0 }
-    }
-
     pub(crate) fn of_replicas(&self, sizes: &[f64], factor: f64) -> Fluctuation {
         Fluctuation::of_row(self.draw.with(0), sizes.iter().map(|size| factor * size))
     }
