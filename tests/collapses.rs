@@ -39,7 +39,8 @@ const FAIR_GUESS: &str = "guess = { critical = 2.02, a = 0.7, b = 0.2 }";
 #[test]
 fn any_guess_leads_to_the_same_collapse() {
     let table = curves(&SIZES, 0.001, scaling);
-    for guess in ["critical = 1.72, a = 1", "critical = 2.29, a = 0.1, b = 1", "critical = 9, a = 3, b = -2"] {
+    for guess in ["critical = 1.72, a = 1", "critical = 2.29, a = 0.1, b = 1", "critical = 9, a = 3, b = -2"]
+    {
         for window in ["", ", window = [-2, 2]"] {
             let row = collapse(&table, &format!("guess = {{ {guess} }}{window}"));
             assert_found(&row, 0.01);
@@ -56,7 +57,10 @@ fn curves_without_noise_have_the_error_of_the_spline() {
 #[test]
 fn the_unit_of_y_does_not_matter() {
     for unit in [1e-170, 1e170] {
-        assert_found(&collapse(&curves(&SIZES, 0.001 * unit, |size, x| unit * scaling(size, x)), FAIR_GUESS), 0.01);
+        assert_found(
+            &collapse(&curves(&SIZES, 0.001 * unit, |size, x| unit * scaling(size, x)), FAIR_GUESS),
+            0.01,
+        );
     }
 }
 
@@ -70,7 +74,12 @@ fn corrections_to_scaling_widen_the_errors() {
 #[test]
 fn held_values_stay_and_are_judged() {
     let table = curves(&SIZES, 0.001, scaling);
-    let held = |a: f64| collapse(&table, &format!("guess = {{ critical = 2, a = {a}, b = 0.25 }}, hold = ['critical', 'a', 'b']"));
+    let held = |a: f64| {
+        collapse(
+            &table,
+            &format!("guess = {{ critical = 2, a = {a}, b = 0.25 }}, hold = ['critical', 'a', 'b']"),
+        )
+    };
     assert!(held(0.8).number("quality") < 1.7 && held(0.7).number("quality") > 10.0);
     assert_eq!([held(0.7).number("a"), held(0.7).error("a")], [0.7, 0.0]);
 }

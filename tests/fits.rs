@@ -133,7 +133,8 @@ fn a_fit_never_drops_its_weights_for_one_missing_error() {
 
 #[test]
 fn an_error_that_is_only_rounding_is_no_weight() {
-    let table = |error: f64| csv("x,y,y_err", [[0.0, 1.0, error], [1.0, 3.0, 0.1], [2.0, 4.0, 0.1], [3.0, 8.0, 0.1]]);
+    let table =
+        |error: f64| csv("x,y,y_err", [[0.0, 1.0, error], [1.0, 3.0, 0.1], [2.0, 4.0, 0.1], [3.0, 8.0, 0.1]]);
     let [rounding, even] = [1e-16, 0.1].map(|error| fit(&table(error), "x = 'x', model = 'linear'"));
     assert_close(rounding.number("slope"), even.number("slope"), 1e-12);
 }
@@ -141,7 +142,8 @@ fn an_error_that_is_only_rounding_is_no_weight() {
 #[test]
 fn several_variables_remove_their_axes() {
     let grid = [0.1, 0.2, 0.4].into_iter().flat_map(|cue| [10.0, 20.0, 40.0].map(|size| (cue, size)));
-    let table = csv("cue,N,y", grid.map(|(cue, size): (f64, f64)| [cue, size, 3.0 * cue * cue / size.sqrt()]));
+    let table =
+        csv("cue,N,y", grid.map(|(cue, size): (f64, f64)| [cue, size, 3.0 * cue * cue / size.sqrt()]));
     let project = project(&table, "x = ['cue', 'N'], model = 'power-law'");
     project.edit("path = 't.csv'", "path = 't.csv', axes = ['cue', 'N']");
     project.run(&[]).ok();
@@ -159,9 +161,12 @@ fn several_variables_remove_their_axes() {
 #[test]
 fn a_line_with_errors_in_both_is_demings() {
     let mut noise = Noise::new(2);
-    let rows = Vec::from_iter(even(0.0, 9.0, 10).iter().map(|x| [x + noise.normal(), 1.0, 2.0 * (x + noise.normal()), 2.0]));
+    let rows = Vec::from_iter(
+        even(0.0, 9.0, 10).iter().map(|x| [x + noise.normal(), 1.0, 2.0 * (x + noise.normal()), 2.0]),
+    );
     let mean = |column: usize| rows.iter().map(|row| row[column]).sum::<f64>() / 10.0;
-    let sum = |a: usize, b: usize| rows.iter().map(|row| (row[a] - mean(a)) * (row[b] - mean(b))).sum::<f64>();
+    let sum =
+        |a: usize, b: usize| rows.iter().map(|row| (row[a] - mean(a)) * (row[b] - mean(b))).sum::<f64>();
     // With λ = σ_y²/σ_x² = 4.
     let excess = sum(2, 2) - 4.0 * sum(0, 0);
     let slope = (excess + (excess * excess + 16.0 * sum(0, 2).powi(2)).sqrt()) / (2.0 * sum(0, 2));

@@ -1,6 +1,7 @@
 //! Drives the real binary in temporary folders. One test program, so that it is linked once.
 
 mod arrays;
+mod made_up;
 mod other_build;
 mod project;
 mod workloads;
@@ -10,12 +11,14 @@ mod analysis;
 mod calibration;
 mod cases;
 mod cluster;
+mod collapses;
 mod derive;
 mod diff;
 mod faults;
 mod figures;
 mod filters;
 mod fingerprints;
+mod fits;
 mod fuzz;
 mod input;
 mod joins;

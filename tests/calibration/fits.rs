@@ -1,6 +1,7 @@
 //! Fits and collapses, of tables that are made from a known law and of simulations.
 
-use super::coverage::{assert_calibrated, estimates};
+use super::coverage::assert_calibrated;
+use super::means::estimates;
 use crate::made_up::{Noise, csv, even};
 use crate::project::{Project, Row};
 
@@ -8,7 +9,8 @@ const RUNS: u32 = 400;
 const LAW: &str = "the law of the data";
 const LINE: &str = "kind = 'fit', x = 'x', model = 'linear'";
 const POWER_LAW: &str = "kind = 'fit', x = 'x', model = 'power-law'";
-const DECAY: &str = "kind = 'fit', x = 'x', model = 'c + A * exp(-x / tau)', guess = { c = 0, A = 3, tau = 1 }";
+const DECAY: &str =
+    "kind = 'fit', x = 'x', model = 'c + A * exp(-x / tau)', guess = { c = 0, A = 3, tau = 1 }";
 const COLLAPSE: &str = "kind = 'collapse', x = 'x', size = 'L', guess = { critical = 0.9, a = 0.5, b = 0 }";
 
 /// Analyses a file that holds many runs of an experiment. `file` are the settings of its stage.
@@ -116,7 +118,9 @@ fn fits_with_errors_in_x() {
     let file = "axes = ['run', 'point']";
     let both = |analysis: &str, law: fn(f64) -> f64, x_error: f64, y_error: f64| {
         analysed("point,x,x_err,y,y_err", file, &format!("{analysis}, over = 'point'"), |noise| {
-            let row = |x: f64| [x, x + x_error * noise.normal(), x_error, law(x) + y_error * noise.normal(), y_error];
+            let row = |x: f64| {
+                [x, x + x_error * noise.normal(), x_error, law(x) + y_error * noise.normal(), y_error]
+            };
             twelve().map(row).collect()
         })
     };
@@ -191,7 +195,8 @@ fn collapses(error: f64, grid: impl Fn(f64) -> Vec<f64>) -> Vec<Row> {
 #[test]
 fn collapses_of_a_file() {
     assert_all("a collapse of 3 × 21 points", &collapses(0.01, |_| even(0.8, 1.2, 21)), &EXPONENTS);
-    let following = |size: f64| even(-2.5, 2.5, 9).iter().map(|scaled| 1.0 + scaled / size.powf(0.75)).collect();
+    let following =
+        |size: f64| even(-2.5, 2.5, 9).iter().map(|scaled| 1.0 + scaled / size.powf(0.75)).collect();
     assert_all("a collapse of 3 × 9 points at the same scaled x", &collapses(0.002, following), &EXPONENTS);
 }
 
@@ -201,7 +206,7 @@ fn a_collapse_of_shared_samples() {
         let mut rows = Vec::new();
         for (size, sample) in SIZES.into_iter().flat_map(|size| (0..16).map(move |sample| (size, sample))) {
             // Each sample has a critical point of its own, and a little noise.
-            let shift = 0.005 * noise.normal();
+            let shift = 0.1 * noise.normal() / size.powf(0.75);
             for x in even(0.8, 1.2, 15) {
                 rows.push([size, x, sample.into(), scaling(size, x + shift) + 0.01 * noise.normal()]);
             }

@@ -6,7 +6,7 @@ use crate::project::{Project, Row};
 const SEEDS: &str = "{ from = 1, to = 1000, step = 1 }";
 const MANY: &str = "40,000 other samples";
 
-fn estimates(rows: &[Row], column: &str, truth: f64) -> Vec<Estimate> {
+pub fn estimates(rows: &[Row], column: &str, truth: f64) -> Vec<Estimate> {
     let number = |text: &str| text.parse().unwrap_or(f64::NAN);
     let estimate = |row: &Row| Estimate {
         value: number(row.text(column)),

@@ -78,7 +78,7 @@ impl Place {
     }
 
     /// The least change of the cost that is no rounding.
-    fn resolution(&self) -> f64 {
+    pub fn resolution(&self) -> f64 {
         let summing = f64::EPSILON * libm::sqrt(self.residuals.len() as f64) * self.cost;
         2.0 * self.rounding * (libm::sqrt(self.cost) + self.rounding) + summing
     }

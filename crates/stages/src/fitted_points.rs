@@ -46,7 +46,11 @@ impl FittedPoints {
         let has_null = |x: &Variable| x.values.iter().any(|value| value.is_nan());
         let what = match self.x.iter().position(has_null) {
             Some(variable) => format!("{} is null", self.names[variable]),
-            None => format!("{} is null at {}", self.y_name, self.place(self.y.iter().position(|y| y.value.is_nan())?)),
+            None => format!(
+                "{} is null at {}",
+                self.y_name,
+                self.place(self.y.iter().position(|y| y.value.is_nan())?)
+            ),
         };
         Some(format!("{what}; leave such points out with `where`"))
     }

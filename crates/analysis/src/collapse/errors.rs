@@ -96,8 +96,12 @@ fn shifts_by_degree(
     has_errors: bool,
 ) -> Option<Vec<f64>> {
     let count = master.basis.count();
-    let degree = if count > DEGREE + 1 { HIGHEST_DEGREE } else { count - 2 };
-    let other = descend(&master.overlap.master(count, degree), &minimum.parameters, EFFORT)?.place;
+    let mut other = master.overlap.master(count + HIGHEST_DEGREE - DEGREE, HIGHEST_DEGREE);
+    if other.basis.count() <= DEGREE + 1 {
+        // So few sites allow no higher degree.
+        other = master.overlap.master(count, count - 2);
+    }
+    let other = descend(&other, &minimum.parameters, EFFORT)?.place;
     let shift = |(index, mut difference): (usize, Vec<f64>)| {
         add_multiple(&mut difference, -1.0, &inverse[index]);
         let shift = other.parameters[index] - minimum.parameters[index];

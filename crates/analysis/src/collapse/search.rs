@@ -93,7 +93,11 @@ impl Search<'_> {
                 if round < MOST_ROUNDS / 2 { gain <= 0.1 * misfit } else { gain <= descent.place.cost };
             if descent.ending == Ending::Minimum && (is_small || gain <= descent.place.rounding) {
                 let signal = overlap.flat_cost() / (overlap.points.len() - 1) as f64;
-                return Some(Settled { overlap, coefficients, exponents, misfit, freedom, signal });
+                // Flat curves agree at any exponents. A misfit that stands in for errors can be small by luck.
+                let by_chance = 6.0 * libm::sqrt(2.0 / freedom);
+                let least = if self.has_errors { 1.0 + by_chance } else { libm::exp(by_chance) };
+                let has_shape = signal > least * self.credible(misfit);
+                return has_shape.then_some(Settled { overlap, coefficients, exponents, misfit, freedom, signal });
             }
         }
         None

@@ -2,8 +2,8 @@
 
 use super::starts::explore;
 use super::vertical::{Candidate, Vertical};
-use crate::least_squares::{Descent, Effort, Ending, descend};
-use crate::linear::dot;
+use crate::least_squares::{Descent, Effort, Ending, Place, descend};
+use crate::linear::{dot, length};
 
 /// Minima that differ by less than this, in units of one point's variance, are equally good.
 const TIE: f64 = 1.0;
@@ -16,6 +16,8 @@ const FINALISTS: usize = 3;
 /// With fewer points, residuals that look like noise prove nothing.
 const TELLING_POINTS: usize = 50;
 const MANY_POINTS: usize = 20_000;
+/// Terms of a law that are so many times y cancel suspiciously.
+const HUGE_TERMS: f64 = 1e4;
 
 /// Where steps are dear, fewer are allowed, and it ends some digits earlier: still within 10⁻⁴ errors.
 pub fn fine_effort(points: usize) -> Effort {
@@ -32,7 +34,7 @@ pub enum Goal {
 
 /// The best descent from the guess or from other starts; `None` if the law has a value at none of them.
 pub fn find(problem: &Vertical, guess: &[f64], goal: Goal) -> Option<Descent> {
-    let finish = |rough: Candidate| descend(problem, &rough.parameters, fine_effort(problem.y.len()));
+    let finish = |rough: Candidate| finish(problem, &rough.parameters);
     if problem.nonlinear(guess.len()).is_empty() {
         return descend(problem, &vec![0.0; guess.len()], fine_effort(problem.y.len()));
     }
@@ -58,6 +60,27 @@ pub fn find(problem: &Vertical, guess: &[f64], goal: Goal) -> Option<Descent> {
     ranking = Ranking::new(problem, guess);
     let best = ranking.best(&Vec::from_iter(finished.iter().map(Candidate::from)))?;
     Some(finished.swap_remove(best))
+}
+
+fn finish(problem: &Vertical, start: &[f64]) -> Option<Descent> {
+    let mut descent = descend(problem, start, fine_effort(problem.y.len()))?;
+    if descent.ending == Ending::Minimum && has_run_away(problem, &descent.place) {
+        descent.ending = Ending::Unsettled;
+    }
+    Some(descent)
+}
+
+/// A law that tends to the points only in a limit, as c + A exp(−x/τ) does to a line, is followed until the
+/// rounding of its huge terms hides the gain. There, rounding alone leaves a parameter open.
+fn has_run_away(problem: &Vertical, place: &Place) -> bool {
+    if place.rounding <= HUGE_TERMS * f64::EPSILON * length(&problem.weighted_y()) {
+        return false;
+    }
+    let inverse = place.factors.inverse_rows();
+    let is_open = |&parameter: &usize| {
+        libm::sqrt(place.resolution()) * length(&inverse[parameter]) > 0.01 * place.parameters[parameter].abs()
+    };
+    problem.nonlinear(inverse.len()).iter().any(is_open)
 }
 
 /// Whether a minimum explains most of the points, and neighbours' residuals are unrelated, so that no other curve

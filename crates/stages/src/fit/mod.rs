@@ -201,7 +201,8 @@ fn resolve_formula(cell: &mut Resolver, text: &str, columns: &[Name]) -> Result<
 }
 
 fn first_not_positive(read: &FittedPoints) -> Option<usize> {
-    (0..read.y.len()).find(|&point| read.y[point].value <= 0.0 || read.x.iter().any(|x| x.values[point] <= 0.0))
+    (0..read.y.len())
+        .find(|&point| read.y[point].value <= 0.0 || read.x.iter().any(|x| x.values[point] <= 0.0))
 }
 
 fn cause(failure: NoFit, model: &Model, read: &FittedPoints) -> String {
