@@ -16,7 +16,9 @@ use crate::point::{Point, Points, member_role};
 pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>) -> Table {
     let mut parameters: Vec<_> = points.columns.iter().map(|_| ValuesBuilder::default()).collect();
     let mut samples = Vec::new();
-    let mut outputs = Outputs::new(&points.facts);
+    let groups = points.list.iter().filter_map(|point| point.group.as_ref());
+    let fewest_rows = points.cells().max(groups.map(|group| group.heads.len()).sum());
+    let mut outputs = Outputs::new(&points.facts, fewest_rows);
     let mut emptied = Vec::new();
     for point in in_table_order(points) {
         let start = outputs.rows;
@@ -36,6 +38,7 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
         }
         for (values, (name, _)) in parameters.iter_mut().zip(&points.columns) {
             add_parameter(point, name, outputs.rows - start, values);
+            values.reserve(fewest_rows);
         }
         emptied.extend(point.group.iter().flat_map(|group| &group.emptied).map(|head| start + head));
     }
@@ -78,7 +81,8 @@ fn is_of_one_sample(points: &Points) -> bool {
     let Some(group) = points.list.first().and_then(|point| point.group.as_ref()) else { return false };
     let source = &group.source;
     let stays = |column: &Column| points.columns.iter().any(|(name, _)| *name == column.name);
-    let has_one = source.is_of_one_sample || (source.is_sampled() && source.rows() == source.point_count());
+    let is_filled = source.get(SAMPLE).is_some_and(|samples| !samples.values.has_nulls());
+    let has_one = source.is_of_one_sample || (is_filled && source.rows() == source.point_count());
     has_one && source.with_role(Role::Member(Source::Seed)).all(stays)
 }
 
@@ -115,16 +119,25 @@ struct Outputs<'a> {
     columns: Vec<ColumnBuilder>,
     status: ColumnBuilder,
     rows: usize,
+    /// It will have at least so many.
+    fewest_rows: usize,
     /// Cells give their entries in much the same order, so a search starts where the last ended.
     place: usize,
 }
 
 impl<'a> Outputs<'a> {
-    fn new(facts: &'a Facts) -> Outputs<'a> {
+    fn new(facts: &'a Facts, fewest_rows: usize) -> Outputs<'a> {
         let declared = facts.outputs.iter().filter(|name| !facts.added_axes.contains(name));
         let builder = |&name: &Name| ColumnBuilder::new(name, facts.role(name).unwrap_or(Role::Output));
         let columns = facts.added_axes.iter().chain(declared).map(builder).collect();
-        Outputs { facts, columns, status: ColumnBuilder::new(STATUS, Role::Status), rows: 0, place: 0 }
+        Outputs {
+            facts,
+            columns,
+            status: ColumnBuilder::new(STATUS, Role::Status),
+            rows: 0,
+            fewest_rows,
+            place: 0,
+        }
     }
 
     /// Filled with nulls up to a row. `None` for a name that stays out of the table.
@@ -146,6 +159,7 @@ impl<'a> Outputs<'a> {
             column.role = if role.is_parameter() { Role::Output } else { role };
         }
         column.fill_to(row);
+        column.reserve(self.fewest_rows);
         Some(column)
     }
 
