@@ -198,7 +198,8 @@ fn a_formula_that_cannot_be_meant_is_refused() {
         ("x = ['x', 'row'], model = 'power-law', correction = 1", "for one variable"),
         ("x = 'x', model = 'a * z', guess = { a = 1 }", "`z`"),
         ("x = 'x', model = 'a * x', guess = { a = 1, b = 1 }", "`b` is not a free name"),
-        ("x = 'x', model = 'curve * x', guess = { curve = 1 }", "`curve` is not a free name"),
+        ("x = 'x', model = 'count * x', guess = { count = 1 }", "`count` is not a free name"),
+        ("x = 'x', model = 'a * x + a_err', guess = { a = 1, a_err = 1 }", "`a_err` is not a free name"),
     ] {
         project("x,y\n1,1\n2,2\n", settings).run(&[]).exits(2, &[said]);
     }

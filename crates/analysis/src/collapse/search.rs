@@ -97,7 +97,14 @@ impl Search<'_> {
                 let by_chance = 6.0 * libm::sqrt(2.0 / freedom);
                 let least = if self.has_errors { 1.0 + by_chance } else { libm::exp(by_chance) };
                 let has_shape = signal > least * self.credible(misfit);
-                return has_shape.then_some(Settled { overlap, coefficients, exponents, misfit, freedom, signal });
+                return has_shape.then_some(Settled {
+                    overlap,
+                    coefficients,
+                    exponents,
+                    misfit,
+                    freedom,
+                    signal,
+                });
             }
         }
         None

@@ -78,7 +78,8 @@ fn has_run_away(problem: &Vertical, place: &Place) -> bool {
     }
     let inverse = place.factors.inverse_rows();
     let is_open = |&parameter: &usize| {
-        libm::sqrt(place.resolution()) * length(&inverse[parameter]) > 0.01 * place.parameters[parameter].abs()
+        libm::sqrt(place.resolution()) * length(&inverse[parameter])
+            > 0.01 * place.parameters[parameter].abs()
     };
     problem.nonlinear(inverse.len()).iter().any(is_open)
 }

@@ -110,6 +110,7 @@ fn solve_in_y<'a>(
     if errors.are_known {
         return Ok(Solution { chi2: minimum.cost, scatter: None, minimum, problem });
     }
+    // The weights were one over an arbitrary unit.
     let unit = errors.sizes[0];
     let scatter = unit * libm::sqrt(minimum.cost / freedom_of(&minimum));
     Ok(Solution { chi2: minimum.cost * unit * unit, scatter: Some(scatter), minimum, problem })
@@ -128,17 +129,11 @@ fn solve_across<'a>(
     let effort = Effort { tolerance: 1e-13, first_damping: 1e-6, ..minimum::fine_effort(problem.y.len()) };
     let mut weights = problem.weights.clone();
     let mut x = problem.x.clone();
-    for _ in 0..if scatter.is_some() { SCATTER_ROUNDS } else { 1 } {
+    let rounds = if scatter.is_some() { SCATTER_ROUNDS } else { 1 };
+    for _ in 0..rounds {
         if scatter.is_some() {
-            let slopes = problem.law.by_variables(&x, &minimum.parameters, noisy).1;
-            let from_x = |row: usize| {
-                slopes
-                    .iter()
-                    .zip(x_errors)
-                    .map(|(slopes, errors)| slopes[row] * errors[row])
-                    .fold(0.0, libm::hypot)
-            };
-            let explained: Vec<f64> = (0..weights.len()).map(from_x).collect();
+            let explained =
+                errors_through_x(&problem.law.by_variables(&x, &minimum.parameters, noisy).1, x_errors);
             let misses: Vec<f64> =
                 minimum.residuals.iter().zip(&weights).map(|(residual, weight)| residual / weight).collect();
             let left = unexplained_scatter(&misses, &explained, freedom_of(&minimum));
@@ -157,12 +152,24 @@ fn solve_across<'a>(
     Ok(Solution { chi2: minimum.cost, scatter, minimum, problem: Vertical { x, weights, ..problem } })
 }
 
+/// √Σ (σ_x ∂f/∂x)² at each point.
+fn errors_through_x(slopes: &[Vec<f64>], x_errors: &[Vec<f64>]) -> Vec<f64> {
+    let mut errors = vec![0.0; slopes[0].len()];
+    for (slopes, x_errors) in slopes.iter().zip(x_errors) {
+        for (row, error) in errors.iter_mut().enumerate() {
+            *error = libm::hypot(*error, slopes[row] * x_errors[row]);
+        }
+    }
+    errors
+}
+
 /// The s for which Σ miss²/(s² + explained²) is the degrees of freedom, or 0 if it is less anyway (Paule and Mandel).
 fn unexplained_scatter(misses: &[f64], explained: &[f64], freedom: f64) -> f64 {
     let most = length(misses) / libm::sqrt(freedom);
     let chi2 = |share: f64| -> f64 {
         let term = |(miss, explained): (&f64, &f64)| {
-            let (miss, explained) = (miss / most, explained / most);
+            let miss = miss / most;
+            let explained = explained / most;
             miss * miss / (share * share + explained * explained)
         };
         misses.iter().zip(explained).map(term).sum()

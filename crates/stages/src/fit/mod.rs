@@ -3,9 +3,9 @@ mod model;
 
 use hebbflow_analysis::{Goal, NoFit, Points, exponential, fit, logarithm};
 use hebbflow_api::{
-    About, Cell, Cost, Expression, Interval, Invalid, Measurement, Name, Output, Param, Params, Reads,
-    Record, Resolver, Result, Role, STATUS, Shape, Stage, Type, Value, anyhow, code, intern, round_to_digits,
-    unknown,
+    About, COUNT, Cell, Cost, Expression, Interval, Invalid, Measurement, Name, Output, Param, Params, Reads,
+    Record, Resolver, Result, Role, SAMPLE, STATUS, Shape, Stage, Type, Value, anyhow, code, intern,
+    round_to_digits, unknown,
 };
 
 use self::compiled::Compiled;
@@ -18,7 +18,8 @@ const CHI2: Name = "chi2_dof";
 const RANGE: [Name; 2] = ["x_min", "x_max"];
 const CURVE: Name = "curve";
 /// The table's other columns, which no parameter of a formula may be called.
-const TAKEN: [Name; 10] = [CHI2, RANGE[0], RANGE[1], CURVE, STATUS, "model", "x", "y", "guess", "over"];
+const TAKEN: [Name; 12] =
+    [CHI2, RANGE[0], RANGE[1], CURVE, STATUS, COUNT, SAMPLE, "model", "x", "y", "guess", "over"];
 
 impl Stage for Fit {
     fn about(&self) -> About {
@@ -189,7 +190,8 @@ fn resolve_formula(cell: &mut Resolver, text: &str, columns: &[Name]) -> Result<
         let offered = parameters.iter().chain(columns).copied();
         return Err(Invalid::new("model", unknown("variable or entry of `guess`", name, offered)));
     }
-    let is_taken = |name: &Name| columns.contains(name) || TAKEN.contains(name);
+    let is_an_error = |name: &Name| name.strip_suffix("_err").is_some_and(|of| parameters.contains(&of));
+    let is_taken = |name: &Name| columns.contains(name) || TAKEN.contains(name) || is_an_error(name);
     if let Some(name) = parameters.iter().find(|name| !used.contains(name) || is_taken(name)) {
         let message = format!("`{name}` is not a free name in the formula; use it there, or rename it");
         return Err(Invalid::new("guess", message));
