@@ -7,7 +7,6 @@ mod project;
 mod workloads;
 
 mod adoption;
-mod analysis;
 mod calibration;
 mod cases;
 mod cluster;

@@ -13,12 +13,7 @@ const SPECIFIC_HEAT: &str = "c = 'N * (energy2 - energy^2) / T^2'";
 
 /// The truth is in the row of the same place, or in the only one.
 fn estimates(rows: &[Row], truths: &[Row], column: &str) -> Vec<Estimate> {
-    let number = |text: &str| text.parse().unwrap_or(f64::NAN);
-    let estimate = |(row, truth): (&Row, &Row)| Estimate {
-        value: number(row.text(column)),
-        error: number(row.text(&format!("{column}_err"))),
-        truth: truth.number(column),
-    };
+    let estimate = |(row, truth): (&Row, &Row)| Estimate::of(row, column, truth.number(column));
     rows.iter().zip(truths.iter().cycle()).map(estimate).collect()
 }
 

@@ -1,11 +1,24 @@
 //! How often errors cover the truth.
 
+use crate::project::Row;
+
 /// One seed's result, beside the true value.
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
     pub value: f64,
     pub error: f64,
     pub truth: f64,
+}
+
+impl Estimate {
+    pub fn of(row: &Row, column: &str, truth: f64) -> Estimate {
+        let number = |column: &str| row.text(column).parse().unwrap_or(f64::NAN);
+        Estimate { value: number(column), error: number(&format!("{column}_err")), truth }
+    }
+}
+
+pub fn estimates(rows: &[Row], column: &str, truth: f64) -> Vec<Estimate> {
+    rows.iter().map(|row| Estimate::of(row, column, truth)).collect()
 }
 
 /// The share of estimates that are within so many errors of the truth. A null value or error covers nothing.

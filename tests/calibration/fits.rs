@@ -1,9 +1,8 @@
 //! Fits and collapses, of tables that are made from a known law and of simulations.
 
-use super::coverage::assert_calibrated;
-use super::means::estimates;
+use super::coverage::{assert_calibrated, estimates};
 use crate::made_up::{Noise, csv, even};
-use crate::project::{Project, Row};
+use crate::project::{Project, Row, repository, rows};
 
 const RUNS: u32 = 400;
 const LAW: &str = "the law of the data";
@@ -214,4 +213,29 @@ fn a_collapse_of_shared_samples() {
         rows
     });
     assert_all("a collapse, on 16 shared samples", &rows, &EXPONENTS);
+}
+
+/// From searches through a power law, as in the main job. Theory's exponent is not quite that of so small a network.
+#[test]
+#[ignore = "slow"]
+fn the_exponents_of_the_main_job() {
+    let project =
+        Project::new(&std::fs::read_to_string(repository().join("pipelines/thresholds.toml")).unwrap());
+    let fits = |draws: [&str; 2]| {
+        let small = ["data.N=64", "data.K=4", "data.r={ from = 0.15, to = 0.4, points = 4, scale = 'log' }"];
+        let sets = small.into_iter().chain(draws).flat_map(|set| ["--set", set]);
+        let call: Vec<_> = ["show", "p.toml", "scaling", "--format", "csv"].into_iter().chain(sets).collect();
+        rows(project.call(&call).ok().stdout.as_bytes())
+    };
+    let repeated = fits(["data.samples=24", "data.seed={ from = 1, to = 200, step = 1 }"]);
+    for truth in fits(["data.samples=4000", "data.seed=0"]) {
+        let rule = truth.text("rule");
+        let own: Vec<_> = repeated.iter().filter(|fit| fit.text("rule") == rule).cloned().collect();
+        let what = format!("the {rule} exponent of searched thresholds, 24 samples");
+        assert_calibrated(
+            &what,
+            "4,000 other samples",
+            &estimates(&own, "exponent", truth.number("exponent")),
+        );
+    }
 }

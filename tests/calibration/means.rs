@@ -1,20 +1,11 @@
 //! Means over samples, seeds and trials, and what `derive` makes of them.
 
-use super::coverage::{Estimate, assert_calibrated};
+use super::coverage::{assert_calibrated, estimates};
+use crate::made_up::{Noise, csv};
 use crate::project::{Project, Row};
 
 const SEEDS: &str = "{ from = 1, to = 1000, step = 1 }";
 const MANY: &str = "40,000 other samples";
-
-pub fn estimates(rows: &[Row], column: &str, truth: f64) -> Vec<Estimate> {
-    let number = |text: &str| text.parse().unwrap_or(f64::NAN);
-    let estimate = |row: &Row| Estimate {
-        value: number(row.text(column)),
-        error: number(row.text(&format!("{column}_err"))),
-        truth,
-    };
-    rows.iter().map(estimate).collect()
-}
 
 /// A small glass, enumerated, and one `derive` of it.
 fn glass(draws: &str, temperatures: &str, derive: &str) -> Vec<Row> {
@@ -120,6 +111,47 @@ fn a_derivative() {
         "the energy's variance",
         &estimates(&rows, "c", truth),
     );
+}
+
+fn from_file(table: String, settings: &str, derive: &str) -> Vec<Row> {
+    let project = Project::new(&format!(
+        "[stages]\nt = {{ kind = 'table-file', path = 't.csv', {settings} }}\nit = {{ kind = 'derive', input = 't', {derive} }}"
+    ));
+    project.write("t.csv", table);
+    project.run(&[]).ok();
+    project.table("it")
+}
+
+#[test]
+fn a_file_s_errors() {
+    let mut noise = Noise::new(1);
+    let row = |_| [2.0 + 0.1 * noise.normal(), 0.1, 3.0 + 0.3 * noise.normal(), 0.3];
+    let rows =
+        from_file(csv("a,a_err,b,b_err", (0..1000).map(row)), "skip = 0", "columns = { y = 'a^2 / b + a' }");
+    assert_calibrated(
+        "an expression of a file's values and errors",
+        "a formula",
+        &estimates(&rows, "y", 4.0 / 3.0 + 2.0),
+    );
+}
+
+#[test]
+fn a_file_s_chain() {
+    let mut noise = Noise::new(2);
+    let memory = 0.9_f64;
+    let mut state = 0.0;
+    let row = |step: u32| {
+        state = memory * state + (1.0 - memory * memory).sqrt() * noise.normal();
+        [f64::from(step / 1000), f64::from(step % 1000), state]
+    };
+    let derive = "over = 't', columns = { m = 'mean(y)', v = 'mean(y^2) - mean(y)^2' }";
+    let rows = from_file(csv("run,t,y", (0..400_000).map(row)), "axes = 'run', chain = 't'", derive);
+    assert_calibrated(
+        "the mean of a file's chain, 1,000 steps with τ = 10",
+        "a formula",
+        &estimates(&rows, "m", 0.0),
+    );
+    assert_calibrated("its variance", "a formula", &estimates(&rows, "v", 1.0));
 }
 
 /// Two spins have the ground state −|z|/(2√2) for a standard normal z, and |z| > 2.326 in 2% of the samples.

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use hebbflow_api::errors::Draw;
 
-use super::coverage::{Estimate, assert_calibrated};
+use super::coverage::{assert_calibrated, estimates};
 use crate::project::{Project, Row, rows};
 
 const SEEDS: u64 = 200;
@@ -14,14 +14,6 @@ const FINE_GRID: &str = "a fine grid with many samples";
 /// Only this stage is written out, since the tables above it are long.
 fn show(project: &Project, stage: &str) -> Vec<Row> {
     rows(project.call(&["show", "p.toml", stage, "--format", "csv", "--quiet"]).ok().stdout.as_bytes())
-}
-
-fn estimates(thresholds: &[Row], along: &str, truth: f64) -> Vec<Estimate> {
-    let estimate = |row: &Row| match row.text(along) {
-        "" => Estimate { value: f64::NAN, error: f64::NAN, truth },
-        _ => Estimate { value: row.number(along), error: row.error(along), truth },
-    };
-    thresholds.iter().map(estimate).collect()
 }
 
 /// A simulated curve. `stages` ends in the stage `curve`, and has gaps for `{axis}` and `{samples}`.

@@ -12,7 +12,7 @@ pub enum Certainty {
     Exact,
     /// Below a table that is missing, or along a search that is not over.
     AtMost,
-    /// Its cells, or the number of its samples, follow from a table that is missing.
+    /// Its cells or the number of its samples follow from a table that is missing, or from searches within a search.
     Unknown,
 }
 
@@ -77,10 +77,13 @@ impl Planner<'_> {
                 }
             }
         }
-        tally.add_at_most(self.further_probes(stage));
+        let further_probes = self.further_probes(stage);
+        tally.add_at_most(further_probes);
         let escalations = self.memo.escalations.iter().filter(|(slot, _)| slot.0 == stage);
         tally.add_at_most(escalations.map(|(_, state)| state.further_cells()).sum());
-        if self.layouts[stage].is_doubled && self.doubling.is_imagined() {
+        let layout = &self.layouts[stage];
+        let is_nested = further_probes > 0 && layout.open.len() > 1;
+        if is_nested || (layout.is_doubled && self.doubling.is_imagined()) {
             tally.certainty = Certainty::Unknown;
         }
         tally
