@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use hebbflow_api::errors::Draw;
 
-use super::coverage::{assert_calibrated, estimates};
+use super::coverage::{Estimate, assert_calibrated, estimates};
 use crate::project::{Project, Row, rows};
 
 const SEEDS: u64 = 200;
