@@ -1,6 +1,6 @@
 //! Derived columns, and above all their errors.
 
-use crate::project::{Project, Row};
+use crate::project::{Project, Row, mean_and_error};
 
 /// A parabola and a step for each of three sizes, without noise.
 const CURVES: &str = r#"
@@ -159,6 +159,40 @@ fn a_change_of_phase_is_still_known_after_another_derive() {
     let rows = project.table("heat");
     assert_eq!(rows.iter().filter(|row| row.text("c").is_empty()).count(), 2);
     assert!(rows[0].0.keys().all(|name| !name.starts_with('_')));
+}
+
+#[test]
+fn a_few_samples_that_a_filter_keeps_do_not_take_one_chain_s_columns_as_independent() {
+    let project = Project::ran(
+        "[stages]\nglass = { kind = 'spin-glass', N = 64, J0 = 2, samples = 16 }\n\
+         run = { kind = 'mc', input = 'glass', T = 1.2, burn_in = 100, sweeps = 2000 }\n\
+         heat = { kind = 'derive', input = 'run', where = 'sample >= 12', columns = { c = 'N * (energy2 - energy^2) / T^2' } }",
+    );
+    let (_, error) =
+        mean_and_error(&Vec::from_iter(project.samples("heat").iter().map(|row| row.number("c"))));
+    // Student's t for three degrees of freedom.
+    assert!((project.table("heat")[0].error("c") / error - 1.197).abs() < 1e-3);
+}
+
+#[test]
+fn a_file_s_columns_may_have_the_names_of_hebbflow_s_own() {
+    let project = Project::new(
+        "[stages]\nt = { kind = 'table-file', path = 't.csv', axes = ['x', 'sample'] }\n\
+         line = { kind = 'fit', input = 't', model = 'linear', x = 'x', y = 'count' }",
+    );
+    let table = "x,sample,count,quality,drift,curve\n1,a,5,1,1,1\n1,b,7,1,1,1\n2,a,3,1,1,1\n2,b,4,1,1,1\n";
+    project.write("t.csv", table);
+    project.run(&["--out", "before"]).ok();
+    project.write("t.csv", table.replace(",1,1,1", ",2,2,2"));
+    project.run(&[]).ok();
+    let means = project.table("t").remove(0);
+    assert_eq!([means.text("count"), means.text("sample_count")], ["6", "2"]);
+    assert_eq!(project.table("line")[0].text("x"), "x");
+    let changes = project
+        .call(&["diff", "before", "results/p", "--json"])
+        .exits(1, &["quality", "drift", "curve"])
+        .json();
+    assert_eq!(changes["changes"].as_array().unwrap().len(), 6);
 }
 
 #[test]

@@ -58,6 +58,8 @@ pub struct Facts {
     pub added_axes: Vec<Name>,
     /// Whether cells may give columns that nobody can name beforehand.
     pub open: bool,
+    /// Whether outputs that come with a bare error move together, so that no error follows for a formula of several.
+    pub has_correlated_outputs: bool,
     /// Of the columns that are no plain parameter or output.
     pub roles: Vec<(Name, Role)>,
 }

@@ -99,7 +99,7 @@ fn manifest(session: &Session, results: &Results, means: &[Option<Means>]) -> Re
     let mut manifest = Manifest::default();
     for ((stage, result), means) in session.pipeline.stages.iter().zip(&results.stages).zip(means) {
         if let (Some(samples), Some(means)) = (&result.table, means) {
-            manifest.tables.insert(stage.name.to_owned(), Schema::of(&means.table, samples.is_sampled()));
+            manifest.tables.insert(stage.name.to_owned(), Schema::of(samples, &means.table));
         }
     }
     Ok((serde_json::to_string_pretty(&manifest)? + "\n").into_bytes())

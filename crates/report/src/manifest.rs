@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hebbflow_api::{COUNT, Role, Table};
+use hebbflow_api::{Role, Table};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -26,14 +26,13 @@ impl Manifest {
 }
 
 impl Schema {
-    /// `is_averaged` says whether the means have gained their `count`.
-    pub fn of(means: &Table, is_averaged: bool) -> Schema {
+    pub fn of(samples: &Table, means: &Table) -> Schema {
         let axes = means.axes.iter().map(|axis| axis.iter().map(|name| name.to_string()).collect()).collect();
         let mut schema =
             Schema { axes, parameters: Vec::new(), outputs: Vec::new(), diagnostics: Vec::new() };
         for column in means.shown() {
             let list = match column.role {
-                Role::Count if is_averaged && column.name == COUNT => &mut schema.diagnostics,
+                Role::Count if column.name == samples.count_name() => &mut schema.diagnostics,
                 role if role.is_parameter() => &mut schema.parameters,
                 Role::Output | Role::Index => &mut schema.outputs,
                 _ => &mut schema.diagnostics,

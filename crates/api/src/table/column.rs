@@ -134,7 +134,7 @@ impl Column {
 
     /// Gives a draw of its own to each value that has only an error. The draws follow from `origin` and the
     /// column's contents, so that equal results have equal draws.
-    pub fn with_draws(&self, origin: impl FnOnce() -> Draw) -> Column {
+    pub fn with_draws(&self, origin: impl FnOnce() -> Draw, noise: fn(Draw) -> Noise) -> Column {
         if !self.errors.any(0..self.len(), Error::needs_draw) {
             return self.clone();
         }
@@ -144,7 +144,7 @@ impl Column {
         let first = (0..self.len())
             .fold(origin().with_bytes(self.name.as_bytes()).with_number(self.values.number(0)), mix);
         self.map_errors(|row, error| match error.needs_draw() {
-            true => Error { noise: Noise::Own(first.nth(row as u64)), ..*error },
+            true => Error { noise: noise(first.nth(row as u64)), ..*error },
             false => error.clone(),
         })
     }

@@ -41,6 +41,7 @@ const UNNAMED: u8 = 0;
 const OWN: u8 = 1;
 const LINKED: u8 = 2;
 const LINKED_LIKE_THE_LAST: u8 = 3;
+const CORRELATED: u8 = 4;
 
 fn put_count(count: usize, bytes: &mut Vec<u8>) {
     bytes.extend((count as u32).to_le_bytes());
@@ -186,6 +187,7 @@ impl Error {
         let tag = match (&self.noise, &last.noise) {
             (Noise::Unnamed, _) => UNNAMED,
             (Noise::Own(_), _) => OWN,
+            (Noise::Correlated(_), _) => CORRELATED,
             (Noise::Linked(own), Noise::Linked(last)) if own.shape == last.shape => LINKED_LIKE_THE_LAST,
             (Noise::Linked(_), _) => LINKED,
         };
@@ -193,7 +195,7 @@ impl Error {
         bytes.extend(self.uncertainty.size.to_le_bytes());
         match &self.noise {
             Noise::Unnamed => {}
-            Noise::Own(draw) => bytes.extend(draw.0.to_le_bytes()),
+            Noise::Own(draw) | Noise::Correlated(draw) => bytes.extend(draw.0.to_le_bytes()),
             Noise::Linked(packed) => {
                 bytes.extend(packed.scale.to_le_bytes());
                 if tag == LINKED {
@@ -213,6 +215,7 @@ impl Error {
         let noise = match (code / 4, &last.noise) {
             (UNNAMED, _) => Noise::Unnamed,
             (OWN, _) => Noise::Own(Draw(u64::from_le_bytes(take(bytes)?))),
+            (CORRELATED, _) => Noise::Correlated(Draw(u64::from_le_bytes(take(bytes)?))),
             (LINKED, _) => {
                 let scale = f64::from_le_bytes(take(bytes)?);
                 Noise::Linked(Arc::new(Packed { scale, shape: take_bytes(bytes)?.into() }))

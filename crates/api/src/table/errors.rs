@@ -12,6 +12,8 @@ pub enum Noise {
     Unnamed,
     /// From one draw, which no other value of its stage has.
     Own(Draw),
+    /// Like `Own`, but the other values of its row move with it, and nobody has kept how.
+    Correlated(Draw),
     Linked(Arc<Packed>),
 }
 
@@ -45,7 +47,7 @@ impl Error {
         let Uncertainty { certainty, size } = self.uncertainty;
         let fluctuation = match &self.noise {
             Noise::Linked(packed) => return packed.unpack(value, certainty),
-            Noise::Own(draw) => Fluctuation::single(*draw, size),
+            Noise::Own(draw) | Noise::Correlated(draw) => Fluctuation::single(*draw, size),
             Noise::Unnamed => Fluctuation::default(),
         };
         Measurement { value, certainty, fluctuation, ..Default::default() }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use hebbflow_errors::{Certainty, ENOUGH_MEMBERS, Measurement};
 
-use super::{Column, Error, Errors, ErrorsBuilder, Role, Table, Values};
+use super::{Column, Error, Errors, ErrorsBuilder, Noise, Role, Table, Values};
 use crate::{Expression, Input, Name, Operator, Overflow, Program, Record, intern};
 
 /// A derivative stands for the change over one error unless they differ by more than this share.
@@ -166,10 +166,12 @@ impl Formula {
                 continue;
             }
             inputs.clear();
+            let mut correlated = 0;
             for (&input, slopes) in
                 uncertain.iter().zip(&slopes).filter(|&(&input, _)| !numbers[input][row].is_nan())
             {
                 let error = self.columns[input].errors.get(row);
+                correlated += usize::from(matches!(error.noise, Noise::Correlated(_)));
                 match error.uncertainty.certainty {
                     Certainty::Exact => {}
                     _ if is_carried(error, samples) && slopes[row].is_finite() => {
@@ -177,6 +179,10 @@ impl Formula {
                     }
                     _ => inputs.push((0.0, Measurement::unknown(0.0))),
                 }
+            }
+            if correlated > 1 {
+                inputs.retain(|(_, input)| input.may_be_shared);
+                inputs.push((0.0, Measurement::unknown(0.0)));
             }
             let result =
                 Measurement::propagated(values[row], inputs.iter().map(|(slope, input)| (*slope, input)));

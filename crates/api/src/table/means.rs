@@ -8,7 +8,7 @@ use hebbflow_errors::{
 };
 
 use super::{COUNT, Column, ColumnBuilder, Error, Role, SAMPLE, Table, Values};
-use crate::{Name, Result, Value};
+use crate::{Name, Result, Value, intern};
 
 /// In a table of means, the column that marks the rows whose errors say nothing of other samples.
 const SCOPE: Name = "errors_of";
@@ -67,6 +67,15 @@ impl Table {
         Arc::new(Table::new(self.axes.clone(), columns, firsts.len()))
     }
 
+    /// What the means call the number of samples: `count`, unless a user's own column has that name.
+    pub fn count_name(&self) -> Name {
+        let mut name = COUNT;
+        while self.get(name).is_some() {
+            name = intern(&format!("{SAMPLE}_{name}"));
+        }
+        name
+    }
+
     /// How many samples each point has, and a note on those that have one.
     fn counts(&self) -> Vec<Column> {
         // A point that a filter has emptied keeps a row of no sample.
@@ -79,7 +88,11 @@ impl Table {
             (0..self.point_count()).map(|point| is_of_one(point).then_some(ONE_SAMPLE).into()).collect();
         let scope = Column::exact(SCOPE, Role::Note, scopes);
         let scope = (scope.values.first_text().is_some() && self.get(SCOPE).is_none()).then_some(scope);
-        counts.map(|counts| Column::exact(COUNT, Role::Count, counts)).into_iter().chain(scope).collect()
+        counts
+            .map(|counts| Column::exact(self.count_name(), Role::Count, counts))
+            .into_iter()
+            .chain(scope)
+            .collect()
     }
 
     /// Text and indices have no mean, only a value that all samples may agree on.

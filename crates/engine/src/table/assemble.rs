@@ -20,6 +20,7 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
     let fewest_rows = points.cells().max(groups.map(|group| group.heads.len()).sum());
     let mut outputs = Outputs::new(&points.facts, fewest_rows);
     let mut emptied = Vec::new();
+    let axis_names = points.axis_names();
     for point in in_table_order(points) {
         let start = outputs.rows;
         let null = point.null_cause.as_deref().or(point.is_emptied().then_some(EMPTIED)).map(Output::null);
@@ -37,7 +38,7 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
             samples.resize(if point.samples.is_some() { outputs.rows } else { samples.len() }, sample.into());
         }
         for (values, (name, _)) in parameters.iter_mut().zip(&points.columns) {
-            add_parameter(point, name, outputs.rows - start, values);
+            add_parameter(point, name, axis_names.contains(name), outputs.rows - start, values);
             values.reserve(fewest_rows);
         }
         emptied.extend(point.group.iter().flat_map(|group| &group.emptied).map(|head| start + head));
@@ -53,7 +54,6 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
         samples.resize(rows, 0.0);
         columns.push(Column::exact(SAMPLE, Role::Member(Source::Sample), samples.into()));
     }
-    let axis_names = points.axis_names();
     outputs.retain(|output| !axis_names.contains(&output.name));
     columns.retain(|column| outputs.iter().all(|output| output.name != column.name));
     columns.extend(outputs);
@@ -86,11 +86,11 @@ fn is_of_one_sample(points: &Points) -> bool {
     has_one && source.with_role(Role::Member(Source::Seed)).all(stays)
 }
 
-fn add_parameter(point: &Point, name: Name, rows: usize, values: &mut ValuesBuilder) {
+fn add_parameter(point: &Point, name: Name, is_axis: bool, rows: usize, values: &mut ValuesBuilder) {
     let Some(group) = &point.group else {
         return values.repeat(point.value(name).unwrap_or(&Value::Null), rows);
     };
-    let is_carried_axis = group.source.is_axis(name) && point.axes.get(name).is_none();
+    let is_carried_axis = is_axis && group.source.is_axis(name) && point.axes.get(name).is_none();
     match (point.own_value(name).filter(|_| !is_carried_axis), group.source.get(name)) {
         (Some(own), _) => values.repeat(own, rows),
         (_, Some(carried)) if rows > 1 && rows == group.heads.len() => {
@@ -166,9 +166,10 @@ impl<'a> Outputs<'a> {
     fn add(&mut self, cell: &Output, rows: usize, origin: &dyn Fn() -> Draw) {
         let start = self.rows;
         self.rows += rows;
+        let noise = if self.facts.has_correlated_outputs { Noise::Correlated } else { Noise::Own };
         for column in &cell.columns {
             if let Some(all) = self.column(column.name, column.role, start) {
-                all.extend(&column.with_draws(origin));
+                all.extend(&column.with_draws(origin, noise));
             }
         }
         let repeats = if cell.columns.is_empty() { 1 } else { rows };
@@ -179,7 +180,10 @@ impl<'a> Outputs<'a> {
             let is_given = cell.columns.iter().any(|column| column.name == entry.name);
             if !is_given && let Some(all) = self.column(entry.name, Role::Output, start + entry.row as usize)
             {
-                let own = entry.error.needs_draw().then(|| with_draw(entry, origin()));
+                let own = entry
+                    .error
+                    .needs_draw()
+                    .then(|| Error { noise: noise(draw_of(entry, origin())), ..entry.error });
                 all.repeat(&entry.value, own.as_ref().unwrap_or(&entry.error), repeats);
             }
         }
@@ -214,11 +218,9 @@ impl<'a> Outputs<'a> {
     }
 }
 
-fn with_draw(entry: &Entry, origin: Draw) -> Error {
+fn draw_of(entry: &Entry, origin: Draw) -> Draw {
     let draw = origin.with_bytes(entry.name.as_bytes()).with(entry.row.into());
-    let draw =
-        draw.with_number(entry.value.number().unwrap_or(f64::NAN)).with_number(entry.error.uncertainty.size);
-    Error { noise: Noise::Own(draw), ..entry.error }
+    draw.with_number(entry.value.number().unwrap_or(f64::NAN)).with_number(entry.error.uncertainty.size)
 }
 
 fn axis_role(facts: &Facts, name: Name, values: &Values) -> Role {

@@ -114,6 +114,7 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
     columns::declare_for_state(cell);
     cell.outputs((cell.upstream.text("spins") == "gaussian").then_some("self_overlap"));
     cell.outputs_as(Role::Diagnostic, ["autocorrelation", "drift"]);
+    cell.facts.has_correlated_outputs = true;
     cell.outputs(
         is_cold
             .then_some("converged")
