@@ -18,7 +18,7 @@ fn files(folder: &Path) -> BTreeMap<String, String> {
         let name = path.file_name().unwrap().to_str().unwrap();
         if path.is_dir() {
             all.extend(files(&path).into_iter().map(|(inner, text)| (format!("{name}/{inner}"), text)));
-        } else if name.ends_with(".rs") {
+        } else if name.ends_with(".rs") && !name.starts_with('.') {
             let text = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
             for escape in ["include_str!", "include_bytes!", "include!", "#[path"] {
                 assert!(!text.contains(escape), "{path:?} brings in source that no fingerprint covers");

@@ -89,3 +89,22 @@ fn little_memory_changes_no_result_and_too_little_is_refused_at_once() {
     project.run(&["--memory", &needed, "--jobs", "4"]).ok();
     project.assert_equals_cold_run();
 }
+
+#[test]
+fn joins_and_searches_that_cannot_fit_in_memory_are_refused_rather_than_aborted() {
+    let join = "[stages]\nglass = { kind = 'spin-glass' }\nother = { kind = 'spin-glass', J0 = { from = 0, to = 0.5, points = 3000 } }\n\
+                a = { kind = 'rs', input = 'glass', T = { from = 2, to = 3, points = 3000 } }\nb = { kind = 'rs', input = 'other', T = 2 }\n\
+                both = { kind = 'derive', input = ['a', 'b'], columns = { gap = 'a.energy - b.energy' } }";
+    let search = "params = { a = { from = 0.1, to = 0.9, points = 20_000 }, x = { search = [0, 1] } }\n[stages]\nglass = { kind = 'spin-glass' }\n\
+                  rs = { kind = 'rs', input = 'glass', T = 2 }\nlevel = { kind = 'derive', input = 'rs', columns = { b = 'a' } }\n\
+                  curve = { kind = 'derive', input = 'level', columns = { y = 'x^3 - b' } }\n\
+                  root = { kind = 'threshold', input = 'curve', along = 'x', y = 'y', level = 0 }";
+    for pipeline in [join, search] {
+        let refusal = Project::new(pipeline).in_shell(
+            &["sh"],
+            "ulimit -v 700000; exec \"$@\"",
+            &["run", "p.toml", "--jobs", "1"],
+        );
+        refusal.exits(2, &["of memory", "raise --memory"]);
+    }
+}

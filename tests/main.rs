@@ -29,6 +29,7 @@ mod pack_format;
 mod precision;
 mod random_edits;
 mod reruns;
+mod results_folder;
 mod shards;
 mod simulation;
 mod starting;

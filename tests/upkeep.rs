@@ -1,8 +1,10 @@
 //! `cache stats`, `verify` and `gc`, and merging caches.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::time::{Duration, SystemTime};
 
+use hebbflow_api::Checkpoint;
+use hebbflow_store::{Cache, Key};
 use serde_json::json;
 
 use crate::project::Project;
@@ -62,6 +64,16 @@ fn gc_spares_other_pipelines_profiles_overrides_and_the_rest_of_a_partial_run() 
 }
 
 #[test]
+fn gc_spares_what_a_remembered_file_needs_as_it_stands_now() {
+    let project = Project::ran(SCAN);
+    project.edit("[0.3, 0.6]", "[0.3, 0.7]");
+    project.run(&[]).ok();
+    project.edit("[0.3, 0.7]", "[0.3, 0.6]");
+    assert_eq!(project.upkeep(&["gc", "--yes"])["unused_cells"], 0);
+    assert_eq!(project.run(&[]).ok().computed(), "");
+}
+
+#[test]
 fn copied_packs_merge_two_caches() {
     let project = Project::new(SCAN);
     for (cache, temperature) in [("a", "scan.T=0.3"), ("b", "scan.T=0.6")] {
@@ -91,19 +103,31 @@ fn a_gc_that_stopped_before_removing_its_old_packs_is_finished_by_the_next() {
 }
 
 #[test]
-fn gc_removes_partial_files_and_checkpoints_only_once_they_are_old() {
+fn gc_removes_only_its_own_partial_files_and_checkpoints_and_only_once_they_are_old() {
     let project = Project::ran(SCAN);
+    let cache = Cache::at(&project.path(".hebbflow"));
+    let [recent, old] = [1, 2].map(|byte| {
+        cache.checkpoints.clock().for_cell(Key([byte; 32])).save(b"a state");
+        format!("checkpoints/{}", Key([byte; 32]))
+    });
+    let [named_by_hash, table] = ["checkpoints/HASH", "models/HASH.parquet"]
+        .map(|name| name.replace("HASH", &Key([3; 32]).to_string()));
     let files = [
         ("packs/.hebbflow-partial-new", 0, true),
         ("packs/.hebbflow-partial-old", 1, false),
         ("packs/foreign", 99, true),
-        ("checkpoints/recent", 29, true),
-        ("checkpoints/old", 31, false),
+        (&recent, 29, true),
+        (&old, 31, false),
+        ("checkpoints/epoch-7.pt", 99, true),
+        (&named_by_hash, 99, true),
+        (&table, 99, true),
     ]
     .map(|(name, days, stays)| (project.path(".hebbflow").join(name), days, stays));
     for (path, days, _) in &files {
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        File::create(path)
+        if !path.exists() {
+            project.write(path.to_str().unwrap(), "PAR1, and then a user's own bytes, and then PAR1");
+        }
+        File::open(path)
             .unwrap()
             .set_modified(SystemTime::now() - Duration::from_secs(days * 86_400))
             .unwrap();

@@ -28,14 +28,20 @@ impl Session {
     /// The key prefixes of the cells that a run would use, as far as they can be told.
     pub fn cells_used(&self, cache: &Cache) -> Result<Vec<u64>> {
         let mut planner = self.planner(cache);
-        (0..self.layouts.len()).try_for_each(|stage| self.imagine(&mut planner, stage).map(drop))?;
+        for stage in 0..self.layouts.len() {
+            match self.imagine(&mut planner, stage) {
+                // A mistake that only its tables show leaves the cells above it in use.
+                Err(error) if !error.is::<Problem>() => return Err(error),
+                _ => {}
+            }
+        }
         Ok(planner.used)
     }
 
     /// What [`Self::run`] would compute, and why.
     pub fn plan(&self, targets: &[String], cache: &Cache, limits: Limits) -> Result<Results> {
-        let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
-        self.check_tables_fit(limits)?;
+        let needed = self.needed(targets)?;
+        let mut planner = self.planner_within(cache, limits)?;
         let history = cache.history(&self.history_name());
         let was_interrupted = cache.claim(&self.variant)?.was_interrupted();
         let mut stages = Vec::<StageResult>::new();

@@ -19,6 +19,7 @@ mod planner;
 mod point;
 mod probed;
 mod reasons;
+mod recipe;
 mod remote;
 mod rows;
 mod search;

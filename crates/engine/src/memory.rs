@@ -1,38 +1,81 @@
 //! Refuses what cannot fit in memory, before it starts.
 
 use bytesize::ByteSize;
-use hebbflow_pipeline::Problem;
+use hebbflow_pipeline::{Problem, StageSpec};
+use hebbflow_store::Cache;
 
 use crate::batch::{self, Job};
 use crate::execute::Limits;
-use crate::planner::Task;
+use crate::planner::{Planner, Task};
+use crate::point::Points;
 use crate::session::Session;
 
 /// What a finished cell takes up in the planner, its table and its files, as measured at a million cells.
 const BYTES_PER_CELL: f64 = 1000.0;
 const BYTES_PER_OUTPUT: f64 = 150.0;
+/// What a row of a join takes up, with the cell that reads it and that stage's table and files, for each column.
+const BYTES_PER_JOINED_VALUE: f64 = 40.0;
+
+/// The memory for finished cells and their tables. What follows from searches and joins is counted as it comes.
+#[derive(Clone, Copy)]
+pub struct Room {
+    allowed: f64,
+    used: f64,
+}
+
+impl Room {
+    pub const UNLIMITED: Room = Room { allowed: f64::INFINITY, used: 0.0 };
+
+    pub fn cells_left(&self) -> usize {
+        ((self.allowed - self.used) / BYTES_PER_CELL) as usize
+    }
+
+    pub fn joined_rows_left(&self, columns: usize) -> usize {
+        ((self.allowed - self.used) / (BYTES_PER_JOINED_VALUE * columns as f64)) as usize
+    }
+
+    pub fn add_join(&mut self, rows: usize, columns: usize) {
+        self.used += BYTES_PER_JOINED_VALUE * (rows * columns) as f64;
+    }
+
+    /// Fails if a stage's points do not fit beside those before.
+    pub fn add_points(&mut self, stage: &StageSpec, points: &Points) -> Result<(), Problem> {
+        self.used +=
+            points.cells() as f64 * (BYTES_PER_CELL + BYTES_PER_OUTPUT * points.facts.outputs.len() as f64);
+        // A cell of many rows keeps most of the memory that it took.
+        for point in points.list.iter().filter(|_| !points.facts.added_axes.is_empty()) {
+            self.used += stage.kind.stage.cost(&point.params).bytes * point.sample_numbers().len() as f64;
+        }
+        if self.used > self.allowed { Err(self.refusal(stage)) } else { Ok(()) }
+    }
+
+    pub fn refusal(&self, stage: &StageSpec) -> Problem {
+        let allowed = ByteSize(self.allowed as u64);
+        let need = match self.used > self.allowed {
+            true => format!("at least {} of memory, and {allowed} may be used", ByteSize(self.used as u64)),
+            false => format!("more than the {allowed} of memory that may be used"),
+        };
+        stage.span.problem(format!(
+            "with this stage the pipeline's tables need {need}; split it, or raise --memory"
+        ))
+    }
+}
 
 impl Session {
-    /// Counts the stages whose cells are known before any is computed.
-    pub(crate) fn check_tables_fit(&self, limits: Limits) -> Result<(), Problem> {
-        let (mut cells, mut bytes) = (0, 0.0);
+    /// Fails at once if the stages whose cells are known before any is computed do not fit.
+    pub(crate) fn planner_within<'a>(
+        &'a self,
+        cache: &'a Cache,
+        limits: Limits,
+    ) -> Result<Planner<'a>, Problem> {
+        let mut planner = self.planner(cache);
+        planner.room = Room { allowed: limits.tables, used: 0.0 };
         for (index, stage) in self.pipeline.stages.iter().enumerate() {
-            let Some(points) = self.surveyed.get(&(index, Vec::new())) else { continue };
-            cells += points.cells();
-            bytes += points.cells() as f64
-                * (BYTES_PER_CELL + BYTES_PER_OUTPUT * points.facts.outputs.len() as f64);
-            // A cell of many rows keeps most of the memory that it took.
-            for point in points.list.iter().filter(|_| !points.facts.added_axes.is_empty()) {
-                bytes += stage.kind.stage.cost(&point.params).bytes * point.sample_numbers().len() as f64;
-            }
-            if bytes > limits.tables {
-                let [needed, allowed] = [bytes, limits.tables].map(|bytes| ByteSize(bytes as u64));
-                return Err(stage.span.problem(format!(
-                    "with this stage the pipeline has {cells} cells, whose tables need about {needed} of memory, and {allowed} may be used; split it, or raise --memory"
-                )));
+            if let Some(points) = self.surveyed.get(&(index, Vec::new())) {
+                planner.room.add_points(stage, points)?;
             }
         }
-        Ok(())
+        Ok(planner)
     }
 
     /// Fails if one of the cells cannot fit in memory.

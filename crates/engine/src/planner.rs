@@ -19,6 +19,7 @@ use crate::escalate::Escalating;
 use crate::execute::Outcome;
 use crate::expand::Expansion;
 use crate::layout::Layout;
+use crate::memory::Room;
 use crate::point::{Point, Points};
 use crate::search::Searches;
 use crate::table::assemble::assemble;
@@ -55,6 +56,8 @@ pub struct Memo {
     pub tables: FxHashMap<Slot, Arc<Table>>,
     pub searches: FxHashMap<Slot, Searches>,
     pub escalations: FxHashMap<Slot, Escalating>,
+    /// Whether a plan cannot tell which rows a stage reads.
+    pub is_shapeless: BTreeMap<usize, bool>,
     /// What each stage's join says of the rows that it drops.
     pub dropped: BTreeMap<usize, Vec<String>>,
 }
@@ -67,6 +70,7 @@ pub struct Planner<'a> {
     pub surveyed: &'a FxHashMap<Slot, Arc<Points>>,
     /// Imagines missing cells instead of waiting for them.
     pub pretends: bool,
+    pub room: Room,
     pub memo: Memo,
     pub doubling: Doubling,
     /// Points whose cells were needed to decide on others, and are in no table.
@@ -94,6 +98,7 @@ impl<'a> Planner<'a> {
             cache,
             surveyed,
             pretends: false,
+            room: Room::UNLIMITED,
             memo: Memo::default(),
             doubling: Doubling::default(),
             discarded: Vec::new(),
@@ -136,6 +141,12 @@ impl<'a> Planner<'a> {
             },
         };
         if let Some(points) = &found {
+            let is_union = demand.is_empty() && !self.layouts[stage].open.is_empty();
+            let is_counted =
+                is_union || (self.surveyed.contains_key(&slot) && !self.layouts[stage].is_doubled);
+            if !is_counted {
+                self.room.add_points(&self.pipeline.stages[stage], points)?;
+            }
             self.request(stage, &points.list)?;
             self.memo.points.insert(slot.clone(), Arc::clone(points));
             self.memo.requested.insert(slot);
@@ -233,7 +244,7 @@ impl<'a> Planner<'a> {
         if let Some(surveyed) = self.surveyed.get(slot).filter(|_| !self.layouts[index].is_doubled) {
             return Ok(Some(Arc::clone(surveyed)));
         }
-        let expansion = Expansion::run(self.pipeline, index, &cases, &input, None, demand)?;
+        let expansion = Expansion::run(self.pipeline, index, &cases, &input, None, demand, self.room)?;
         if demand.is_empty() {
             expansion.check_all_read()?;
         }

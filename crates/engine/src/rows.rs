@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use hebbflow_api::{Name, Role, Table};
+use hebbflow_api::{Column, Name, Role, Table, Values};
 use hebbflow_pipeline::{MOST_POINTS, Problem};
 
 use crate::demand::Demand;
@@ -15,7 +15,31 @@ use crate::table::group::{self, Cut, Grouping};
 use crate::table::join::join;
 use crate::table::nulls::is_provisional;
 
+const MOST_JOINED_ROWS: usize = 5 * MOST_POINTS;
+
 impl Planner<'_> {
+    /// Whether a table above a stage has cells of several rows that are only imagined. Their axes are then null, so
+    /// what joins and filters make of them says nothing, even if that is no row at all.
+    pub fn is_shapeless(&mut self, index: usize) -> bool {
+        if let Some(&known) = self.memo.is_shapeless.get(&index) {
+            return known;
+        }
+        let mut inputs = self.pipeline.stages[index].needs().map(|input| input.value);
+        let is_shapeless = inputs.any(|input| self.is_shapeless(input) || self.has_imagined_axes(input));
+        self.memo.is_shapeless.insert(index, is_shapeless);
+        is_shapeless
+    }
+
+    fn has_imagined_axes(&mut self, index: usize) -> bool {
+        let points = self.points(index, &Demand::new()).ok().flatten();
+        points.is_some_and(|points| !points.facts.added_axes.is_empty())
+            && self
+                .table(index, &Demand::new())
+                .ok()
+                .flatten()
+                .is_none_or(|table| is_provisional(&table, 0..table.rows()))
+    }
+
     pub fn read_rows(&mut self, index: usize, demand: &Demand) -> Result<Option<Arc<Points>>> {
         let grouping = self.grouping(index, demand)?;
         let (Some(mut grouping), Some(cases)) = (grouping, self.cases(index)?) else { return Ok(None) };
@@ -27,7 +51,8 @@ impl Planner<'_> {
         }
         let parents = grouping.parents(self.pipeline, stage);
         let columns = group::readable(&grouping.table);
-        let expansion = Expansion::run(self.pipeline, index, &cases, &parents, Some(&columns), demand)?;
+        let expansion =
+            Expansion::run(self.pipeline, index, &cases, &parents, Some(&columns), demand, self.room)?;
         let points = expansion.finish(layout.kind_key, |_, draft| {
             Some(grouping.group(draft.parent.as_ref()?.stage, &draft.resolved))
         });
@@ -89,8 +114,17 @@ impl Planner<'_> {
         } else if let [(_, only)] = &tables[..] {
             return Ok(Some(Arc::clone(only)));
         }
-        let too_many = "this join has too many rows, since the tables share too few axes";
-        let joined = join(&tables, 5 * MOST_POINTS).ok_or_else(|| stage.inputs[1].span.problem(too_many))?;
+        let is_varied = |column: &&Column| !matches!(column.values, Values::Constant { .. });
+        let columns = tables.iter().flat_map(|(_, table)| &table.columns).filter(is_varied).count() + 4;
+        let fitting = self.room.joined_rows_left(columns);
+        let too_many = || match fitting < MOST_JOINED_ROWS {
+            true => self.room.refusal(stage),
+            false => stage.inputs[1]
+                .span
+                .problem("this join has too many rows, since the tables share too few axes"),
+        };
+        let joined = join(&tables, fitting.min(MOST_JOINED_ROWS)).ok_or_else(too_many)?;
+        self.room.add_join(joined.table.rows(), columns);
         // Only the first round of a search asks for every group.
         self.memo.dropped.entry(index).or_insert(joined.dropped);
         Ok(Some(Arc::new(joined.table)))

@@ -86,7 +86,8 @@ impl Planner<'_> {
                 let (parents, columns) =
                     (grouping.parents(pipeline, stage), group::readable(&grouping.table));
                 let drafts =
-                    Expansion::run(pipeline, index, &cases, &parents, Some(&columns), demand)?.drafts;
+                    Expansion::run(pipeline, index, &cases, &parents, Some(&columns), demand, self.room)?
+                        .drafts;
                 searches.noisy = grouping.table.is_noisy();
                 searches.seekers.extend(drafts.into_iter().map(|draft| Seeker {
                     group: draft.parent.map_or(0, |parent| parent.stage),
@@ -120,7 +121,7 @@ impl Planner<'_> {
         let Some(first) = &mut searches.first else { return Ok(Some(Arc::default())) };
         first.varying.append(&mut searches.varying);
         let (parents, columns) = (first.parents(pipeline, stage), group::readable(&first.table));
-        let expansion = Expansion::run(pipeline, index, &cases, &parents, Some(&columns), demand)?;
+        let expansion = Expansion::run(pipeline, index, &cases, &parents, Some(&columns), demand, self.room)?;
         let group = |index: usize, _: &_| {
             let seeker = searches.seekers.get_mut(index)?;
             let (heads, source) = (vec![first.first_row(seeker.group)], Arc::clone(&first.table));

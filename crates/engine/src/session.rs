@@ -5,7 +5,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use anyhow::Result;
-use hebbflow_api::{About, Kind, Table};
+use hebbflow_api::{About, File, Kind, Table};
 use hebbflow_pipeline::{Pipeline, Problem, Problems, Request};
 use hebbflow_store::{Build, Cache, Claim, History, Key, StageHistory, Variant};
 use rustc_hash::FxHashMap;
@@ -41,8 +41,10 @@ pub struct StageResult {
     pub reasons: Vec<String>,
     /// With every sample. A stage that was not asked for has it too, if the cache had all of it.
     pub table: Option<Arc<Table>>,
-    /// It was not asked for, and has changed since it last ran.
-    pub is_outdated: bool,
+    /// A hash of all that its table follows from.
+    pub recipe: Key,
+    /// The files that its cells read.
+    pub inputs: Vec<Arc<File>>,
     /// What is to be known of its table, which stands all the same.
     pub notices: Vec<String>,
     /// Why its samples reached their bound without the precision that was asked for.
@@ -131,8 +133,8 @@ impl Session {
         limits: Limits,
         observer: &dyn Observer,
     ) -> Result<Results> {
-        let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
-        self.check_tables_fit(limits)?;
+        let needed = self.needed(targets)?;
+        let mut planner = self.planner_within(cache, limits)?;
         let probed = Some(Probed::new(&self.layouts, limits.memory));
         let executor = Executor { probed, ..self.executor(cache, limits, observer) };
         let mut claim = cache.claim(&self.variant)?;
@@ -143,6 +145,7 @@ impl Session {
 
         let (history, mut stages) = (cache.history(&self.history_name()), Vec::new());
         planner.pretends = true;
+        let ingredients: Vec<_> = (0..needed.len()).map(|index| planner.ingredients(index)).collect();
         for (index, stage) in self.pipeline.stages.iter().enumerate() {
             let tally = planner.tally(index);
             let is_there = needed[index] || !tally.has_work();
@@ -155,12 +158,12 @@ impl Session {
                 );
             }
             let notices = if table.is_some() { planner.notices(index)? } else { Vec::new() };
-            let is_outdated = !is_there && history.stages.contains_key(stage.name);
             stages.push(StageResult {
                 tally: needed[index].then_some(tally),
                 reasons: Vec::new(),
                 table,
-                is_outdated,
+                recipe: self.recipe(index, &ingredients)?,
+                inputs: ingredients[index].files.clone(),
                 notices,
                 shortfall: planner.doubling.shortfalls.remove(&index).filter(|_| needed[index]),
             });

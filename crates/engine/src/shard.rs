@@ -46,8 +46,8 @@ impl Session {
         limits: Limits,
         observer: &dyn Observer,
     ) -> Result<(Results, usize)> {
-        let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
-        self.check_tables_fit(limits)?;
+        let needed = self.needed(targets)?;
+        let mut planner = self.planner_within(cache, limits)?;
         let executor = self.executor(cache, limits, observer);
         let (mut claim, mut left) = (cache.claim(&self.variant)?, KeySet::default());
         let (mixed, imagined) = (self.axes_mixed_by_searches(), Arc::new(Output::null(NOT_COMPUTED)));

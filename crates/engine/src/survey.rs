@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::demand::Demand;
 use crate::expand::Expansion;
 use crate::layout::Layout;
+use crate::memory::Room;
 use crate::planner::Slot;
 use crate::point::Points;
 use crate::table::join::prefixed;
@@ -273,7 +274,8 @@ fn expand(
         points => points.clone()?,
     };
     let columns = input.columns.as_deref().filter(|_| reads_rows);
-    let expansion = problems.keep(Expansion::run(pipeline, index, cases, &parents, columns, &demand))?;
+    let expansion =
+        problems.keep(Expansion::run(pipeline, index, cases, &parents, columns, &demand, Room::UNLIMITED))?;
     problems.keep(expansion.check_all_read());
     if expansion.drafts.is_empty() {
         let span = stage.filter.as_ref().map_or(&stage.span, |filter| &filter.span);

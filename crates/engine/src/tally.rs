@@ -83,7 +83,8 @@ impl Planner<'_> {
         tally.add_at_most(escalations.map(|(_, state)| state.further_cells()).sum());
         let layout = &self.layouts[stage];
         let is_nested = further_probes > 0 && layout.open.len() > 1;
-        if is_nested || (layout.is_doubled && self.doubling.is_imagined()) {
+        let seems_done = !tally.has_work() && self.is_shapeless(stage);
+        if seems_done || is_nested || (layout.is_doubled && self.doubling.is_imagined()) {
             tally.certainty = Certainty::Unknown;
         }
         tally

@@ -76,7 +76,9 @@ fn sources() -> io::Result<BTreeMap<String, String>> {
         for entry in fs::read_dir(Path::new("src").join(&folder))? {
             let entry = entry?;
             let path = format!("{folder}{}", entry.file_name().to_string_lossy());
-            if entry.path().is_dir() {
+            if entry.file_name().as_encoded_bytes().starts_with(b".") {
+                // No module has such a name. Emacs's lock `.#lib.rs` is a link to nowhere.
+            } else if entry.path().is_dir() {
                 folders.push(path + "/");
             } else if path.ends_with(".rs") {
                 files.insert(path, fs::read_to_string(entry.path())?.replace("\r\n", "\n"));

@@ -48,15 +48,32 @@ struct Context {
     quiet: bool,
 }
 
+/// Another crate's build script cannot see the code that it reaches through this one, so its kinds get that here.
+fn all_kinds(mut extra: Vec<Kind>) -> Vec<Arc<Kind>> {
+    for code in extra.iter_mut().map(|kind| &mut kind.about.code.0) {
+        code.extend(hebbflow_stages::code_of_models().0);
+        code.sort_unstable();
+        code.dedup();
+    }
+    let mut kinds = hebbflow_stages::all();
+    kinds.retain(|kind| extra.iter().all(|extra| extra.about.name != kind.about.name));
+    kinds.into_iter().chain(extra).map(Arc::new).collect()
+}
+
 /// Runs the command line with the built-in kinds and these, which replace any of the same name.
 pub fn main(extra_kinds: Vec<Kind>) -> ExitCode {
-    let Cli { command, json, quiet } = Cli::parse();
-    terminal::start_logging(quiet);
-    let mut kinds = hebbflow_stages::all();
-    kinds.retain(|kind| extra_kinds.iter().all(|extra| extra.about.name != kind.about.name));
-    let context =
-        Context { kinds: kinds.into_iter().chain(extra_kinds).map(Arc::new).collect(), json, quiet };
-    match command.run(&context) {
+    let (outcome, json) = match Cli::try_parse() {
+        Ok(Cli { command, json, quiet }) => {
+            terminal::start_logging(quiet);
+            (command.run(&Context { kinds: all_kinds(extra_kinds), json, quiet }), json)
+        }
+        Err(mistake) if mistake.use_stderr() => mistake.exit(),
+        Err(help) => {
+            terminal::note_failure(help.print());
+            (Ok(true), false)
+        }
+    };
+    match outcome.and_then(|all_well| terminal::finish().map(|()| all_well)) {
         Ok(all_well) => ExitCode::from(u8::from(!all_well)),
         Err(error) => {
             let text = if error.is::<Problem>() || error.is::<Problems>() {

@@ -5,13 +5,13 @@ use hebbflow_api::Name;
 use hebbflow_engine::{Results, Session, StageResult, Verdict};
 use hebbflow_formats::Sheet;
 use hebbflow_pipeline::{Problem, Problems, StageSpec};
-use hebbflow_report::{Claim, ClaimRow, Manifest, Means, Page, Schema};
+use hebbflow_report::{Claim, ClaimRow, Manifest, Means, Page};
 use rayon::prelude::*;
+
+use crate::results::{File, provenance};
 
 const REPORT: &str = "report.html";
 const DOTS_PER_INCH: u32 = 200;
-
-type File = (String, Vec<u8>);
 
 fn table_files(stage: Name) -> [String; 2] {
     ["csv", "parquet"].map(|extension| format!("{stage}.{extension}"))
@@ -21,30 +21,16 @@ fn figure_files(figure: Name) -> [String; 3] {
     ["svg", "pdf", "png"].map(|extension| format!("{figure}.{extension}"))
 }
 
-fn files_of_tables(session: &Session, is_wanted: impl Fn(usize) -> bool) -> Vec<String> {
-    let stages = session.pipeline.stages.iter().enumerate();
-    let wanted = stages.filter(|&(index, _)| session.has_table(index) && is_wanted(index));
-    wanted.flat_map(|(_, stage)| table_files(stage.name)).collect()
-}
-
-/// All that a run may write.
+/// All that a run may write, but for its manifest and its scripts' files.
 pub fn names(session: &Session, png: bool) -> Vec<String> {
+    let stages = session.pipeline.stages.iter().enumerate().filter(|(index, _)| session.has_table(*index));
     let figures = (session.pipeline.figures.iter())
         .flat_map(|figure| figure_files(figure.name).into_iter().take(2 + usize::from(png)));
-    files_of_tables(session, |_| true)
-        .into_iter()
-        .chain(figures)
-        .chain([REPORT, Manifest::FILE].map(String::from))
-        .collect()
+    stages.flat_map(|(_, stage)| table_files(stage.name)).chain(figures).chain([REPORT.to_owned()]).collect()
 }
 
-/// What may stay though this run did not write it. No figure may, since nothing says that it is still right.
-pub fn kept(session: &Session, results: &Results) -> Vec<String> {
-    files_of_tables(session, |index| !results.stages[index].is_outdated)
-}
-
-/// The files, and why some figures are not among them.
-pub fn files(session: &Session, results: &Results, png: bool) -> Result<(Vec<File>, Problems)> {
+/// The files, their manifest, and why some figures are not among them.
+pub fn files(session: &Session, results: &Results, png: bool) -> Result<(Vec<File>, Manifest, Problems)> {
     let pipeline = &session.pipeline;
     let means: Vec<_> = results.stages.par_iter().map(|stage| stage.table.as_ref().map(Means::of)).collect();
     let tables = (0..means.len()).into_par_iter().filter_map(|index| {
@@ -81,8 +67,7 @@ pub fn files(session: &Session, results: &Results, png: bool) -> Result<(Vec<Fil
         notices: &notices(session, results),
     };
     files.push((REPORT.to_owned(), page.html().into_bytes()));
-    files.push((Manifest::FILE.to_owned(), manifest(session, results, &means)?));
-    Ok((files, problems))
+    Ok((files, provenance::manifest(session, results, &means), problems))
 }
 
 /// Each with its stage.
@@ -93,16 +78,6 @@ pub fn notices<'a>(session: &Session, results: &'a Results) -> Vec<(Name, &'a st
         result.shortfall.iter().chain(&result.notices).map(move |notice| (name, notice.as_str()))
     };
     stages.flat_map(of_stage).collect()
-}
-
-fn manifest(session: &Session, results: &Results, means: &[Option<Means>]) -> Result<Vec<u8>> {
-    let mut manifest = Manifest::default();
-    for ((stage, result), means) in session.pipeline.stages.iter().zip(&results.stages).zip(means) {
-        if let (Some(samples), Some(means)) = (&result.table, means) {
-            manifest.tables.insert(stage.name.to_owned(), Schema::of(samples, &means.table));
-        }
-    }
-    Ok((serde_json::to_string_pretty(&manifest)? + "\n").into_bytes())
 }
 
 fn claim(verdict: &Verdict) -> Claim {

@@ -1,6 +1,10 @@
 //! Results go to standard output and everything else to standard error. A closed pipe is no error.
 
 use std::io::Write;
+use std::sync::OnceLock;
+
+/// Why standard output first failed.
+static FAILURE: OnceLock<std::io::Error> = OnceLock::new();
 
 pub fn start_logging(quiet: bool) {
     let level = match std::env::var("HEBBFLOW_LOG").ok().and_then(|level| level.parse().ok()) {
@@ -19,11 +23,21 @@ pub fn start_logging(quiet: bool) {
     let _ = logger.try_init();
 }
 
-pub fn print_bytes(bytes: &[u8]) -> std::io::Result<()> {
-    match std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()) {
-        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
-        result => result,
+/// The command goes on if this fails, and [`finish`] then fails it.
+pub fn print_bytes(bytes: &[u8]) {
+    note_failure(std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()));
+}
+
+pub fn note_failure(written: std::io::Result<()>) {
+    match written {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => drop(FAILURE.set(error)),
+        _ => {}
     }
+}
+
+/// Fails if some of what was printed is lost.
+pub fn finish() -> anyhow::Result<()> {
+    FAILURE.get().map_or(Ok(()), |error| Err(anyhow::anyhow!("cannot write to standard output: {error}")))
 }
 
 /// Control characters in users' text could otherwise drive the terminal.
@@ -37,7 +51,7 @@ pub fn inert(text: &str) -> String {
 }
 
 pub fn print(text: &str) {
-    let _ = print_bytes(inert(text).as_bytes());
+    print_bytes(inert(text).as_bytes());
 }
 
 pub fn print_json(value: &serde_json::Value) {

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hebbflow_api::{Expression, Kind, Name, Reads, Type, unknown};
+use hebbflow_api::{Expression, Kind, Name, Reads, Type, Value, unknown};
 
 use crate::section::{self, Section};
 use crate::stage::{self, Surroundings};
@@ -31,6 +31,8 @@ pub struct Pipeline {
     pub stages: Vec<StageSpec>,
     pub checks: Vec<Check>,
     pub figures: Vec<Figure>,
+    /// The file as it runs: with its includes, its profile and its overrides written in.
+    pub contents: Value,
 }
 
 impl Pipeline {
@@ -50,6 +52,7 @@ impl Pipeline {
             ))
         };
         let span = fields.first().ok_or_else(no_stages)?.span.clone();
+        fields.retain(|field| field.name != "profiles");
         let root = Node { span: span.clone(), item: Item::Table(fields) };
 
         let mut section = Section::new(&root, &span, &Pipeline::KEYS, &mut problems);
@@ -85,8 +88,16 @@ impl Pipeline {
         let figures = section::named(root.get("figures"), &mut problems);
         let figures = figures.iter().filter_map(|table| Figure::read(table, &names, &mut problems)).collect();
 
-        let mut pipeline =
-            Pipeline { title, description, seed, globals, stages: Vec::new(), checks, figures };
+        let mut pipeline = Pipeline {
+            title,
+            description,
+            seed,
+            globals,
+            stages: Vec::new(),
+            checks,
+            figures,
+            contents: root.contents(),
+        };
         pipeline.link(stages, &mut problems);
         Ok((pipeline, problems))
     }

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use hebbflow_api::{Name, Value, intern};
+use hebbflow_api::{Name, Record, Value, intern};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -55,6 +55,17 @@ impl Node {
             fields.iter().find(|field| field.name == name).map(|field| &field.node)
         } else {
             None
+        }
+    }
+
+    /// As it was typed, without its positions.
+    pub fn contents(&self) -> Value {
+        match &self.item {
+            Item::Value(value) => value.clone(),
+            Item::List(items) => items.iter().map(Node::contents).collect::<Vec<_>>().into(),
+            Item::Table(fields) => {
+                fields.iter().map(|field| (field.name, field.node.contents())).collect::<Record>().into()
+            }
         }
     }
 

@@ -33,7 +33,7 @@ mod threshold;
 
 pub use command::stop_commands;
 use hebbflow_api::{Kind, Reads};
-pub use sample::{Data, Sample};
+pub use sample::{Data, Sample, code_of_models};
 
 pub fn all() -> Vec<Kind> {
     vec![

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fs;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -124,20 +124,25 @@ impl Slot<'_> {
     fn path(&self) -> PathBuf {
         self.clock.checkpoints.folder.join(self.key.to_string())
     }
+}
 
-    /// It covers the key too, so a file under another name is no use.
-    fn checksum(&self, bytes: &[u8]) -> [u8; 32] {
-        blake3::keyed_hash(&self.key.0, bytes).into()
-    }
+/// It covers the key too, so a file under another name is no use.
+fn checksum(key: Key, state: &[u8]) -> [u8; 32] {
+    blake3::keyed_hash(&key.0, state).into()
+}
+
+/// The state in a file, if that is a sound checkpoint. No file of a user's can pass for one.
+pub(crate) fn state_in(path: &Path) -> Option<Vec<u8>> {
+    let key = Key::try_from(files::name_of(path).to_owned()).ok()?;
+    let file = fs::read(path).ok()?;
+    let (found, state) = file.split_first_chunk()?;
+    (*found == checksum(key, state)).then(|| state.to_vec())
 }
 
 impl Checkpoint for Slot<'_> {
     fn load(&self) -> Option<Vec<u8>> {
-        let file = fs::read(self.path()).ok()?;
-        self.clock.used.borrow_mut().insert(self.path());
-        file.split_first_chunk()
-            .filter(|(checksum, bytes)| **checksum == self.checksum(bytes))
-            .map(|(_, bytes)| bytes.to_vec())
+        self.clock.used.borrow_mut().extend(Some(self.path()).filter(|path| path.exists()));
+        state_in(&self.path())
     }
 
     fn is_due(&self) -> bool {
@@ -157,7 +162,9 @@ impl Checkpoint for Slot<'_> {
 
     fn save(&self, bytes: &[u8]) {
         self.clock.used.borrow_mut().insert(self.path());
-        if let Err(error) = write_atomically(&self.path(), &[&self.checksum(bytes), bytes].concat(), true) {
+        if let Err(error) =
+            write_atomically(&self.path(), &[&checksum(self.key, bytes), bytes].concat(), true)
+        {
             tracing::warn!("{error:#}; a long chain goes on without this checkpoint");
         }
         self.clock.last.set(Instant::now());

@@ -19,14 +19,22 @@ pub fn write_atomically(path: &Path, bytes: &[u8], durable: bool) -> Result<()> 
         let mut file = create_unique(folder, PARTIAL, "")?;
         file.as_file_mut().write_all(bytes)?;
         if durable {
-            file.as_file().sync_all()?;
+            sync(file.as_file())?;
         }
         file.persist(path)?;
-        if durable && cfg!(unix) { fs::File::open(folder)?.sync_all() } else { Ok(()) }
+        if durable && cfg!(unix) { sync(&fs::File::open(folder)?) } else { Ok(()) }
     };
     // Another process may tidy the partial file away.
     let outcome = (0..4).map(|_| write()).find(|outcome| !outcome.as_ref().is_err_and(is_missing));
     outcome.unwrap_or_else(write).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Some network and user-space file systems cannot sync, above all a folder. What was written is good all the same.
+fn sync(file: &fs::File) -> io::Result<()> {
+    match file.sync_all() {
+        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 pub(crate) fn create_unique(

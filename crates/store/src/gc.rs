@@ -13,7 +13,7 @@ use crate::files::{self, size_of};
 use crate::index::Prefixes;
 use crate::pack_file::{self, Fault};
 use crate::writer::{MOST_CELLS, Writer};
-use crate::{Cache, Shelf, roots};
+use crate::{Cache, Shelf, checkpoints, roots};
 
 const OLD_PARTIAL: Duration = Duration::from_secs(3600);
 const OLD_CHECKPOINT: Duration = Duration::from_secs(30 * 86_400);
@@ -91,13 +91,12 @@ impl Cache {
 
     fn leftovers(&self) -> Result<Vec<PathBuf>> {
         let mut paths = files::files_in(&self.checkpoints.folder)?;
-        paths.retain(|path| {
-            is_older(path, if files::is_partial(path) { OLD_PARTIAL } else { OLD_CHECKPOINT })
-        });
+        paths.retain(|path| is_older(path, OLD_CHECKPOINT) && checkpoints::state_in(path).is_some());
         let is_left = |path: &PathBuf| {
             pack_file::is_warning_mark(path) || (files::is_partial(path) && is_older(path, OLD_PARTIAL))
         };
-        for folder in [&self.cells.folder, &self.models.folder].into_iter().chain(&self.record_folders()) {
+        let folders = [&self.cells.folder, &self.models.folder, &self.checkpoints.folder];
+        for folder in folders.into_iter().chain(&self.record_folders()) {
             paths.extend(files::files_in(folder)?.into_iter().filter(is_left));
         }
         Ok(paths)
@@ -117,7 +116,7 @@ impl Sweep {
             let catalog = match catalog {
                 Ok(catalog) => catalog,
                 Err(Fault::Damaged(_)) => {
-                    sweep.damaged.push(path);
+                    sweep.damaged.extend(Some(path).filter(|path| !pack_file::is_foreign(path)));
                     continue;
                 }
                 Err(fault) => return Err(fault.of(&path)),

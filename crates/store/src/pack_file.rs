@@ -74,6 +74,17 @@ pub fn read(path: &Path) -> Result<pack::Reader, Fault> {
     }
 }
 
+/// Whether it is a whole Parquet file of somebody else's, which only happens to be named by a hash.
+pub fn is_foreign(path: &Path) -> bool {
+    let is_foreign = |bytes: Vec<u8>| {
+        let is_marked = bytes.windows(MARK.len()).any(|window| window == MARK);
+        bytes.starts_with(b"PAR1") && bytes.ends_with(b"PAR1") && !is_marked
+    };
+    fs::read(path).is_ok_and(is_foreign)
+}
+
+/// Stands both at the head of a pack and in its footer.
+const MARK: &[u8] = b"hebbflow";
 const WARNED: &str = "warned";
 
 /// An empty file beside a damaged pack. The pack itself stays where it is, since a copy in progress looks the same.

@@ -19,3 +19,14 @@ fn the_new_kind_is_swept_cached_checked_and_drawn() {
     assert_eq!(second["stages"]["held"]["computed"], 2 * 16);
     assert_eq!(second["stages"]["held"]["cached"], 2 * 16);
 }
+
+#[test]
+fn its_key_covers_the_code_of_hebbflow_that_it_calls() {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_own-kind")).args(["kinds", "stability", "--json"]).output().unwrap();
+    let listing = String::from_utf8(output.stdout).unwrap();
+    for part in ["own-kind/main", "api", "errors", "physics", "kernels", "stages/sample"] {
+        assert!(listing.contains(&format!("\"{part}\"")), "no {part} in {listing}");
+    }
+    assert!(!listing.contains("\"solvers\""));
+}

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::demand::{Demand, Wanted};
 use crate::layout::{filter_names, free_names};
+use crate::memory::Room;
 use crate::point::{Point, Points};
 
 /// A point whose key is not yet known.
@@ -55,6 +56,7 @@ pub struct Expansion<'a> {
     input: &'a Points,
     input_columns: Option<&'a [Name]>,
     demand: &'a Demand,
+    room: Room,
     label: Name,
     /// The result, but for its list and its own columns.
     points: Points,
@@ -74,6 +76,7 @@ impl<'a> Expansion<'a> {
         input: &'a Points,
         input_columns: Option<&'a [Name]>,
         demand: &'a Demand,
+        room: Room,
     ) -> Result<Expansion<'a>, Problem> {
         let stage = &pipeline.stages[index];
         let inherited = input.column_names();
@@ -96,6 +99,7 @@ impl<'a> Expansion<'a> {
             input,
             input_columns,
             demand,
+            room,
             label,
             points,
             names,

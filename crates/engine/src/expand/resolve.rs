@@ -137,6 +137,9 @@ impl Expansion<'_> {
                 stage.name
             )));
         }
+        if self.cells > self.room.cells_left() {
+            return Err(self.room.refusal(stage));
+        }
         let mut axes = choice.axes.clone();
         axes.0.extend(variant.label.clone().map(|label| (self.label, label)));
         self.drafts.push(Draft { parent: parent.clone(), resolved, axes, seed, samples });

@@ -15,7 +15,7 @@ impl Completions {
         let path = std::env::current_exe()?;
         let (name, mut script) = (path.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
         clap_complete::generate(self.shell, &mut Cli::command(), name, &mut script);
-        terminal::print_bytes(&script)?;
+        terminal::print_bytes(&script);
         Ok(true)
     }
 }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use hebbflow_formats::json_value;
-use hebbflow_report::Manifest;
 use hebbflow_report::diff::{Change, Comparison, Folder, What, Written, compare};
 use serde_json::json;
 
@@ -41,14 +40,11 @@ impl Diff {
 }
 
 fn read(folder: &Path) -> Result<Folder> {
-    let names =
-        results::files_in(folder).with_context(|| format!("cannot read the folder {}", folder.display()))?;
-    let mut manifest = Manifest::default();
-    if names.iter().any(|name| name == Manifest::FILE) {
-        let path = folder.join(Manifest::FILE);
-        let cannot = || format!("cannot read {}; run the pipeline again", path.display());
-        manifest = serde_json::from_slice(&fs::read(&path).with_context(cannot)?).with_context(cannot)?;
-    }
+    let entries =
+        fs::read_dir(folder).with_context(|| format!("cannot read the folder {}", folder.display()))?;
+    let mut names: Vec<_> = entries.flatten().flat_map(|entry| entry.file_name().into_string()).collect();
+    let manifest = results::read_manifest(folder)?.unwrap_or_default();
+    names.retain(|name| manifest.files.is_empty() || manifest.files.contains_key(name));
     let mut tables = Folder::new();
     for (name, stage) in names.iter().filter_map(|name| Some((name, name.strip_suffix(".csv")?))) {
         let path = folder.join(name);

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::options::{self, CacheOptions, MachineOptions, PipelineOptions};
 use crate::progress::Progress;
-use crate::results::ResultsFolder;
+use crate::results::{ResultsFolder, provenance};
 use crate::{Context, outputs, terminal};
 
 /// Of one stage's failures, or of its notices.
@@ -65,7 +65,8 @@ impl Run {
         let name =
             self.pipeline.profile.as_ref().map_or(stem.to_string(), |profile| format!("{stem}-{profile}"));
         let path = self.out.clone().unwrap_or_else(|| Path::new("results").join(&name));
-        let folder = ResultsFolder::open(path.clone(), &stem, &outputs::names(&session, self.png))?;
+        let folder =
+            ResultsFolder::open(path.clone(), &self.pipeline.file, outputs::names(&session, self.png))?;
 
         let results = match self.executor {
             Executor::Local => {
@@ -74,8 +75,8 @@ impl Run {
             Executor::Slurm => self.submit(&session, context)?,
         };
 
-        let (files, undrawn) = outputs::files(&session, &results, self.png)?;
-        folder.update(&files, &outputs::kept(&session, &results))?;
+        let (files, manifest, undrawn) = outputs::files(&session, &results, self.png)?;
+        folder.update(&files, manifest, &provenance::recipes(&session, &results))?;
 
         let all_computed = report_failures(&session, &results);
         if !context.json {

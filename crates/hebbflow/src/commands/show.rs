@@ -82,7 +82,7 @@ impl Show {
         };
         match &self.output {
             Some(path) => write_atomically(path, &bytes, false)?,
-            None => terminal::print_bytes(&bytes)?,
+            None => terminal::print_bytes(&bytes),
         }
         for (stage, result) in
             session.pipeline.stages.iter().zip(&results.stages).filter(|(_, it)| it.tally.is_some())

@@ -1,5 +1,6 @@
 //! SVG. An id names what it draws, a character or a marker, so when figures on one page repeat an
-//! id it does not matter which of them the browser takes.
+//! id it does not matter which of them the browser takes. Links are SVG 1.1's `xlink:href`, since Inkscape 1.2
+//! ignores the plain `href`.
 
 use super::{png, rounded};
 use crate::color::Rgb;
@@ -22,7 +23,8 @@ pub fn svg(scene: &Scene) -> String {
         .map(|(id, outline)| format!("<path id=\"{id}\" d=\"{outline}\"/>\n"))
         .collect();
     format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}pt\" height=\"{height}pt\" \
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" \
+         width=\"{width}pt\" height=\"{height}pt\" \
          viewBox=\"0 0 {width} {height}\" fill=\"#000\" stroke-linejoin=\"round\">\n\
          <defs>\n{definitions}</defs>\n{}</svg>\n",
         writer.body
@@ -47,7 +49,7 @@ impl Writer {
             Item::Raster { area, raster } => writeln!(
                 self.body,
                 "<image {} preserveAspectRatio=\"none\" image-rendering=\"optimizeSpeed\" \
-                 style=\"image-rendering:pixelated\" href=\"data:image/png;base64,{}\"/>",
+                 style=\"image-rendering:pixelated\" xlink:href=\"data:image/png;base64,{}\"/>",
                 place(*area),
                 BASE64_STANDARD.encode(png::of_raster(raster))
             ),
@@ -83,7 +85,7 @@ impl Writer {
         let width = marker::EDGE_WIDTH;
         write!(self.body, r#"<g fill="{}" stroke="{}" stroke-width="{width}">"#, hex(fill), hex(edge))?;
         for &[x, y] in centers {
-            write!(self.body, r##"<use href="#{id}" x="{}" y="{}"/>"##, rounded(x), rounded(y))?;
+            write!(self.body, r##"<use xlink:href="#{id}" x="{}" y="{}"/>"##, rounded(x), rounded(y))?;
         }
         self.outlines.entry(id).or_insert_with(|| path_data(marker.outline()));
         writeln!(self.body, "</g>")
@@ -104,7 +106,7 @@ impl Writer {
         for placed in &text.glyphs {
             let id = self.define(placed.glyph);
             let [x, y] = placed.offset.map(|length| (length / size * UNITS_PER_EM).round() as i64);
-            write!(self.body, r##"<use href="#{id}""##)?;
+            write!(self.body, r##"<use xlink:href="#{id}""##)?;
             if placed.size != size || y != 0 {
                 write!(self.body, r#" transform="translate({x} {y}) scale({:.3})""#, placed.size / size)?;
             } else if x != 0 {

@@ -22,7 +22,9 @@ fn an_svg_needs_nothing_else_and_an_id_means_one_shape_in_all() {
                 let outline = node.attribute("d").unwrap();
                 assert_eq!(outlines.entry(id.to_owned()).or_insert(outline.to_owned()), outline, "{id}");
             }
-            if let Some(target) = node.attribute("href").filter(|target| !target.starts_with("data:")) {
+            let link = node.attribute(("http://www.w3.org/1999/xlink", "href"));
+            assert_eq!(link.is_some(), ["use", "image"].contains(&node.tag_name().name()));
+            if let Some(target) = link.filter(|target| !target.starts_with("data:")) {
                 assert!(svg.contains(&format!("id=\"{}\"", &target[1..])), "{name} lacks {target}");
             }
         }

@@ -110,7 +110,7 @@ pub fn compare(old: &Folder, new: &Folder, most_sigmas: f64) -> Comparison {
             comparison.changes.push(Change { stage: stage.clone(), column, at, what, fails });
         };
         match (old.get(stage), new.get(stage)) {
-            (Some(old), Some(now)) => comparison.compared += compare_tables(old, now, new, &mut note),
+            (Some(old), Some(now)) => comparison.compared += compare_tables(old, now, &mut note),
             (Some(_), None) => note(None, Record::default(), What::Lost(Part::Stage)),
             (None, _) => note(None, Record::default(), What::Gained(Part::Stage)),
         }
@@ -121,12 +121,7 @@ pub fn compare(old: &Folder, new: &Folder, most_sigmas: f64) -> Comparison {
 }
 
 /// Returns how many values it compared.
-fn compare_tables(
-    old: &Written,
-    new: &Written,
-    folder: &Folder,
-    note: &mut impl FnMut(Option<Name>, Record, What),
-) -> usize {
+fn compare_tables(old: &Written, new: &Written, note: &mut impl FnMut(Option<Name>, Record, What)) -> usize {
     for (from, to, what) in [(old, new, What::Lost as fn(Part) -> What), (new, old, What::Gained)] {
         for name in from.parameters.iter().chain(&from.outputs).filter(|name| !to.has(name)) {
             note(Some(name), Record::default(), what(Part::Column));
@@ -146,10 +141,15 @@ fn compare_tables(
 
     let mut unmatched = BTreeMap::<Record, VecDeque<usize>>::new();
     (0..new.rows).for_each(|row| unmatched.entry(new.key(&axes, row)).or_default().push_back(row));
-    let searches = searches(old, new, &axes, folder);
-    let part = |table: &Written, row: usize| {
-        let asked = |search: &Search| search.groups.contains(&table.key(&search.group_columns, row));
-        if searches.iter().any(asked) { Part::Probe } else { Part::Row }
+    // A search that both tables have may ask for other probes, but must not vanish.
+    let searched = new.searched.as_ref().or(old.searched.as_ref()).filter(|searched| searched.is_any);
+    let groups = |table: &Written| -> BTreeSet<_> {
+        searched.iter().flat_map(|it| (0..table.rows).map(|row| table.key(&it.other_axes, row))).collect()
+    };
+    let shared_searches = &groups(old) & &groups(new);
+    let part = |table: &Written, row: usize| match searched {
+        Some(searched) if shared_searches.contains(&table.key(&searched.other_axes, row)) => Part::Probe,
+        _ => Part::Row,
     };
     let (shown, mut pairs) = (distinguishing([old, new], &axes), Vec::new());
     for row in 0..old.rows {
@@ -204,28 +204,4 @@ fn movement(old: Measured, new: Measured) -> Option<What> {
         _ => None,
     };
     Some(What::Moved { old, new, sigmas: sigmas.filter(|sigmas| sigmas.is_finite()) })
-}
-
-/// The searches that both tables hold probes of.
-struct Search {
-    group_columns: Vec<Name>,
-    groups: BTreeSet<Record>,
-}
-
-/// An axis counts as searched if a threshold on this table's groups looks along it, unless it is plainly a grid: the
-/// same in each of several groups, before and after.
-fn searches(old: &Written, new: &Written, axes: &[Name], folder: &Folder) -> Vec<Search> {
-    let search = |threshold: &Written| {
-        let along = threshold.constant("along")?.text()?;
-        let axis = *axes.iter().find(|&&axis| axis == along && threshold.outputs.contains(&axis))?;
-        let group_columns: Vec<_> =
-            axes.iter().copied().filter(|name| threshold.parameters.contains(name)).collect();
-        let [before, after] = [old, new].map(|table| table.probes(&group_columns, axis));
-        let is_grid =
-            [&before, &after].iter().all(|probes| probes.values().collect::<BTreeSet<_>>().len() == 1);
-        let groups: BTreeSet<_> = before.keys().filter(|group| after.contains_key(*group)).cloned().collect();
-        let is_below = (0..threshold.rows).all(|row| after.contains_key(&threshold.key(&group_columns, row)));
-        (is_below && (!is_grid || groups.len() == 1)).then_some(Search { group_columns, groups })
-    };
-    folder.values().filter_map(search).collect()
 }

@@ -1,6 +1,6 @@
 //! A stage's means, read back from CSV.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use hebbflow_api::{Name, Record, STATUS, Value, intern, round_to_digits};
 
@@ -15,8 +15,16 @@ const KEY_DIGITS: usize = 10;
 pub struct Written {
     pub parameters: Vec<Name>,
     pub outputs: Vec<Name>,
+    /// If there is a manifest: the axes that were searched, and those that tell the searches apart.
+    pub searched: Option<Searched>,
     columns: BTreeMap<Name, Vec<Value>>,
     pub rows: usize,
+}
+
+#[derive(Clone)]
+pub struct Searched {
+    pub is_any: bool,
+    pub other_axes: Vec<Name>,
 }
 
 impl Written {
@@ -35,7 +43,15 @@ impl Written {
             Some(schema) => (among(&schema.parameters), among(&schema.outputs)),
             None => split_by_errors(&names),
         };
-        Ok(Written { parameters, outputs, columns: names.into_iter().zip(columns).collect(), rows })
+        let searched = schema.map(|schema| {
+            let others =
+                schema.axes.iter().filter(|axis| !axis.iter().any(|name| schema.searched.contains(name)));
+            Searched {
+                is_any: !schema.searched.is_empty(),
+                other_axes: others.flatten().map(|name| intern(name)).collect(),
+            }
+        });
+        Ok(Written { parameters, outputs, searched, columns: names.into_iter().zip(columns).collect(), rows })
     }
 
     /// Empty if there is no such column.
@@ -62,15 +78,6 @@ impl Written {
             .iter()
             .map(|&name| (name, self.column(name).get(row).map(rounded).unwrap_or_default()))
             .collect()
-    }
-
-    /// The values of `axis` among the rows that agree in `group`.
-    pub fn probes(&self, group: &[Name], axis: Name) -> BTreeMap<Record, BTreeSet<&Value>> {
-        let mut probes = BTreeMap::<_, BTreeSet<_>>::new();
-        for (row, value) in self.column(axis).iter().enumerate() {
-            probes.entry(self.key(group, row)).or_default().insert(value);
-        }
-        probes
     }
 }
 

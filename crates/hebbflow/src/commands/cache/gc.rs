@@ -1,10 +1,11 @@
 use anyhow::Result;
 use bytesize::ByteSize;
 use clap::Args;
+use hebbflow_engine::Session;
 use hebbflow_store::{Cache, Spared};
 use serde_json::json;
 
-use super::describe;
+use super::{describe, request_of};
 use crate::options::NamedPipelines;
 use crate::{Context, terminal};
 
@@ -27,10 +28,17 @@ impl Gc {
     pub fn run(self, cache: &Cache, context: &Context) -> Result<bool> {
         let (mut spared, mut claims) = (Spared { cells: Vec::new(), only_these: self.only }, Vec::new());
         for request in self.named.requests() {
-            let session = hebbflow_engine::Session::open(&request, &context.kinds)?;
+            let session = Session::open(&request, &context.kinds)?;
             let used = session.cells_used(cache)?;
             spared.cells.extend(&used);
             claims.push((cache.claim(&session.variant)?, used));
+        }
+        // An edit that is undone needs cells again that the last run did not use.
+        for variant in cache.variants()?.into_iter().filter(|_| !self.only) {
+            match Session::open(&request_of(variant), &context.kinds) {
+                Ok(session) => spared.cells.extend(session.cells_used(cache)?),
+                Err(problems) => tracing::debug!("{problems}"),
+            }
         }
         let collection = cache.collect(spared, self.yes)?;
         // So that the next collection need not be told of them again.

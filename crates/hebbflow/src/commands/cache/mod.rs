@@ -7,7 +7,8 @@ mod verify;
 use anyhow::{Result, ensure};
 use bytesize::ByteSize;
 use clap::{Args, Subcommand};
-use hebbflow_store::Amount;
+use hebbflow_pipeline::Request;
+use hebbflow_store::{Amount, Variant};
 
 use crate::Context;
 use crate::options::CacheOptions;
@@ -48,6 +49,10 @@ impl Upkeep {
             Task::Adopt(options) => adopt::run(&options, &cache, context),
         }
     }
+}
+
+fn request_of(Variant { file, profile, sets }: Variant) -> Request {
+    Request { path: file.into(), profile, sets }
 }
 
 fn describe(amount: Amount) -> String {

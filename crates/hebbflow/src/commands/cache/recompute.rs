@@ -6,7 +6,6 @@ use anyhow::Result;
 use clap::Args;
 use hebbflow_api::{Interval, Name, Type};
 use hebbflow_engine::{Audit, Limits, Observer, Sampling, Session};
-use hebbflow_pipeline::Request;
 use hebbflow_store::{Cache, Variant};
 use serde_json::json;
 
@@ -52,8 +51,7 @@ impl Options {
         let (mut requests, mut pipelines) = (self.named.requests(), Vec::new());
         let are_named = !requests.is_empty();
         if !are_named {
-            let request = |Variant { file, profile, sets }| Request { path: file.into(), profile, sets };
-            requests.extend(cache.variants()?.into_iter().map(request));
+            requests.extend(cache.variants()?.into_iter().map(super::request_of));
         }
         for request in requests.iter().filter(|_| self.fraction > 0.0) {
             let session = match Session::open(request, &context.kinds) {
