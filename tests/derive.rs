@@ -150,6 +150,18 @@ fn a_finite_difference_of_exact_values_has_its_truncation_as_its_error() {
 }
 
 #[test]
+fn derivatives_along_two_spellings_of_one_axis_pass_by_infinite_temperature() {
+    let project = Project::ran(
+        "[stages]\nglass = { kind = 'spin-glass', N = 6 }\nx = { kind = 'exact', input = 'glass', beta = [0, 0.98, 1, 1.02] }\n\
+         it = { kind = 'derive', input = 'x', columns = { by_T = 'd(energy, T)', by_beta = 'd(energy, beta)', c = 'N * (energy2 - energy^2)' } }",
+    );
+    let rows = project.table("it");
+    assert!(rows[0].text("by_T").is_empty() && rows[1..].iter().all(|row| row.number("by_T") > 0.0));
+    rows[2].assert_near("by_T", rows[2].number("c"), 1e-4);
+    rows[2].assert_near("by_beta", -rows[2].number("c"), 1e-4);
+}
+
+#[test]
 fn a_change_of_phase_is_still_known_after_another_derive() {
     let project = Project::ran(
         "[stages]\nglass = { kind = 'spin-glass' }\nrs = { kind = 'rs', input = 'glass', T = { from = 0.65, to = 1.35, step = 0.1 } }\n\
@@ -178,7 +190,8 @@ fn a_few_samples_that_a_filter_keeps_do_not_take_one_chain_s_columns_as_independ
 fn a_file_s_columns_may_have_the_names_of_hebbflow_s_own() {
     let project = Project::new(
         "[stages]\nt = { kind = 'table-file', path = 't.csv', axes = ['x', 'sample'] }\n\
-         line = { kind = 'fit', input = 't', model = 'linear', x = 'x', y = 'count' }",
+         line = { kind = 'fit', input = 't', model = 'linear', x = 'x', y = 'count' }\n\
+         [figures.f]\nx = 'x'\ny = 'count'\nseries = [{ input = 't' }, { input = 'line' }]",
     );
     let table = "x,sample,count,quality,drift,curve\n1,a,5,1,1,1\n1,b,7,1,1,1\n2,a,3,1,1,1\n2,b,4,1,1,1\n";
     project.write("t.csv", table);

@@ -126,3 +126,31 @@ fn a_search_goes_on_past_probes_that_where_leaves_out() {
         project.table(stage)[0].assert_near("T", project.table("plain")[0].number("T"), 1e-10);
     }
 }
+
+#[test]
+fn what_is_left_of_many_seeds_or_of_a_file_s_samples_is_not_exact() {
+    let project = Project::new(
+        "[stages]\nglass = { kind = 'spin-glass', N = 6, seed = [1, 2, 3] }\nx = { kind = 'exact', input = 'glass', T = 1 }\n\
+         one = { kind = 'derive', input = 'x', over = 'seed', where = 'seed == 2', columns = { e = 'mean(energy)' } }\n\
+         all = { kind = 'derive', input = 'x', over = 'seed', columns = { e = 'mean(energy)' } }\n\
+         t = { kind = 'table-file', path = 't.csv', axes = ['x', 'sample'] }\n\
+         kept = { kind = 'derive', input = 't', over = 'sample', where = 'y > 1', columns = { n = 'sum(1)' } }",
+    );
+    project.write("t.csv", "x,sample,y\n1,0,1\n1,1,2\n1,2,3\n2,1,5\n");
+    project.run(&[]).ok();
+    assert_eq!(project.table("one")[0].text("e_err"), "");
+    assert!(!project.table("all")[0].0.contains_key("errors_of"));
+    assert_eq!(project.table("t")[1].text("y_err"), "");
+    assert_eq!(["n", "n_err"].map(|column| project.table("kept")[0].text(column).to_owned()), ["2", ""]);
+}
+
+#[test]
+fn a_search_whose_first_probe_its_own_stage_leaves_out_is_refused() {
+    let project = Project::new(
+        "[stages]\nglass = { kind = 'spin-glass', J0 = [2, 3] }\nrs = { kind = 'rs', input = 'glass', T = { search = [0.1, 3] }, where = 'J0 == 2 and T > 1' }\n\
+         root = { kind = 'threshold', input = 'rs', along = 'T', y = 'm_sigma', level = 0.6 }",
+    );
+    project.run(&[]).exits(2, &["where the search begins"]);
+    project.run(&["--set", "rs.where=J0 == 2 and T < 2.5"]).ok();
+    project.table("root")[0].assert_near("T", 1.5101, 1e-4);
+}

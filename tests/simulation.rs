@@ -186,3 +186,27 @@ fn retrieval_is_no_equilibrium_until_the_archetype_is_forgotten() {
     let two_layers = HOPFIELD.replace("layers = 1, ", "");
     project(&two_layers, "T = 1, burn_in = 'auto', clamp = 'tau'").run(&[]).exits(2, &["a clamped layer"]);
 }
+
+#[test]
+fn a_ferromagnet_that_is_stuck_against_its_field_is_null_unless_it_is_tempered() {
+    let project = Project::ran(
+        "[stages]\nmagnet = { kind = 'spin-glass', N = 20, J0 = 2, h = 0.05, samples = 32 }\n\
+         plain = { kind = 'mc', input = 'magnet', T = 0.4, max_burn_in = 3200 }\n\
+         tempered = { kind = 'mc', input = 'magnet', T = [0.4, 0.6, 0.9, 1.3, 2], update = 'tempering' }\n\
+         truth = { kind = 'exact', input = 'magnet', T = 0.4 }",
+    );
+    assert!(project.table("plain")[0].text("status").contains("not in equilibrium"));
+    project.table("tempered")[0].assert_near("m_sigma", project.table("truth")[0].number("m_sigma"), 0.0);
+}
+
+#[test]
+fn an_expression_reads_an_unset_burn_in_and_a_fit_the_cue_as_it_was_rounded() {
+    let project = Project::ran(
+        "[stages]\ndata = { kind = 'dataset', layers = 1, N = 20, K = 1 }\nnet = { kind = 'coupling', input = 'data', rule = 'storage' }\n\
+         long = { kind = 'mc', input = 'net', T = 1, sweeps = '2 * burn_in' }\n\
+         cued = { kind = 'mc', input = 'net', T = 0, cue = [0.04, 0.16, 0.24, 0.36], burn_in = 0, sweeps = 1, every = 1 }\n\
+         line = { kind = 'fit', input = 'cued', where = 'sweep == 0', model = 'linear', x = 'cue', y = 'm_sigma' }",
+    );
+    assert_eq!(project.table("long")[0].number("sweeps"), 200.0);
+    assert!((project.table("line")[0].number("slope") - 1.0).abs() < 1e-9);
+}

@@ -182,3 +182,19 @@ fn held_out_accuracy() {
     let estimates = Vec::from_iter(rows.iter().map(estimate));
     assert_calibrated("held-out accuracy, 8 samples and 60 test rows", "199 other test sets", &estimates);
 }
+
+#[test]
+fn chains_that_share_their_thermal_noise() {
+    for replicas in [1, 8] {
+        let project = Project::ran(&format!(
+            "[stages]\nglass = {{ kind = 'spin-glass', N = 10, h = {{ from = 0.3, to = 0.4, points = 6 }}, {SEEDS} }}\n\
+             run = {{ kind = 'mc', input = 'glass', T = 1, burn_in = 100, sweeps = 400, replicas = {replicas} }}\n\
+             x = {{ kind = 'exact', input = 'glass', T = 1 }}\n\
+             simulated = {{ kind = 'derive', input = 'run', over = 'h', columns = {{ m = 'mean(m_sigma)' }} }}\n\
+             exact = {{ kind = 'derive', input = 'x', over = 'h', columns = {{ m = 'mean(m_sigma)' }} }}"
+        ));
+        let compared = Compared { simulated: project.table("simulated"), exact: project.table("exact") };
+        compared
+            .assert_calibrated(&format!("a mean over six fields of one sample, {replicas} replica(s)"), "m");
+    }
+}

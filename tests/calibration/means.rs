@@ -136,6 +136,47 @@ fn a_file_s_errors() {
 }
 
 #[test]
+fn a_file_s_trials_that_all_samples_share() {
+    for axis in ["seed", "trial"] {
+        let mut noise = Noise::new(3);
+        let mut rows = Vec::new();
+        for (run, member) in
+            (0..400).flat_map(|run| (0..10).map(move |member| (f64::from(run), f64::from(member))))
+        {
+            let shared = noise.normal();
+            rows.extend(
+                [0.0, 1.0, 2.0, 3.0].map(|sample| [run, member, sample, shared + 0.3 * noise.normal()]),
+            );
+        }
+        let table = csv(&format!("run,{axis},sample,y"), rows);
+        let derive = format!("over = '{axis}', columns = {{ m = 'mean(y)' }}");
+        let rows = from_file(table, &format!("axes = ['run', '{axis}', 'sample']"), &derive);
+        assert_calibrated(
+            &format!("a file's 10 {axis}s, which its 4 samples share"),
+            "a formula",
+            &estimates(&rows, "m", 0.0),
+        );
+    }
+}
+
+#[test]
+fn the_place_of_a_peak() {
+    let mut noise = Noise::new(4);
+    let mut rows = Vec::new();
+    for run in 0..400 {
+        let shift = 0.25 * noise.uniform();
+        let places = (-4..=4).map(|step| 0.25 * f64::from(step) + shift);
+        rows.extend(places.map(|x| [f64::from(run), x, 0.02 * noise.normal() - x * x, 0.02]));
+    }
+    let rows = from_file(
+        csv("run,x,y,y_err", rows),
+        "axes = ['run', 'x']",
+        "over = 'x', columns = { at = 'argmax(y, x)' }",
+    );
+    assert_calibrated("`argmax` on a grid", "a formula", &estimates(&rows, "at", 0.0));
+}
+
+#[test]
 fn a_file_s_chain() {
     let mut noise = Noise::new(2);
     let memory = 0.9_f64;

@@ -24,8 +24,8 @@ pub use resolver::{Escalation, Facts, Invalid, Resolved, Resolver};
 pub use stage::{Cell, Checkpoint, Cost, Kind, Model, Params, Review, Search, Shape, Stage};
 pub use suggest::{nearest, unknown};
 pub use table::{
-    COUNT, Classes, Column, ColumnBuilder, Error, Errors, ErrorsBuilder, GROUP, Lists, Noise, PART, Role,
-    SAMPLE, STATUS, Table, Values, ValuesBuilder, compare_rows, sorting,
+    COUNT, Classes, Column, ColumnBuilder, Disorder, Error, Errors, ErrorsBuilder, GROUP, Lists, Noise, PART,
+    Role, SAMPLE, STATUS, THINNED, Table, Values, ValuesBuilder, compare_rows, sorting,
 };
 pub use tensor::{Numbers, Tensor};
 pub use value::{Name, Record, Value, intern, number_text, round_to_digits, tidy};

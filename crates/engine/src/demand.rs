@@ -10,6 +10,8 @@ pub struct Probes {
     /// Unique in a run.
     pub id: usize,
     pub axis: Name,
+    /// The first round finds the groups, so one that lacks its probe would have no search.
+    pub is_first: bool,
     /// The axes that tell the searches apart; none while all ask for the same.
     pub group_axes: Vec<Name>,
     pub wanted: Vec<(Vec<Value>, f64)>,

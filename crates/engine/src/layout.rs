@@ -165,7 +165,7 @@ fn find_idle_searches(pipeline: &Pipeline, layouts: &[Layout], problems: &mut Pr
         for (axis, _, span) in layout.searches.iter().filter(|search| !layout.open.contains(&search.0)) {
             if !inputs().any(|input| input.searches.iter().any(|search| search.0 == *axis)) {
                 let name = stage.name;
-                problems.add(span.problem(format!("nothing below `{name}` picks the values of this search; add a `threshold` with along = \"{axis}\"")));
+                problems.add(span.problem(format!("nothing below `{name}` picks the values of this search; add a `threshold` with along = \"{axis}\" and a `level`. A `crossing` needs a range instead")));
             }
         }
         let is_told = |axis: &Name| {

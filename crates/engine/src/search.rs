@@ -37,14 +37,9 @@ pub struct Seeker {
 }
 
 impl Planner<'_> {
-    fn new_probes(
-        &mut self,
-        axis: Name,
-        group_axes: Vec<Name>,
-        wanted: Vec<(Vec<Value>, f64)>,
-    ) -> Arc<Probes> {
+    fn new_probes(&mut self, axis: Name, group_axes: Vec<Name>, wanted: Vec<(Vec<Value>, f64)>) -> Probes {
         self.probes_made += 1;
-        Arc::new(Probes { id: self.probes_made, axis, group_axes, wanted })
+        Probes { id: self.probes_made, axis, is_first: false, group_axes, wanted }
     }
 
     pub fn search(&mut self, slot: &Slot, demand: &Demand) -> Result<Option<Arc<Points>>> {
@@ -53,7 +48,10 @@ impl Planner<'_> {
             Some(searches) => searches,
             None => {
                 let first = self.pipeline.stages[slot.0].kind.stage.first_probe(&search);
-                let probes = self.new_probes(axis, Vec::new(), vec![(Vec::new(), first)]);
+                let probes = Arc::new(Probes {
+                    is_first: true,
+                    ..self.new_probes(axis, Vec::new(), vec![(Vec::new(), first)])
+                });
                 Searches {
                     first_id: probes.id,
                     probes,
@@ -115,7 +113,7 @@ impl Planner<'_> {
                 seeker.asked = if is_over { Vec::new() } else { stage.kind.stage.probes(&search, &cell)? };
                 wanted.extend(seeker.asked.iter().map(|&probe| (first.coordinates(seeker.group), probe)));
             }
-            searches.probes = self.new_probes(axis, first.names.clone(), wanted);
+            searches.probes = Arc::new(self.new_probes(axis, first.names.clone(), wanted));
         }
 
         let Some(first) = &mut searches.first else { return Ok(Some(Arc::default())) };

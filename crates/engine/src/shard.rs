@@ -106,10 +106,11 @@ impl Session {
         let (point, model) = (&*task.point, batch::model_of(&self.pipeline, &task.point));
         if !self.layouts[point.stage].open.is_empty() {
             // A search needs all its probes and samples in one place.
+            let pooled = point.escalation.as_ref().map_or(&[][..], |escalation| escalation.pooled);
             let chain = std::iter::successors(Some(point), |point| point.parent.as_deref());
             let mut place: Vec<_> = chain
                 .flat_map(|point| &point.axes.0)
-                .filter(|(name, _)| !mixed.contains(name))
+                .filter(|(name, _)| !mixed.contains(name) && !pooled.contains(name))
                 .cloned()
                 .collect();
             place.sort();

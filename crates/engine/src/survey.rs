@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Expression, Facts, Name, Reads, Role, SAMPLE, STATUS, Type, intern, unknown};
+use hebbflow_api::{COUNT, Expression, Facts, Name, Reads, Role, SAMPLE, STATUS, Type, intern, unknown};
 use hebbflow_pipeline::{Cases, Chart, Located, Pipeline, Problems, StageSpec};
 use rustc_hash::FxHashMap;
 
@@ -297,12 +297,17 @@ fn expand(
     if let Some(name) = points.axis_names().iter().find(|name| {
         points.facts.outputs.contains(name)
             || points.facts.added_axes.contains(name)
-            || [SAMPLE, STATUS, "count"].contains(name)
+            || [SAMPLE, STATUS, COUNT].contains(name)
     }) {
         problems.add(stage.span_of(name).problem(format!(
             "`{name}` is both an axis and a column that `{}` gives; rename or remove the axis",
             stage.name
         )));
+    }
+    if points.facts.added_axes.contains(&STATUS) {
+        let message =
+            format!("`{STATUS}` says why values are null, so it cannot be an axis; rename that column");
+        problems.add(stage.span_of("axes").problem(message));
     }
     Some(points)
 }
@@ -335,7 +340,14 @@ fn outline(pipeline: &Pipeline, stage: &StageSpec, input: Outline, points: Optio
         .iter()
         .filter(|name| facts.role(name) != Some(Role::Regime))
         .flat_map(|&name| [name, intern(&format!("{name}_err"))]);
-    let columns = parameters.iter().copied().chain(outputs).chain([SAMPLE, "count", STATUS]).collect();
+    let errors_of_axes = facts.added_axes.iter().map(|name| intern(&format!("{name}_err")));
+    let columns = parameters
+        .iter()
+        .copied()
+        .chain(outputs)
+        .chain(errors_of_axes)
+        .chain([SAMPLE, COUNT, STATUS])
+        .collect();
     let inherits_unknown = input.columns.is_none() && (reads_rows || points.is_none());
     Outline {
         columns: (!facts.open && !inherits_unknown).then_some(columns),

@@ -141,7 +141,7 @@ impl Averaging<'_> {
 impl Members {
     /// Whether its members are the same whatever the other axes' are.
     fn is_common(&self) -> bool {
-        matches!(self.source, Source::Sample | Source::SharedTrial)
+        matches!(self.source, Source::Sample | Source::Seed | Source::SharedTrial)
     }
 
     /// Members have the same draws in every column and at every point, which keeps their correlations.

@@ -114,9 +114,14 @@ impl Spins {
         (self.size as f64 - 2.0 * different as f64) / self.size as f64
     }
 
-    /// Flips round(N(1 − `overlap`)/2) random spins. A lower overlap flips the same ones and more.
+    /// round(N(1 − `overlap`)/2).
+    pub fn flips_for(size: usize, overlap: f64) -> usize {
+        libm::round(size as f64 * (1.0 - overlap) / 2.0) as usize
+    }
+
+    /// Flips random spins down to an overlap. A lower overlap flips the same ones and more.
     pub fn corrupted(mut self, overlap: f64, stream: &mut Stream) -> Spins {
-        let count = libm::round(self.size as f64 * (1.0 - overlap) / 2.0) as usize;
+        let count = Spins::flips_for(self.size, overlap);
         let mut sites: Vec<usize> = (0..self.size).collect();
         stream.choose(&mut sites, count);
         sites[..count].iter().for_each(|&site| self.flip(site));

@@ -9,7 +9,14 @@ use hebbflow_model::Layer;
 use crate::Start;
 use crate::ensemble::{Chain, Moment};
 
-/// The mean q² between a state in the second quarter of the burn-in and one in the last, over all layers.
+/// q² cannot see a chain that is stuck upside down, which matters where a field prefers one sign. q can.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Memory {
+    pub squared: Overlaps,
+    pub signed: Overlaps,
+}
+
+/// The mean q or q² between a state in the second quarter of the burn-in and one in the last, over all layers.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Overlaps {
     /// With both states from one chain.
@@ -47,11 +54,15 @@ impl Snapshots {
     }
 
     /// `None` if the burn-in was too short to have two snapshots in each quarter.
-    pub fn compare(self, moment: &Moment) -> Option<Overlaps> {
+    pub fn compare(self, moment: &Moment) -> Option<Memory> {
+        Some(Memory { squared: self.overlaps(moment, |q| q * q)?, signed: self.overlaps(moment, |q| q)? })
+    }
+
+    fn overlaps(&self, moment: &Moment, power: fn(f64) -> f64) -> Option<Overlaps> {
         let pairs = self.early.get(1)?.len() - 1;
-        let square = |a: &Chain, b: &Chain| {
+        let overlap = |a: &Chain, b: &Chain| {
             let layers = Layer::BOTH[..a.spins.len()].iter();
-            mean_of(layers.map(|&layer| moment.ensemble.overlap_between(a, b, layer)).map(|q| q * q))
+            mean_of(layers.map(|&layer| moment.ensemble.overlap_between(a, b, layer)).map(power))
         };
         let count = self.early.len();
         let weight = 1.0 / (2 * pairs * count) as f64;
@@ -61,8 +72,8 @@ impl Snapshots {
         for (early, early_gap) in self.early.iter().zip(&mut by_early) {
             for (late, late_gap) in self.late.iter().zip(&mut by_late) {
                 for (a, b) in (0..pairs).zip(1..) {
-                    let own = square(&early[a], &late[a]) + square(&early[b], &late[b]);
-                    let gap = own - square(&early[a], &late[b]) - square(&early[b], &late[a]);
+                    let own = overlap(&early[a], &late[a]) + overlap(&early[b], &late[b]);
+                    let gap = own - overlap(&early[a], &late[b]) - overlap(&early[b], &late[a]);
                     within += weight * own / count as f64;
                     *early_gap += weight * gap;
                     *late_gap += weight * gap;

@@ -17,7 +17,6 @@ pub struct Chance {
 }
 
 impl Chance {
-    /// `draw` must be this experiment's own.
     pub(crate) fn new(experiment: &Experiment, schedule: &Schedule, draw: Draw) -> Chance {
         let is_cued = experiment.cue.iter().any(|cue| cue.abs() < 1.0);
         Chance {
@@ -53,7 +52,7 @@ impl Chance {
 
     /// For one value of a series, whose links to the others were not kept.
     pub(crate) fn of_its_own(&self, name: u64, size: f64) -> Fluctuation {
-        Fluctuation::single(self.draw.with(2).with(name), size)
+        Fluctuation::single(self.draw.with(2).with(name).with_number(size), size)
     }
 
     /// A value that never moved may be frozen in whatever state chance led to, so its error is unknown. Only after

@@ -30,7 +30,7 @@ pub struct Schedule {
     pub every: Option<u64>,
     /// Measures every pattern, not only the target.
     pub all_patterns: bool,
-    /// Finds the [`crate::Overlaps`] that tell whether the burn-in was long enough.
+    /// Finds the [`crate::Memory`] that tell whether the burn-in was long enough.
     pub tests_burn_in: bool,
 }
 
@@ -57,7 +57,7 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// Names its random streams. Its results must be mixed in, to tell it from its like on another model.
+    /// Names its random streams. Its like on another model, as at the next field, has the same ones, and may move with it.
     pub(crate) fn draw(&self) -> Draw {
         let address = [self.origin.seed, self.origin.sample, self.target as u64, self.trial];
         address.into_iter().fold(Draw::named("chain").with_number(self.temperature), Draw::with)

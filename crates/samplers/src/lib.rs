@@ -24,7 +24,7 @@ mod tally;
 mod tempering;
 mod trajectory;
 
-pub use burn_in::Overlaps;
+pub use burn_in::{Memory, Overlaps};
 pub use exact::{Exact, enumerate, enumeration_seconds};
 pub use experiment::{Experiment, Schedule, Start, Update};
 pub use observables::{Observable, Quantity};

@@ -4,7 +4,7 @@ use hebbflow_errors::Measurement;
 use hebbflow_physics::Spins;
 
 use crate::trajectory::Scatters;
-use crate::{Drift, Observable, Overlaps};
+use crate::{Drift, Memory, Observable};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Outcome {
@@ -22,7 +22,7 @@ pub struct Diagnostics {
     /// Of the energy, in sweeps.
     pub autocorrelation: Option<f64>,
     /// If the schedule tests the burn-in.
-    pub overlaps: Option<Overlaps>,
+    pub overlaps: Option<Memory>,
     /// In tempering, the share of this rung's swaps that were accepted, and the round trips of a ladder.
     pub tempering: Option<[f64; 2]>,
 }

@@ -151,9 +151,7 @@ impl<'a> Run<'a> {
     fn chances(&self, progress: &Progress) -> Vec<Chance> {
         let of_experiment = |index: usize| {
             let named_after = if progress.ladders.is_some() { 0 } else { index };
-            let draw =
-                self.experiments[named_after].draw().with_number(progress.tallies[named_after].mean_energy());
-            Chance::new(&self.experiments[index], self.schedule, draw)
+            Chance::new(&self.experiments[index], self.schedule, self.experiments[named_after].draw())
         };
         (0..self.experiments.len()).map(of_experiment).collect()
     }

@@ -6,7 +6,7 @@ use crate::chance::Chance;
 use crate::ensemble::Moment;
 use crate::meter::{Meter, Readings};
 use crate::trajectory::Trajectory;
-use crate::{Diagnostics, Observable, Outcome, Overlaps, Schedule, Series, Track};
+use crate::{Diagnostics, Memory, Observable, Outcome, Schedule, Series, Track};
 
 /// What one experiment has seen so far.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -16,7 +16,7 @@ pub struct Tally {
     /// What is no mean, in each state that is reported: the winners, and the lowest energy so far.
     extremes: Vec<(Observable, Vec<f64>)>,
     snapshots: Snapshots,
-    overlaps: Option<Overlaps>,
+    overlaps: Option<Memory>,
 }
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
@@ -91,10 +91,6 @@ impl Tally {
             Record::Averages { averages, .. } => averages.energy(),
             Record::Trajectory { trajectory, .. } => &trajectory.energy,
         }
-    }
-
-    pub fn mean_energy(&self) -> f64 {
-        self.energy().mean()
     }
 
     pub fn finish(self, target: usize, chance: &Chance) -> Outcome {

@@ -99,8 +99,9 @@ impl Column {
 
     /// Whether it has an error beside it when it is written.
     pub fn has_errors(&self) -> bool {
-        matches!(self.role, Role::Output | Role::Index | Role::Diagnostic)
-            && self.values.first_text().is_none()
+        let is_result = matches!(self.role, Role::Output | Role::Index | Role::Diagnostic);
+        let is_measured_axis = self.role.is_parameter() && self.errors != Errors::EXACT;
+        (is_result || is_measured_axis) && self.values.first_text().is_none()
     }
 
     /// Whether any of its numbers is random.

@@ -7,7 +7,7 @@ use hebbflow_errors::{
     Averaging, Certainty, ENOUGH_MEMBERS, Measurement, Uncertainty, mean_of, standard_error,
 };
 
-use super::{COUNT, Column, ColumnBuilder, Error, Role, SAMPLE, Table, Values};
+use super::{COUNT, Column, ColumnBuilder, Disorder, Error, Role, SAMPLE, Table, Values};
 use crate::{Name, Result, Value, intern};
 
 /// In a table of means, the column that marks the rows whose errors say nothing of other samples.
@@ -47,7 +47,7 @@ impl Table {
 
     /// [`Self::means`], in which these columns keep their fluctuations.
     pub fn means_to_combine(self: &Arc<Table>, names: &[Name]) -> Arc<Table> {
-        if !self.is_sampled() && !self.is_of_one_sample {
+        if !self.is_sampled() && self.disorder != Disorder::OneSample {
             return Arc::clone(self);
         }
         let firsts = self.first_rows();
@@ -83,7 +83,10 @@ impl Table {
             let count = |rows: Range<usize>| if samples.values.is_null(rows.start) { 0 } else { rows.len() };
             self.points().map(|rows| Value::from(count(rows))).collect::<Values>()
         });
-        let is_of_one = |point: usize| counts.as_ref().is_none_or(|counts| counts.number(point) == 1.0);
+        let is_of_one = |point: usize| {
+            self.disorder != Disorder::OverSeeds
+                && counts.as_ref().is_none_or(|counts| counts.number(point) == 1.0)
+        };
         let scopes: Values =
             (0..self.point_count()).map(|point| is_of_one(point).then_some(ONE_SAMPLE).into()).collect();
         let scope = Column::exact(SCOPE, Role::Note, scopes);

@@ -29,14 +29,27 @@ pub const PART: Name = "_part";
 /// In a cell's rows, if it reads several groups: which of those each row belongs to.
 pub const GROUP: Name = "_group";
 
+/// In a cell's rows, a column that is there if a filter has chosen them by their results.
+pub const THINNED: Name = "_thinned";
+
+/// What disorder a table's values are over, where its axis `sample` does not tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Disorder {
+    #[default]
+    AsSampled,
+    /// They are means over seeds, each of which is a sample by another name.
+    OverSeeds,
+    /// They were worked out from one sample, though the table has no such axis any more.
+    OneSample,
+}
+
 /// Rows sorted by their axes, with the samples of each point of the other axes side by side.
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     /// Each axis is the columns that move together. `sample` is not listed.
     pub axes: Vec<Vec<Name>>,
     pub columns: Vec<Column>,
-    /// Its values were worked out from one sample, though it has no axis `sample` any more.
-    pub is_of_one_sample: bool,
+    pub disorder: Disorder,
     rows: usize,
     /// Where each point's rows end, if it has samples.
     ends: Option<Vec<usize>>,
@@ -177,10 +190,7 @@ impl Table {
     /// Some rows, in this order, which must keep each point's samples together.
     pub fn select(&self, rows: &[usize]) -> Table {
         let columns = self.columns.iter().map(|column| column.select(rows)).collect();
-        Table {
-            is_of_one_sample: self.is_of_one_sample,
-            ..Table::new(self.axes.clone(), columns, rows.len())
-        }
+        Table { disorder: self.disorder, ..Table::new(self.axes.clone(), columns, rows.len()) }
     }
 
     /// Adds the points of a table with the same columns.

@@ -39,10 +39,21 @@ impl Expansion<'_> {
                 .filter(|_| !is_given(name))
                 .and_then(|own| own.shown.get(name).or_else(|| own.hashed.get(name)))
         };
-        let holds = filter
-            .value
-            .holds(&|name| Some(derived(name).or_else(|| bound.get(name)).cloned().unwrap_or_default()));
-        Ok(Some(holds.map_err(problem)? == Some(true)))
+        let lookup =
+            |name: &str| Some(derived(name).or_else(|| bound.get(name)).cloned().unwrap_or_default());
+        let mut failing = Vec::new();
+        for part in filter.value.conjuncts() {
+            failing.extend((part.holds(&lookup).map_err(problem)? != Some(true)).then_some(part));
+        }
+        for axis in self.demand.iter().filter(|probes| probes.is_first).map(|probes| probes.axis) {
+            if !failing.is_empty() && failing.iter().all(|part| part.names().contains(&axis)) {
+                return Err(problem(format!(
+                    "this leaves out {axis} = {}, where the search begins; narrow the search's bounds instead, or move the condition to the `threshold`",
+                    lookup(axis).unwrap_or_default()
+                )));
+            }
+        }
+        Ok(Some(failing.is_empty()))
     }
 
     pub(super) fn resolve(

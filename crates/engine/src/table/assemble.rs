@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use hebbflow_api::errors::{Draw, Source};
 use hebbflow_api::{
-    Column, ColumnBuilder, Entry, Error, Facts, Name, Noise, Output, Role, SAMPLE, STATUS, Table, Value,
-    Values, ValuesBuilder,
+    Column, ColumnBuilder, Disorder, Entry, Error, Facts, Name, Noise, Output, Role, SAMPLE, STATUS, Table,
+    Value, Values,
 };
 use hebbflow_store::Key;
 
@@ -14,7 +14,8 @@ use super::nulls::{self, EMPTIED};
 use crate::point::{Point, Points, member_role};
 
 pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>) -> Table {
-    let mut parameters: Vec<_> = points.columns.iter().map(|_| ValuesBuilder::default()).collect();
+    let mut parameters: Vec<_> =
+        points.columns.iter().map(|&(name, role)| ColumnBuilder::new(name, role)).collect();
     let mut samples = Vec::new();
     let groups = points.list.iter().filter_map(|point| point.group.as_ref());
     let fewest_rows = points.cells().max(groups.map(|group| group.heads.len()).sum());
@@ -37,17 +38,15 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
             }
             samples.resize(if point.samples.is_some() { outputs.rows } else { samples.len() }, sample.into());
         }
-        for (values, (name, _)) in parameters.iter_mut().zip(&points.columns) {
-            add_parameter(point, name, axis_names.contains(name), outputs.rows - start, values);
-            values.reserve(fewest_rows);
+        for column in &mut parameters {
+            add_parameter(point, axis_names.contains(&column.name), outputs.rows - start, column);
+            column.reserve(fewest_rows);
         }
         emptied.extend(point.group.iter().flat_map(|group| &group.emptied).map(|head| start + head));
     }
 
     let rows = outputs.rows;
-    let parameters = points.columns.iter().zip(parameters);
-    let mut columns: Vec<_> =
-        parameters.map(|(&(name, role), values)| Column::exact(name, role, values.finish())).collect();
+    let mut columns: Vec<_> = parameters.into_iter().map(ColumnBuilder::finish).collect();
     let (added, mut outputs) = outputs.finish();
     columns.extend(added);
     if !samples.is_empty() {
@@ -60,7 +59,10 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
 
     let added_axes = points.facts.added_axes.iter().filter(|&&name| name != SAMPLE).map(|&name| vec![name]);
     let mut table = Table::new(points.axes.iter().cloned().chain(added_axes).collect(), columns, rows);
-    table.is_of_one_sample = !table.is_sampled() && is_of_one_sample(points);
+    table.disorder = disorder(points, table.is_sampled());
+    if points.facts.added_axes.contains(&SAMPLE) {
+        table = nulls::without_exact_lone_samples(&table.sorted());
+    }
     nulls::emptied(table, &emptied).sorted()
 }
 
@@ -76,28 +78,37 @@ fn in_table_order(points: &Points) -> Vec<&Point> {
     list
 }
 
-/// A mean over seeds is one over samples by another name.
-fn is_of_one_sample(points: &Points) -> bool {
-    let Some(group) = points.list.first().and_then(|point| point.group.as_ref()) else { return false };
+fn disorder(points: &Points, is_sampled: bool) -> Disorder {
+    let Some(group) = points.list.first().and_then(|point| point.group.as_ref()) else {
+        return Disorder::AsSampled;
+    };
     let source = &group.source;
     let stays = |column: &Column| points.columns.iter().any(|(name, _)| *name == column.name);
     let is_filled = source.get(SAMPLE).is_some_and(|samples| !samples.values.has_nulls());
-    let has_one = source.is_of_one_sample || (is_filled && source.rows() == source.point_count());
-    has_one && source.with_role(Role::Member(Source::Seed)).all(stays)
+    match source.disorder {
+        _ if !source.with_role(Role::Member(Source::Seed)).all(stays) => Disorder::OverSeeds,
+        Disorder::AsSampled if !is_sampled && is_filled && source.rows() == source.point_count() => {
+            Disorder::OneSample
+        }
+        disorder => disorder,
+    }
 }
 
-fn add_parameter(point: &Point, name: Name, is_axis: bool, rows: usize, values: &mut ValuesBuilder) {
+fn add_parameter(point: &Point, is_axis: bool, rows: usize, column: &mut ColumnBuilder) {
+    let name = column.name;
+    let exact = Error::default();
     let Some(group) = &point.group else {
-        return values.repeat(point.value(name).unwrap_or(&Value::Null), rows);
+        return column.repeat(point.value(name).unwrap_or(&Value::Null), &exact, rows);
     };
     let is_carried_axis = is_axis && group.source.is_axis(name) && point.axes.get(name).is_none();
+    let head = group.heads[0];
     match (point.own_value(name).filter(|_| !is_carried_axis), group.source.get(name)) {
-        (Some(own), _) => values.repeat(own, rows),
+        (Some(own), _) => column.repeat(own, &exact, rows),
         (_, Some(carried)) if rows > 1 && rows == group.heads.len() => {
-            values.extend(&carried.values.select(&group.heads))
+            column.extend(&carried.select(&group.heads))
         }
-        (_, Some(carried)) => values.repeat(&carried.values.get(group.heads[0]), rows),
-        (None, None) => values.repeat(&Value::Null, rows),
+        (_, Some(carried)) => column.repeat(&carried.values.get(head), carried.errors.get(head), rows),
+        (None, None) => column.repeat(&Value::Null, &exact, rows),
     }
 }
 
@@ -212,8 +223,7 @@ impl<'a> Outputs<'a> {
         };
         let mut axes: Vec<_> = self.columns.into_iter().chain([self.status]).map(finish).collect();
         let outputs = axes.split_off(self.facts.added_axes.len());
-        let as_axis =
-            |Column { name, values, .. }| Column::exact(name, axis_role(self.facts, name, &values), values);
+        let as_axis = |axis: Column| Column { role: axis_role(self.facts, axis.name, &axis.values), ..axis };
         (axes.into_iter().map(as_axis).collect(), outputs)
     }
 }
@@ -224,6 +234,10 @@ fn draw_of(entry: &Entry, origin: Draw) -> Draw {
 }
 
 fn axis_role(facts: &Facts, name: Name, values: &Values) -> Role {
+    // Nothing says whether a file's trials are the same in every sample, so what they share is measured.
+    let role = member_role(name).map(|role| {
+        if role == Role::Member(Source::Trial) { Role::Member(Source::SharedTrial) } else { role }
+    });
     let plain = || if !facts.open && values.is_whole() { Role::Count } else { Role::Parameter };
-    facts.role(name).or(member_role(name)).unwrap_or_else(plain)
+    facts.role(name).or(role).unwrap_or_else(plain)
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Classes, Column, Expression, Name, Role, SAMPLE, Table, Values};
+use hebbflow_api::{Classes, Column, Expression, Name, Role, SAMPLE, THINNED, Table, Values};
 use hebbflow_pipeline::{Located, Pipeline, Problem};
 
 use super::nulls::{self, is_provisional};
@@ -85,7 +85,12 @@ impl Filtered {
             }
         }
         let table = nulls::without_lone_errors(&self.table, &self.kept).select(&rows);
-        (nulls::emptied(table, &emptied), emptied)
+        let mut table = nulls::emptied(table, &emptied);
+        if self.kept.len() < self.wanted.len() {
+            let values = Values::Constant { value: true.into(), rows: table.rows() };
+            table.columns.push(Column::exact(THINNED, Role::Regime, values));
+        }
+        (table, emptied)
     }
 }
 
@@ -109,13 +114,13 @@ fn with_globals(
             values.extend(variable.values(&lookup)?);
             rows.resize(values.len(), row);
         }
-        let Table { mut axes, mut columns, is_of_one_sample, .. } = table.select(&rows);
+        let Table { mut axes, mut columns, disorder, .. } = table.select(&rows);
         let place = columns.iter().position(|column| !column.role.is_parameter() || column.name == SAMPLE);
         let column = Column::exact(variable.name, Role::Parameter, Values::from_iter(values));
         columns.insert(place.unwrap_or(columns.len()), column);
         axes.extend(variable.is_swept().then(|| vec![variable.name]));
         let mut wider = Table::new(axes, columns, rows.len());
-        wider.is_of_one_sample = is_of_one_sample;
+        wider.disorder = disorder;
         table = Arc::new(wider.sorted());
     }
     Ok(table)

@@ -20,7 +20,7 @@ const ROWS_IN_MERGED_CELL: usize = 1 << 16;
 
 /// The names that an expression may use on a table.
 pub fn readable(table: &Table) -> Vec<Name> {
-    let outputs = table.shown().filter(|column| !column.role.is_parameter());
+    let outputs = table.shown().filter(|column| !column.role.is_parameter() || column.has_errors());
     table.names().chain(outputs.map(|column| intern(&format!("{}_err", column.name)))).collect()
 }
 

@@ -40,7 +40,7 @@ pub fn join(tables: &[(Name, Arc<Table>)], most: usize) -> Option<Joined> {
         joined.table = emptied(table, &Vec::from_iter(partners.emptied)).sorted();
         so_far = names.join(" and ");
     }
-    joined.table.is_of_one_sample = tables.iter().any(|(_, table)| table.is_of_one_sample);
+    joined.table.disorder = tables.iter().map(|(_, table)| table.disorder).max()?;
     Some(joined)
 }
 

@@ -1,7 +1,7 @@
 //! Rows that have no values, and why.
 
-use hebbflow_api::errors::Uncertainty;
-use hebbflow_api::{Column, Role, SAMPLE, STATUS, Table, Value, Values};
+use hebbflow_api::errors::{Source, Uncertainty};
+use hebbflow_api::{Classes, Column, Error, Role, SAMPLE, STATUS, Table, Value, Values};
 
 /// The status of a row that a plan has only imagined.
 pub const NOT_COMPUTED: &str = "not computed yet";
@@ -39,26 +39,61 @@ pub fn emptied(table: Table, rows: &[usize]) -> Table {
     table.with_columns(table.columns.iter().map(blank).collect())
 }
 
-/// One sample's error says nothing of the mean that its point stood for. So where only one of several is among
-/// the `kept` rows, its errors become unknown.
-pub fn without_lone_errors(table: &Table, kept: &[usize]) -> Table {
-    let mut is_lone = vec![false; if table.point_count() < table.rows() { table.rows() } else { 0 }];
-    if is_lone.is_empty() {
-        return table.clone();
-    }
-    kept.iter().for_each(|&row| is_lone[row] = true);
-    for rows in table.points() {
-        if rows.len() == 1 || is_lone[rows.clone()].iter().filter(|&&is_kept| is_kept).count() != 1 {
-            is_lone[rows].fill(false);
-        }
-    }
-    if !is_lone.contains(&true) {
-        return table.clone();
-    }
+fn with_unknown_errors(table: &Table, is_unknown: impl Fn(usize, &Error) -> bool) -> Table {
     let forget = |column: &Column| match column.role {
-        Role::Output => column
-            .map_errors(|row, error| if is_lone[row] { Uncertainty::UNKNOWN.into() } else { error.clone() }),
+        Role::Output => column.map_errors(|row, error| {
+            if is_unknown(row, error) { Uncertainty::UNKNOWN.into() } else { error.clone() }
+        }),
         _ => column.clone(),
     };
     table.with_columns(table.columns.iter().map(forget).collect())
+}
+
+/// For each row, whether it is the only one of several in its class that is kept. `None` if no row is.
+fn lone_rows(classes: &Classes, kept: &[usize]) -> Option<Vec<bool>> {
+    let mut is_lone = vec![false; classes.of.len()];
+    kept.iter().for_each(|&row| is_lone[row] = true);
+    let mut counts = vec![[0; 2]; classes.count];
+    for (&class, &is_kept) in classes.of.iter().zip(&is_lone) {
+        counts[class][usize::from(is_kept)] += 1;
+    }
+    is_lone
+        .iter_mut()
+        .zip(&classes.of)
+        .for_each(|(is_lone, &class)| *is_lone &= matches!(counts[class], [dropped, 1] if dropped > 0));
+    is_lone.contains(&true).then_some(is_lone)
+}
+
+/// One sample's error says nothing of the mean that it stood for with others. So where only one of several samples
+/// or seeds is among the `kept` rows, its errors become unknown. A lone trial keeps its own, unless it has none.
+pub fn without_lone_errors(table: &Table, kept: &[usize]) -> Table {
+    let mut table = table.clone();
+    let keeps_all = kept.len() == table.rows() && kept.iter().copied().eq(0..table.rows());
+    for source in [Source::Sample, Source::Seed, Source::SharedTrial, Source::Trial] {
+        if keeps_all || table.with_role(Role::Member(source)).next().is_none() {
+            continue;
+        }
+        // A mean over this axis is also over the random axes outside it, whose members make up for its own.
+        let is_fixed = |column: &&Column| match column.role {
+            Role::Member(other) => other != source && (source == Source::Sample || other > source),
+            _ => true,
+        };
+        let others = table.axis_columns().into_iter().filter(is_fixed).map(|column| &column.values);
+        if let Some(is_lone) = lone_rows(&Classes::new(others, &Vec::from_iter(0..table.rows())), kept) {
+            let is_disorder = source <= Source::Seed;
+            table = with_unknown_errors(&table, |row, error| {
+                is_lone[row] && (is_disorder || !error.uncertainty.is_random())
+            });
+        }
+    }
+    table
+}
+
+/// A file's repeated measurements are not exact for having no errors, which shows where a point has only one.
+pub fn without_exact_lone_samples(table: &Table) -> Table {
+    let is_lone: Vec<_> = table.sample_counts().map(|count| count == 1).collect();
+    match is_lone.contains(&true) {
+        true => with_unknown_errors(table, |row, error| is_lone[row] && !error.uncertainty.is_random()),
+        false => table.clone(),
+    }
 }

@@ -122,8 +122,9 @@ impl ResultsFolder {
         for (stage, schema) in &old.tables {
             if !manifest.tables.contains_key(stage) && recipes.get(stage) == Some(&schema.recipe) {
                 manifest.tables.insert(stage.clone(), schema.clone());
-                let own = old.files.iter().filter(|(name, _)| is_of_stage(name, stage));
-                own.for_each(|(name, hash)| drop(manifest.files.entry(name.clone()).or_insert(hash.clone())));
+                for (name, hash) in old.files.iter().filter(|(name, _)| is_of_stage(name, stage)) {
+                    manifest.files.entry(name.clone()).or_insert(hash.clone());
+                }
             }
         }
 

@@ -145,8 +145,8 @@ fn points(rows: &Rows, group: &[usize], [x, y]: [Name; 2], along: Option<usize>)
         group.sort_by_cached_key(|&row| rows.value(key, row));
     }
     let point = |row: usize| Measurement {
-        x: rows.number(x, row),
-        y: rows.number(y, row),
+        x: rows.as_used(x, row),
+        y: rows.as_used(y, row),
         x_error: rows.error(x, row),
         y_error: rows.error(y, row),
     };

@@ -61,6 +61,12 @@ impl<'a> Rows<'a> {
         self.value(name, row).number().unwrap_or(f64::NAN)
     }
 
+    /// K/N for a typed α, as in thresholds and fits.
+    pub fn as_used(&self, name: &str, row: usize) -> f64 {
+        let actual = self.table.actual_column(name).and_then(|actual| actual.values.get(row).number());
+        actual.unwrap_or_else(|| self.number(name, row))
+    }
+
     pub fn error(&self, name: &str, row: usize) -> f64 {
         self.table.get(name).and_then(|column| column.error(row)).unwrap_or(0.0)
     }

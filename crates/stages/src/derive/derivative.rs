@@ -20,7 +20,8 @@ pub fn derivative(table: &Table, y: &Column, axis: Name, lines: &Lists) -> Resul
     };
     let mut slopes = vec![(f64::NAN, Error::default()); table.rows()];
     for line in lines.iter() {
-        let mut line = line.to_vec();
+        // T has no value at β = 0, which leaves the other points as they are.
+        let mut line: Vec<_> = line.iter().copied().filter(|&row| !x.values.is_null(row)).collect();
         line.sort_by_key(|&row| x.values.key(row));
         // Two typed loads may round to one K/N.
         let places: Vec<_> = line.chunk_by(|&a, &b| x.values.key(a) == x.values.key(b)).collect();
@@ -71,7 +72,7 @@ impl Curve<'_> {
     }
 
     fn is_smooth(&self, rows: &[usize]) -> bool {
-        rows.iter().all(|&row| !self.x.values.is_null(row) && !self.y.values.is_null(row))
+        rows.iter().all(|&row| !self.y.values.is_null(row))
             && self.regimes.iter().all(|regime| regime.agree(rows.iter().copied()))
     }
 

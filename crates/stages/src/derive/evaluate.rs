@@ -111,8 +111,17 @@ impl<'a> Evaluator<'a> {
                 column.name == GROUP || self.over.contains(&column.name) || spanned.contains(&column.name);
             column.name != axis && (is_coordinate || matches!(column.role, Role::Member(_)))
         };
-        let others = table.columns.iter().filter(tells_lines_apart).map(|column| &column.values);
-        Classes::new(others, &Vec::from_iter(0..table.rows())).lists()
+        let rows = Vec::from_iter(0..table.rows());
+        let own = Classes::new(table.get(axis).map(|column| &column.values), &rows);
+        // β is no other axis than T, nor K than α.
+        let is_other_spelling = |column: &Column| {
+            let counts = || [own.count, Classes::new([&column.values], &rows).count];
+            spanned.contains(&column.name)
+                && counts().contains(&own.clone().split_by(&column.values, &rows).count)
+        };
+        let others =
+            table.columns.iter().filter(tells_lines_apart).filter(|column| !is_other_spelling(column));
+        Classes::new(others.map(|column| &column.values), &rows).lists()
     }
 
     /// For each row of the result, why its first null is one.

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use hebbflow_api::errors::{
     Averaging, Certainty, Draw, ENOUGH_MEMBERS, Fluctuation, Members, REPLICATES, Source, mean_of, student,
 };
-use hebbflow_api::{Column, ColumnBuilder, Error, Expression, Lists, Measurement, Name, Role, SAMPLE, Table};
+use hebbflow_api::{
+    Column, ColumnBuilder, Error, Expression, Lists, Measurement, Name, Role, SAMPLE, THINNED, Table,
+};
 
 use super::formula::{Extreme, Reduction};
 
@@ -73,13 +75,13 @@ impl<'a> Reducer<'a> {
             reduced.push_measurement(&match reduction {
                 _ if rows.iter().any(|&row| self.values[row].is_nan()) => Measurement::exact(f64::NAN),
                 Reduction::Mean => self.mean(rows),
-                Reduction::Sum => {
-                    let sum = rows.iter().map(|&row| self.values[row]).sum();
-                    Measurement::propagated(sum, [(rows.len() as f64, &self.mean(rows))])
-                }
+                Reduction::Sum => self.sum(rows),
                 Reduction::Std => self.deviation(rows, &mut squares),
                 Reduction::Extreme(extreme) => self.extreme(rows, extreme, self.column, samples),
-                Reduction::Place(extreme, axis) => self.extreme(rows, extreme, self.axis(axis)?, samples),
+                Reduction::Place(extreme, axis) => {
+                    let axis = self.axis(axis)?;
+                    self.with_grid_error(self.extreme(rows, extreme, axis, samples), rows, axis)
+                }
             });
         }
         Ok(reduced.finish())
@@ -97,6 +99,33 @@ impl<'a> Reducer<'a> {
 
     fn mean(&self, rows: &[usize]) -> Measurement {
         self.average(&self.values, &|row| self.column.measurement(row), rows)
+    }
+
+    /// How many random members a filter keeps is itself random, and the rows that it left out are not here.
+    fn sum(&self, rows: &[usize]) -> Measurement {
+        let sum = rows.iter().map(|&row| self.values[row]).sum();
+        let is_thinned = self.table.columns.iter().any(|column| column.name.ends_with(THINNED));
+        let has_members = self.table.columns.iter().any(|column| matches!(column.role, Role::Member(_)));
+        match is_thinned && has_members {
+            true => Measurement::unknown(sum),
+            false => Measurement::propagated(sum, [(rows.len() as f64, &self.mean(rows))]),
+        }
+    }
+
+    /// The extreme lies anywhere in the stretch that its point stands for. Whole numbers side by side leave no gap.
+    fn with_grid_error(&self, place: Measurement, rows: &[usize], axis: &Column) -> Measurement {
+        let offsets = || rows.iter().map(|&row| axis.values.number(row) - place.value);
+        let above = offsets().filter(|&offset| offset > 0.0).reduce(f64::min);
+        let below = offsets().filter(|&offset| offset < 0.0).reduce(f64::max);
+        let width = mean_of(Vec::from_iter(above.into_iter().chain(below).map(f64::abs)).into_iter());
+        if width.is_nan()
+            || (width == 1.0 && axis.role == Role::Count)
+            || matches!(axis.role, Role::Member(_))
+        {
+            return place;
+        }
+        let draw = Draw::named(self.column.name).with_number(place.value);
+        place.with_method_error(draw, width / f64::sqrt(12.0))
     }
 
     /// Of the outermost axis on which the rows have several.

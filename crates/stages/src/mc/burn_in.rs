@@ -4,21 +4,22 @@ use hebbflow_api::errors::{ENOUGH_MEMBERS, mean_of, standard_error};
 use hebbflow_api::{
     Escalation, Interval, Invalid, Name, Output, Param, Params, Resolver, Review, Type, Value,
 };
-use hebbflow_samplers::Overlaps;
+use hebbflow_samplers::{Memory, Overlaps};
 
 use crate::columns;
 
 /// The burn-in where none is typed or searched for, and the least that a search tries.
 const USUAL: f64 = 100.0;
-const HIDDEN: [Name; 3] = ["_q2_within", "_q2_across", "_q2_error"];
+const SQUARED: [Name; 3] = ["_q2_within", "_q2_across", "_q2_error"];
+const SIGNED: [Name; 3] = ["_q_within", "_q_across", "_q_error"];
 
 pub fn params() -> [Param; 2] {
     [
         Param::new(
             "burn_in",
             Type::CountOr(Interval::closed(0.0, 1e10), "auto"),
-            "sweeps before measuring; `auto` doubles them, from 100 or more, until the chains are in equilibrium. If unset, it is `auto` for a model without patterns at T > 0 unless `every` is set, and else 100",
-        ),
+            "sweeps before measuring; `auto` doubles them, from 100 or more, until the chains are in equilibrium. If unset, it is `auto` for a model without patterns at T > 0 unless `every` is set, and else 100. An expression reads an unset one as 100",
+        ).default(USUAL),
         Param::new(
             "max_burn_in",
             Type::count(USUAL as u32, 1e10),
@@ -31,7 +32,9 @@ pub fn params() -> [Param; 2] {
 /// Call it after `clamp` and `every` are resolved.
 pub fn resolve(cell: &mut Resolver, is_cold: bool) -> Result<(), Invalid> {
     let typed = cell.peek("burn_in");
-    let is_by_default = typed.is_null() && !columns::has_patterns(cell) && cell.typed.get("every").is_none();
+    let is_by_default = cell.typed.get("burn_in").is_none()
+        && !columns::has_patterns(cell)
+        && cell.typed.get("every").is_none();
     cell.set("burn_in", typed.number().unwrap_or(USUAL));
     // A quench has no equilibrium to wait for.
     if is_cold || !(is_by_default || typed.text().is_some()) {
@@ -71,15 +74,22 @@ pub fn is_automatic(params: &Params) -> bool {
     params.own.get("_tests_burn_in").is_some()
 }
 
-pub fn write(overlaps: &Overlaps, output: &mut Output) {
-    for (name, value) in HIDDEN.into_iter().zip([overlaps.within, overlaps.across, overlaps.error]) {
-        output.measured(name, f64::from(value as f32), None);
+/// Without a field, a state and its mirror image are alike, and no chain need pass from one to the other.
+pub fn write(memory: &Memory, params: &Params, output: &mut Output) {
+    let has_field =
+        ["h", "z0", "z0_2"].iter().any(|name| params.optional(name).is_some_and(|field| field != 0.0));
+    for (names, overlaps) in
+        [(SQUARED, memory.squared)].into_iter().chain(has_field.then_some((SIGNED, memory.signed)))
+    {
+        for (name, value) in names.into_iter().zip([overlaps.within, overlaps.across, overlaps.error]) {
+            output.measured(name, f64::from(value as f32), None);
+        }
     }
 }
 
-/// `None` for a cell whose system does not exist.
-fn read(output: &Output) -> Option<Overlaps> {
-    let [within, across, error] = HIDDEN.map(|name| output.get(name)?.value.number());
+/// `None` for a cell whose system does not exist, or that has no such test.
+fn read(output: &Output, names: [Name; 3]) -> Option<Overlaps> {
+    let [within, across, error] = names.map(|name| output.get(name)?.value.number());
     Some(Overlaps { within: within?, across: across?, error: error? })
 }
 
@@ -102,21 +112,32 @@ fn agree(overlaps: &Overlaps, sigmas: f64) -> bool {
     overlaps.within - overlaps.across <= allowed
 }
 
-pub fn review(points: &[(&Params, Vec<&Output>)]) -> Review {
+/// q is far noisier than q², and may be near 0 in equilibrium, so only its errors bound its gap.
+fn agree_in_sign(overlaps: &Overlaps, sigmas: f64) -> bool {
+    overlaps.within - overlaps.across <= ((sigmas + 1.0) * overlaps.error).max(0.002)
+}
+
+/// For each temperature.
+fn pooled(points: &[(&Params, Vec<&Output>)], names: [Name; 3]) -> Vec<Overlaps> {
     let mut rungs = std::collections::BTreeMap::<Option<&Value>, Vec<Overlaps>>::new();
     for (params, samples) in points {
-        rungs.entry(params.get("T")).or_default().extend(samples.iter().filter_map(|output| read(output)));
+        rungs
+            .entry(params.get("T"))
+            .or_default()
+            .extend(samples.iter().filter_map(|output| read(output, names)));
     }
-    rungs.retain(|_, cells| !cells.is_empty());
+    rungs.values().filter(|cells| !cells.is_empty()).map(|cells| pool(cells)).collect()
+}
 
+pub fn review(points: &[(&Params, Vec<&Output>)]) -> Review {
+    let rungs = pooled(points, SQUARED);
     let params = points[0].0;
     let is_last = params.get("burn_in") >= params.passed("_max_burn_in");
     // Failing by chance costs only a doubling, except at the end. Of many rungs, one is likely to stray.
     let sigmas = if is_last { 2.0 } else { 1.0 } + 0.35 * (rungs.len() as f64).ln();
-    match rungs.values().map(|cells| pool(cells)).find(|overlaps| !agree(overlaps, sigmas)) {
-        Some(_) => Review::Lacking(cause(params)),
-        None => Review::Sound,
-    }
+    let is_sound = rungs.iter().all(|overlaps| agree(overlaps, sigmas))
+        && pooled(points, SIGNED).iter().all(|overlaps| agree_in_sign(overlaps, sigmas));
+    if is_sound { Review::Sound } else { Review::Lacking(cause(params)) }
 }
 
 fn cause(params: &Params) -> String {

@@ -43,7 +43,7 @@ pub fn of(cell: &Cell, system: &System, outcome: &Outcome) -> Output {
         output.measured("round_trips", round_trips, None);
     }
     if let Some(overlaps) = &diagnostics.overlaps {
-        burn_in::write(overlaps, &mut output);
+        burn_in::write(overlaps, cell.params, &mut output);
     }
     if cell.params.get("_states").is_some() {
         states::write(system, &experiment, outcome, &mut output);

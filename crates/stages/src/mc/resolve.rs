@@ -1,7 +1,8 @@
 //! Which of `mc`'s parameters a cell reads.
 
 use hebbflow_api::errors::Source;
-use hebbflow_api::{Interval, Invalid, Param, Resolver, Role, Type};
+use hebbflow_api::{Interval, Invalid, Param, Resolver, Role, Type, tidy};
+use hebbflow_physics::Spins;
 use hebbflow_samplers::Quantity;
 
 use super::burn_in;
@@ -220,12 +221,12 @@ fn resolve_start(cell: &mut Resolver, unread_cue: Option<&str>) -> Result<(), In
             ),
         ));
     }
-    for cue in ["cue", "cue_bar"]
-        .into_iter()
-        .take(network::layers(cell.upstream))
-        .filter(|&cue| Some(cue) != unread_cue)
-    {
-        cell.take(cue);
+    let cues =
+        [("cue", "cue_actual"), ("cue_bar", "cue_bar_actual")].into_iter().zip(network::sizes(cell.upstream));
+    for ((cue, actual_name), size) in cues.filter(|((cue, _), _)| Some(*cue) != unread_cue) {
+        let Some(typed) = cell.take(cue).number() else { continue };
+        let actual = tidy(1.0 - 2.0 * Spins::flips_for(size, typed) as f64 / size as f64);
+        cell.show_actual(actual_name, (actual != typed).then_some(actual));
     }
     Ok(())
 }
