@@ -273,7 +273,7 @@ fn a_changed_caption_recomputes_nothing_and_changes_only_the_report() {
     let after = project.files("results/p");
     assert_eq!(
         after.keys().filter(|name| before[*name] != after[*name]).collect::<Vec<_>>(),
-        ["report.html"]
+        ["manifest.json", "report.html"]
     );
     assert!(after["recall.pdf"].starts_with(b"%PDF") && after.contains_key("recall.csv"));
     project.assert_equals_cold_run();

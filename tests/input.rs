@@ -12,7 +12,7 @@ fn line_ends_marks_spellings_and_folders_change_nothing() {
         project.write("mes données/été 1/p.toml", bytes);
         let call = ["run", "mes données/été 1/p.toml", "--cache", "un cache à moi", "--out", "où ça"];
         project.call(&call).ok();
-        project.assert_same_files("results/p", "où ça");
+        assert!(project.results("results/p") == project.results("où ça"));
     }
 }
 
@@ -37,8 +37,8 @@ fn wrong_and_absurd_pipelines_are_refused_with_the_cause_within_4_gib() {
         ("K = 5", "K = 5\nr = 1.5", "from 1e-9 to 1"),
         ("N = 100", "N\u{a0}= 100", "U+00A0"),
         ("\"storage\"", "“storage”", "U+201C"),
-        ("samples = 4\n", "samples = 3e6\n", "whose tables need about"),
-        ("sweeps = 20", "sweeps = 1e5\nevery = 1\ntrials = 100", "whose tables need about"),
+        ("samples = 4\n", "samples = 3e6\n", "tables need at least"),
+        ("sweeps = 20", "sweeps = 1e5\nevery = 1\ntrials = 100", "tables need at least"),
         ("N = 100\nK = 5", "N = 1e4\nK = 100\nM = 1e6\nstore = true", "a cell needs about"),
         ("N = 100", "N = -3", "a whole number from 1"),
         ("N = 100", "N = 100.5", "round(…)"),

@@ -11,6 +11,7 @@ mod calibration;
 mod cases;
 mod cluster;
 mod collapses;
+mod compute_node;
 mod derive;
 mod diff;
 mod faults;

@@ -136,10 +136,10 @@ fn two_files_are_associated_row_by_row() {
 fn files_enter_the_key_by_content() {
     let project = project("path = '{folder}/x'\nlabels = 'y'\n[params]\nfolder = '.'");
     project.run(&[]).ok();
-    let before = project.files("results/p");
+    let before = project.results("results/p");
     project.write("elsewhere/x", fs::read(project.path("x")).unwrap());
     assert_eq!(project.run(&["--set", "folder=elsewhere"]).ok().computed(), "");
-    assert_eq!(project.files("results/p"), before);
+    assert_eq!(project.results("results/p"), before);
 
     let mut changed = pixels(0, 1);
     changed[40] ^= 1;

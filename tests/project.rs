@@ -80,6 +80,11 @@ impl Project {
         rows(self.call(&["show", "p.toml", stage, "--samples", "--format", "csv"]).ok().stdout.as_bytes())
     }
 
+    /// Every file of a results folder but the manifest, which also holds the pipeline as it was typed.
+    pub fn results(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        self.files(folder).into_iter().filter(|(name, _)| name != "manifest.json").collect()
+    }
+
     /// Every file of a folder.
     pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let entries = fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap);

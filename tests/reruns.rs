@@ -82,7 +82,7 @@ fn names_order_and_comments_change_nothing() {
 
 #[test]
 fn equivalent_spellings_rerun_nothing_and_give_identical_tables() {
-    let original = Project::ran(PIPELINE).files("results/p");
+    let original = Project::ran(PIPELINE).results("results/p");
     for edit in [
         ("K = 6", "alpha = 0.06"),
         ("K = 6", "lambda = 6e-2"),
@@ -103,7 +103,7 @@ fn equivalent_spellings_rerun_nothing_and_give_identical_tables() {
     ] {
         let (project, computed) = after(&[edit]);
         assert_eq!(computed, "", "{edit:?}");
-        assert!(project.files("results/p") == original, "{edit:?} changed a table");
+        assert!(project.results("results/p") == original, "{edit:?} changed a table");
     }
 }
 
@@ -199,6 +199,7 @@ fn stored_models_give_the_same_results_as_new_ones() {
     project.edit("\"unsupervised\"]", "\"unsupervised\", \"storage\"]");
     project.run(&[]).ok();
     project.edit("store = true", "store = false");
+    assert_eq!(project.run(&[]).ok().computed(), "");
     project.assert_equals_cold_run();
     assert!(!Project::ran(PIPELINE).path(".hebbflow/models").exists(), "quick models are not stored");
 }

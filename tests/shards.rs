@@ -54,7 +54,7 @@ fn each_search_runs_to_its_end_in_one_shard() {
 #[test]
 fn simulations_that_wait_for_a_whole_table_need_a_second_pass() {
     let below = "[stages.again]\nkind = 'spin-glass'\nN = 20\ncases = { from = 'needed', columns = { h = 'r' } }\n\
-        [stages.chain]\nkind = 'mc'\ninput = 'again'\nT = 1";
+        [stages.chain]\nkind = 'mc'\ninput = 'again'\nT = 1\nburn_in = 100";
     let project = Project::new(&format!("{SEARCH}\n{below}"));
     project.edit("[0.2, 0.3, 0.4]", "{ from = 0.2, to = 0.4, points = 9 }");
     assert_eq!(computed(&run_and_merge(&project), "chain"), [0, 0, 0]);

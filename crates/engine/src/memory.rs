@@ -13,6 +13,8 @@ use crate::session::Session;
 /// What a finished cell takes up in the planner, its table and its files, as measured at a million cells.
 const BYTES_PER_CELL: f64 = 1000.0;
 const BYTES_PER_OUTPUT: f64 = 150.0;
+/// What a probe takes up besides, in its round's table and in the rows that its search keeps.
+const BYTES_PER_PROBE: f64 = 2000.0;
 /// What a row of a join takes up, with the cell that reads it and that stage's table and files, for each column.
 const BYTES_PER_JOINED_VALUE: f64 = 40.0;
 
@@ -36,6 +38,10 @@ impl Room {
 
     pub fn add_join(&mut self, rows: usize, columns: usize) {
         self.used += BYTES_PER_JOINED_VALUE * (rows * columns) as f64;
+    }
+
+    pub fn add_probes(&mut self, count: usize) {
+        self.used += BYTES_PER_PROBE * count as f64;
     }
 
     /// Fails if a stage's points do not fit beside those before.

@@ -144,6 +144,9 @@ impl<'a> Planner<'a> {
             let is_union = demand.is_empty() && !self.layouts[stage].open.is_empty();
             let is_counted =
                 is_union || (self.surveyed.contains_key(&slot) && !self.layouts[stage].is_doubled);
+            if !demand.is_empty() {
+                self.room.add_probes(points.list.len());
+            }
             if !is_counted {
                 self.room.add_points(&self.pipeline.stages[stage], points)?;
             }
