@@ -18,7 +18,7 @@ pub use expression::{Expression, Input, Operator, Overflow, Program};
 pub use file::{File, placeholders};
 pub use hebbflow_errors as errors;
 pub use hebbflow_errors::Measurement;
-pub use output::{Array, Entry, Output};
+pub use output::{Array, Attachments, Entry, Output, WrittenFile};
 pub use param::{Interval, Param, Type};
 pub use resolver::{Escalation, Facts, Invalid, Resolved, Resolver};
 pub use stage::{Cell, Checkpoint, Cost, Kind, Model, Params, Review, Search, Shape, Stage};

@@ -19,6 +19,22 @@ pub struct Array {
     pub values: Vec<i32>,
 }
 
+/// A file that a cell's program wrote.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WrittenFile {
+    /// Relative, with `/` between its parts.
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
+
+/// What a program leaves beside its values.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Attachments {
+    pub files: Vec<WrittenFile>,
+    /// Its standard error. It may hold times and dates, so it is no part of the result.
+    pub messages: String,
+}
+
 /// What a cell gives: one row, or several if its kind adds or spans an axis. A column that a row leaves out
 /// is null there. Names that start with `_` stay out of the table, unless they are declared.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +44,8 @@ pub struct Output {
     /// Whole columns, of one length. If there are any, every entry holds for all their rows.
     pub columns: Vec<Column>,
     pub arrays: Vec<Array>,
+    /// Boxed, since few of a million cells have any.
+    pub attachments: Option<Box<Attachments>>,
 }
 
 /// Outputs are numbers or text, so a flag becomes 0 or 1.
@@ -57,6 +75,10 @@ impl Output {
     /// Whether it has nothing but a status.
     pub fn is_blank(&self) -> bool {
         self.columns.is_empty() && self.entries.iter().all(|entry| entry.name == STATUS && entry.row == 0)
+    }
+
+    pub fn files(&self) -> &[WrittenFile] {
+        self.attachments.as_ref().map_or(&[], |attachments| &attachments.files)
     }
 
     /// The first entry of this name.

@@ -136,6 +136,12 @@ impl Resolver<'_> {
 
     /// Reads the file at a path that the parameter `param` holds.
     pub fn file(&self, param: Name, typed: &str) -> Result<Arc<File>, Invalid> {
+        File::read(&(self.folder)(param, typed).join(self.filled_in(param, typed)?))
+            .map_err(Invalid::at(param))
+    }
+
+    /// A path that the parameter `param` holds, with the values of `[params]` in the place of their names.
+    pub fn filled_in(&self, param: Name, typed: &str) -> Result<String, Invalid> {
         let mut path = typed.to_owned();
         for name in placeholders(typed) {
             let known = || self.globals.iter().flat_map(|globals| &globals.0);
@@ -145,7 +151,7 @@ impl Resolver<'_> {
             };
             path = path.replace(&format!("{{{name}}}"), &value.to_string());
         }
-        File::read(&(self.folder)(param, typed).join(path)).map_err(Invalid::at(param))
+        Ok(path)
     }
 
     /// Hashes the content of the file that a parameter names, if it is set, as `_NAME`.

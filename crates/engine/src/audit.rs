@@ -44,7 +44,7 @@ fn same_bits(a: &Output, b: &Output) -> bool {
         output.columns.iter().for_each(|column| column.encode(&mut bytes));
         bytes
     };
-    a.arrays == b.arrays && bytes(a) == bytes(b)
+    a.arrays == b.arrays && a.files() == b.files() && bytes(a) == bytes(b)
 }
 
 impl Session {

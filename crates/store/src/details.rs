@@ -1,7 +1,7 @@
-//! What a pack's plain columns cannot say of a cell: where its errors come from, and its whole columns.
+//! What a pack's plain columns cannot say of a cell: where its errors come from, its whole columns and its files.
 
 use hebbflow_api::errors::{Fluctuation, Replicates, Uncertainty};
-use hebbflow_api::{Column, Error, Errors, Measurement, Noise, Output, Values};
+use hebbflow_api::{Attachments, Column, Error, Errors, Measurement, Noise, Output, Values, WrittenFile};
 
 /// What the columns `error` and `replicates` say. Only format 1 has replicates there.
 pub fn plain_error(value: f64, error: Option<f64>, replicates: &[f64]) -> Error {
@@ -11,11 +11,16 @@ pub fn plain_error(value: f64, error: Option<f64>, replicates: &[f64]) -> Error 
     Error { uncertainty, ..Error::from(&Measurement::estimated(value, deviations)) }
 }
 
-/// Appends nothing if the plain columns say all; else each entry's error, and then each column.
+/// Appends nothing if the plain columns say all; else the attachments, each entry's error, and then each column.
 pub fn encode(output: &Output, bytes: &mut Vec<u8>) {
     let is_plain = |error: &Error| *error == plain_error(0.0, error.uncertainty.error(), &[]);
-    if output.columns.is_empty() && output.entries.iter().all(|entry| is_plain(&entry.error)) {
+    let has_only_entries = output.columns.is_empty() && output.attachments.is_none();
+    if has_only_entries && output.entries.iter().all(|entry| is_plain(&entry.error)) {
         return;
+    }
+    bytes.push(output.attachments.is_some().into());
+    if let Some(attachments) = &output.attachments {
+        encode_attachments(attachments, bytes);
     }
     let mut last = &Error::default();
     for entry in &output.entries {
@@ -27,8 +32,11 @@ pub fn encode(output: &Output, bytes: &mut Vec<u8>) {
 
 /// Completes an output that has its entries. `None` if the bytes do not fit them.
 pub fn decode(mut output: Output, mut bytes: &[u8]) -> Option<Output> {
-    if bytes.is_empty() {
-        return Some(output);
+    match bytes.split_off_first() {
+        None => return Some(output),
+        Some(0) => {}
+        Some(1) => output.attachments = Some(Box::new(decode_attachments(&mut bytes)?)),
+        Some(_) => return None,
     }
     let mut last = Error::default();
     for entry in &mut output.entries {
@@ -39,6 +47,42 @@ pub fn decode(mut output: Output, mut bytes: &[u8]) -> Option<Output> {
         output.columns.push(Column::decode(&mut bytes)?);
     }
     output.columns.iter().all(|column| column.len() == output.rows()).then_some(output)
+}
+
+fn encode_attachments(attachments: &Attachments, bytes: &mut Vec<u8>) {
+    encode_part(attachments.messages.as_bytes(), bytes);
+    for file in &attachments.files {
+        encode_part(file.path.as_bytes(), bytes);
+        encode_part(&file.bytes, bytes);
+    }
+    // No file has an empty path.
+    encode_part(b"", bytes);
+}
+
+fn decode_attachments(bytes: &mut &[u8]) -> Option<Attachments> {
+    let messages = String::from_utf8(decode_part(bytes)?).ok()?;
+    let mut files = Vec::new();
+    loop {
+        let path = String::from_utf8(decode_part(bytes)?).ok()?;
+        if path.is_empty() {
+            return Some(Attachments { files, messages });
+        }
+        // A cache may come from someone else, and its paths are joined to the results folder.
+        if path.split('/').any(|part| matches!(part, "" | "." | "..")) {
+            return None;
+        }
+        files.push(WrittenFile { path, bytes: decode_part(bytes)? });
+    }
+}
+
+fn encode_part(part: &[u8], bytes: &mut Vec<u8>) {
+    bytes.extend((part.len() as u64).to_le_bytes());
+    bytes.extend(part);
+}
+
+fn decode_part(bytes: &mut &[u8]) -> Option<Vec<u8>> {
+    let length = u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?);
+    Some(bytes.split_off(..usize::try_from(length).ok()?)?.to_vec())
 }
 
 /// Roughly the length of what [`encode`] gives.
@@ -55,5 +99,6 @@ pub fn size(output: &Output) -> usize {
         }
     };
     let entries = output.entries.iter().map(|entry| of_error(&entry.error));
-    entries.chain(output.columns.iter().map(of_column)).sum()
+    let files = output.files().iter().map(|file| file.bytes.len());
+    entries.chain(output.columns.iter().map(of_column)).chain(files).sum()
 }

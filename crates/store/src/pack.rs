@@ -263,8 +263,8 @@ fn outputs(batch: &RecordBatch) -> Option<Vec<Output>> {
     let output = |cell| {
         let output = Output {
             entries: span(outputs, cell).map(&mut entry).collect(),
-            columns: Vec::new(),
             arrays: span(arrays, cell).map(array).collect(),
+            ..Default::default()
         };
         details::decode(output, details.map_or(&[], |details| details.value(cell)))
     };

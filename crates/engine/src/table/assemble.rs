@@ -206,7 +206,7 @@ impl<'a> Outputs<'a> {
         let axes = Output {
             entries: template.entries.iter().filter(|entry| is_axis(entry.name)).cloned().collect(),
             columns: template.columns.iter().filter(|column| is_axis(column.name)).cloned().collect(),
-            arrays: Vec::new(),
+            ..Default::default()
         };
         let cause =
             cell.get(STATUS).map(|entry| entry.value.clone()).filter(|cause| cause.text() != Some(""));
