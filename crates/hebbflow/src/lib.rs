@@ -73,6 +73,7 @@ pub fn main(extra_kinds: Vec<Kind>) -> ExitCode {
             (Ok(true), false)
         }
     };
+    hebbflow_stages::clean_up_commands();
     match outcome.and_then(|all_well| terminal::finish().map(|()| all_well)) {
         Ok(all_well) => ExitCode::from(u8::from(!all_well)),
         Err(error) => {

@@ -31,7 +31,7 @@ mod temperature;
 mod theory;
 mod threshold;
 
-pub use command::stop_commands;
+pub use command::{clean_up_commands, stop_commands};
 use hebbflow_api::{Kind, Reads};
 pub use sample::{Data, Sample, code_of_models};
 

@@ -1,18 +1,26 @@
+//! The kind `command`. [`sources`] finds the files that make up a program's key, and [`room`] runs it among copies
+//! of just those.
+
+mod outputs;
 mod process;
+mod project;
 mod protocol;
+mod room;
+mod sources;
+mod watchdog;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use hebbflow_api::{
-    About, Cell, Cost, File, Interval, Invalid, Kind, Output, Param, Params, Reads, Record, Resolver, Result,
-    SAMPLE, Shape, Stage, Type, Value, code,
+    About, Attachments, Cell, Cost, Interval, Invalid, Kind, Output, Param, Params, Reads, Record, Resolver,
+    Result, SAMPLE, STATUS, Shape, Stage, Type, Value, code,
 };
 
-use self::process::Program;
-pub use self::process::stop_commands;
+use self::sources::{Call, Listed, Sources};
+pub use self::watchdog::{clean_up_commands, stop_commands};
 use crate::frame;
 use crate::network;
 
@@ -24,17 +32,18 @@ impl Stage for Command {
         let texts = || Type::list_of(Type::Text);
         About {
             name: "command",
-            summary: "Your own program, run without a shell in the pipeline's folder. It reads JSON and prints CSV. Its input may also be a model, whose samples it reads one by one, or nothing.",
+            summary: "Your own program, run without a shell in a copy of the pipeline's folder. It reads JSON and prints CSV. Its input may also be a model, whose samples it reads one by one, or nothing.",
             reads: self.0,
             makes: None,
             params: vec![
                 Param::new(
                     "run",
                     texts(),
-                    "the program and its arguments; those that name files are hashed by content",
+                    "the program and its arguments. The files that they name, the program and its Python imports are hashed by content",
                 )
                 .required(),
-                Param::new("files", Type::list_of(Type::File), "other files that it reads or imports"),
+                Param::new("files", Type::list_of(Type::File), "other files that it reads: names, folders or globs. Reading one that is not hashed fails the cell"),
+                Param::new("outputs", texts(), "the files that it writes: names, folders or globs. They are cached, and put under `STAGE/` in the results"),
                 Param::new(
                     "version",
                     texts(),
@@ -89,13 +98,13 @@ impl Stage for Command {
     }
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
-        resolve_program(cell)?;
         let own = self.about().params;
         for (name, _) in &cell.typed.0 {
             if *name != "seed" && own.iter().all(|param| param.name != *name) {
                 cell.take(name);
             }
         }
+        resolve_program(cell)?;
         frame::resolve_axes(cell);
         for axis in frame::names(cell.params().items("_axes")) {
             cell.add_axis(axis);
@@ -114,21 +123,21 @@ impl Stage for Command {
     }
 
     fn compute(&self, cell: &Cell) -> Result<Output> {
-        let (params, scratch) = (cell.params, tempfile::tempdir()?);
-        let program = Program {
-            arguments: params.items("_run").iter().filter_map(Value::text).collect(),
-            folder: Path::new(params.passed("_folder").and_then(Value::text).unwrap_or_default()),
-            seconds: params.passed("_timeout").and_then(Value::number).unwrap_or_default(),
-        };
+        let params = cell.params;
+        let sources = Sources::of(params)?;
+        let seconds = params.passed("_timeout").and_then(Value::number).context("no time limit is set")?;
         let axes = frame::names(params.items("_axes"));
         let taken: Vec<_> = params.own.0.iter().map(|(name, _)| *name).collect();
-        let request = protocol::request(cell, scratch.path())?;
-        let output = program
-            .run(request.as_bytes(), scratch.path(), |printed| protocol::answer(printed, &axes, &taken))?;
-        // Otherwise the result of the new file would be cached under the key of the old.
-        for file in params.items("_files").iter().filter_map(Value::file) {
-            ensure!(file.is_unchanged(), "{} changed during the run; run again", file.path.display());
+
+        let visit = room::run(&sources, seconds, |scratch| protocol::request(cell, scratch))?;
+        let mut output = visit.ended.parse(|printed| protocol::answer(printed, &axes, &taken))?;
+        // A program that says why it has no values need have no files either.
+        if output.get(STATUS).is_none() {
+            visit.ended.parse(|_| sources.outputs.require_all(&visit.files))?;
         }
+        sources.require_unchanged()?;
+        let attachments = Attachments { files: visit.files, messages: visit.ended.messages };
+        output.attachments = (attachments != Attachments::default()).then(|| Box::new(attachments));
         Ok(output)
     }
 
@@ -137,11 +146,16 @@ impl Stage for Command {
     }
 }
 
-/// Hashes the arguments, the files that they and `files` name, and what `version` prints.
+fn texts_of(value: &Value) -> Vec<String> {
+    value.items().iter().filter_map(Value::text).map(str::to_owned).collect()
+}
+
+/// Hashes the arguments, the files that they lead to, and what `version` prints.
 fn resolve_program(cell: &mut Resolver) -> Result<(), Invalid> {
-    let (run, folder) = (cell.peek("run"), (cell.folder)("run", ""));
-    let arguments: Vec<_> = run.items().iter().filter_map(Value::text).collect();
-    match arguments[..] {
+    let folder = (cell.folder)("run", "");
+    let run = cell.peek("run");
+    let arguments = texts_of(&run);
+    match &arguments[..] {
         [] => return Err(Invalid::new("run", "name a program: run = [\"python3\", \"mine.py\"]")),
         [only] if only.contains(' ') && !Path::new(only).is_absolute() && !folder.join(only).is_file() => {
             return Err(Invalid::new(
@@ -151,21 +165,26 @@ fn resolve_program(cell: &mut Resolver) -> Result<(), Invalid> {
         }
         _ => {}
     }
-    let named = arguments.iter().flat_map(|word| [Some(*word), word.split_once('=').map(|(_, value)| value)]);
-    let named = named.flatten().map(|word| folder.join(word)).filter(|path| path.is_file());
-    let mut files =
-        named.map(|path| File::read(&path).map_err(Invalid::at("run"))).collect::<Result<Vec<_>, _>>()?;
-    for path in cell.peek("files").items().iter().filter_map(Value::text) {
-        files.push(cell.file("files", path)?);
+    let mut listed = Vec::new();
+    for typed in texts_of(&cell.peek("files")) {
+        listed.push(Listed {
+            folder: (cell.folder)("files", &typed),
+            pattern: cell.filled_in("files", &typed)?,
+        });
     }
-    cell.set("_run", run.clone());
-    cell.set("_files", files.into_iter().map(Value::File).collect::<Vec<_>>());
+    let values = cell.resolved.hashed.0.iter().flat_map(|(_, value)| value.items().iter().chain([value]));
+    let paths = values.filter_map(Value::text).filter(|text| folder.join(text).exists());
+    let paths_in_params = paths.map(str::to_owned).collect();
+    let outputs = texts_of(&cell.peek("outputs"));
+    cell.set("_run", run);
+    cell.take_hidden(&["outputs"]);
+    Sources::hash(Call { folder: folder.clone(), arguments, listed, paths_in_params, outputs }, cell)?;
+
     let (version, timeout) = (cell.peek("version"), cell.peek("timeout"));
     if !version.is_null() {
         let seconds = timeout.number().unwrap_or_default();
         cell.set("_version", printed_version(&version, &folder, seconds).map_err(Invalid::at("version"))?);
     }
-    cell.pass("_folder", &*folder.to_string_lossy());
     cell.pass("_timeout", timeout);
     Ok(())
 }
@@ -178,9 +197,13 @@ fn printed_version(command: &Value, folder: &Path, seconds: f64) -> Result<Value
     if let Some(printed) = known.get(&key) {
         return Ok(printed.clone());
     }
-    let program =
-        Program { arguments: command.items().iter().filter_map(Value::text).collect(), folder, seconds };
-    let printed = program.run(b"", tempfile::tempdir()?.path(), |printed| {
+    let arguments = texts_of(command);
+    let (program, rest) = arguments.split_first().context("no program is named")?;
+    let folder = std::path::absolute(folder.join("."))?;
+    let mut started =
+        std::process::Command::new(if program.contains('/') { folder.join(program) } else { program.into() });
+    started.args(rest).current_dir(folder);
+    let printed = process::run(started, &arguments, b"", seconds, || false)?.parse(|printed| {
         ensure!(!printed.is_empty(), "it printed nothing to standard output, so there is nothing to hash");
         Ok(Value::from(String::from_utf8_lossy(printed).trim()))
     })?;

@@ -17,7 +17,7 @@ pub fn request(cell: &Cell, scratch: &Path) -> Result<String> {
     let mut write = |name: &str, extension: &str, bytes: Vec<u8>| {
         let path = scratch.join(format!("{name}.{extension}"));
         inputs.insert(name.to_owned(), path.to_string_lossy().into());
-        fs::write(path, bytes)
+        fs::create_dir_all(scratch).and_then(|()| fs::write(path, bytes))
     };
     if let Some(rows) = cell.rows {
         write("table", "parquet", Sheet::of(rows).to_parquet()?)?;

@@ -1,0 +1,123 @@
+//! Which files are the user's project, and how to name and list them.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use glob::{MatchOptions, Pattern};
+use hebbflow_api::Result;
+use walkdir::WalkDir;
+
+/// As in a shell: `*` stays within one name, and does not match a hidden one.
+pub const LIKE_A_SHELL: MatchOptions =
+    MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
+
+pub struct Project {
+    /// Where the program runs. All paths here are absolute, and have no `.` or `..`.
+    pub folder: PathBuf,
+    /// The top of the git repository, or else `folder`.
+    pub root: PathBuf,
+}
+
+impl Project {
+    pub fn around(folder: &Path) -> io::Result<Project> {
+        let folder = folder.join(".").canonicalize()?;
+        // A repository of settings does not make the whole home folder one project.
+        let home = std::env::home_dir();
+        let below_home = folder.ancestors().take_while(|above| Some(*above) != home.as_deref());
+        let root =
+            below_home.into_iter().find(|above| above.join(".git").exists()).unwrap_or(&folder).to_owned();
+        Ok(Project { folder, root })
+    }
+
+    /// What a path means to the program.
+    pub fn locate(&self, path: impl AsRef<Path>) -> PathBuf {
+        let mut located = self.folder.clone();
+        for part in path.as_ref().components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => drop(located.pop()),
+                _ => located.push(part),
+            }
+        }
+        if path.as_ref().is_relative() || located.starts_with(&self.root) {
+            return located;
+        }
+        // An absolute path may reach the project through a link, as on clusters whose /home is one.
+        let top = located.ancestors().find(|above| above.canonicalize().is_ok_and(|real| real == self.root));
+        match top.and_then(|top| located.strip_prefix(top).ok()) {
+            Some(inside) => self.root.components().chain(inside.components()).collect(),
+            None => located,
+        }
+    }
+
+    /// Whether this is the user's own work, rather than something elsewhere, or software that is installed in the project.
+    pub fn owns(&self, path: &Path) -> bool {
+        let mut folders = path.ancestors().skip(1).take_while(|above| !self.folder.starts_with(above));
+        path.starts_with(&self.root) && !folders.any(|folder| is_hidden(folder) || is_environment(folder))
+    }
+
+    /// As the user would write it in `files`.
+    pub fn name(&self, path: &Path) -> String {
+        let steps_up = self.folder.ancestors().take_while(|above| !path.starts_with(above)).count();
+        let shared = self.folder.components().count() - steps_up;
+        let rest: PathBuf = path.components().skip(shared).collect();
+        "../".repeat(steps_up) + &rest.to_string_lossy()
+    }
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+/// Of venv or conda.
+pub fn is_environment(folder: &Path) -> bool {
+    folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists()
+}
+
+pub fn environment_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|above| is_environment(above))
+}
+
+/// Python keeps compiled modules there, which follow from their sources.
+pub fn is_bytecode(path: &Path) -> bool {
+    path.ends_with("__pycache__")
+}
+
+/// Whether a folder is one that programs fill: hidden, an environment, results or a cache.
+pub fn is_generated(folder: &Path) -> bool {
+    let holds = |names: [&str; 2]| names.iter().all(|name| folder.join(name).exists());
+    is_hidden(folder)
+        || is_bytecode(folder)
+        || is_environment(folder)
+        || holds(["manifest.json", "report.html"])
+        || holds(["packs", "roots"])
+}
+
+pub fn is_glob(text: &str) -> bool {
+    text.contains(['*', '?', '['])
+}
+
+/// What is in a folder, down to a depth, but for hidden files and generated folders.
+pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = WalkDir::new(folder).follow_links(true).min_depth(1).max_depth(depth).into_iter();
+    let kept = entries.filter_entry(|entry| {
+        if entry.file_type().is_dir() { !is_generated(entry.path()) } else { !is_hidden(entry.path()) }
+    });
+    // What cannot be listed is not hashed, and so cannot be read unnoticed either.
+    kept.flatten().map(walkdir::DirEntry::into_path)
+}
+
+/// The files and folders that match a glob.
+pub fn matching(project: &Project, from: &Path, glob: &str) -> Result<Vec<PathBuf>> {
+    let plain_end =
+        glob.find(['*', '?', '[']).and_then(|place| glob[..place].rfind('/')).map_or(0, |place| place + 1);
+    let (plain, rest) = glob.split_at(plain_end);
+    let rest = rest.trim_end_matches('/');
+    let start = project.locate(from.join(plain));
+    let pattern = Pattern::new(rest)?;
+    let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
+    let matches = |path: &PathBuf| {
+        path.strip_prefix(&start).is_ok_and(|inside| pattern.matches_path_with(inside, LIKE_A_SHELL))
+    };
+    Ok(walk(&start, depth).filter(matches).collect())
+}

@@ -1,0 +1,182 @@
+//! Runs a program in a room: a temporary image of the file system around its folder, with copies of the files that are
+//! hashed, and a stand-in for every other name. So nothing seems absent, and nothing else is read unnoticed.
+//!
+//! Two things keep a room cheap in a large project. A folder that the program is not known to need is one stand-in, and
+//! most stand-ins are hard links to one file. If the program touches either, it runs again in a more detailed room.
+//! A room serves one program at a time, and cell after cell.
+
+mod furnish;
+mod inspect;
+pub mod stand_in;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{env, fs};
+
+use anyhow::Context;
+use hebbflow_api::{Result, WrittenFile};
+use tempfile::TempDir;
+
+use self::inspect::Verdict;
+use super::process::{self, Ended};
+use super::sources::Sources;
+
+/// Beside the image: the cell's input files, and the module that watches Python.
+const INPUTS: &str = "inputs";
+const GUARD: &str = "guard";
+/// Rooms that wait for another cell. There are more only while they are in use.
+const MOST_IDLE: usize = 16;
+
+/// What a program has been seen to need beyond the cheapest room.
+#[derive(Clone, Default)]
+struct Detail {
+    opened: BTreeSet<PathBuf>,
+    shares_no_stand_ins: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Copy,
+    File,
+    Folder,
+}
+
+/// A file in the room that is looked at after each run.
+struct Watched {
+    image: PathBuf,
+    role: Role,
+    /// The real file or folder. `None` if this stands in for many.
+    real: Option<PathBuf>,
+}
+
+struct Room {
+    sources: Arc<Sources>,
+    detail: Detail,
+    top: TempDir,
+    watched: Vec<Watched>,
+    /// The real folders that it shows, each with the inodes of its image's entries.
+    folders: BTreeMap<PathBuf, BTreeMap<OsString, u64>>,
+}
+
+/// What a program left.
+pub struct Visit {
+    pub ended: Ended,
+    pub files: Vec<WrittenFile>,
+}
+
+fn idle() -> MutexGuard<'static, Vec<Room>> {
+    static IDLE: Mutex<Vec<Room>> = Mutex::new(Vec::new());
+    IDLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes the rooms that wait for another cell.
+pub fn forget_all() {
+    idle().clear();
+}
+
+/// `request` writes the program's inputs into a folder, and gives its standard input.
+pub fn run(sources: &Arc<Sources>, seconds: f64, request: impl Fn(&Path) -> Result<String>) -> Result<Visit> {
+    let mut room = match take_idle(sources) {
+        Some(room) => room,
+        None => Room::furnish(sources, Detail::default())?,
+    };
+    loop {
+        let input = request(&room.top.path().join(INPUTS))?;
+        let command = room.command()?;
+        let mut ended =
+            process::run(command, &sources.arguments, input.as_bytes(), seconds, || room.is_trespassed())?;
+        ended.messages = room.without_its_paths(&ended.messages);
+        match room.inspect()? {
+            Verdict::Unclear(detail) => room = Room::furnish(sources, detail)?,
+            Verdict::Unlisted(cause) => {
+                // They would be about a stand-in's text.
+                ended.messages.clear();
+                ended.printed = Err(cause);
+                return Ok(Visit { ended, files: Vec::new() });
+            }
+            Verdict::Unnamed(cause) => {
+                ended.printed = ended.printed.and(Err(cause));
+                return Ok(Visit { ended, files: Vec::new() });
+            }
+            Verdict::Sound { files, is_as_new } => {
+                if is_as_new {
+                    keep_idle(room);
+                }
+                return Ok(Visit { ended, files });
+            }
+        }
+    }
+}
+
+fn take_idle(sources: &Arc<Sources>) -> Option<Room> {
+    let mut idle = idle();
+    let place = idle.iter().rposition(|room| Arc::ptr_eq(&room.sources, sources))?;
+    Some(idle.remove(place))
+}
+
+fn keep_idle(room: Room) {
+    // It is there only if the cell has inputs.
+    let _ = fs::remove_dir_all(room.top.path().join(INPUTS));
+    let mut idle = idle();
+    idle.push(room);
+    let oldest = (idle.len() > MOST_IDLE).then(|| idle.remove(0));
+    // Others need not wait while its files are removed.
+    drop(idle);
+    drop(oldest);
+}
+
+impl Room {
+    /// Where a real path is in the room.
+    fn image(&self, real: &Path) -> PathBuf {
+        let mut image = self.top.path().join("root");
+        image.extend(real.components().skip(1));
+        image
+    }
+
+    fn copy_or_original(&self, real: &Path) -> PathBuf {
+        match self.sources.files.get(real) {
+            Some(source) if source.is_copied => self.image(real),
+            _ => real.to_owned(),
+        }
+    }
+
+    fn command(&self) -> Result<Command> {
+        let Sources { project, arguments, program, .. } = &*self.sources;
+        let program = program
+            .as_ref()
+            .with_context(|| format!("cannot start `{}`: it is not on the PATH", arguments[0]))?;
+        let mut command = Command::new(self.copy_or_original(program));
+        // A script that is called by its absolute path would find its real neighbours.
+        command.args(arguments[1..].iter().map(|argument| self.copy_or_original(Path::new(argument))));
+        let folder = self.image(&project.folder);
+        command.current_dir(&folder).env("PWD", &folder).env_remove("OLDPWD");
+        if env::var_os("PATH").is_some() {
+            command.env("PATH", env::join_paths(self.search_path("PATH"))?);
+        }
+        let guard = self.top.path().join(GUARD);
+        command
+            .env("PYTHONPATH", env::join_paths([guard].into_iter().chain(self.search_path("PYTHONPATH")))?);
+        Ok(command)
+    }
+
+    /// The folders that a variable lists, with those of the project moved into the room.
+    fn search_path(&self, variable: &str) -> Vec<PathBuf> {
+        let project = &self.sources.project;
+        let moved = |folder: PathBuf| if project.owns(&folder) { self.image(&folder) } else { folder };
+        env::var_os(variable).iter().flat_map(env::split_paths).map(moved).collect()
+    }
+
+    /// They differ from run to run, and mean nothing to the user.
+    fn without_its_paths(&self, text: &str) -> String {
+        if text.is_empty() {
+            return String::new();
+        }
+        let folder = self.image(&self.sources.project.folder);
+        text.replace(&format!("{}/", folder.display()), "")
+            .replace(&*self.image(Path::new("/")).to_string_lossy(), "")
+            .replace(&*self.top.path().to_string_lossy(), "…")
+    }
+}

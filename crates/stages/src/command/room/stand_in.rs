@@ -1,0 +1,60 @@
+//! What takes the place of a file or folder that is not hashed, and shows afterwards whether a program touched it.
+//!
+//! Everything in a room has times far in the past. The system moves the time of access of such a file when it is read,
+//! whoever the user is, and whatever the program then does about errors.
+
+use std::fs::{self, Metadata, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, symlink};
+use std::path::Path;
+
+use filetime::FileTime;
+
+const LONG_AGO: i64 = 1_000_000_000;
+/// It fails when it is run, and few programs can parse it.
+pub const TEXT: &[u8] = b"#!/bin/sh\nexit 126 # hebbflow hides this file until it is listed in `files`\n";
+
+pub fn age(path: &Path) -> io::Result<()> {
+    filetime::set_symlink_file_times(
+        path,
+        FileTime::from_unix_time(LONG_AGO, 0),
+        FileTime::from_unix_time(LONG_AGO, 0),
+    )
+}
+
+pub fn create_file(path: &Path) -> io::Result<()> {
+    OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?.write_all(TEXT)?;
+    age(path)
+}
+
+/// With the size of the real file, which takes no space.
+pub fn create_file_like(real: &Path, path: &Path) -> io::Result<()> {
+    create_file(path)?;
+    OpenOptions::new().write(true).open(path)?.set_len(fs::metadata(real)?.len())?;
+    age(path)
+}
+
+/// A link that leads nowhere. Any path through it counts as reading it.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    symlink(path, path)?;
+    age(path)
+}
+
+/// Linux notes that a link was followed, but not every system does.
+pub fn folders_show_use(scratch: &Path) -> io::Result<bool> {
+    let probe = scratch.join("probe");
+    create_folder(&probe)?;
+    Ok(!probe.join("inside").exists() && was_read(&probe))
+}
+
+pub fn was_read(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|metadata| is_read(&metadata))
+}
+
+pub fn is_read(metadata: &Metadata) -> bool {
+    metadata.atime() != LONG_AGO
+}
+
+pub fn is_written(metadata: &Metadata) -> bool {
+    metadata.mtime() != LONG_AGO
+}

@@ -1,0 +1,154 @@
+//! The files that a program's key covers.
+
+mod finder;
+mod python;
+mod shell;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use anyhow::{Context, ensure};
+use hebbflow_api::{File, Invalid, Params, Resolver, Result, Value};
+
+use super::outputs::Outputs;
+use super::project::Project;
+
+/// All that a stage says about its program's files.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Call {
+    pub folder: PathBuf,
+    /// The first is the program.
+    pub arguments: Vec<String>,
+    pub listed: Vec<Listed>,
+    pub paths_in_params: Vec<String>,
+    pub outputs: Vec<String>,
+}
+
+/// An entry of `files`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Listed {
+    /// What it is relative to.
+    pub folder: PathBuf,
+    pub pattern: String,
+}
+
+/// A file that is hashed.
+pub struct Source {
+    pub file: Arc<File>,
+    /// Whether the program gets a copy. Installed programs, and files that are elsewhere, are used in place.
+    pub is_copied: bool,
+    stamp: Option<(SystemTime, u64)>,
+}
+
+impl Source {
+    fn read(path: &Path, is_copied: bool) -> Result<Source> {
+        Ok(Source { stamp: stamp(path), file: File::read(path)?, is_copied })
+    }
+}
+
+fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
+
+pub struct Sources {
+    pub project: Project,
+    pub arguments: Vec<String>,
+    /// `None` if it is not on the PATH.
+    pub program: Option<PathBuf>,
+    pub files: BTreeMap<PathBuf, Source>,
+    /// Files and folders that the program may look for. Only the files' names and sizes are hashed, so that it runs again when
+    /// one appears or goes.
+    pub mentioned: BTreeSet<PathBuf>,
+    /// The project's virtual environments that it uses. The names of their packages, which include the versions, are hashed.
+    pub environments: BTreeSet<PathBuf>,
+    pub outputs: Outputs,
+}
+
+/// One call's sources, and what its cells hash and get of them.
+struct Found {
+    sources: Arc<Sources>,
+    contents: Value,
+    names: Value,
+}
+
+/// Like each file, each call is looked into once in a process.
+struct Known {
+    places: BTreeMap<Call, usize>,
+    found: Vec<Found>,
+}
+
+fn known() -> MutexGuard<'static, Known> {
+    static KNOWN: Mutex<Known> = Mutex::new(Known { places: BTreeMap::new(), found: Vec::new() });
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Sources {
+    /// Puts a call's files into a cell's key.
+    pub fn hash(call: Call, cell: &mut Resolver) -> Result<(), Invalid> {
+        let mut known = known();
+        if !known.places.contains_key(&call) {
+            let found = finder::find(&call)?.keyed();
+            let place = known.found.len();
+            known.found.push(found);
+            known.places.insert(call.clone(), place);
+        }
+        let place = known.places[&call];
+        cell.set("_files", known.found[place].contents.clone());
+        cell.set("_file_names", known.found[place].names.clone());
+        cell.pass("_sources", place);
+        Ok(())
+    }
+
+    /// Those that [`Self::hash`] found.
+    pub fn of(params: &Params) -> Result<Arc<Sources>> {
+        let place = params.passed("_sources").and_then(Value::number).context("the stage has no program")?;
+        Ok(Arc::clone(&known().found[place as usize].sources))
+    }
+
+    /// The key has no absolute path, so that a project can be moved.
+    fn keyed(self) -> Found {
+        let mut files: Vec<_> = (self.files.iter())
+            .map(|(path, source)| {
+                let name = if source.is_copied { self.project.name(path) } else { last_name(path) };
+                (name, Value::File(Arc::clone(&source.file)))
+            })
+            .collect();
+        files.sort();
+        let unhashed = self.mentioned.iter().filter(|path| !self.files.contains_key(*path));
+        let mentioned = unhashed.filter_map(|path| {
+            let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+            Some(format!("{} {}", self.project.name(path), metadata.len()))
+        });
+        let packages = self.environments.iter().flat_map(|environment| python::packages(environment));
+        let names: Vec<_> =
+            files.iter().map(|(name, _)| name.clone()).chain(mentioned).chain(packages).collect();
+        let digest = blake3::hash(names.join("\0").as_bytes()).to_hex();
+        Found {
+            contents: files.into_iter().map(|(_, file)| file).collect::<Vec<_>>().into(),
+            names: digest[..32].into(),
+            sources: Arc::new(self),
+        }
+    }
+
+    /// Otherwise what a program made of a new file, which it reached by an absolute path, would be cached under the key
+    /// of the old.
+    pub fn require_unchanged(&self) -> Result<()> {
+        for (path, source) in &self.files {
+            let is_unchanged = stamp(path) == source.stamp || source.file.is_unchanged();
+            ensure!(
+                is_unchanged,
+                "{} changed during the run; run again, or if the program writes it, use a relative path and name it in `outputs`",
+                self.project.name(path)
+            );
+        }
+        Ok(())
+    }
+}
+
+fn last_name(path: &Path) -> String {
+    path.file_name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default()
+}
