@@ -31,6 +31,7 @@ mod precision;
 mod random_edits;
 mod reruns;
 mod results_folder;
+mod script_files;
 mod shards;
 mod simulation;
 mod starting;

@@ -11,7 +11,8 @@ use hebbflow_pipeline::Pipeline;
 use hebbflow_store::{Cache, Clock, Key, Stored};
 use rayon::prelude::*;
 
-use crate::batch::{Batch, Job};
+use crate::batch::{self, Batch, Job};
+use crate::give_up::GiveUp;
 use crate::point::Point;
 use crate::probed::Probed;
 
@@ -78,8 +79,20 @@ fn contained<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 impl Executor<'_> {
     /// Fails only if the cache cannot be written, and then starts no further job.
-    pub fn run(&self, mut jobs: Vec<Job>) -> Result<Vec<(Key, Outcome)>> {
+    pub fn run(&self, jobs: Vec<Job>) -> Result<Vec<(Key, Outcome)>> {
         self.observer.round(jobs.iter().flat_map(Job::tasks).count(), jobs.iter().map(Job::seconds).sum());
+        let give_up = Mutex::new(GiveUp::among(&jobs));
+        let mut outcomes = self.run_jobs(jobs, &give_up)?;
+        let skipped = std::mem::take(&mut *lock(&give_up)).settle(&mut outcomes);
+        if !skipped.is_empty() {
+            let jobs = batch::jobs(self.pipeline, skipped, rayon::current_num_threads(), self.limits.memory);
+            outcomes.extend(self.run_jobs(jobs, &Mutex::default())?);
+        }
+        self.probed.iter().for_each(Probed::end_round);
+        Ok(outcomes)
+    }
+
+    fn run_jobs(&self, mut jobs: Vec<Job>, give_up: &Mutex<GiveUp>) -> Result<Vec<(Key, Outcome)>> {
         jobs.reverse();
         let (queue, freed) = (
             Mutex::new(Queue { jobs, bytes_in_use: 0.0, running: 0, outcomes: Vec::new(), trouble: None }),
@@ -102,7 +115,7 @@ impl Executor<'_> {
                 let bytes = job.bytes(threads);
                 (guard.bytes_in_use, guard.running) = (guard.bytes_in_use + bytes, guard.running + 1);
                 drop(guard);
-                let result = self.run_job(&job, bytes <= self.room());
+                let result = self.run_job(job, bytes <= self.room(), give_up);
                 let mut guard = lock(&queue);
                 (guard.bytes_in_use, guard.running) = (guard.bytes_in_use - bytes, guard.running - 1);
                 match result {
@@ -112,7 +125,6 @@ impl Executor<'_> {
                 freed.notify_all();
             }
         });
-        self.probed.iter().for_each(Probed::end_round);
         let queue = queue.into_inner().unwrap_or_else(PoisonError::into_inner);
         queue.trouble.map_or(Ok(queue.outcomes), Err)
     }
@@ -121,16 +133,30 @@ impl Executor<'_> {
         self.limits.memory - self.probed.as_ref().map_or(0.0, Probed::bytes)
     }
 
-    fn run_job(&self, job: &Job, side_by_side: bool) -> Result<Vec<(Key, Outcome)>> {
+    fn run_job(
+        &self,
+        mut job: Job,
+        side_by_side: bool,
+        give_up: &Mutex<GiveUp>,
+    ) -> Result<Vec<(Key, Outcome)>> {
+        // Before the model is built for nothing.
+        job.batches.retain(|batch| !lock(give_up).skips(batch));
+        if job.batches.is_empty() {
+            return Ok(Vec::new());
+        }
         let model =
             job.model.as_ref().map(|(point, sample)| self.build(point, *sample)).transpose()?.transpose();
         self.observer.progress(0, job.model_cost.seconds);
         let run = |batch: &Batch| {
+            if lock(give_up).skips(batch) {
+                return Ok(Vec::new());
+            }
             let clock = self.cache.checkpoints.clock();
             let outcomes = match &model {
                 Ok(model) => self.compute(batch, model.as_ref(), &clock),
                 Err(cause) => vec![Err(cause.clone()); batch.tasks.len()],
             };
+            lock(give_up).note(batch, &outcomes);
             let finished = batch
                 .tasks
                 .iter()

@@ -80,6 +80,8 @@ pub struct Planner<'a> {
     /// The prefixes of its keys, in the order that they were asked for.
     pub used: Vec<u64>,
     pub missing: Vec<Task>,
+    /// The stages that cannot go on because cells above them failed, and what to say of each.
+    pub blocked: BTreeMap<usize, String>,
     /// The stages whose searches are being waited for.
     waiting: Vec<usize>,
     imagined: Arc<Output>,
@@ -106,6 +108,7 @@ impl<'a> Planner<'a> {
             known: KeyMap::default(),
             used: Vec::new(),
             missing: Vec::new(),
+            blocked: BTreeMap::new(),
             waiting: Vec::new(),
             imagined: Arc::new(Output::null(NOT_COMPUTED)),
         }

@@ -11,7 +11,6 @@ use anyhow::{Result, ensure};
 use hebbflow_store::{Cache, Claim, Key, KeyMap, KeySet};
 
 use crate::batch::{self, Job};
-use crate::demand::Demand;
 use crate::execute::{Executor, Limits, Observer, Outcome};
 use crate::planner::{Planner, Task};
 use crate::session::{Session, publishing};
@@ -159,7 +158,7 @@ impl Session {
         let mut wanted: KeySet = keys.iter().copied().filter(|key| !cached.contains_key(key)).collect();
         while !wanted.is_empty() {
             for index in (0..needed.len()).filter(|&index| needed[index]) {
-                planner.points(index, &Demand::new())?;
+                planner.ask_for(index)?;
             }
             let failed: Vec<_> =
                 planner.missing.extract_if(.., |task| earlier.contains_key(&task.key)).collect();

@@ -5,7 +5,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use anyhow::Result;
-use hebbflow_api::{About, File, Kind, Table};
+use hebbflow_api::{About, File, Kind, Table, WrittenFile};
 use hebbflow_pipeline::{Pipeline, Problem, Problems, Request};
 use hebbflow_store::{Build, Cache, Claim, History, Key, StageHistory, Variant};
 use rustc_hash::FxHashMap;
@@ -47,7 +47,9 @@ pub struct StageResult {
     pub inputs: Vec<Arc<File>>,
     /// What is to be known of its table, which stands all the same.
     pub notices: Vec<String>,
-    /// Why its samples reached their bound without the precision that was asked for.
+    /// What its cells wrote, by their paths in the results.
+    pub files: Vec<WrittenFile>,
+    /// Why it has no table, or why its samples reached their bound without the precision that was asked for.
     pub shortfall: Option<String>,
 }
 
@@ -148,7 +150,8 @@ impl Session {
         let ingredients: Vec<_> = (0..needed.len()).map(|index| planner.ingredients(index)).collect();
         for (index, stage) in self.pipeline.stages.iter().enumerate() {
             let tally = planner.tally(index);
-            let is_there = needed[index] || !tally.has_work();
+            let blocked = planner.blocked.get(&index).cloned();
+            let is_there = blocked.is_none() && (needed[index] || !tally.has_work());
             let table =
                 if is_there && self.has_table(index) { planner.table(index, &Demand::new())? } else { None };
             if needed[index] && table.as_ref().is_some_and(|table| table.rows() == 0) {
@@ -158,6 +161,7 @@ impl Session {
                 );
             }
             let notices = if table.is_some() { planner.notices(index)? } else { Vec::new() };
+            let files = if table.is_some() { planner.written_files(index)? } else { Vec::new() };
             stages.push(StageResult {
                 tally: needed[index].then_some(tally),
                 reasons: Vec::new(),
@@ -165,7 +169,8 @@ impl Session {
                 recipe: self.recipe(index, &ingredients)?,
                 inputs: ingredients[index].files.clone(),
                 notices,
-                shortfall: planner.doubling.shortfalls.remove(&index).filter(|_| needed[index]),
+                files,
+                shortfall: blocked.or(planner.doubling.shortfalls.remove(&index)).filter(|_| needed[index]),
             });
         }
         // A cache that may only be read is still good for that.
@@ -181,7 +186,20 @@ impl Session {
         {
             let tables: Vec<_> =
                 check.stages().filter_map(|link| stages[link.value].table.as_ref()).collect();
-            verdicts.push(checks::judge(&self.pipeline, check, tables[0], tables.get(1).copied())?);
+            verdicts.push(match checks::judge(&self.pipeline, check, tables[0], tables.get(1).copied()) {
+                Ok(verdict) => verdict,
+                Err(problem) => {
+                    let cause = planner.blame(check.stages().map(|link| link.value), problem.into())?;
+                    let summary = format!("it cannot be judged, {cause}");
+                    Verdict {
+                        name: check.name,
+                        claim: check.claim.clone(),
+                        passed: false,
+                        summary,
+                        rows: Vec::new(),
+                    }
+                }
+            });
         }
         planner.abandon();
         Ok(Results { stages, verdicts })
@@ -215,6 +233,9 @@ impl Session {
         for (index, failures) in
             failures.into_iter().enumerate().filter_map(|(index, count)| Some((index, count?)))
         {
+            if planner.blocked.contains_key(&index) {
+                continue;
+            }
             let points = planner.points(index, &Demand::new())?.unwrap_or_default();
             let described = reasons::describe(&self.pipeline, index, &self.layouts[index], &points);
             history.stages.insert(names[index].to_owned(), StageHistory { failures, ..described });
@@ -233,7 +254,7 @@ impl Session {
         let mut failures = Failures::new();
         loop {
             for index in (0..needed.len()).filter(|&index| needed[index]) {
-                planner.points(index, &Demand::new())?;
+                planner.ask_for(index)?;
             }
             if planner.missing.is_empty() {
                 return Ok(());

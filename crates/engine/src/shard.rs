@@ -58,7 +58,7 @@ impl Session {
         publishing(cache, PUBLISH_EVERY, || {
             loop {
                 for index in (0..needed.len()).filter(|&index| needed[index]) {
-                    match planner.points(index, &Demand::new()) {
+                    match planner.ask_for(index) {
                         // What is wrong with imagined rows is no mistake.
                         Err(error) if left.is_empty() || !error.is::<Problem>() => return Err(error),
                         _ => {}

@@ -1,9 +1,10 @@
 //! How many of a stage's cells were found, computed or lost.
 
-use hebbflow_api::{Cost, Record, STATUS};
+use hebbflow_api::Cost;
 use hebbflow_store::KeySet;
 
 use crate::demand::Demand;
+use crate::failures::Failure;
 use crate::planner::Planner;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,12 +15,6 @@ pub enum Certainty {
     AtMost,
     /// Its cells or the number of its samples follow from a table that is missing, or from searches within a search.
     Unknown,
-}
-
-#[derive(Clone, Debug)]
-pub struct Failure {
-    pub at: Record,
-    pub cause: String,
 }
 
 /// In a plan, `computed` is what would be.
@@ -51,7 +46,11 @@ impl Planner<'_> {
     /// A cell that two stages share counts as computed for the first, and cached for the second.
     pub fn tally(&mut self, stage: usize) -> Tally {
         let Ok(Some(points)) = self.points(stage, &Demand::new()) else {
-            return Tally { certainty: Certainty::Unknown, ..Default::default() };
+            return Tally {
+                certainty: Certainty::Unknown,
+                failures: self.failures_so_far(stage),
+                ..Default::default()
+            };
         };
         let mut tally = Tally::default();
         let axes = points.axis_names();
@@ -66,11 +65,7 @@ impl Planner<'_> {
                 match self.known.get(&key).filter(|_| !point.is_provisional()) {
                     None => tally.add_at_most(1),
                     Some(known) if known.failed => {
-                        let status = known.output.as_ref().and_then(|output| output.get(STATUS));
-                        tally.failures.push(Failure {
-                            at: point.place(&axes, sample),
-                            cause: status.map(|entry| entry.value.to_string()).unwrap_or_default(),
-                        });
+                        tally.failures.push(Failure::of(known, point.place(&axes, sample)))
                     }
                     Some(known) if known.missed_by == Some(stage as u32) => tally.computed += 1,
                     Some(_) => tally.cached += 1,

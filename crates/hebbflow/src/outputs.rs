@@ -1,4 +1,4 @@
-//! The files that a run leaves in the results folder: tables, figures and the report.
+//! The files that a run leaves in the results folder: tables, figures, what scripts wrote, and the report.
 
 use anyhow::Result;
 use hebbflow_api::Name;
@@ -58,6 +58,8 @@ pub fn files(session: &Session, results: &Results, png: bool) -> Result<(Vec<Fil
         figures.push(svg);
         files.extend(formats.into_iter().flatten());
     }
+    let written = results.stages.iter().flat_map(|stage| &stage.files);
+    files.extend(written.map(|file| (file.path.clone(), file.bytes.clone())));
     let claims: Vec<_> = results.verdicts.iter().map(claim).collect();
     let page = Page {
         pipeline,

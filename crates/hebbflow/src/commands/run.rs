@@ -1,8 +1,9 @@
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
-use hebbflow_engine::{Results, Session, Shard, Tally};
+use hebbflow_engine::{Failure, Results, Session, Shard, Tally};
 use hebbflow_slurm::{Settings, Submitter};
 use hebbflow_store::Cache;
 use serde_json::json;
@@ -143,15 +144,22 @@ fn tallies<'a>(
 /// Returns whether no cell failed, and every precision was reached.
 pub fn report_failures(session: &Session, results: &Results) -> bool {
     for (stage, Tally { failures, .. }) in tallies(session, results) {
-        for failure in failures.iter().take(LINES_SHOWN) {
-            let place = if failure.at.0.is_empty() { String::new() } else { format!(" at {}", failure.at) };
-            terminal::note(&format!("error: `{stage}`{place} {}", failure.cause));
+        let mut by_cause = BTreeMap::<&str, Vec<usize>>::new();
+        for (place, failure) in failures.iter().enumerate() {
+            by_cause.entry(&failure.cause).or_default().push(place);
         }
-        if failures.len() > LINES_SHOWN {
-            terminal::note(&format!(
-                "… and {} more cells of `{stage}`, which its table names",
-                failures.len() - LINES_SHOWN
-            ));
+        let mut alike: Vec<_> = by_cause.into_values().collect();
+        alike.sort_by_key(|places| (failures[places[0]].was_skipped(), places[0]));
+        for places in alike.iter().take(LINES_SHOWN) {
+            let Failure { at, cause } = &failures[places[0]];
+            let place = if at.0.is_empty() { String::new() } else { format!(" at {at}") };
+            let others =
+                if places.len() > 1 { format!(" and {} more", places.len() - 1) } else { String::new() };
+            terminal::note(&format!("error: `{stage}`{place}{others} {cause}"));
+        }
+        let unshown: usize = alike.iter().skip(LINES_SHOWN).map(Vec::len).sum();
+        if unshown > 0 {
+            terminal::note(&format!("… and {unshown} more cells of `{stage}`, which its table names"));
         }
     }
     for (stage, result) in session.pipeline.stages.iter().zip(&results.stages) {

@@ -1,7 +1,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use hebbflow_formats::{Sheet, readable};
 use hebbflow_store::write_atomically;
@@ -64,7 +64,10 @@ impl Show {
             &self.machine,
             context,
         )?;
-        let table = results.stages[index].table.as_ref().context("the table could not be made")?;
+        let Some(table) = &results.stages[index].table else {
+            ensure!(!super::run::report_failures(&session, &results), "the table could not be made");
+            return Ok(false);
+        };
         let table = if self.samples { table.clone() } else { table.means() };
         let bytes = match format {
             Format::Csv => Sheet::of(&table).to_csv()?,
