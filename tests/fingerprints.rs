@@ -18,9 +18,16 @@ fn files(folder: &Path) -> BTreeMap<String, String> {
         let name = path.file_name().unwrap().to_str().unwrap();
         if path.is_dir() {
             all.extend(files(&path).into_iter().map(|(inner, text)| (format!("{name}/{inner}"), text)));
-        } else if name.ends_with(".rs") && !name.starts_with('.') {
+        } else if (name.ends_with(".rs") || name.ends_with(".py")) && !name.starts_with('.') {
             let text = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
-            for escape in ["include_str!", "include_bytes!", "include!", "#[path"] {
+            for rest in text.split("include_str!").skip(1) {
+                let included = rest.split('"').nth(1).unwrap();
+                assert!(
+                    included.ends_with(".py") && !included.contains('/'),
+                    "no fingerprint covers {included}"
+                );
+            }
+            for escape in ["include_bytes!", "include!", "#[path"] {
                 assert!(!text.contains(escape), "{path:?} brings in source that no fingerprint covers");
             }
             all.insert(name.to_owned(), text);

@@ -68,7 +68,7 @@ fn reachable<'a>(root: &'a str, modules: &'a BTreeMap<String, String>) -> BTreeS
     found
 }
 
-/// Every Rust file under `src`, by its path there, with Unix line ends.
+/// Every Rust or Python file under `src`, by its path there, with Unix line ends.
 fn sources() -> io::Result<BTreeMap<String, String>> {
     println!("cargo::rerun-if-changed=src");
     let (mut files, mut folders) = (BTreeMap::new(), vec![String::new()]);
@@ -80,7 +80,7 @@ fn sources() -> io::Result<BTreeMap<String, String>> {
                 // No module has such a name. Emacs's lock `.#lib.rs` is a link to nowhere.
             } else if entry.path().is_dir() {
                 folders.push(path + "/");
-            } else if path.ends_with(".rs") {
+            } else if path.ends_with(".rs") || path.ends_with(".py") {
                 files.insert(path, fs::read_to_string(entry.path())?.replace("\r\n", "\n"));
             }
         }
