@@ -136,12 +136,11 @@ impl Resolver<'_> {
 
     /// Reads the file at a path that the parameter `param` holds.
     pub fn file(&self, param: Name, typed: &str) -> Result<Arc<File>, Invalid> {
-        File::read(&(self.folder)(param, typed).join(self.filled_in(param, typed)?))
-            .map_err(Invalid::at(param))
+        File::read(&self.path(param, typed)?).map_err(Invalid::at(param))
     }
 
     /// A path that the parameter `param` holds, with the values of `[params]` in the place of their names.
-    pub fn filled_in(&self, param: Name, typed: &str) -> Result<String, Invalid> {
+    pub fn path(&self, param: Name, typed: &str) -> Result<PathBuf, Invalid> {
         let mut path = typed.to_owned();
         for name in placeholders(typed) {
             let known = || self.globals.iter().flat_map(|globals| &globals.0);
@@ -151,7 +150,7 @@ impl Resolver<'_> {
             };
             path = path.replace(&format!("{{{name}}}"), &value.to_string());
         }
-        Ok(path)
+        Ok((self.folder)(param, typed).join(path))
     }
 
     /// Hashes the content of the file that a parameter names, if it is set, as `_NAME`.

@@ -167,10 +167,11 @@ fn resolve_program(cell: &mut Resolver) -> Result<(), Invalid> {
     }
     let mut listed = Vec::new();
     for typed in texts_of(&cell.peek("files")) {
-        listed.push(Listed {
-            folder: (cell.folder)("files", &typed),
-            pattern: cell.filled_in("files", &typed)?,
-        });
+        let from = (cell.folder)("files", &typed);
+        let path = cell.path("files", &typed)?;
+        // The folder's own name is no glob, whatever characters it has.
+        let pattern = path.strip_prefix(&from).unwrap_or(&path).to_string_lossy().into_owned();
+        listed.push(Listed { folder: from, pattern });
     }
     let values = cell.resolved.hashed.0.iter().flat_map(|(_, value)| value.items().iter().chain([value]));
     let paths = values.filter_map(Value::text).filter(|text| folder.join(text).exists());
