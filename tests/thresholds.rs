@@ -162,3 +162,19 @@ fn probes_that_are_built_from_earlier_ones_equal_those_built_from_nothing() {
     assert!(project.table("needed").iter().all(|row| row.number("M") > 2000.0));
     project.call(&["cache", "verify", "--fraction", "1"]).ok();
 }
+
+#[test]
+fn a_pole_is_no_root_and_a_point_at_infinite_temperature_no_obstacle() {
+    let project = Project::ran(
+        "params = { x = { search = [0, 3] } }\n[stages]\nglass = { kind = 'spin-glass', J0 = 2 }\n\
+         one = { kind = 'rs', input = 'glass', T = 0.5 }\n\
+         curves = { kind = 'derive', input = 'one', columns = { tangent = 'tan(x)', pole = '1 / (x - sqrt(2))' } }\n\
+         beyond = { kind = 'threshold', input = 'curves', along = 'x', y = 'tangent', level = -1 }\n\
+         none = { kind = 'threshold', input = 'curves', along = 'x', y = 'pole', level = 0 }\n\
+         scan = { kind = 'rs', input = 'glass', beta = [0, 0.55, 0.6, 0.65, 0.7, 0.8, 1] }\n\
+         by_T = { kind = 'threshold', input = 'scan', along = 'T', y = 'm_sigma', level = 0.6 }",
+    );
+    project.table("beyond")[0].assert_near("x", 0.75 * std::f64::consts::PI, 1e-9);
+    assert!(project.table("none")[0].text("status").contains("only through a pole, at x = 1.41421"));
+    project.table("by_T")[0].assert_near("T", 1.5101, 1e-4);
+}

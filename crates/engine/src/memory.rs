@@ -28,8 +28,9 @@ pub struct Room {
 impl Room {
     pub const UNLIMITED: Room = Room { allowed: f64::INFINITY, used: 0.0 };
 
-    pub fn cells_left(&self) -> usize {
-        ((self.allowed - self.used) / BYTES_PER_CELL) as usize
+    /// Whether so many more cells could fit, which belong to so many probes of a search.
+    pub fn holds(&self, cells: usize, probes: usize) -> bool {
+        self.used + BYTES_PER_CELL * cells as f64 + BYTES_PER_PROBE * probes as f64 <= self.allowed
     }
 
     pub fn joined_rows_left(&self, columns: usize) -> usize {

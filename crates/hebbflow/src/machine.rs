@@ -14,10 +14,19 @@ fn physical_limits() -> Vec<u64> {
     group.map(|limits| limits.total_memory).into_iter().chain([system.total_memory()]).collect()
 }
 
-/// Three quarters of the least of those and the address-space limit.
+/// What `ulimit -v` leaves. Allocators reserve 64 MiB of addresses for each thread, and some more besides, which
+/// count against it though they take no memory.
+#[cfg(unix)]
+fn free_address_space() -> Option<u64> {
+    let limit = rlimit::Resource::AS.get_soft().ok()?;
+    let reserved = (rayon::current_num_threads() as u64 + 5) * (64 << 20);
+    Some(limit.saturating_sub(reserved).clamp(limit / 3, limit / 4 * 3))
+}
+
+/// At most three quarters of each limit.
 pub fn usable_memory() -> u64 {
-    let mut limits = physical_limits();
+    let limits = physical_limits().into_iter().map(|limit| limit / 4 * 3);
     #[cfg(unix)]
-    limits.extend(rlimit::Resource::AS.get_soft());
-    limits.into_iter().filter(|&limit| limit > 0).min().unwrap_or(u64::MAX) / 4 * 3
+    let limits = limits.chain(free_address_space());
+    limits.filter(|&limit| limit > 0).min().unwrap_or(u64::MAX)
 }

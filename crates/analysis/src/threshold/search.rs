@@ -2,6 +2,7 @@
 
 use hebbflow_errors::{Certainty, Measurement};
 
+use super::curve::Crossing;
 use super::lattice::Lattice;
 use super::survey::{Probe, Survey};
 
@@ -26,6 +27,8 @@ pub enum Progress {
     TooNoisy,
     /// The curve is null at this probe, and does not cross before it.
     NullAt(f64),
+    /// The curve changes side only by way of infinity, first here.
+    PoleAt(f64),
     NoCrossing {
         is_above: bool,
     },
@@ -72,21 +75,24 @@ impl Round<'_> {
         let curve = &self.survey.curve;
         // A curve that starts on the level has not crossed it, as at the trivial root of m = tanh(m/T).
         let start = curve.points.iter().position(|point| point.y.value != 0.0).unwrap_or(usize::MAX);
-        let clear = curve.clear_crossings().into_iter().find(|crossing| crossing.before >= start);
+        let is_root = |crossing: &Crossing| crossing.before >= start && !self.survey.is_pole(*crossing);
+        let clear = curve.clear_crossings().into_iter().find(is_root);
         self.walk(self.survey.asked_for(clear.map(|crossing| crossing.after)))?;
         if let Some(crossing) = clear {
             return self.refine(crossing);
         }
 
         // Of a stretch on the level at the start, the far end is what is sought.
-        let crossings = curve.crossings();
+        let (poles, crossings): (Vec<_>, Vec<_>) =
+            curve.crossings().into_iter().partition(|&crossing| self.survey.is_pole(crossing));
         let doubtful = crossings.iter().find(|crossing| crossing.after >= start).or(crossings.first());
         let verdict = doubtful.map(|&crossing| self.refine(crossing)).transpose()?;
         if let Some(found @ Progress::Found(_)) = verdict {
             return Ok(found);
         }
         self.require(self.finder.lattice.scan(LAST_OCTAVES))?;
-        Ok(verdict.or(self.survey.nulls().next().map(Progress::NullAt)).unwrap_or_else(|| {
+        let pole = poles.first().map(|&pole| Progress::PoleAt(curve.whereabouts(pole)));
+        Ok(verdict.or(self.survey.nulls().next().map(Progress::NullAt)).or(pole).unwrap_or_else(|| {
             Progress::NoCrossing { is_above: curve.points.iter().any(|point| point.y.value > 0.0) }
         }))
     }

@@ -125,6 +125,22 @@ impl Survey {
         rises.windows(2).filter(|pair| pair[0] != pair[1]).count() > MOST_SMOOTH_TURNS
     }
 
+    /// Whether the curve changes side by way of infinity, as tan x does: on both sides of a narrow bracket it is
+    /// far larger than a thousand widths away. Beside a jump it would be level.
+    pub fn is_pole(&self, crossing: Crossing) -> bool {
+        let curve = &self.curve;
+        let bracket = curve.bracket(crossing);
+        let width = (curve.x(bracket.after) - curve.x(bracket.before)).abs();
+        let soars = |end: usize, outward: &mut dyn Iterator<Item = usize>| {
+            let mut far = outward.filter(|&index| (curve.x(index) - curve.x(end)).abs() >= 1000.0 * width);
+            far.next().is_some_and(|far| curve.y(end).abs() > 10.0 * curve.y(far).abs())
+        };
+        width > 0.0
+            && self.is_narrow(self.gap(bracket))
+            && soars(bracket.before, &mut (0..bracket.before).rev())
+            && soars(bracket.after, &mut (bracket.after..curve.points.len()))
+    }
+
     /// Probes for the places before `limit` where the curve may cross unseen: at its peaks, and next to nulls.
     pub fn closer_looks(&self, limit: f64) -> Vec<f64> {
         let is_open = |[a, b]: [f64; 2]| {

@@ -148,7 +148,8 @@ impl Expansion<'_> {
                 stage.name
             )));
         }
-        if self.cells > self.room.cells_left() {
+        let probes = if self.demand.is_empty() { 0 } else { self.drafts.len() };
+        if !self.room.holds(self.cells, probes) {
             return Err(self.room.refusal(stage));
         }
         let mut axes = choice.axes.clone();

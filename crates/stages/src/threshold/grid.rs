@@ -64,7 +64,9 @@ impl Sweep {
         let along = params.text("along");
         let is_log = params.text("scale") == "log";
         let [low, high] = roots::narrowed(params, [f64::MIN, f64::MAX]);
-        means.retain(|mean| mean.x.value.is_nan() || (low..=high).contains(&mean.x.value));
+        // A point that has a y but no x lies at infinity, as T does at β = 0.
+        let is_unplaced = |mean: &Mean| mean.x.value.is_nan() && mean.y.value.is_nan();
+        means.retain(|mean| is_unplaced(mean) || (low..=high).contains(&mean.x.value));
         means.sort_by(|a, b| a.x.value.total_cmp(&b.x.value).then(a.typed.total_cmp(&b.typed)));
         if let Some(pair) = means.windows(2).find(|pair| pair[0].typed == pair[1].typed) {
             bail!(

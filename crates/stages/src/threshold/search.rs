@@ -50,6 +50,10 @@ pub fn threshold(cell: &Cell, search: &Search) -> Result<Output> {
         Some(Progress::Found(threshold)) => Ok(threshold),
         Some(Progress::TooNoisy) => Err(too_noisy()),
         Some(Progress::NullAt(x)) => Err(null_at(params, x)),
+        Some(Progress::PoleAt(x)) => Err(format!(
+            "no crossing: {} changes side only through a pole, at {along} = {x:.6}",
+            params.text("y")
+        )),
         Some(Progress::Needs(probes)) => Err(format!("the search still lacks {along} = {}", probes[0])),
         Some(Progress::NoCrossing { is_above }) => {
             let [low, high] = roots::narrowed(params, [search.low, search.high]);
