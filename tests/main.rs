@@ -2,6 +2,7 @@
 
 mod arrays;
 mod made_up;
+mod mock_slurm;
 mod other_build;
 mod project;
 mod workloads;
@@ -10,6 +11,7 @@ mod adoption;
 mod calibration;
 mod cases;
 mod cluster;
+mod cluster_faults;
 mod collapses;
 mod derive;
 mod diff;

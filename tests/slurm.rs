@@ -3,6 +3,7 @@
 
 #[allow(dead_code)]
 mod project;
+mod slurm_faults;
 #[allow(dead_code)]
 mod workloads;
 
@@ -37,13 +38,31 @@ fn started(project: &Project) -> Vec<(String, String)> {
     text.lines().filter_map(|line| line.split_once(' ')).map(|(a, b)| (a.to_owned(), b.to_owned())).collect()
 }
 
-/// A run whose two workers are at the gate.
-fn held(options: &[&str]) -> (Project, Child) {
+fn gated() -> Project {
     let project = Project::new(GATED);
     project.write("gate.sh", GATE);
+    project
+}
+
+/// A run whose two workers are at the gate.
+fn held(options: &[&str]) -> (Project, Child) {
+    let project = gated();
     let submitter = project.start(&[&ON_SLURM, options].concat());
     wait_until(|| started(&project).len() == 2);
     (project, submitter)
+}
+
+fn on_slurm(project: &Project, options: &[&str]) -> Command {
+    project.command(&[&["run", "p.toml"], &ON_SLURM[..], options].concat())
+}
+
+/// [`said`] has its words so far.
+fn in_background(project: &Project, command: &mut Command) -> Child {
+    command.stdout(Stdio::null()).stderr(fs::File::create(project.path("said")).unwrap()).spawn().unwrap()
+}
+
+fn said(project: &Project) -> String {
+    fs::read_to_string(project.path("said")).unwrap()
 }
 
 fn ended(submitter: Child) -> Finished {
@@ -59,6 +78,40 @@ fn a_search_gives_the_bytes_of_a_local_run() {
     // More jobs than one array may have.
     project.run(&["--executor", "slurm", "--job-seconds", "1e-9"]).ok();
     project.assert_equals_cold_run();
+}
+
+#[test]
+fn an_automatic_burn_in_doubles_from_round_to_round() {
+    let project = Project::new(
+        "[stages]\nglass = { kind = 'spin-glass', N = 64, samples = 32 }\n\
+         chain = { kind = 'mc', input = 'glass', T = [0.55, 2], sweeps = 200 }",
+    );
+    let remote = project.run(&["--executor", "slurm"]).ok();
+    let rows = project.table("chain");
+    assert!(rows[0].number("burn_in") > rows[1].number("burn_in"), "{rows:?}");
+    assert_eq!(remote.stdout, project.run(&["--cache", "local-cache", "--out", "local"]).ok().stdout);
+    project.assert_same_files("results/p", "local");
+}
+
+#[test]
+fn samples_are_doubled_until_they_are_precise() {
+    let project = Project::new(
+        "[stages]\nstates = { kind = 'exact', input = 'glass', T = 0.2 }\n\
+         glass = { kind = 'spin-glass', N = 6, samples = { to = 4096, until = 'states.energy_err < 0.01' } }",
+    );
+    let remote = project.run(&["--executor", "slurm"]).ok();
+    assert!(project.table("states")[0].number("count") > 128.0);
+    assert_eq!(remote.stdout, project.run(&["--cache", "local-cache", "--out", "local"]).ok().stdout);
+    project.assert_same_files("results/p", "local");
+}
+
+#[test]
+fn slurm_reads_a_size_and_a_time_as_they_were_meant() {
+    let (project, submitter) = held(&["--job-memory=1G", "--time=30"]);
+    let job = &started(&project)[0].1;
+    assert_eq!(call("squeue", &["--noheader", "--format=%m %l", "--jobs", job]), "1G 30:00");
+    project.write("open", "");
+    ended(submitter).ok();
 }
 
 #[test]
@@ -89,7 +142,7 @@ fn a_killed_worker_and_a_cancelled_job_are_replaced() {
 
 #[test]
 fn the_log_of_a_job_that_keeps_failing_is_named_and_the_others_finish() {
-    let (project, submitter) = held(&["--attempts", "2", "--cache", AWKWARD]);
+    let (project, submitter) = held(&["--attempts", "2", "--file-lag=1", "--cache", AWKWARD]);
     call("scancel", &[&started(&project)[0].1]);
     wait_until(|| started(&project).len() == 3);
     let last = &started(&project)[2].1;
@@ -119,16 +172,10 @@ fn the_same_command_picks_up_the_jobs_of_a_dead_submitter() {
     project.run(&ON_SLURM).exits(2, &["another process is running"]);
     first.kill().unwrap();
     first.wait().unwrap();
-    let mut command = project.command(&[&["run", "p.toml"], &ON_SLURM[..]].concat());
-    let second = command
-        .stdout(Stdio::null())
-        .stderr(fs::File::create(project.path("said")).unwrap())
-        .spawn()
-        .unwrap();
-    let said = || fs::read_to_string(project.path("said")).unwrap();
-    wait_until(|| said().contains("picked up 2 jobs"));
+    let second = in_background(&project, &mut on_slurm(&project, &[]));
+    wait_until(|| said(&project).contains("picked up 2 jobs"));
     project.write("open", "");
     ended(second).ok();
-    assert!(started(&project).len() == 2 && !said().contains("submitted"), "{}", said());
+    assert!(started(&project).len() == 2 && !said(&project).contains("submitted"), "{}", said(&project));
     project.assert_equals_cold_run();
 }

@@ -79,6 +79,15 @@ impl Round<'_> {
         }
     }
 
+    /// The memory with which a worker can keep its `threads` as busy as this parcel allows.
+    pub fn bytes_at_once(&self, parcel: &Parcel, threads: usize) -> f64 {
+        let tasks = self.tasks_of(&parcel.keys.iter().copied().collect());
+        let jobs = batch::jobs(&self.session.pipeline, tasks, threads, f64::INFINITY);
+        let mut sizes: Vec<_> = jobs.iter().map(|job| job.bytes(threads)).collect();
+        sizes.sort_by(|a, b| b.total_cmp(a));
+        sizes.iter().take(threads).sum::<f64>().min(parcel.bytes * threads as f64)
+    }
+
     /// These cells in parcels of about equal cost. A model's cells stay together unless they outweigh a parcel.
     pub fn parcels(&self, keys: &KeySet, packing: &Packing) -> Result<Vec<Parcel>> {
         let tasks = self.tasks_of(keys);
@@ -172,7 +181,7 @@ impl Session {
         wanted.retain(|key| !planner.known.contains_key(key));
         ensure!(
             wanted.is_empty(),
-            "{} no longer leads to {} of this job's cells; it or a file that it reads has changed since the job was submitted, or cells above them were lost",
+            "{} no longer leads to {} of this job's cells; it or a file that it reads has changed since the job was submitted, or this node cannot see the cells above them",
             self.variant,
             wanted.len()
         );

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use hebbflow_engine::Failures;
@@ -25,6 +26,26 @@ pub struct Order {
     /// In bytes, for models and running cells.
     pub memory: Option<u64>,
     pub failures: Failures,
+    /// Until then, a node may not yet see the files that the round was planned from.
+    pub visible_by: SystemTime,
+}
+
+/// A worker's last act. One that is killed leaves none.
+#[derive(Serialize, Deserialize)]
+pub enum Report {
+    /// All its cells but these are published.
+    Finished(Failures),
+    /// Its log says why.
+    GaveUp,
+}
+
+impl Report {
+    pub(crate) fn failure(&self, key: &Key) -> Option<String> {
+        match self {
+            Report::Finished(failures) => failures.get(key).cloned(),
+            Report::GaveUp => None,
+        }
+    }
 }
 
 impl Order {
@@ -84,13 +105,28 @@ impl Array {
         read(&self.file(index, "keys"))
     }
 
-    /// A job's last act, once its other cells are published.
-    pub fn set_report(&self, index: usize, failures: &Failures) -> Result<()> {
-        write(&self.file(index, "report"), failures)
+    pub fn set_report(&self, index: usize, report: &Report) -> Result<()> {
+        write(&self.file(index, "report"), report)
     }
 
-    pub(crate) fn report(&self, index: usize) -> Option<Failures> {
+    pub(crate) fn report(&self, index: usize) -> Option<Report> {
         read(&self.file(index, "report")).ok()
+    }
+
+    /// For Slurm's own remarks on all the jobs. It is beside the folder, since Slurm fails a job whose node cannot see
+    /// where its output goes, and the folder is only moments old.
+    pub(crate) fn remarks(&self) -> PathBuf {
+        self.folder.with_extension("out")
+    }
+
+    /// What stays only takes up room.
+    pub(crate) fn remove(&self) {
+        let _ = fs::remove_dir_all(&self.folder);
+        let _ = fs::remove_file(self.remarks());
+    }
+
+    pub(crate) fn has_log(&self, index: usize) -> bool {
+        self.file(index, "log").exists()
     }
 
     /// Where a job's log is, and how it ends.

@@ -2,12 +2,17 @@
 //! what they did.
 
 mod array;
+mod backlog;
+mod commands;
+mod job;
+mod listing;
 mod queue;
 mod script;
 mod settings;
 mod submitter;
+mod units;
 mod watch;
 
-pub use array::{Array, Order};
+pub use array::{Array, Order, Report};
 pub use settings::Settings;
 pub use submitter::Submitter;

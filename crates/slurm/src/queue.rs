@@ -1,123 +1,119 @@
-//! Slurm's commands, for the jobs of one run.
+//! Slurm's queue, for the jobs of one run. A call that fails is made again, after pauses that double.
 
-use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::path::Path;
-use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, OnceLock, mpsc};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use backon::{BlockingRetryable, ExponentialBuilder};
+
+use crate::Array;
+use crate::commands::{Cause, Commands, Failure};
+use crate::listing::{self, Listing};
 
 const USUAL_ARRAY_SIZE: usize = 1001;
-/// In any other state, a job may yet write.
-const ENDED: [&str; 9] = [
-    "BOOT_FAIL",
-    "CANCELLED",
-    "COMPLETED",
-    "DEADLINE",
-    "FAILED",
-    "NODE_FAIL",
-    "OUT_OF_MEMORY",
-    "PREEMPTED",
-    "TIMEOUT",
-];
+/// Long enough for a controller to restart.
+const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
+/// Of a submission that fails in words that are not known, and may well be a mistake.
+const RETRIES_IN_DOUBT: usize = 3;
+/// How long someone who has pressed Ctrl-C waits for the controller.
+const CANCELLING_MAY_TAKE: Duration = Duration::from_secs(5);
 
 pub struct Queue {
     /// How the names of this run's jobs begin, and no other's.
     pub prefix: String,
-    /// Held while a command runs, so that no job is submitted behind the back of [`Self::cancel_for_good`].
-    turn: Mutex<()>,
+    commands: Commands,
+    array_size: OnceLock<usize>,
 }
 
-pub struct Live {
-    array_id: String,
-    /// Why it waits, if it does.
-    pub reason: String,
-}
-
-/// By the array's name and the index in it.
-pub type LiveJobs = BTreeMap<(String, usize), Live>;
-
-/// What it prints.
-fn call(program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
-    let mut command = Command::new(program);
-    // Defaults from the user's shell would hide jobs, send them elsewhere, or wait for them.
-    let misleads = |name: &str| {
-        ["SQUEUE_", "SCANCEL_", "SBATCH_WAIT", "SBATCH_CLUSTERS", "SBATCH_ERROR"]
-            .iter()
-            .any(|start| name.starts_with(start))
-    };
-    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(misleads)) {
-        command.env_remove(name);
-    }
-    // Out of Ctrl-C's reach, since an interrupted sbatch may or may not have submitted.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let output =
-        command.args(arguments).output().with_context(|| format!("cannot run Slurm's `{program}`"))?;
-    ensure!(
-        output.status.success(),
-        "`{program}` failed: {}",
-        String::from_utf8_lossy(&output.stderr).trim()
-    );
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// The most jobs that one array may have.
-pub fn array_size() -> usize {
-    let config = call("scontrol", ["show", "config"]).unwrap_or_default();
-    let words: Vec<_> = config.split([' ', '\n', '=', ',']).filter(|word| !word.is_empty()).collect();
-    let limits = words.windows(2).filter(|pair| ["MaxArraySize", "max_array_tasks"].contains(&pair[0]));
-    limits.filter_map(|pair| pair[1].parse().ok()).min().unwrap_or(USUAL_ARRAY_SIZE)
+fn with_retries<T>(
+    call: impl FnMut() -> Result<T, Failure>,
+    may_pass: impl FnMut(&Failure) -> bool,
+) -> Result<T, Failure> {
+    let pauses = ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(500))
+        .with_max_delay(Duration::from_secs(60))
+        .with_total_delay(Some(LONGEST_OUTAGE))
+        .without_max_times();
+    call.retry(pauses)
+        .sleep(std::thread::sleep)
+        .when(may_pass)
+        .notify(|failure, pause| tracing::warn!("{failure}; trying again in {} s", pause.as_secs_f64()))
+        .call()
 }
 
 impl Queue {
     pub fn new(prefix: String) -> Queue {
-        Queue { prefix, turn: Mutex::default() }
+        Queue { prefix, commands: Commands::default(), array_size: OnceLock::new() }
     }
 
-    fn turn(&self) -> MutexGuard<'_, ()> {
-        self.turn.lock().unwrap_or_else(PoisonError::into_inner)
+    /// The most jobs that one array may have.
+    pub fn array_size(&self) -> usize {
+        *self.array_size.get_or_init(|| self.ask_array_size().unwrap_or(USUAL_ARRAY_SIZE).max(1))
     }
 
-    /// Returns the array's id.
-    pub fn submit(&self, options: &[String], script: &Path) -> Result<String> {
-        let _turn = self.turn();
-        let arguments = ["--parsable"].into_iter().chain(options.iter().map(String::as_str)).map(OsStr::new);
-        Ok(call("sbatch", arguments.chain([script.as_os_str()]))?.trim().to_owned())
+    /// Some clusters keep their configuration to themselves.
+    fn ask_array_size(&self) -> Option<usize> {
+        let ask = || self.commands.call("scontrol", &["show", "config"]);
+        let config = with_retries(ask, |failure| failure.cause == Cause::Outage).ok()?;
+        let words: Vec<_> = config.split([' ', '\n', '=', ',']).filter(|word| !word.is_empty()).collect();
+        let limits = words.windows(2).filter(|pair| ["MaxArraySize", "max_array_tasks"].contains(&pair[0]));
+        limits.filter_map(|pair| pair[1].parse().ok()).min()
     }
 
-    pub fn live(&self) -> Result<LiveJobs> {
-        let _turn = self.turn();
-        self.list()
-    }
-
-    fn list(&self) -> Result<LiveJobs> {
-        let listing = call(
-            "squeue",
-            ["--me", "--all", "--array", "--states=all", "--noheader", "--format=%j|%K|%F|%T|%r"],
-        )?;
-        let parse = |line: &str| match line.splitn(5, '|').collect::<Vec<_>>()[..] {
-            [name, index, id, state, reason] if name.starts_with(&self.prefix) && !ENDED.contains(&state) => {
-                Some((
-                    (name.to_owned(), index.parse().ok()?),
-                    Live { array_id: id.to_owned(), reason: reason.to_owned() },
-                ))
+    /// Returns the array's id, or its name if `sbatch` failed and yet submitted it.
+    pub fn submit(&self, array: &Array, arguments: &[String]) -> Result<String, Failure> {
+        let mut is_first = true;
+        let submit = || {
+            if !std::mem::take(&mut is_first) && self.has_taken(array)? {
+                return Ok(array.name());
             }
-            _ => None,
+            Ok(self.commands.call("sbatch", arguments)?.trim().to_owned())
         };
-        Ok(listing.lines().filter_map(parse).collect())
+        let mut doubts = 0;
+        let may_pass = |failure: &Failure| {
+            doubts += usize::from(failure.cause == Cause::Unknown);
+            failure.cause == Cause::Outage || failure.cause == Cause::Unknown && doubts <= RETRIES_IN_DOUBT
+        };
+        with_retries(submit, may_pass)
+    }
+
+    /// Slurm may forget a short job within seconds, but its log stays.
+    fn has_taken(&self, array: &Array) -> Result<bool, Failure> {
+        Ok(self.list_once()?.jobs.contains_key(&(array.name(), 0)) || array.has_log(0))
+    }
+
+    pub fn list(&self) -> Result<Listing, Failure> {
+        with_retries(|| self.list_once(), |failure| failure.cause != Cause::Mistake)
+    }
+
+    fn list_once(&self) -> Result<Listing, Failure> {
+        let arguments = ["--me", "--all", "--array", "--states=all", "--noheader", listing::FORMAT];
+        Ok(Listing::parse(&self.commands.call("squeue", &arguments)?, &self.prefix))
+    }
+
+    pub fn cancel(&self, ids: &[String]) -> Result<(), Failure> {
+        self.commands.call("scancel", ids).map(drop)
     }
 
     /// For a process that is about to exit: any later command waits for ever. Returns how many jobs there were.
     pub fn cancel_for_good(&self) -> Result<usize> {
-        std::mem::forget(self.turn());
-        let live = self.list()?;
-        let mut ids: Vec<_> = live.values().map(|job| &job.array_id).collect();
-        ids.dedup();
+        // First, so that the listing shows whatever an interrupted sbatch has submitted.
+        self.commands.stop_for_good();
+        let last = Arc::new(Queue::new(self.prefix.clone()));
+        let queue = Arc::clone(&last);
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(queue.cancel_all()));
+        let answer = receiver.recv_timeout(CANCELLING_MAY_TAKE);
+        last.commands.stop_for_good();
+        Ok(answer.ok().context("Slurm does not answer")??)
+    }
+
+    fn cancel_all(&self) -> Result<usize, Failure> {
+        let listing = self.list()?;
+        let ids = Vec::from_iter(listing.live_arrays.iter().cloned());
         if !ids.is_empty() {
-            call("scancel", ids)?;
+            with_retries(|| self.cancel(&ids), |failure| failure.cause == Cause::Outage)?;
         }
-        Ok(live.len())
+        Ok(listing.live().count())
     }
 }

@@ -1,12 +1,12 @@
-//! A job array's script and its options for sbatch, as text. Nothing here runs anything.
+//! A job array's script and its arguments for sbatch, as text. Nothing here runs anything.
 //!
 //! Options are arguments, not `#SBATCH` lines, which have quoting rules of their own and yield to the environment.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use bytesize::{ByteSize, MIB};
 
+use crate::units::Memory;
 use crate::{Array, Settings};
 
 /// The warning may come a minute early, which would leave a shorter job no time. It still gets SIGTERM at its limit.
@@ -21,30 +21,40 @@ fn quoted(path: &Path) -> Result<String> {
     Ok(format!("'{}'", text(path)?.replace('\'', r"'\''")))
 }
 
-/// The worker replaces the shell, so that Slurm's signals reach it.
-pub fn script(program: &Path, working_folder: &Path, array: &Array) -> Result<String> {
-    let (program, working_folder, folder) =
-        (quoted(program)?, quoted(working_folder)?, quoted(&array.folder)?);
+/// It waits until its node sees the job's files. Then the worker replaces the shell, so that Slurm's signals reach it.
+pub fn script(settings: &Settings, program: &Path, working_folder: &Path, array: &Array) -> Result<String> {
+    let program = quoted(program)?;
+    let working_folder = quoted(working_folder)?;
+    let folder = quoted(&array.folder)?;
+    let lag = settings.file_lag().as_secs();
     Ok(format!(
-        "#!/bin/sh
-exec >>{folder}/\"$SLURM_ARRAY_TASK_ID.log\" 2>&1
-echo \"job $SLURM_JOB_ID on $SLURMD_NODENAME\"
+        r#"#!/bin/sh
+program={program}
+folder={folder}
+waited=0
+until [ -x "$program" ] && [ -e "$folder/order.json" ] && [ -e "$folder/$SLURM_ARRAY_TASK_ID.keys" ]; do
+    [ $((waited += 1)) -le {lag} ] || break
+    sleep 1
+done
+exec >>"$folder/$SLURM_ARRAY_TASK_ID.log" 2>&1
+echo "job $SLURM_JOB_ID on $SLURMD_NODENAME"
 cd {working_folder} || exit
-exec {program} worker {folder} \"$SLURM_ARRAY_TASK_ID\"
-"
+exec "$program" worker "$folder" "$SLURM_ARRAY_TASK_ID"
+"#
     ))
 }
 
-pub fn options(
+pub fn arguments(
     settings: &Settings,
     array: &Array,
     jobs: usize,
-    memory: Option<ByteSize>,
+    memory: Option<Memory>,
+    script: &Path,
 ) -> Result<Vec<String>> {
-    // Slurm's own remarks, such as why it ended a job, join the log. After a backslash it would not expand `%a`.
-    let output = match text(&array.folder)? {
-        folder if folder.contains('\\') => "/dev/null".to_owned(),
-        folder => format!("{}/%a.log", folder.replace('%', "%%")),
+    // After a backslash, Slurm would read the name in another way.
+    let output = match text(&array.remarks())? {
+        path if path.contains('\\') => "/dev/null".to_owned(),
+        path => path.replace('%', "%%"),
     };
     let named = [
         ("job-name", Some(array.name())),
@@ -56,9 +66,12 @@ pub fn options(
         ("partition", settings.partition.clone()),
         ("account", settings.account.clone()),
         ("time", settings.time.clone()),
-        ("mem", memory.map(|size| format!("{}M", size.0.div_ceil(MIB)))),
+        ("mem", memory.map(Memory::for_sbatch)),
         ("signal", (settings.time_limit() >= SHORTEST_WARNED_SECONDS).then(|| "B:TERM@30".to_owned())),
     ];
     let own = named.into_iter().filter_map(|(name, value)| Some(format!("--{name}={}", value?)));
-    Ok(own.chain(settings.sbatch.iter().cloned()).collect())
+    let mut arguments = vec!["--parsable".to_owned()];
+    arguments.extend(own.chain(settings.sbatch.iter().cloned()));
+    arguments.push(text(script)?.to_owned());
+    Ok(arguments)
 }

@@ -3,17 +3,35 @@
 use std::fs;
 use std::num::{NonZeroU16, NonZeroUsize};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use bytesize::ByteSize;
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use crate::units::{Memory, seconds_of};
+
 const USUAL_FILE: &str = "slurm.toml";
-/// With these, jobs could not be found again, or would not be ours.
-const RESERVED: [&str; 9] =
-    ["array", "job-name", "output", "error", "clusters", "wait", "wrap", "test-only", "cpus-per-task"];
+/// With these, jobs could not be found again, would not be ours, or would not be submitted.
+const RESERVED: [&str; 12] = [
+    "array",
+    "job-name",
+    "output",
+    "error",
+    "clusters",
+    "wait",
+    "wrap",
+    "test-only",
+    "cpus-per-task",
+    "help",
+    "usage",
+    "version",
+];
+/// sbatch takes only one of these.
+const MEMORY_OPTIONS: [&str; 3] = ["mem", "mem-per-cpu", "mem-per-gpu"];
+/// A network file system may hide another machine's new files for a minute.
+const USUAL_LAG_SECONDS: u16 = 90;
 
 #[derive(Args, Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -24,17 +42,20 @@ pub struct Settings {
     slurm_config: Option<PathBuf>,
     /// The partition to submit to
     #[arg(long, value_name = "NAME")]
+    #[serde(deserialize_with = "text")]
     pub(crate) partition: Option<String>,
     /// The account to charge
     #[arg(long, value_name = "NAME")]
+    #[serde(deserialize_with = "text")]
     pub(crate) account: Option<String>,
     /// Each job's time limit, as sbatch takes it: 30, 2:00:00, 1-12
     #[arg(long)]
+    #[serde(deserialize_with = "text")]
     pub(crate) time: Option<String>,
-    /// Each job's memory, as in 8GiB [default: the cluster's, or what large cells need]
+    /// Each job's memory, as sbatch takes it: 4000, 8G [default: the cluster's, or what large cells need]
     #[arg(long, value_name = "SIZE")]
     #[serde(deserialize_with = "size")]
-    pub(crate) job_memory: Option<ByteSize>,
+    pub(crate) job_memory: Option<Memory>,
     /// Each job's cores [default: 1]
     #[arg(long, value_name = "N")]
     cores: Option<NonZeroU16>,
@@ -47,13 +68,25 @@ pub struct Settings {
     /// How often in a row a job may end with no progress [default: 3]
     #[arg(long, value_name = "N")]
     attempts: Option<NonZeroUsize>,
+    /// How long a file written on one machine may stay hidden from another [default: 90]
+    #[arg(long, value_name = "SECONDS")]
+    file_lag: Option<u16>,
     /// One more option for sbatch, as in --sbatch=--qos=long
     #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
     pub(crate) sbatch: Vec<String>,
 }
 
-fn size<'de, D: Deserializer<'de>>(text: D) -> Result<Option<ByteSize>, D::Error> {
-    String::deserialize(text)?.parse().map(Some).map_err(D::Error::custom)
+/// What would be typed after an option of sbatch, which in TOML may be a bare number.
+fn text<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
+    match toml::Value::deserialize(value)? {
+        toml::Value::String(text) => Ok(Some(text)),
+        toml::Value::Integer(number) => Ok(Some(number.to_string())),
+        _ => Err(D::Error::custom("write a whole number, or what sbatch takes in quotes")),
+    }
+}
+
+fn size<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Memory>, D::Error> {
+    text(value)?.map(|text| text.parse()).transpose().map_err(D::Error::custom)
 }
 
 fn read(path: &Path) -> Result<Settings> {
@@ -61,14 +94,14 @@ fn read(path: &Path) -> Result<Settings> {
     parse().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// In any of sbatch's forms; `None` for its words for no limit, and for what it will refuse.
-fn seconds_of(time: &str) -> Option<f64> {
-    let (days, clock) = time.split_once('-').map_or((None, time), |(days, clock)| (Some(days), clock));
-    let parts = clock.split(':').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>()?;
-    let units = if days.is_some() || parts.len() == 3 { &[3600.0, 60.0, 1.0][..] } else { &[60.0, 1.0] };
-    let days: u32 = days.unwrap_or("0").parse().ok()?;
-    let within_day: f64 = parts.iter().zip(units).map(|(&part, unit)| f64::from(part) * unit).sum();
-    Some(f64::from(days) * 86_400.0 + within_day).filter(|&seconds| seconds > 0.0)
+fn long_name(option: &str) -> Option<&str> {
+    option.strip_prefix("--")?.split('=').next().filter(|name| !name.is_empty())
+}
+
+/// Which of `names` sbatch may take an option for, since it takes any beginning of a name for the whole.
+fn meaning<'a>(option: &str, names: &[&'a str]) -> Option<&'a str> {
+    let typed = long_name(option)?;
+    names.iter().copied().find(|name| name.starts_with(typed))
 }
 
 impl Settings {
@@ -86,18 +119,18 @@ impl Settings {
             job_seconds: self.job_seconds.or(file.job_seconds),
             max_jobs: self.max_jobs.or(file.max_jobs),
             attempts: self.attempts.or(file.attempts),
+            file_lag: self.file_lag.or(file.file_lag),
             sbatch: [file.sbatch, self.sbatch].concat(),
         };
         ensure!(settings.job_seconds.is_none_or(|seconds| seconds > 0.0), "job-seconds must be above 0");
         for option in &settings.sbatch {
-            let name = option
-                .strip_prefix("--")
-                .and_then(|rest| rest.split('=').next())
-                .filter(|name| !name.is_empty());
-            let name = name.with_context(|| {
-                format!("write the sbatch option `{option}` in its long form, as in --qos=long")
-            })?;
-            ensure!(!RESERVED.contains(&name), "the sbatch option --{name} is hebbflow's to set");
+            ensure!(
+                long_name(option).is_some(),
+                "write the sbatch option `{option}` in its long form, as in --qos=long"
+            );
+            if let Some(name) = meaning(option, &RESERVED) {
+                bail!("the sbatch option --{name} is hebbflow's to set; remove `{option}`");
+            }
         }
         Ok(settings)
     }
@@ -112,6 +145,15 @@ impl Settings {
 
     pub(crate) fn attempts(&self) -> usize {
         self.attempts.map_or(3, NonZeroUsize::get)
+    }
+
+    pub(crate) fn file_lag(&self) -> Duration {
+        Duration::from_secs(self.file_lag.unwrap_or(USUAL_LAG_SECONDS).into())
+    }
+
+    /// Whether one of the further options asks for memory.
+    pub(crate) fn has_memory_option(&self) -> bool {
+        self.sbatch.iter().any(|option| meaning(option, &MEMORY_OPTIONS).is_some())
     }
 
     /// In seconds.

@@ -3,14 +3,19 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use bytesize::{ByteSize, MIB};
-use hebbflow_engine::{Failures, Outcome, Packing, Parcel, Remote, Round, Session};
+use hebbflow_engine::{Failures, Outcome, Packing, Remote, Round, Session};
 use hebbflow_pipeline::Request;
 use hebbflow_store::{Cache, Key, write_atomically};
 
-use crate::queue::{self, LiveJobs, Queue};
+use crate::commands::Failure;
+use crate::job::Work;
+use crate::listing::Listing;
+use crate::queue::Queue;
+use crate::units::Memory;
 use crate::watch::Watch;
 use crate::{Array, Order, Settings, script};
 
@@ -18,6 +23,12 @@ use crate::{Array, Order, Settings, script};
 const USABLE: f64 = 0.75;
 /// What any cluster is taken to give a core unasked. Some refuse every request for memory.
 const MODEST_BYTES: f64 = 512.0 * MIB as f64;
+
+pub(crate) enum Submission {
+    Queued(Array),
+    /// The queue has no room for so many jobs.
+    OverLimit(Failure),
+}
 
 pub struct Submitter {
     pub(crate) settings: Settings,
@@ -41,7 +52,6 @@ impl Submitter {
         cache: &Cache,
     ) -> Result<Submitter> {
         // A lost connection would otherwise end the run, with its jobs still to be collected.
-        #[cfg(unix)]
         nix::sys::signal::SigSet::from(nix::sys::signal::SIGHUP).thread_block()?;
         let resolve = || fs::create_dir_all(&cache.folder).and_then(|()| cache.folder.canonicalize());
         let cache = Cache::at(
@@ -63,6 +73,7 @@ impl Submitter {
                 threads: settings.cores(),
                 memory: None,
                 failures: Failures::new(),
+                visible_by: SystemTime::UNIX_EPOCH,
             },
             settings,
             program: std::env::current_exe().context("cannot tell where this program is")?,
@@ -86,54 +97,68 @@ impl Submitter {
         }
     }
 
-    /// With `live` jobs in the queue already.
-    pub(crate) fn packing(&self, live: usize) -> Packing {
+    pub(crate) fn packing(&self) -> Packing {
         Packing {
             seconds: self.settings.job_seconds() * f64::from(self.settings.cores()),
-            most_parcels: self.settings.max_jobs().saturating_sub(live).min(queue::array_size()),
-            memory: self.settings.job_memory.map_or(f64::INFINITY, |size| size.0 as f64 * USABLE),
+            most_parcels: self.settings.max_jobs().min(self.queue.array_size()),
+            memory: self.settings.job_memory.and_then(usable).unwrap_or(f64::INFINITY),
         }
     }
 
-    /// One job for each parcel, in order.
-    pub(crate) fn submit(&self, parcels: &[&Parcel], failures: &Failures) -> Result<Array> {
-        let largest = parcels.iter().map(|parcel| parcel.bytes).fold(0.0, f64::max);
-        let needed = largest * f64::from(self.settings.cores()) / USABLE + MODEST_BYTES;
-        let is_left_open = !self.settings.sbatch.iter().any(|option| option.starts_with("--mem"));
-        let memory = self
-            .settings
-            .job_memory
-            .or((largest > MODEST_BYTES && is_left_open).then_some(ByteSize(needed as u64)));
-        let usable = memory.map(|size| (size.0 as f64 * USABLE) as u64);
-        let order = Order { memory: usable, failures: failures.clone(), ..self.order.clone() };
-        let array = Array::create(
-            &self.folder,
-            &self.queue.prefix,
-            &order,
-            parcels.iter().map(|parcel| &parcel.keys),
-        )?;
-        let path = array.folder.join("job.sh");
-        write_atomically(
-            &path,
-            script::script(&self.program, &self.working_folder, &array)?.as_bytes(),
-            false,
-        )?;
-        let id =
-            self.queue.submit(&script::options(&self.settings, &array, parcels.len(), memory)?, &path)?;
-        let cells: usize = parcels.iter().map(|parcel| parcel.keys.len()).sum();
-        tracing::info!("submitted array {id}: {cells} cells in {} jobs", parcels.len());
-        Ok(array)
+    /// For the cells that a job can run at once, if they are large.
+    fn estimate_memory(&self, work: &[Work], round: &Round) -> Option<Memory> {
+        if self.settings.has_memory_option() || work.iter().all(|work| work.parcel.bytes <= MODEST_BYTES) {
+            return None;
+        }
+        let cores = self.settings.cores().into();
+        let most = work.iter().map(|work| round.bytes_at_once(&work.parcel, cores)).fold(0.0, f64::max);
+        Some(Memory(ByteSize((most / USABLE + MODEST_BYTES) as u64)))
     }
 
-    /// Removes the arrays that are over. One that stays only takes up room.
-    pub(crate) fn tidy(&self, live: &LiveJobs) {
+    /// One job for each piece of work, in order.
+    pub(crate) fn submit(&self, work: &[Work], round: &Round, visible_by: SystemTime) -> Result<Submission> {
+        let memory = self.settings.job_memory.or_else(|| self.estimate_memory(work, round));
+        let order = Order {
+            memory: memory.and_then(usable).map(|bytes| bytes as u64),
+            failures: round.failures.clone(),
+            visible_by,
+            ..self.order.clone()
+        };
+        let keys = work.iter().map(|work| &work.parcel.keys);
+        let array = Array::create(&self.folder, &self.queue.prefix, &order, keys.clone())?;
+        let path = array.folder.join("job.sh");
+        let script = script::script(&self.settings, &self.program, &self.working_folder, &array)?;
+        write_atomically(&path, script.as_bytes(), false)?;
+        let arguments = script::arguments(&self.settings, &array, work.len(), memory, &path)?;
+        match self.queue.submit(&array, &arguments) {
+            Ok(id) => {
+                let cells: usize = keys.map(Vec::len).sum();
+                tracing::info!("submitted array {id}: {cells} cells in {} jobs", work.len());
+                Ok(Submission::Queued(array))
+            }
+            Err(failure) if failure.is_limit() => {
+                array.remove();
+                Ok(Submission::OverLimit(failure))
+            }
+            Err(failure) => Err(failure.into()),
+        }
+    }
+
+    /// Removes the arrays that are over.
+    pub(crate) fn tidy(&self, listing: &Listing) {
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with(&self.queue.prefix) && live.keys().all(|(array, _)| *array != name) {
-                let _ = fs::remove_dir_all(entry.path());
+            let array = Array::at(entry.path().with_extension(""));
+            let name = array.name();
+            if name.starts_with(&self.queue.prefix) && listing.live().all(|((live, _), _)| *live != name) {
+                array.remove();
             }
         }
     }
+}
+
+/// In bytes; `None` where the job has its whole node.
+fn usable(memory: Memory) -> Option<f64> {
+    Some(memory.bytes()? * USABLE)
 }
 
 /// Where files cannot be locked, it goes on without.
@@ -152,6 +177,6 @@ fn take_lock(lock: &OnceLock<File>, folder: &Path) -> Result<()> {
 impl Remote for Submitter {
     fn compute(&self, round: &Round) -> Result<Vec<(Key, Outcome)>> {
         take_lock(&self.lock, &self.folder)?;
-        Watch::start(self, round)?.finish()
+        Watch::run(self, round)
     }
 }

@@ -1,189 +1,220 @@
 //! Sees one round through: takes over live jobs, submits the rest, and submits again what is left undone.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail};
-use hebbflow_engine::{Outcome, Parcel, Round};
+use hebbflow_engine::{Outcome, Round};
 use hebbflow_store::{Key, KeyMap, KeySet};
 
-use crate::queue::{self, LiveJobs};
+use crate::backlog::Backlog;
+use crate::job::{Fate, Job, Work};
+use crate::listing::{Listing, Phase};
+use crate::submitter::Submission;
 use crate::{Array, Submitter};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// A network file system may hide another machine's new files for a minute.
-const VISIBLE_WITHIN: Duration = Duration::from_secs(90);
-/// Long enough for a controller to restart.
-const LONGEST_OUTAGE: Duration = Duration::from_secs(600);
-/// Parts of Slurm's reasons for a wait that will not end by itself.
-const STUCK: [&str; 6] = ["Partition", "Held", "held", "Never", "PerJob", "BadConstraints"];
-
-struct Job {
-    array: Array,
-    index: usize,
-    /// The cells that it still owes.
-    parcel: Parcel,
-    /// How many times in a row they were submitted to no effect.
-    setbacks: usize,
-    /// Their checkpoints when it was submitted.
-    states: Vec<Key>,
-    ended: Option<Instant>,
-}
+const JOBS_GO_ON: &str = "any jobs in the queue go on, and the same command picks them up";
 
 pub struct Watch<'a> {
     submitter: &'a Submitter,
     round: &'a Round<'a>,
+    /// When every node can see what the round is planned from.
+    visible_by: SystemTime,
+    backlog: Backlog,
     jobs: Vec<Job>,
     outcomes: Vec<(Key, Outcome)>,
     /// The jobs that have used up their attempts.
     lost: Vec<Job>,
+    /// Those of Slurm's reasons that the user has been warned of.
+    obstacles: BTreeSet<String>,
 }
 
-fn states_of(parcel: &Parcel, all: &KeyMap<Key>) -> Vec<Key> {
-    parcel.keys.iter().filter_map(|key| all.get(key).copied()).collect()
+fn cached(round: &Round, keys: &[Key]) -> Result<KeyMap<Outcome>> {
+    round.cache.cells.refresh()?;
+    Ok(round.cache.cells.get(keys)?.into_iter().map(|(key, output)| (key, Ok(output))).collect())
+}
+
+/// The jobs that an earlier process left, as far as they will compute `open` cells. Those are then no longer open.
+fn pick_up(submitter: &Submitter, round: &Round, listing: &Listing, open: &mut KeySet) -> Result<Vec<Job>> {
+    let checkpoints = round.cache.checkpoints.states();
+    let mut jobs = Vec::new();
+    for ((name, index), listed) in listing.live() {
+        let array = Array::at(submitter.folder.join(name));
+        let Ok(keys) = array.keys(*index) else { continue };
+        let (wanted, others): (Vec<_>, Vec<_>) = keys.into_iter().partition(|key| open.contains(key));
+        // A worker refuses to start if the pipeline no longer leads to all that it lacks.
+        let will_refuse =
+            listed.phase == Phase::Waiting && round.cache.cells.get(&others)?.len() < others.len();
+        if wanted.is_empty() || will_refuse {
+            continue;
+        }
+        for key in &wanted {
+            open.remove(key);
+        }
+        let work = Work { parcel: round.parcel(&wanted.into_iter().collect()), setbacks: 0 };
+        jobs.push(Job::new(array, *index, work, &checkpoints));
+    }
+    if !jobs.is_empty() {
+        tracing::info!("picked up {} jobs that are still in the queue", jobs.len());
+    }
+    Ok(jobs)
 }
 
 impl<'a> Watch<'a> {
-    pub fn start(submitter: &'a Submitter, round: &'a Round<'a>) -> Result<Watch<'a>> {
-        let mut watch = Watch { submitter, round, jobs: Vec::new(), outcomes: Vec::new(), lost: Vec::new() };
-        let (mut open, live) = (round.keys().collect::<KeySet>(), submitter.queue.live()?);
-        // After the queue, so that a job which has just ended is seen in one or the other.
-        round.cache.cells.refresh()?;
-        for (key, output) in round.cache.cells.get(&round.keys().collect::<Vec<_>>())? {
-            open.remove(&key);
-            watch.outcomes.push((key, Ok(output)));
-        }
-        let (packing, states) = (submitter.packing(live.len()), round.cache.checkpoints.states());
-        for (name, index) in live.into_keys() {
-            let array = Array::at(submitter.folder.join(name));
-            let keys: KeySet =
-                array.keys(index).unwrap_or_default().into_iter().filter(|key| open.remove(key)).collect();
-            if !keys.is_empty() {
-                let parcel = round.parcel(&keys);
-                watch.jobs.push(Job {
-                    array,
-                    index,
-                    states: states_of(&parcel, &states),
-                    parcel,
-                    setbacks: 0,
-                    ended: None,
-                });
+    /// What became of every cell of the round.
+    pub fn run(submitter: &'a Submitter, round: &'a Round<'a>) -> Result<Vec<(Key, Outcome)>> {
+        let began = Instant::now();
+        let mut listing = submitter.queue.list()?;
+        let mut watch = Watch::start(submitter, round, &listing)?;
+        loop {
+            watch.collect(&listing)?;
+            watch.cancel_obsolete(&listing);
+            watch.warn_of_obstacles(&listing);
+            match watch.submit(&listing) {
+                Err(error) if !watch.jobs.is_empty() => bail!("{error:#}; {JOBS_GO_ON}"),
+                submitted => submitted?,
             }
+            if watch.jobs.is_empty() && watch.backlog.work.is_empty() {
+                return watch.finish(&listing);
+            }
+            std::thread::sleep((began.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+            listing = submitter.queue.list().context(JOBS_GO_ON)?;
         }
-        if !watch.jobs.is_empty() {
-            tracing::info!("picked up {} jobs that are still in the queue", watch.jobs.len());
-        }
-        watch.submit(round.parcels(&open, &packing)?.into_iter().map(|parcel| (parcel, 0)).collect())?;
-        let parcels = || watch.jobs.iter().map(|job| &job.parcel);
+    }
+
+    fn start(submitter: &'a Submitter, round: &'a Round<'a>, listing: &Listing) -> Result<Watch<'a>> {
+        // After the listing, so that a job which has just ended is seen in one or the other.
+        let done = cached(round, &Vec::from_iter(round.keys()))?;
+        let mut open = round.keys().filter(|key| !done.contains_key(key)).collect();
+        let jobs = pick_up(submitter, round, listing, &mut open)?;
+        let fresh = round
+            .parcels(&open, &submitter.packing())
+            .context("raise job-memory, of which cells may use 3/4")?;
+        let parcels = || jobs.iter().map(|job| &job.work.parcel).chain(&fresh);
         round.observer.round(
             parcels().map(|parcel| parcel.keys.len()).sum(),
             parcels().map(|parcel| parcel.seconds).sum(),
         );
-        Ok(watch)
+        let work = fresh.into_iter().map(|parcel| Work { parcel, setbacks: 0 }).collect();
+        Ok(Watch {
+            submitter,
+            round,
+            visible_by: SystemTime::now() + submitter.settings.file_lag(),
+            backlog: Backlog::new(work, submitter.queue.array_size()),
+            jobs,
+            outcomes: done.into_iter().collect(),
+            lost: Vec::new(),
+            obstacles: BTreeSet::new(),
+        })
     }
 
-    /// Each parcel comes with its setbacks so far.
-    fn submit(&mut self, parcels: Vec<(Parcel, usize)>) -> Result<()> {
-        if parcels.is_empty() {
-            return Ok(());
+    /// Takes in what the jobs that have ended did.
+    fn collect(&mut self, listing: &Listing) -> Result<()> {
+        for job in &mut self.jobs {
+            job.follow(listing.jobs.get(&job.name()));
         }
-        let states = self.round.cache.checkpoints.states();
-        for part in parcels.chunks(queue::array_size().max(1)) {
-            let array = self
-                .submitter
-                .submit(&Vec::from_iter(part.iter().map(|(parcel, _)| parcel)), self.round.failures)?;
-            self.jobs.extend(part.iter().cloned().enumerate().map(|(index, (parcel, setbacks))| Job {
-                array: array.clone(),
-                index,
-                states: states_of(&parcel, &states),
-                parcel,
-                setbacks,
-                ended: None,
-            }));
-        }
-        Ok(())
-    }
-
-    pub fn finish(mut self) -> Result<Vec<(Key, Outcome)>> {
-        let (began, mut answered, mut told) = (Instant::now(), Instant::now(), BTreeSet::new());
-        while !self.jobs.is_empty() {
-            std::thread::sleep((began.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
-            let live = match self.submitter.queue.live() {
-                Ok(live) => live,
-                Err(error) if answered.elapsed() < LONGEST_OUTAGE => {
-                    tracing::warn!("{error:#}; trying again");
-                    continue;
-                }
-                Err(error) => bail!("{error:#}; the jobs go on, and the same command picks them up"),
-            };
-            answered = Instant::now();
-            for reason in live.values().map(|job| &job.reason) {
-                if STUCK.iter().any(|part| reason.contains(part)) && told.insert(reason.clone()) {
-                    tracing::warn!("jobs may never start, since Slurm holds them back: {reason}");
-                }
-            }
-            self.collect(&live)?;
-            if self.jobs.is_empty() && self.lost.is_empty() {
-                self.submitter.tidy(&live);
-            }
-        }
-        let Some(job) = self.lost.first() else { return Ok(self.outcomes) };
-        bail!(
-            "{} cells were not computed, since a job ended {} times in a row with no progress; {}",
-            self.lost.iter().map(|job| job.parcel.keys.len()).sum::<usize>(),
-            job.setbacks,
-            job.array.describe_log(job.index)
-        )
-    }
-
-    /// Takes in what the jobs that have left the queue did.
-    fn collect(&mut self, live: &LiveJobs) -> Result<()> {
-        let ended: Vec<_> =
-            self.jobs.extract_if(.., |job| !live.contains_key(&(job.array.name(), job.index))).collect();
+        let ended: Vec<_> = self.jobs.extract_if(.., |job| job.has_ended()).collect();
         self.round.observer.progress(0, 0.0);
         if ended.is_empty() {
             return Ok(());
         }
-        let cache = self.round.cache;
-        cache.cells.refresh()?;
-        let mut found =
-            cache.cells.get(&Vec::from_iter(ended.iter().flat_map(|job| job.parcel.keys.iter().copied())))?;
-        let (states, mut again) = (cache.checkpoints.states(), Vec::new());
+        let owed: Vec<_> = ended.iter().flat_map(|job| job.work.parcel.keys.iter().copied()).collect();
+        let mut found = cached(self.round, &owed)?;
+        let checkpoints = self.round.cache.checkpoints.states();
+        let mut again = Vec::new();
         for mut job in ended {
-            let (report, owed) = (job.array.report(job.index), job.parcel.keys.len());
-            job.parcel.keys.retain(|key| {
-                let failure = || Some(Err(report.as_ref()?.get(key)?.clone()));
-                found
-                    .remove(key)
-                    .map(Ok)
-                    .or_else(failure)
-                    .map(|outcome| self.outcomes.push((*key, outcome)))
-                    .is_none()
-            });
-            let done = owed - job.parcel.keys.len();
-            let work = job.parcel.seconds * done as f64 / owed as f64;
-            job.parcel.seconds -= work;
-            self.round.observer.progress(done, work);
-            if job.parcel.keys.is_empty() {
+            self.take_outcomes(&mut job, &mut found);
+            if job.work.parcel.keys.is_empty() {
                 continue;
             }
-            if report.is_some() && job.ended.get_or_insert_with(Instant::now).elapsed() < VISIBLE_WITHIN {
-                self.jobs.push(job);
-                continue;
-            }
-            let got_on = done > 0 || states_of(&job.parcel, &states) != job.states;
-            job.setbacks = if got_on { 0 } else { job.setbacks + 1 };
-            if job.setbacks >= self.submitter.settings.attempts() {
-                self.lost.push(job);
-            } else {
-                again.push((job.parcel, job.setbacks));
+            match job.decide(&checkpoints, &self.submitter.settings) {
+                Fate::Undecided => self.jobs.push(job),
+                Fate::Resubmit => again.push(job.work),
+                Fate::Lost => self.lost.push(job),
             }
         }
         if !again.is_empty() {
             tracing::warn!("{} jobs ended early; their remaining cells are submitted again", again.len());
         }
-        self.submit(again)
-            .context("cannot submit again; any other jobs go on, and the same command picks them up")
+        self.backlog.work.extend(again);
+        Ok(())
+    }
+
+    fn take_outcomes(&mut self, job: &mut Job, found: &mut KeyMap<Outcome>) {
+        let owed = job.work.parcel.keys.len();
+        let outcomes = job.settle(found);
+        let seconds = job.work.parcel.seconds * outcomes.len() as f64 / owed as f64;
+        job.work.parcel.seconds -= seconds;
+        self.round.observer.progress(outcomes.len(), seconds);
+        self.outcomes.extend(outcomes);
+    }
+
+    /// This command's live jobs that the round does not wait for, as after an edit, only take the places of others.
+    fn cancel_obsolete(&self, listing: &Listing) {
+        let wanted: BTreeSet<_> = self.jobs.iter().map(Job::name).collect();
+        let obsolete = listing.live().filter(|(name, _)| !wanted.contains(name));
+        let ids: Vec<_> = obsolete.map(|((_, index), job)| format!("{}_{index}", job.array_id)).collect();
+        if ids.is_empty() {
+            return;
+        }
+        match self.submitter.queue.cancel(&ids) {
+            Ok(()) => tracing::info!("cancelled {} jobs that are no longer needed", ids.len()),
+            // The next listing shows them again.
+            Err(failure) => tracing::warn!("{failure}"),
+        }
+    }
+
+    fn warn_of_obstacles(&mut self, listing: &Listing) {
+        for job in self.jobs.iter().filter_map(|job| listing.jobs.get(&job.name())) {
+            if let Some(reason) = job.obstacle()
+                && self.obstacles.insert(reason.to_owned())
+            {
+                tracing::warn!(
+                    "jobs may never start, since Slurm holds them back: {reason}; see `scontrol show job {}`, or cancel them with Ctrl-C",
+                    job.array_id
+                );
+            }
+        }
+    }
+
+    /// As much of the backlog as `max-jobs` and the cluster's limits allow.
+    fn submit(&mut self, listing: &Listing) -> Result<()> {
+        loop {
+            let live = self.jobs.iter().filter(|job| !job.has_ended()).count();
+            let offer = self.backlog.offer(self.submitter.settings.max_jobs().saturating_sub(live));
+            let count = offer.len();
+            if count == 0 {
+                return Ok(());
+            }
+            // Before the jobs can change them.
+            let checkpoints = self.round.cache.checkpoints.states();
+            match self.submitter.submit(offer, self.round, self.visible_by)? {
+                Submission::Queued(array) => {
+                    for (index, work) in self.backlog.accepted(count).enumerate() {
+                        self.jobs.push(Job::new(array.clone(), index, work, &checkpoints));
+                    }
+                }
+                Submission::OverLimit(limit) => {
+                    if !self.backlog.refused(count, &limit, listing.user_has_jobs || live > 0)? {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+    }
+
+    fn finish(self, listing: &Listing) -> Result<Vec<(Key, Outcome)>> {
+        if let Some(job) = self.lost.first() {
+            bail!(
+                "{} cells were not computed, since a job ended {} times in a row with no progress; {}",
+                self.lost.iter().map(|job| job.work.parcel.keys.len()).sum::<usize>(),
+                job.work.setbacks,
+                job.describe()
+            );
+        }
+        self.submitter.tidy(listing);
+        Ok(self.outcomes)
     }
 }
