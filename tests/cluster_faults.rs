@@ -175,6 +175,13 @@ fn cells_and_reports_that_are_late_are_waited_for() {
 }
 
 #[test]
+fn a_job_that_is_completing_has_time_to_save() {
+    let project = Project::new(SCAN);
+    let before = "list COMPLETING None; { sleep 1; jobs; } >/dev/null 2>&1 & exit";
+    run(&project, before, &["--attempts=1", "--file-lag=0"]).ok();
+}
+
+#[test]
 fn jobs_that_stay_completing_hold_up_no_round_and_take_no_place() {
     let project = Project::new(SEARCH);
     project.edit("[1, 1000]", "[16, 100]");

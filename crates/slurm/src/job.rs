@@ -8,6 +8,9 @@ use hebbflow_store::{Key, KeyMap};
 use crate::listing::{JobName, Listed, Phase};
 use crate::{Array, Report, Settings};
 
+/// Slurm's usual `KillWait`, for which the worker of a job that is COMPLETING may still be saving.
+const TIME_TO_SAVE: Duration = Duration::from_secs(30);
+
 /// Cells that are owed.
 pub struct Work {
     pub parcel: Parcel,
@@ -90,15 +93,17 @@ impl Job {
         let got_on = self.has_finished_cells || self.work.parcel.keys.iter().any(has_saved);
         let setbacks = if got_on { 0 } else { self.work.setbacks + 1 };
         let is_last = setbacks >= settings.attempts();
-        if self.has_ended_within(settings.file_lag()) && self.is_worth_waiting_for(got_on, is_last) {
+        if self.may_hide_files(settings.file_lag()) && self.is_worth_waiting_for(got_on, is_last) {
             return Fate::Undecided;
         }
         self.work.setbacks = setbacks;
         if is_last { Fate::Lost } else { Fate::Resubmit }
     }
 
-    fn has_ended_within(&self, time: Duration) -> bool {
-        self.end.as_ref().is_some_and(|end| end.noticed.elapsed() < time)
+    fn may_hide_files(&self, lag: Duration) -> bool {
+        let is_completing = matches!(self.state(), Some((Phase::Completing, _)));
+        let patience = if is_completing { lag + TIME_TO_SAVE } else { lag };
+        self.end.as_ref().is_some_and(|end| end.noticed.elapsed() < patience)
     }
 
     fn state(&self) -> Option<&(Phase, String)> {
