@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use hebbflow_engine::{Outcome, Round};
 use hebbflow_store::{Key, KeyMap, KeySet};
 
@@ -89,9 +89,9 @@ impl<'a> Watch<'a> {
         let done = cached(round, &Vec::from_iter(round.keys()))?;
         let mut open = round.keys().filter(|key| !done.contains_key(key)).collect();
         let jobs = pick_up(submitter, round, listing, &mut open)?;
-        let fresh = round
-            .parcels(&open, &submitter.packing())
-            .context("raise job-memory, of which cells may use 3/4")?;
+        let fresh = round.parcels(&open, &submitter.packing()).map_err(|too_large| {
+            anyhow!("raise job-memory, since a job's --memory is 3/4 of it\n{too_large}")
+        })?;
         let parcels = || jobs.iter().map(|job| &job.work.parcel).chain(&fresh);
         round.observer.round(
             parcels().map(|parcel| parcel.keys.len()).sum(),
