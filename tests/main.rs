@@ -13,6 +13,7 @@ mod cases;
 mod cluster;
 mod cluster_faults;
 mod collapses;
+mod compute_node;
 mod derive;
 mod diff;
 mod faults;
