@@ -81,9 +81,3 @@ impl fmt::Debug for File {
         out.write_str(&blake3::Hash::from_bytes(self.digest).to_hex())
     }
 }
-
-/// The names in braces in a path, which stand for entries of `[params]`.
-pub fn placeholders(path: &str) -> impl Iterator<Item = &str> {
-    let is_name = |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).filter(is_name)
-}

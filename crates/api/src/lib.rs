@@ -5,9 +5,11 @@ mod expression;
 mod file;
 mod output;
 mod param;
+mod path;
 mod resolver;
 mod stage;
 mod suggest;
+mod summaries;
 mod table;
 mod tensor;
 mod value;
@@ -15,14 +17,16 @@ mod value;
 pub use about::{About, Code, Reads};
 pub use anyhow::{Result, anyhow, bail};
 pub use expression::{Expression, Input, Operator, Overflow, Program};
-pub use file::{File, placeholders};
+pub use file::File;
 pub use hebbflow_errors as errors;
 pub use hebbflow_errors::Measurement;
 pub use output::{Array, Entry, Output};
 pub use param::{Interval, Param, Type};
+pub use path::placeholders;
 pub use resolver::{Escalation, Facts, Invalid, Resolved, Resolver};
 pub use stage::{Cell, Checkpoint, Cost, Kind, Model, Params, Review, Search, Shape, Stage};
 pub use suggest::{nearest, unknown};
+pub use summaries::Summaries;
 pub use table::{
     COUNT, Classes, Column, ColumnBuilder, Error, Errors, ErrorsBuilder, GROUP, Lists, Noise, PART, Role,
     SAMPLE, STATUS, Table, Values, ValuesBuilder, compare_rows, sorting,

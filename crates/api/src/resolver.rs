@@ -1,7 +1,14 @@
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{Expression, File, Name, Param, Params, Record, Role, Value, intern, placeholders, unknown};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{
+    Code, Expression, File, Name, Param, Params, Record, Role, Summaries, Value, anyhow, intern, path,
+    unknown,
+};
 
 /// Why a cell's parameters make no sense, and which one to point at.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +69,8 @@ pub struct Facts {
     pub has_correlated_outputs: bool,
     /// Of the columns that are no plain parameter or output.
     pub roles: Vec<(Name, Role)>,
+    /// What the user should know of a column, although it stops nothing.
+    pub warnings: Vec<(Name, String)>,
 }
 
 impl Facts {
@@ -98,6 +107,11 @@ pub struct Resolver<'a> {
     pub input_columns: Option<&'a [Name]>,
     /// What a path in this parameter is relative to.
     pub folder: &'a dyn Fn(Name, &str) -> PathBuf,
+    /// Every word in the stages, checks and figures that depend on this stage, or `None` if there are none.
+    pub words_of_readers: &'a dyn Fn() -> Option<BTreeSet<String>>,
+    /// The kind's own.
+    pub code: &'a Code,
+    pub summaries: &'a Summaries,
     pub facts: &'a mut Facts,
     pub resolved: Resolved,
 }
@@ -136,16 +150,29 @@ impl Resolver<'_> {
 
     /// Reads the file at a path that the parameter `param` holds.
     pub fn file(&self, param: Name, typed: &str) -> Result<Arc<File>, Invalid> {
-        let mut path = typed.to_owned();
-        for name in placeholders(typed) {
-            let known = || self.globals.iter().flat_map(|globals| &globals.0);
-            let Some((_, value)) = known().find(|(known, _)| *known == name) else {
-                let message = unknown("entry of [params]", name, known().map(|(name, _)| *name));
-                return Err(Invalid::new(param, message));
-            };
-            path = path.replace(&format!("{{{name}}}"), &value.to_string());
+        let known = || self.globals.iter().flat_map(|globals| &globals.0);
+        let value_of = |name: &str| match known().find(|(known, _)| *known == name) {
+            Some((_, value)) => Ok(value.clone()),
+            None => Err(anyhow!(unknown("entry of [params]", name, known().map(|(name, _)| *name)))),
+        };
+        let path = path::locate(&(self.folder)(param, typed), typed, &value_of);
+        path.and_then(|path| File::read(&path)).map_err(Invalid::at(param))
+    }
+
+    /// What `summarize` makes of the parameters and files that are hashed so far. The cache remembers it, so
+    /// that an unchanged rerun parses no file. Each such function needs a result type of its own.
+    pub fn summary<T: Serialize + DeserializeOwned>(
+        &self,
+        summarize: fn(&Params) -> Result<T, Invalid>,
+    ) -> Result<T, Invalid> {
+        self.summaries.recall(self.code, &self.params(), summarize)
+    }
+
+    /// Only the first warning about a column is shown.
+    pub fn warn(&mut self, column: Name, message: String) {
+        if self.facts.warnings.iter().all(|(known, _)| *known != column) {
+            self.facts.warnings.push((column, message));
         }
-        File::read(&(self.folder)(param, typed).join(path)).map_err(Invalid::at(param))
     }
 
     /// Hashes the content of the file that a parameter names, if it is set, as `_NAME`.

@@ -58,12 +58,24 @@ pub struct Results {
 
 impl Session {
     pub fn open(request: &Request, kinds: &[Arc<Kind>]) -> Result<Session, Problems> {
-        let (pipeline, mut problems) = Pipeline::read(request, kinds)?;
-        let layouts = lay_out(&pipeline, &mut problems);
-        let surveyed = survey::survey(&pipeline, &layouts, &mut problems);
+        Session::open_with(request, kinds, None)
+    }
+
+    /// [`Self::open`], without parsing the input files that a cache knows already.
+    pub fn open_with(
+        request: &Request,
+        kinds: &[Arc<Kind>],
+        cache: Option<&Cache>,
+    ) -> Result<Session, Problems> {
+        let (mut pipeline, mut problems) = Pipeline::read(request, kinds)?;
         let path = request.path.canonicalize().unwrap_or_else(|_| request.path.clone());
         let (profile, sets) = (request.profile.clone(), request.sets.clone());
         let variant = Variant { file: path.to_string_lossy().into_owned(), profile, sets };
+        if let Some(cache) = cache {
+            pipeline.summaries = cache.summaries(&variant.file);
+        }
+        let layouts = lay_out(&pipeline, &mut problems);
+        let surveyed = survey::survey(&pipeline, &layouts, &mut problems);
         let keyed = |About { name, code, .. }: &About| (name.to_string(), Key::of_kind(name, code));
         let build = kinds.iter().map(|kind| keyed(&kind.about)).collect();
         problems.into_result().map(|()| Session { pipeline, variant, build, layouts, surveyed })
@@ -136,6 +148,10 @@ impl Session {
         let probed = Some(Probed::new(&self.layouts, limits.memory));
         let executor = Executor { probed, ..self.executor(cache, limits, observer) };
         let mut claim = cache.claim(&self.variant)?;
+        // Where the cache may only be read, the next run parses the files again.
+        if let Err(error) = cache.set_summaries(&self.variant.file, &self.pipeline.summaries) {
+            tracing::debug!("{error:#}");
+        }
         publishing(cache, PUBLISH_EVERY, || {
             self.rounds(&needed, &mut planner, &executor, remote, &mut claim)
         })?;

@@ -44,6 +44,9 @@ pub fn survey(
         let is_sound = !stage.broken && problems.count() == before;
         let points =
             is_sound.then(|| expand(pipeline, index, layout, &input, problems)).flatten().map(Arc::new);
+        for (_, warning) in points.iter().flat_map(|points| &points.facts.warnings) {
+            tracing::warn!("`{}`: {warning}", stage.name);
+        }
         total += points.as_ref().map_or(0, |points| points.list.len());
         if total > MOST_POINTS_IN_ALL {
             let message =

@@ -39,6 +39,10 @@ impl PipelineOptions {
     pub fn open(&self, context: &Context) -> Result<Session> {
         Ok(Session::open(&self.request(), &context.kinds)?)
     }
+
+    pub fn open_with(&self, cache: &CacheOptions, context: &Context) -> Result<Session> {
+        Ok(Session::open_with(&self.request(), &context.kinds, Some(&cache.open()))?)
+    }
 }
 
 /// Any number of pipelines, for the commands that look after a cache.

@@ -16,6 +16,7 @@ mod setting;
 mod stage;
 mod term;
 mod tree;
+mod usage;
 
 pub use check::Check;
 pub use figure::{Chart, ChartAxis, Figure, Series, Style};

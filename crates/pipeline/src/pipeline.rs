@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hebbflow_api::{Expression, Kind, Name, Reads, Type, unknown};
+use hebbflow_api::{Expression, Kind, Name, Reads, Summaries, Type, unknown};
 
 use crate::section::{self, Section};
 use crate::stage::{self, Surroundings};
@@ -31,6 +31,10 @@ pub struct Pipeline {
     pub stages: Vec<StageSpec>,
     pub checks: Vec<Check>,
     pub figures: Vec<Figure>,
+    /// What is known of its input files.
+    pub summaries: Summaries,
+    /// All that was typed, with its overrides.
+    pub(crate) root: Node,
 }
 
 impl Pipeline {
@@ -85,8 +89,17 @@ impl Pipeline {
         let figures = section::named(root.get("figures"), &mut problems);
         let figures = figures.iter().filter_map(|table| Figure::read(table, &names, &mut problems)).collect();
 
-        let mut pipeline =
-            Pipeline { title, description, seed, globals, stages: Vec::new(), checks, figures };
+        let mut pipeline = Pipeline {
+            title,
+            description,
+            seed,
+            globals,
+            stages: Vec::new(),
+            checks,
+            figures,
+            summaries: Summaries::default(),
+            root,
+        };
         pipeline.link(stages, &mut problems);
         Ok((pipeline, problems))
     }

@@ -80,7 +80,7 @@ impl Cache {
         }
     }
 
-    fn history_path(&self, pipeline: &str) -> PathBuf {
+    pub(crate) fn history_path(&self, pipeline: &str) -> PathBuf {
         self.histories_folder().join(format!("{}.json", Key::of_bytes(pipeline.as_bytes())))
     }
 

@@ -13,6 +13,7 @@ mod pack;
 mod pack_file;
 mod roots;
 mod shelf;
+mod summaries;
 mod writer;
 
 pub use cache::{Build, Cache};

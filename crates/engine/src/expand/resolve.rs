@@ -83,6 +83,9 @@ impl Expansion<'_> {
             typed_upstream,
             input_columns,
             folder: &|param, path| stage.folder_of(param, path, &self.pipeline.globals),
+            words_of_readers: &|| self.pipeline.words_of_readers(self.index),
+            code: &stage.kind.about.code,
+            summaries: &self.pipeline.summaries,
             facts,
             resolved: Resolved::default(),
         };

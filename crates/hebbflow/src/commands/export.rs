@@ -39,7 +39,7 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, context: &Context) -> Result<bool> {
-        let session = self.pipeline.open(context)?;
+        let session = self.pipeline.open_with(&self.cache, context)?;
         let index = session.pipeline.stage_index(&self.stage)?;
         let folder = self.out.unwrap_or_else(|| PathBuf::from("export").join(&self.stage));
         let is_empty = folder.read_dir().map_or(!folder.exists(), |mut entries| entries.next().is_none());

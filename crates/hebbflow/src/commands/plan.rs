@@ -25,7 +25,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn run(self, context: &Context) -> Result<bool> {
-        let session = self.pipeline.open(context)?;
+        let session = self.pipeline.open_with(&self.cache, context)?;
         let results = session.plan(&self.stages, &self.cache.open(), self.machine.limits()?)?;
         let mut rows =
             vec![["stage", "to compute", "cached", "CPU time", "memory", "why"].map(String::from).to_vec()];

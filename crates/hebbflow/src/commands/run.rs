@@ -52,7 +52,7 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, context: &Context) -> Result<bool> {
-        let session = self.pipeline.open(context)?;
+        let session = self.pipeline.open_with(&self.cache, context)?;
         session.needed(&self.stages)?;
         ensure!(
             self.executor == Executor::Slurm || self.slurm == Settings::default(),

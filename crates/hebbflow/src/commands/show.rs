@@ -46,7 +46,7 @@ impl Show {
             .or(context.json.then_some(Format::Json))
             .or_else(by_extension)
             .unwrap_or(Format::Table);
-        let session = self.pipeline.open(context)?;
+        let session = self.pipeline.open_with(&self.cache, context)?;
         let index = session.pipeline.stage_index(&self.stage)?;
         if !session.has_table(index) {
             bail!(
