@@ -1,33 +1,18 @@
-//! Arrays with a row for each image or label. Further dimensions are flattened, the last fastest.
+//! Files with a row for each image or label.
 
-use std::fmt;
+use std::borrow::Cow;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use hebbflow_api::Value;
 
-use crate::delimited::{Delimited, Dialect, Line};
-use crate::{gzip, idx, npy, number};
-
-const MOST_MEBIBYTES: usize = 512;
-const MOST_ROWS: u64 = 5_000_000;
-const MOST_COLUMNS: u64 = 1_000_000;
-
-/// Where a row is, for messages.
-#[derive(Clone, Copy, Debug)]
-pub enum Place {
-    Line(usize),
-    /// From 0, in a file that has no lines.
-    Row(usize),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Place::Line(line) => write!(out, "line {line}"),
-            Place::Row(row) => write!(out, "row {row}"),
-        }
-    }
-}
+use crate::dialect::{Dialect, Place};
+use crate::gzip;
+use crate::heading::Heading;
+use crate::npz::{self, Archive};
+use crate::number::{self, quoted};
+use crate::source::{Columns, Grid, Purpose, ReadAs, Source};
+use crate::suspects::{self, Counters};
+use crate::text::Text;
 
 pub struct Row<'a> {
     pub place: Place,
@@ -37,133 +22,237 @@ pub struct Row<'a> {
     pub values: &'a [f64],
 }
 
-/// Hands each row to `visit`. `label_column` is a name or an index.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Entries {
+    /// 0 and 1, or −1 and 1.
+    Binary,
+    Real,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum RowsAre {
+    Rows,
+    /// Of an array that has one dimension.
+    SingleEntries,
+}
+
+type Visit<'a> = &'a mut dyn FnMut(Row) -> Result<()>;
+
+/// Hands each row to `visit`. `label_column` is a name or an index, or another array of an `.npz` file.
 pub fn read_array(
     bytes: &[u8],
+    dialect: &Dialect,
     label_column: Option<&Value>,
-    visit: &mut dyn FnMut(Row) -> Result<()>,
-) -> Result<()> {
-    let bytes = gzip::unpacked(bytes, MOST_MEBIBYTES)?;
-    ensure!(!bytes.starts_with(b"PAR1"), "it is Parquet; save the array as .npy or CSV");
-    let read = match &*bytes {
-        [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::read,
-        [0, 0, ..] => idx::read,
-        _ => return read_text(&bytes, label_column, visit),
-    };
-    let mut row = 0;
-    read(&bytes, &mut |values| {
-        let place = Place::Row(row);
-        if !values.iter().fold(true, |all, value| all & value.is_finite()) {
-            bail!("{place} holds NaN or infinity; replace it with a number");
-        }
-        let column = label_column.map(|column| index_of(column, &[], values.len())).transpose()?;
-        let label = column.map(|column| values.remove(column)).into();
-        row += 1;
-        visit(Row { place, label, values })
+    entries: Entries,
+    visit: Visit,
+) -> Result<RowsAre> {
+    let needs_names =
+        label_column.is_some_and(|column| column.text().is_some()) && dialect.columns.is_empty();
+    let purpose = Purpose::Rows { may_count: entries == Entries::Real && !needs_names };
+    let bytes = gzip::unpacked(bytes, purpose.most_mebibytes())?;
+    if let Some(labels) =
+        label_column.and_then(Value::text).filter(|_| needs_names && npz::is_archive(&bytes))
+    {
+        return read_labelled_archive(&bytes, dialect, labels, entries, visit);
+    }
+    let source = Source::open(&bytes, dialect, purpose)?;
+    let heading = Heading::of(&source, dialect)?;
+    let label = label_column.map(|column| heading.find(column).context("`label_column`")).transpose()?;
+    let columns: Vec<_> = wanted(&heading).filter(|&column| Some(column) != label).collect();
+    ensure!(!columns.is_empty(), "no column is left for spins; check `label_column` and `leave_out`");
+    let trusts_columns = dialect.leave_out.as_ref().is_some_and(Vec::is_empty);
+    if !trusts_columns {
+        suspects::check_names(&heading, &columns)?;
+    }
+    let mut counters = Counters::default();
+    let reader = Reader { heading: &heading, dialect, purpose, label, columns: &columns };
+    reader.read(&source, &mut |row| {
+        counters.see(row.values);
+        visit(row)
+    })?;
+    if !trusts_columns {
+        counters.check(&heading, &columns)?;
+    }
+    Ok(if matches!(source, Source::Grid(grid) if grid.shape.is_flat) {
+        RowsAre::SingleEntries
+    } else {
+        RowsAre::Rows
     })
 }
 
-/// The rows and columns of a binary array, once its header is known to agree with the bytes that follow it.
-pub fn checked_shape(shape: &[u64], entry_bytes: usize, found: usize) -> Result<(usize, usize)> {
-    let Some((&rows, rest)) = shape.split_first() else { bail!("it holds one number, not an array") };
-    let width = rest.iter().fold(1, |width: u64, &length| width.saturating_mul(length));
-    ensure!(rows > 0 && width > 0, "its shape is {shape:?}, so it is empty");
-    ensure!(
-        rows <= MOST_ROWS && width <= MOST_COLUMNS,
-        "its shape is {shape:?}, and there may be {MOST_ROWS} rows of {MOST_COLUMNS} entries"
-    );
-    let promised = rows * width * entry_bytes as u64;
-    let cause = if (found as u64) < promised { "it is cut short" } else { "something is appended to it" };
-    ensure!(
-        promised == found as u64,
-        "{cause}: the shape {shape:?} needs {promised} bytes, and {found} follow the header; fetch or save it again"
-    );
-    Ok((rows as usize, width as usize))
-}
-
-fn index_of(column: &Value, names: &[String], width: usize) -> Result<usize> {
-    match column {
-        Value::Text(name) if names.is_empty() => {
-            bail!(
-                "its columns have no names, so there is no `{name}`; give `label_column` as an index from 0"
-            )
-        }
-        Value::Text(name) => names.iter().position(|known| known == &**name).ok_or_else(|| {
-            anyhow::anyhow!(hebbflow_api::unknown("column", name, names.iter().take(20).map(String::as_str)))
-        }),
-        _ => match column.number().map(|index| if index < 0.0 { index + width as f64 } else { index }) {
-            Some(index) if index.fract() == 0.0 && (0.0..width as f64).contains(&index) => Ok(index as usize),
-            _ => bail!("there is no column {column}: they run from 0 to {}", width - 1),
+/// The one column of a file.
+pub fn read_labels(bytes: &[u8], dialect: &Dialect) -> Result<Vec<(Place, Value)>> {
+    let purpose = Purpose::Labels;
+    let bytes = gzip::unpacked(bytes, purpose.most_mebibytes())?;
+    let source = Source::open(&bytes, dialect, purpose)?;
+    let heading = Heading::of(&source, dialect)?;
+    let columns: Vec<_> = wanted(&heading).collect();
+    let [label] = columns[..] else {
+        bail!(
+            "its rows have {} entries, and a file of labels has one in each row; list the other columns in `leave_out`",
+            columns.len()
+        )
+    };
+    let mut labels = Vec::new();
+    Reader { heading: &heading, dialect, purpose, label: Some(label), columns: &[] }.read(
+        &source,
+        &mut |row| {
+            labels.push((row.place, row.label));
+            Ok(())
         },
-    }
+    )?;
+    Ok(labels)
 }
 
-/// The header that pandas gives columns without names: 0, 1, 2, …
-fn counts_columns(line: &Line) -> bool {
-    let numbers: Vec<_> = line.fields.iter().filter_map(|field| field.parse::<usize>().ok()).collect();
-    numbers.len() > 3
-        && numbers.len() + 2 >= line.fields.len()
-        && numbers.iter().copied().eq(0..numbers.len())
-}
-
-fn read_text(
+fn read_labelled_archive(
     bytes: &[u8],
-    label_column: Option<&Value>,
-    visit: &mut dyn FnMut(Row) -> Result<()>,
-) -> Result<()> {
-    let text = Delimited::open(bytes, &Dialect::default())?;
-    let mut lines = text.lines().peekable();
-    let header =
-        lines.next_if(|line| line.as_ref().is_ok_and(|line| line.is_header() || counts_columns(line)));
-    let mut names = header.transpose()?.map(|line| line.names()).unwrap_or_default();
-    let is_labels_only = text.width == 1 && label_column.is_some();
-    if let ([first], true) = (&names[..], is_labels_only) {
-        // Among labels that are words, nothing but its name tells a header from a label.
-        let has_numbers = lines.peek().is_some_and(|line| line.as_ref().is_ok_and(|line| !line.is_header()));
-        if !has_numbers
-            && !["label", "labels", "class", "target", "y"].contains(&first.to_lowercase().as_str())
-        {
-            (lines, names) = (text.lines().peekable(), Vec::new());
-        }
+    dialect: &Dialect,
+    name: &str,
+    entries: Entries,
+    visit: Visit,
+) -> Result<RowsAre> {
+    let archive = Archive::open(bytes)?;
+    let labels =
+        read_labels(&archive.member(name, Purpose::Labels).context("`label_column`")?, &Dialect::default())
+            .with_context(|| format!("the array `{name}`"))?;
+    let mut dialect = dialect.clone();
+    if let [other] = Vec::from_iter(archive.names().into_iter().filter(|&other| other != name))[..] {
+        dialect.array.get_or_insert(other.to_owned());
     }
-    let column = label_column.map(|column| index_of(column, &names, text.width)).transpose()?;
-    let ends_open = text.lines().all(|line| line.is_ok_and(|line| line.fields[text.width - 1].is_empty()));
-    // An index that pandas or R wrote.
-    let is_unnamed = |index: usize| names.get(index).is_some_and(String::is_empty);
-    let is_gap = |index: usize| index + 1 == text.width && ends_open;
-    ensure!(text.width as u64 <= MOST_COLUMNS, "a row may have {MOST_COLUMNS} entries");
-    let (mut values, mut rows, mut are_numbers) = (Vec::new(), 0, None);
-    for line in lines {
-        let Line { number, fields } = line?;
-        let (place, mut label) = (Place::Line(number), Value::Null);
-        values.clear();
-        for (index, field) in fields.iter().enumerate() {
-            let parsed = number::parse(field, false).filter(|number| number.is_finite());
-            match parsed {
-                _ if Some(index) == column => {
-                    ensure!(
-                        !number::is_missing(field),
-                        "{place} has no label; give it one, or remove the line"
-                    );
-                    label = parsed.map_or_else(|| field.into(), Value::from);
-                    ensure!(
-                        *are_numbers.get_or_insert(parsed.is_some()) == parsed.is_some(),
-                        "{place} has the label {}; labels must be all numbers or all words",
-                        number::quoted(field)
-                    );
-                }
-                _ if is_gap(index) || is_unnamed(index) && (index == 0 || field.is_empty()) => {}
-                Some(number) => values.push(number),
-                None => bail!(
-                    "{place}, column {index}: {} is not a number; write numbers with a decimal point, and name a column of labels with `label_column`",
-                    number::quoted(field)
-                ),
-            }
-        }
+    let mut rows = 0;
+    let rows_are = read_array(bytes, &dialect, None, entries, &mut |row| {
         rows += 1;
-        ensure!(rows <= MOST_ROWS, "there may be {MOST_ROWS} rows");
-        visit(Row { place, label, values: &values })?;
+        labels.get(rows - 1).map_or(Ok(()), |(_, label)| visit(Row { label: label.clone(), ..row }))
+    })?;
+    ensure!(
+        rows == labels.len(),
+        "`{name}` has {} labels for {rows} rows; they must match one to one",
+        labels.len()
+    );
+    Ok(rows_are)
+}
+
+fn wanted(heading: &Heading) -> impl Iterator<Item = usize> {
+    (0..heading.is_index.len()).filter(|&column| !heading.is_left_out[column] && !heading.is_index[column])
+}
+
+struct Reader<'a> {
+    heading: &'a Heading,
+    dialect: &'a Dialect,
+    purpose: Purpose,
+    label: Option<usize>,
+    /// Those of the entries.
+    columns: &'a [usize],
+}
+
+impl Reader<'_> {
+    fn read(&self, source: &Source, visit: Visit) -> Result<()> {
+        let mut are_numbers = None;
+        let mut checked = |row: Row| {
+            let place = row.place;
+            // Without an early exit, so that it runs on vectors.
+            let is_finite = row.values.iter().fold(true, |all, value| all & value.is_finite());
+            ensure!(is_finite, "{place} holds NaN or infinity; replace it with a number");
+            ensure!(
+                self.label.is_none() || !row.label.is_null(),
+                "{place} has no label; give it one, or remove the row"
+            );
+            let is_number = row.label.number().is_some();
+            ensure!(
+                *are_numbers.get_or_insert(is_number) == is_number,
+                "{place} has the label {}; labels must be all numbers or all words. If the first line holds names, set `header = true`",
+                quoted(&row.label.to_string())
+            );
+            visit(row)
+        };
+        match source {
+            Source::Text(text) => self.read_text(text, &mut checked),
+            Source::Grid(grid) => self.read_grid(grid, &mut checked),
+            Source::Columns(stored) => self.read_stored(stored, &mut checked),
+        }
     }
-    ensure!(rows > 0, "it has no rows of numbers");
-    Ok(())
+
+    fn read_text(&self, text: &Text, visit: Visit) -> Result<()> {
+        let mut values = Vec::new();
+        let mut rows = 0;
+        text.rows(|line, fields: &[Cow<str>]| {
+            rows += 1;
+            self.purpose.check_size(rows, text.width)?;
+            values.clear();
+            for &column in self.columns {
+                let field = &*fields[column];
+                let Some(value) = self.number(field).or_else(|| number::flag(field)) else {
+                    bail!(
+                        "line {line}, column {column}: {} is not a number; mend it, set `decimal` or `header`, or name the column in `label_column` or `leave_out`",
+                        quoted(field)
+                    )
+                };
+                values.push(value);
+            }
+            let label = match self.label.map(|column| &*fields[column]) {
+                Some(field) if !number::is_missing(field) => {
+                    text.check_encoding(line, field)?;
+                    self.number(field).filter(|it| it.is_finite()).map_or_else(|| field.into(), Value::from)
+                }
+                _ => Value::Null,
+            };
+            visit(Row { place: Place::Line(line), label, values: &values })
+        })
+    }
+
+    /// Rows are not kept, so each number must show by itself that its comma marks decimals.
+    #[inline]
+    fn number(&self, field: &str) -> Option<f64> {
+        match self.dialect.decimal_comma {
+            Some(typed) => number::parse(field, typed),
+            None => number::parse(field, false)
+                .or_else(|| number::parse(field, true).filter(|_| !number::could_be_thousands(field, ','))),
+        }
+    }
+
+    fn read_grid(&self, grid: &Grid, visit: Visit) -> Result<()> {
+        let mut all = Vec::new();
+        let mut picked = Vec::new();
+        for row in 0..grid.shape.rows {
+            all.clear();
+            (grid.read_row)(row, &mut all);
+            let values = if self.columns.len() == all.len() {
+                &all
+            } else {
+                picked.clear();
+                picked.extend(self.columns.iter().map(|&column| all[column]));
+                &picked
+            };
+            visit(Row {
+                place: Place::Row(row),
+                label: self.label.map(|column| all[column]).into(),
+                values,
+            })?;
+        }
+        Ok(())
+    }
+
+    fn read_stored(&self, stored: &Columns, visit: Visit) -> Result<()> {
+        ensure!(stored.rows > 0, "it has a header but no rows");
+        let read = |column: usize| {
+            (stored.list[column].read)(ReadAs::Stored).with_context(|| self.heading.describe(column))
+        };
+        let labels = self.label.map(read).transpose()?;
+        let mut columns = Vec::new();
+        for &column in self.columns {
+            let values = read(column)?;
+            ensure!(
+                values.first_text().is_none(),
+                "{} holds text; name it in `label_column` or `leave_out`",
+                self.heading.describe(column)
+            );
+            columns.push(values);
+        }
+        for row in 0..stored.rows {
+            let values: Vec<_> = columns.iter().map(|column| column.number(row)).collect();
+            let label = labels.as_ref().map(|labels| labels.get(row)).into();
+            visit(Row { place: Place::Row(row), label, values: &values })?;
+        }
+        Ok(())
+    }
 }

@@ -22,9 +22,5 @@ pub fn unpacked(bytes: &[u8], most_mebibytes: usize) -> Result<Cow<'_, [u8]>> {
         plain.len() <= most,
         "it holds more than {most_mebibytes} MiB once unpacked, which is the limit; keep only the rows that are needed"
     );
-    ensure!(
-        !plain.starts_with(b"PK\x03\x04"),
-        "it is a zip archive, such as .xlsx or .npz; save the one table or array as a file of its own"
-    );
     Ok(plain)
 }

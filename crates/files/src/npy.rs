@@ -1,52 +1,67 @@
 //! NumPy's format.
 
 use anyhow::{Context, Result, bail, ensure};
+use hebbflow_api::{Value, Values};
+use npyz::half::f16;
 use npyz::{DType, Deserialize, NpyFile, NpyHeader, TypeChar};
 
-use crate::array::checked_shape;
+use crate::source::{Columns, Grid, Purpose, Shape, Source, StoredColumn};
 
 /// A plain array's header has about a hundred. Parsing a deeply nested one could take hours.
-const MOST_HEADER_BYTES: usize = 1024;
+pub const MOST_HEADER_BYTES: usize = 1024;
 const MOST_BRACKETS: usize = 4;
+const MEND: &str = "save a plain array of numbers, as numpy.save(path, x.astype(float)) does";
 
-pub fn read(bytes: &[u8], visit: &mut dyn FnMut(&mut Vec<f64>) -> Result<()>) -> Result<()> {
-    const MEND: &str = "save a plain array of numbers, as numpy.save(path, x.astype(float)) does";
+/// And the bytes after it.
+pub fn header(bytes: &[u8]) -> Result<(NpyHeader, &[u8])> {
     let mut rest = &bytes[..bytes.len().min(MOST_HEADER_BYTES)];
     let available = rest.len();
     let text = rest.iter().skip(10).take_while(|&&byte| byte != b'\n');
     ensure!(text.filter(|byte| b"([{".contains(byte)).count() <= MOST_BRACKETS, "it holds records; {MEND}");
     let header = NpyHeader::from_reader(&mut rest)
         .context("its .npy header is cut short or damaged; save the array again")?;
-    let body = &bytes[available - rest.len()..];
+    Ok((header, &bytes[available - rest.len()..]))
+}
+
+pub fn is_single_precision(header: &NpyHeader) -> bool {
+    matches!(header.dtype(), DType::Plain(entry) if entry.type_char() == TypeChar::Float && entry.size_field() == 4)
+}
+
+pub fn open(bytes: &[u8], purpose: Purpose) -> Result<Source<'static>> {
+    let (header, body) = header(bytes)?;
     let DType::Plain(entry) = header.dtype() else { bail!("it holds records; {MEND}") };
-    macro_rules! rows {
+    macro_rules! grid {
         ($type:ty) => {
-            rows(header, body, |entry: $type| entry as f64, visit)
+            grid(header, body, |entry: $type| entry as f64, purpose)
         };
     }
     match (entry.type_char(), entry.size_field()) {
-        (TypeChar::Bool, 1) => rows(header, body, |entry: bool| f64::from(entry), visit),
-        (TypeChar::Uint, 1) => rows!(u8),
-        (TypeChar::Uint, 2) => rows!(u16),
-        (TypeChar::Uint, 4) => rows!(u32),
-        (TypeChar::Uint, 8) => rows!(u64),
-        (TypeChar::Int, 1) => rows!(i8),
-        (TypeChar::Int, 2) => rows!(i16),
-        (TypeChar::Int, 4) => rows!(i32),
-        (TypeChar::Int, 8) => rows!(i64),
-        (TypeChar::Float, 4) => rows!(f32),
-        (TypeChar::Float, 8) => rows(header, body, |entry: f64| entry, visit),
+        (TypeChar::Bool, 1) => grid(header, body, |entry: bool| f64::from(entry), purpose),
+        (TypeChar::Uint, 1) => grid!(u8),
+        (TypeChar::Uint, 2) => grid!(u16),
+        (TypeChar::Uint, 4) => grid!(u32),
+        (TypeChar::Uint, 8) => grid!(u64),
+        (TypeChar::Int, 1) => grid!(i8),
+        (TypeChar::Int, 2) => grid!(i16),
+        (TypeChar::Int, 4) => grid!(i32),
+        (TypeChar::Int, 8) => grid!(i64),
+        (TypeChar::Float, 2) => grid(header, body, f16::to_f64, purpose),
+        (TypeChar::Float, 4) => grid!(f32),
+        (TypeChar::Float, 8) => grid(header, body, |entry: f64| entry, purpose),
+        (TypeChar::UnicodeStr, letters @ 1..) => {
+            words(header, body, (letters as usize).saturating_mul(4), purpose)
+        }
         _ => bail!("its entries have the type {entry}; {MEND}"),
     }
 }
 
-fn rows<T: Deserialize + Copy>(
+fn grid<T: Deserialize + Copy + 'static>(
     header: NpyHeader,
     body: &[u8],
-    convert: impl Fn(T) -> f64,
-    visit: &mut dyn FnMut(&mut Vec<f64>) -> Result<()>,
-) -> Result<()> {
-    let (rows, _) = checked_shape(header.shape(), size_of::<T>(), body.len())?;
+    convert: impl Fn(T) -> f64 + 'static,
+    purpose: Purpose,
+) -> Result<Source<'static>> {
+    let shape = Shape::checked(header.shape(), size_of::<T>(), body.len(), purpose)?;
     // Where each entry of a row lies, which in Fortran's order is far from the last.
     let mut offsets = vec![0];
     for (&length, &stride) in header.shape().iter().zip(header.strides()).skip(1) {
@@ -54,10 +69,25 @@ fn rows<T: Deserialize + Copy>(
             offsets.iter().flat_map(|first| (0..length).map(move |step| first + step * stride)).collect();
     }
     let stride = header.strides()[0] as usize;
-    let (entries, mut values) = (NpyFile::with_header(header, body).into_vec::<T>()?, Vec::new());
-    (0..rows).try_for_each(|row| {
-        values.clear();
-        values.extend(offsets.iter().map(|&offset| convert(entries[row * stride + offset as usize])));
-        visit(&mut values)
-    })
+    let is_single_precision = is_single_precision(&header);
+    let entries = NpyFile::with_header(header, body).into_vec::<T>()?;
+    let read_row = move |row: usize, numbers: &mut Vec<f64>| {
+        numbers.extend(offsets.iter().map(|&offset| convert(entries[row * stride + offset as usize])));
+    };
+    Ok(Source::Grid(Grid { shape, is_single_precision, read_row: Box::new(read_row) }))
+}
+
+fn words(header: NpyHeader, body: &[u8], entry_bytes: usize, purpose: Purpose) -> Result<Source<'static>> {
+    let shape = Shape::checked(header.shape(), entry_bytes, body.len(), purpose)?;
+    ensure!(shape.width == 1, "it holds rows of text; {MEND}");
+    let words = NpyFile::with_header(header, body).into_vec::<String>()?;
+    let values: Values =
+        words.iter().map(|word| Value::from((!word.is_empty()).then_some(word.as_str()))).collect();
+    let column = StoredColumn {
+        name: String::new(),
+        is_index: false,
+        is_single_precision: false,
+        read: Box::new(move |_| Ok(values.clone())),
+    };
+    Ok(Source::Columns(Columns { rows: shape.rows, list: vec![column] }))
 }

@@ -1,79 +1,87 @@
 //! Numbers as people and programs write them.
 
-use anyhow::{Result, bail};
-
-use crate::array::Place;
-
 const MISSING: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "missing"];
+const SIGNS: [char; 3] = ['+', '-', '−'];
 
 pub fn is_missing(field: &str) -> bool {
     MISSING.iter().any(|mark| mark.eq_ignore_ascii_case(field))
 }
 
-/// Also with a typeset minus, or Fortran's `D` for the exponent.
+/// `True` is 1 and `False` is 0.
+pub fn flag(field: &str) -> Option<f64> {
+    ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(field)).map(|place| place as f64)
+}
+
+#[inline]
 pub fn parse(field: &str, decimal_comma: bool) -> Option<f64> {
+    // Pixels, which are most of what is ever read.
+    if let Ok(whole) = field.parse::<u16>() {
+        return Some(whole.into());
+    }
     if decimal_comma && field.contains('.') {
         return None;
     }
-    let respelt = || {
-        let plain = move |letter: char| match letter {
-            '−' => '-',
-            ',' if decimal_comma => '.',
-            _ => letter,
-        };
-        let is_fortran = field.contains('.') && ["D+", "D-"].iter().any(|mark| field.contains(mark));
-        field.chars().map(move |letter| if is_fortran && letter == 'D' { 'e' } else { plain(letter) })
+    field.parse().ok().or_else(|| parse_respelt(field, decimal_comma))
+}
+
+/// With a typeset minus, or with the exponent of Fortran (`1D-3`, `0.1-120`), Julia (`1.0f-3`) or Mathematica (`1*^-3`).
+fn parse_respelt(field: &str, decimal_comma: bool) -> Option<f64> {
+    if !starts_like_number(field) {
+        return None;
+    }
+    let plain = field.replace('−', "-").replace(',', if decimal_comma { "." } else { "," });
+    let body = plain.trim_start_matches(SIGNS);
+    let digits = body.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
+    let (mantissa, rest) = plain.split_at(plain.len() - body.len() + digits);
+    let has_point = mantissa.contains('.');
+    let exponent = match rest.as_bytes() {
+        [] => "0",
+        [b'e' | b'E' | b'd' | b'D', ..] => &rest[1..],
+        [b'q' | b'Q' | b'f', ..] if has_point => &rest[1..],
+        [b'*', b'^', ..] => &rest[2..],
+        // Fortran drops the letter to make room for a third digit.
+        [b'+' | b'-', b'1'..=b'9', _, _] if has_point => rest,
+        _ => return None,
     };
-    field.parse().ok().or_else(|| respelt().collect::<String>().parse().ok())
+    format!("{mantissa}e{exponent}").parse().ok()
+}
+
+fn starts_like_number(field: &str) -> bool {
+    matches!(field.trim_start_matches(SIGNS).as_bytes(), [b'0'..=b'9', ..] | [b'.' | b',', b'0'..=b'9', ..])
 }
 
 pub fn is_number(field: &str) -> bool {
     parse(field, false).or_else(|| parse(field, true)).is_some()
 }
 
-/// Digits, with nothing but signs, separators and a percent sign around them.
+/// Whether it is meant as a number, in whatever spelling: `1/2`, `1.5(3)`, `2.5 K`, `np.float64(1.5)`, `*****`.
+/// Names such as `2d`, `64x64`, `8-16`, dates and times are not.
 pub fn looks_numeric(field: &str) -> bool {
-    let body = field.trim_start_matches(['+', '-', '−']);
-    body.contains(|letter: char| letter.is_ascii_digit())
-        && body
-            .chars()
-            .all(|letter| letter.is_ascii_digit() || letter.is_whitespace() || ".,'%_".contains(letter))
+    if parse(field, false).or_else(|| parse(field, true)).is_some_and(f64::is_finite) {
+        return true;
+    }
+    if !field.contains(|letter: char| letter.is_ascii_digit()) {
+        // Fortran's mark for a number that is too wide.
+        return field.len() > 3 && field.bytes().all(|byte| byte == b'*');
+    }
+    let body = field.trim_start_matches(SIGNS);
+    let is_date = body.contains(':') || body.split('/').filter(|part| !part.is_empty()).count() > 2;
+    let is_range = body.contains('-') && body.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    let has_letters = body.trim_end_matches("im").trim_end_matches(['i', 'j']).contains(char::is_alphabetic);
+    let digits = body.trim_start_matches(['(', '[', '{', '<', '>', '~']);
+    let has_decimals = digits.trim_start_matches(|letter: char| letter.is_ascii_digit()).starts_with('.');
+    let is_decimal = starts_like_number(digits) && has_decimals && body.matches(' ').count() <= 2;
+    let is_wrapped =
+        ["np.float", "np.int", "tensor(", "array(", "0x"].iter().any(|start| body.starts_with(start));
+    !is_date && !is_range && (!has_letters || is_decimal || is_wrapped)
 }
 
 /// As in 1,234, where the mark could also separate thousands.
-fn could_be_thousands(field: &str, mark: char) -> bool {
-    field.trim_start_matches(['+', '-', '−']).split_once(mark).is_some_and(|(before, after)| {
+pub fn could_be_thousands(field: &str, mark: char) -> bool {
+    field.trim_start_matches(SIGNS).split_once(mark).is_some_and(|(before, after)| {
         let is_digits = before.bytes().chain(after.bytes()).all(|byte| byte.is_ascii_digit());
         is_digits && (1..=3).contains(&before.len()) && !before.starts_with('0') && after.len() == 3
     })
-}
-
-/// Whether these fields have decimal commas. Where semicolons separate them, a point is as doubtful as a comma.
-pub fn has_decimal_commas<'a>(
-    fields: impl Iterator<Item = (Place, &'a str)> + Clone,
-    doubts_points: bool,
-) -> Result<bool> {
-    let with = |mark: char| {
-        fields.clone().filter(move |(_, field)| field.contains(mark) && parse(field, mark == ',').is_some())
-    };
-    let is_sure = |mark: char| with(mark).any(|(_, field)| !could_be_thousands(field, mark));
-    match (with(',').next(), with('.').next()) {
-        (Some((place, comma)), Some((other, point))) => {
-            bail!(
-                "{place} has {comma} and {other} has {point}; write all numbers with one decimal mark and no thousands separator"
-            )
-        }
-        (Some((place, field)), None) if !is_sure(',') => bail!(doubt(place, field)),
-        (None, Some((place, field))) if doubts_points && !is_sure('.') => bail!(doubt(place, field)),
-        (comma, _) => Ok(comma.is_some()),
-    }
-}
-
-fn doubt(place: Place, field: &str) -> String {
-    let mark = if field.contains(',') { "comma" } else { "point" };
-    format!(
-        "{place}: the {mark} in {field} could mark decimals or thousands; set decimal = \"{mark}\", or save the file without thousands separators"
-    )
 }
 
 /// A field for a message.

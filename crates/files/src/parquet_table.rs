@@ -1,67 +1,109 @@
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use arrow::array::{Array, AsArray};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Float64Type, Int64Type};
+use bytes::Bytes;
 use hebbflow_api::{Value, Values, ValuesBuilder};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 
-use crate::delimited::Dialect;
-use crate::table::{Frame, FrameColumn, check_size};
+use crate::source::{Columns, Purpose, ReadAs, StoredColumn};
 
 const MOST_UNPACKED_BYTES: i64 = 1 << 30;
+/// Every column of a dataset is in memory at once, with eight bytes to a value.
+const MOST_VALUES: usize = 1 << 27;
 const ROWS_IN_BATCH: usize = 1 << 14;
+const DAMAGED: &str = "this Parquet file is cut short or damaged; save it again";
 
-pub fn read(bytes: &[u8], dialect: &Dialect) -> Result<Frame> {
-    let Dialect { delimiter: None, decimal_comma: None, skip: 0, .. } = dialect else {
-        bail!("it is Parquet, which has no lines; remove `delimiter`, `decimal` and `skip`")
-    };
-    let builder = ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::copy_from_slice(bytes))
-        .context("this Parquet file is cut short or damaged; save it again")?;
-    let mut names: Vec<_> = builder.schema().fields().iter().map(|field| field.name().clone()).collect();
-    if !dialect.columns.is_empty() {
-        ensure!(dialect.columns.len() == names.len(), "`columns` must have {} name(s)", names.len());
-        names.clone_from(&dialect.columns);
-    }
-    let unpacked = builder.metadata().row_groups().iter().map(|group| group.total_byte_size());
+pub fn open(bytes: &[u8], purpose: Purpose) -> Result<Columns> {
+    let bytes = Bytes::copy_from_slice(bytes);
+    let metadata = ArrowReaderMetadata::load(&bytes, Default::default()).context(DAMAGED)?;
+    let rows = metadata.metadata().file_metadata().num_rows().try_into().context(DAMAGED)?;
+    let fields = metadata.schema().fields();
+    ensure!(!fields.is_empty(), "it has no columns");
+    purpose.check_size(rows, fields.len())?;
+    let chunks = metadata.metadata().row_groups().iter().flat_map(|group| group.columns());
+    // Nested columns are never unpacked.
+    let plain = chunks.filter(|chunk| chunk.column_path().parts().len() == 1);
+    let unpacked = plain.map(|chunk| chunk.uncompressed_size()).fold(0, i64::saturating_add);
     ensure!(
-        unpacked.fold(0, i64::saturating_add) <= MOST_UNPACKED_BYTES,
-        "it holds more than 1 GiB once unpacked"
+        unpacked <= MOST_UNPACKED_BYTES && rows * fields.len() <= MOST_VALUES,
+        "it holds more than 1 GiB once unpacked; keep only the rows that are needed"
     );
-    let promised = builder.metadata().file_metadata().num_rows() as usize;
-    check_size(promised, names.len())?;
 
-    let schema = builder.schema().clone();
-    let mut columns: Vec<_> = names.iter().map(|_| ValuesBuilder::default()).collect();
-    let mut rows = 0;
-    for batch in builder.with_batch_size(ROWS_IN_BATCH).build()? {
-        let batch =
-            batch.context("its values cannot be read; save it again, with compression=\"snappy\" or none")?;
-        rows += batch.num_rows();
-        check_size(rows, columns.len())?;
-        for ((name, column), array) in names.iter().zip(&mut columns).zip(batch.columns()) {
-            let values = values(array, dialect.text.contains(name))
-                .with_context(|| format!("the column `{name}` is not numbers or text; leave it out"))?;
-            column.extend(&values);
-            column.reserve(promised);
-        }
-    }
-    let columns =
-        names.into_iter().zip(columns).zip(schema.fields()).map(|((name, values), field)| FrameColumn {
-            name,
-            values: values.finish(),
+    let indices = pandas_indices(&metadata);
+    let mut list = Vec::new();
+    for (index, field) in fields.iter().enumerate() {
+        let bytes = bytes.clone();
+        let metadata = metadata.clone();
+        list.push(StoredColumn {
+            name: field.name().clone(),
+            is_index: indices.iter().any(|known| known.as_str() == Some(field.name())),
             is_single_precision: *entry_type(field.data_type()) == DataType::Float32,
+            read: Box::new(move |read_as| column(&bytes, &metadata, index, rows, read_as)),
         });
-    Ok(Frame { columns: columns.collect(), rows, lines: None })
+    }
+    if let Some(range) = indices.iter().find_map(|index| range_index(index, rows))
+        && list.iter().all(|column| column.name != range.name)
+    {
+        list.insert(0, range);
+    }
+    Ok(Columns { rows, list })
+}
+
+/// Each is the name of a column, or describes a range.
+fn pandas_indices(metadata: &ArrowReaderMetadata) -> Vec<serde_json::Value> {
+    let notes = metadata.schema().metadata().get("pandas");
+    let notes = notes.and_then(|json| serde_json::from_str::<serde_json::Value>(json).ok());
+    notes.and_then(|notes| notes["index_columns"].as_array().cloned()).unwrap_or_default()
+}
+
+/// pandas stores an evenly spaced index only as its start, stop and step. One without a name says nothing, and
+/// one of another length is left over from before the rows were filtered.
+fn range_index(index: &serde_json::Value, rows: usize) -> Option<StoredColumn> {
+    let name = index["name"].as_str()?.to_owned();
+    let start = index["start"].as_f64()?;
+    let step = index["step"].as_f64()?;
+    let length = ((index["stop"].as_f64()? - start) / step).ceil();
+    let read = move |_| Ok(Vec::from_iter((0..rows).map(|row| start + step * row as f64)).into());
+    (length == rows as f64).then(|| StoredColumn {
+        name,
+        is_index: true,
+        is_single_precision: false,
+        read: Box::new(read),
+    })
+}
+
+fn column(
+    bytes: &Bytes,
+    metadata: &ArrowReaderMetadata,
+    index: usize,
+    rows: usize,
+    read_as: ReadAs,
+) -> Result<Values> {
+    let kind = entry_type(metadata.schema().field(index).data_type());
+    ensure!(!kind.is_nested(), "it holds lists or records, not numbers or text");
+    let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes.clone(), metadata.clone())
+        .with_projection(ProjectionMask::roots(metadata.parquet_schema(), [index]))
+        .with_batch_size(ROWS_IN_BATCH)
+        .build()?;
+    let mut column = ValuesBuilder::default();
+    for batch in batches {
+        column.extend(&values(batch.context(DAMAGED)?.column(0), read_as)?);
+        ensure!(column.len() <= rows, DAMAGED);
+        column.reserve(rows);
+    }
+    ensure!(column.len() == rows, DAMAGED);
+    Ok(column.finish())
 }
 
 fn entry_type(column: &DataType) -> &DataType {
     if let DataType::Dictionary(_, entry) = column { entry } else { column }
 }
 
-fn values(array: &dyn Array, is_text: bool) -> Result<Values> {
+fn values(array: &dyn Array, read_as: ReadAs) -> Result<Values> {
     let kind = entry_type(array.data_type());
-    ensure!(!kind.is_nested(), "it holds {kind}");
-    if is_text || !(kind.is_numeric() || *kind == DataType::Boolean) {
+    if read_as == ReadAs::Text || !(kind.is_numeric() || *kind == DataType::Boolean) {
         return Ok(cast(array, &DataType::Utf8)?.as_string::<i32>().iter().map(Value::from).collect());
     }
     // Arrow's casts are built without optimisation, so the commonest one is done here.

@@ -1,22 +1,20 @@
 //! Tables with named columns, each of numbers or of text.
 
-use anyhow::{Result, anyhow, bail, ensure};
-use csv::StringRecord;
-use hebbflow_api::{Values, unknown};
+use anyhow::{Result, bail, ensure};
+use hebbflow_api::{Value, Values};
+use serde::{Deserialize, Serialize};
 
-use crate::array::Place;
-use crate::delimited::{Delimited, Dialect, Line};
-use crate::{gzip, number, parquet_table};
-
-const MOST_MEBIBYTES: usize = 256;
-const MOST_VALUES: usize = 25_000_000;
-const MOST_COLUMNS: usize = 1000;
+use crate::dialect::{Dialect, Place};
+use crate::gzip;
+use crate::heading::Heading;
+use crate::source::{Purpose, ReadAs, Source};
+use crate::text::TextColumns;
 
 pub struct Frame {
     pub columns: Vec<FrameColumn>,
     pub rows: usize,
     /// Each row's line, if the file has lines.
-    pub(crate) lines: Option<Vec<usize>>,
+    lines: Option<Vec<usize>>,
 }
 
 pub struct FrameColumn {
@@ -24,6 +22,15 @@ pub struct FrameColumn {
     pub values: Values,
     /// Stored as float32, in which 0.6 is 0.600000024.
     pub is_single_precision: bool,
+}
+
+/// Why one column cannot be read, although the others can.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Flaw {
+    pub column: String,
+    pub cause: String,
+    /// The user could mend it. A column of lists, in contrast, is sound, and only has no place in a table.
+    pub is_mistake: bool,
 }
 
 impl Frame {
@@ -40,113 +47,119 @@ impl Frame {
     }
 }
 
+impl Flaw {
+    pub fn mistake(column: &str, cause: String) -> Flaw {
+        Flaw { column: column.to_owned(), cause, is_mistake: true }
+    }
+}
+
+/// Every column must be sound.
 pub fn read_table(bytes: &[u8], dialect: &Dialect) -> Result<Frame> {
-    let bytes = gzip::unpacked(bytes, MOST_MEBIBYTES)?;
-    let mut frame = if bytes.starts_with(b"PAR1") {
-        parquet_table::read(&bytes, dialect)?
-    } else {
-        read_text(&bytes, dialect)?
+    let (frame, flaws) = read_columns(bytes, dialect)?;
+    match flaws.into_iter().next() {
+        Some(flaw) => bail!(flaw.cause),
+        None => Ok(frame),
+    }
+}
+
+/// The columns that can be read, and why the others cannot.
+pub fn read_columns(bytes: &[u8], dialect: &Dialect) -> Result<(Frame, Vec<Flaw>)> {
+    let bytes = gzip::unpacked(bytes, Purpose::Table.most_mebibytes())?;
+    let source = Source::open(&bytes, dialect, Purpose::Table)?;
+    let heading = Heading::of(&source, dialect)?;
+    check_has_names(&source, &heading)?;
+    let wanted = (0..source.width()).filter(|&column| !heading.is_left_out[column]);
+    let mut table = Gathered { heading: &heading, dialect, columns: Vec::new(), flaws: Vec::new() };
+    let (rows, lines) = match &source {
+        Source::Text(text) => {
+            let fields = TextColumns::read(text, &heading, dialect)?;
+            for column in wanted {
+                match fields.values(column) {
+                    Ok(values) => table.add(column, values, false),
+                    Err(cause) => {
+                        table.flaws.push(Flaw::mistake(&heading.names[column], format!("{cause:#}")))
+                    }
+                }
+            }
+            (fields.lines.len(), Some(fields.lines))
+        }
+        Source::Grid(grid) => {
+            let columns = grid.columns();
+            wanted.for_each(|column| table.add(column, columns[column].clone(), grid.is_single_precision));
+            (grid.shape.rows, None)
+        }
+        Source::Columns(stored) => {
+            ensure!(stored.rows > 0, "it has a header but no rows");
+            for column in wanted {
+                let name = &heading.names[column];
+                let read_as = if dialect.text.contains(name) { ReadAs::Text } else { ReadAs::Stored };
+                match (stored.list[column].read)(read_as) {
+                    Ok(values) => table.add(column, values, stored.list[column].is_single_precision),
+                    Err(cause) => {
+                        let cause = format!("the column `{name}`: {cause:#}");
+                        table.flaws.push(Flaw { column: name.clone(), cause, is_mistake: false });
+                    }
+                }
+            }
+            (stored.rows, None)
+        }
     };
-    ensure!(frame.rows > 0, "it has a header but no rows");
-    frame
-        .columns
-        .retain(|column| !column.name.is_empty() || column.values.iter().any(|value| !value.is_null()));
-    for index in 0..frame.columns.len() {
-        let name = &frame.columns[index].name;
+    table.drop_namesakes();
+    Ok((Frame { columns: table.columns, rows, lines }, table.flaws))
+}
+
+fn check_has_names(source: &Source, heading: &Heading) -> Result<()> {
+    let width = source.width();
+    match source {
+        _ if !heading.names.is_empty() => Ok(()),
+        Source::Text(text) => bail!(
+            "line {} has numbers where a header is due; add one, or name the {width} column(s) with `columns`; if that line is a header of numbers, also set `header = true`",
+            text.first_row
+        ),
+        _ => bail!("an array has no names; name its {width} column(s) with `columns`"),
+    }
+}
+
+struct Gathered<'a> {
+    heading: &'a Heading,
+    dialect: &'a Dialect,
+    columns: Vec<FrameColumn>,
+    flaws: Vec<Flaw>,
+}
+
+impl Gathered<'_> {
+    fn add(&mut self, column: usize, mut values: Values, is_single_precision: bool) {
+        let mut name = self.heading.names[column].clone();
+        if self.dialect.text.contains(&name) && values.first_text().is_none() {
+            values = values
+                .iter()
+                .map(|value| Value::from(value.number().map(|_| value.to_string()).as_deref()))
+                .collect();
+        }
         if name.is_empty() {
-            // pandas and R leave the name of their index out.
-            ensure!(index == 0, "column {index} has no name; give it one, or name them all with `columns`");
-            frame.columns[0].name = "index".to_owned();
-        } else if frame.names().take(index).any(|other| other == name) {
-            bail!("two columns are called `{name}`; rename one, or name them all with `columns`");
+            if values.iter().all(|value| value.is_null()) {
+                return;
+            }
+            if !self.heading.is_index[column] {
+                let cause =
+                    format!("column {column} has no name; give it one, or name them all with `columns`");
+                return self.flaws.push(Flaw::mistake(&format!("column {column}"), cause));
+            }
+            name = "index".to_owned();
+        }
+        self.columns.push(FrameColumn { name, values, is_single_precision });
+    }
+
+    /// Of two columns with one name, neither is the one that is meant.
+    fn drop_namesakes(&mut self) {
+        let sound = self.columns.iter().map(|column| &column.name);
+        let mut names: Vec<_> = sound.chain(self.flaws.iter().map(|flaw| &flaw.column)).cloned().collect();
+        names.sort();
+        for name in names.chunk_by(|a, b| a == b).filter(|run| run.len() > 1).map(|run| &run[0]) {
+            self.columns.retain(|column| column.name != *name);
+            let cause =
+                format!("two columns are called `{name}`; rename one, or name them all with `columns`");
+            self.flaws.push(Flaw::mistake(name, cause));
         }
     }
-    Ok(frame)
-}
-
-pub fn check_size(rows: usize, columns: usize) -> Result<()> {
-    ensure!(
-        columns <= MOST_COLUMNS && rows.saturating_mul(columns) <= MOST_VALUES,
-        "a table may have {MOST_COLUMNS} columns and {MOST_VALUES} values; keep only those that are needed"
-    );
-    Ok(())
-}
-
-fn read_text(bytes: &[u8], dialect: &Dialect) -> Result<Frame> {
-    let text = Delimited::open(bytes, dialect)?;
-    check_size(0, text.width)?;
-    let mut header = None;
-    let mut lines = Vec::new();
-    let mut columns = vec![StringRecord::new(); text.width];
-    for (index, line) in text.lines().enumerate() {
-        check_size(lines.len(), text.width)?;
-        let line = line?;
-        if index == 0 && line.is_header() {
-            header = Some(line);
-        } else {
-            columns.iter_mut().zip(&line.fields).for_each(|(column, field)| column.push_field(field));
-            lines.push(line.number);
-        }
-    }
-    let names = names(&text, header.as_ref(), dialect)?;
-    if let Some(name) = dialect.text.iter().find(|name| !names.contains(name)) {
-        bail!(unknown("column for `text`", name, names.iter().map(String::as_str)));
-    }
-    let fields = |column: usize| lines.iter().copied().map(Place::Line).zip(&columns[column]);
-    let numeric = (0..names.len()).filter(|&column| !dialect.text.contains(&names[column]));
-    let decimal_comma = match dialect.decimal_comma {
-        Some(typed) => typed,
-        None => number::has_decimal_commas(numeric.flat_map(fields), text.delimiter == b';')?,
-    };
-    let column = |(index, name): (usize, &String)| {
-        let values = values(name, fields(index), dialect.text.contains(name), decimal_comma)?;
-        Ok(FrameColumn { name: name.clone(), values, is_single_precision: false })
-    };
-    let columns = names.iter().enumerate().map(column).collect::<Result<_>>()?;
-    Ok(Frame { columns, rows: lines.len(), lines: Some(lines) })
-}
-
-fn names(text: &Delimited, header: Option<&Line>, dialect: &Dialect) -> Result<Vec<String>> {
-    let Delimited { width, first: first_line, .. } = *text;
-    let typed = dialect.columns.len();
-    if typed > 0 {
-        ensure!(typed == width, "`columns` has {typed} name(s), but line {first_line} has {width} field(s)");
-        return Ok(dialect.columns.clone());
-    }
-    let in_comment = || {
-        let words =
-            text.comment.split([char::from(text.delimiter), ' ', '\t']).filter(|word| !word.is_empty());
-        let names: Vec<_> = words.map(str::to_owned).collect();
-        let is_name =
-            |word: &String| word.chars().all(|c| c.is_alphanumeric() || c == '_') && !number::is_number(word);
-        (names.len() == width && names.iter().all(is_name)).then_some(names)
-    };
-    header.map(Line::names).or_else(in_comment).ok_or_else(|| {
-        anyhow!("line {first_line} has numbers where a header is due; add one, or name the {width} column(s) with `columns`")
-    })
-}
-
-/// A column with any number in it must hold nothing else, so that a slip of the pen cannot make it text.
-fn values<'a>(
-    name: &str,
-    fields: impl Iterator<Item = (Place, &'a str)> + Clone,
-    is_text: bool,
-    decimal_comma: bool,
-) -> Result<Values> {
-    let is_numeric = |field: &str| {
-        number::looks_numeric(field) || number::parse(field, decimal_comma).is_some_and(f64::is_finite)
-    };
-    let has_words = fields.clone().any(|(_, field)| !number::is_missing(field) && !number::is_number(field));
-    if is_text || (has_words && !fields.clone().any(|(_, field)| is_numeric(field))) {
-        return Ok(fields.map(|(_, field)| (!field.is_empty()).then_some(field).into()).collect());
-    }
-    let value = |(place, field): (Place, &str)| match number::parse(field, decimal_comma) {
-        None if !number::is_missing(field) => Err(anyhow!(
-            "{place}: {} in the column `{name}` is not a number with a decimal {}; mend it, leave out lines at the top with `skip`, or list the column in `text`",
-            number::quoted(field),
-            if decimal_comma { "comma" } else { "point" }
-        )),
-        number => Ok(number.unwrap_or(f64::NAN)),
-    };
-    fields.map(value).collect::<Result<Vec<f64>>>().map(Values::from)
 }

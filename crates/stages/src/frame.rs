@@ -40,12 +40,8 @@ pub fn rows(frame: &Frame, axes: &[Name]) -> Result<Output> {
     let mut columns = axes.iter().map(|name| axis(frame, name)).collect::<Result<Vec<_>>>()?;
     let order = order(frame, &columns)?;
     for name in outputs(frame, axes) {
-        ensure!(name != PART, "the name `{PART}` is reserved; rename that column");
-        ensure!(
-            name != SAMPLE,
-            "it has a column `{SAMPLE}`, which numbers repeated measurements; list it in `axes` with the other axes, or rename it"
-        );
-        columns.extend(frame.get(name).map(|column| output(frame, column)).transpose()?);
+        check_output(frame, name)?;
+        columns.extend(frame.get(name).map(|column| output(frame, column)));
     }
     columns.push(status(frame, &columns));
     Ok(Output::from_columns(columns.into_iter().map(|column| match &order {
@@ -101,24 +97,39 @@ fn order(frame: &Frame, axes: &[Column]) -> Result<Option<Vec<usize>>> {
     Ok(order)
 }
 
-fn output(frame: &Frame, column: &FrameColumn) -> Result<Column> {
+/// Its name must be free, and its errors must be sizes.
+pub fn check_output(frame: &Frame, name: &str) -> Result<()> {
+    ensure!(name != PART, "the name `{PART}` is reserved; rename that column");
+    ensure!(
+        name != SAMPLE,
+        "it has a column `{SAMPLE}`, which numbers repeated measurements; list it in `axes` with the other axes, or rename it"
+    );
+    let (Some(column), Some(sizes)) = (frame.get(name), frame.get(&format!("{name}_err"))) else {
+        return Ok(());
+    };
+    let is_no_size = |row: usize| sizes.values.number(row) < 0.0 || sizes.values.text(row).is_some();
+    match (0..frame.rows).find(|&row| is_no_size(row) && !column.values.number(row).is_nan()) {
+        Some(row) => bail!(
+            "{}: `{name}_err` is the error of `{name}`, so it cannot be {}; mend or rename it",
+            frame.place(row),
+            sizes.values.get(row)
+        ),
+        None => Ok(()),
+    }
+}
+
+fn output(frame: &Frame, column: &FrameColumn) -> Column {
     let name = intern(&column.name);
     let values = column.values.clone();
     let Some(FrameColumn { values: sizes, .. }) = frame.get(&format!("{name}_err")) else {
-        return Ok(Column::exact(name, Role::Output, values));
+        return Column::exact(name, Role::Output, values);
     };
     let mut errors = ErrorsBuilder::default();
     for row in 0..frame.rows {
-        match sizes.get(row) {
+        match sizes.get(row).number() {
             _ if values.number(row).is_nan() => errors.skip(1),
-            Value::Null => errors.repeat(&Uncertainty::UNKNOWN.into(), 1),
-            Value::Number(size) if size >= 0.0 => {
-                errors.repeat(&Uncertainty::estimated(Some(size)).into(), 1)
-            }
-            size => bail!(
-                "{}: `{name}_err` is the error of `{name}`, so it cannot be {size}; mend or rename it",
-                frame.place(row)
-            ),
+            None => errors.repeat(&Uncertainty::UNKNOWN.into(), 1),
+            size => errors.repeat(&Uncertainty::estimated(size).into(), 1),
         }
     }
     let errors = match errors.finish() {
@@ -126,7 +137,7 @@ fn output(frame: &Frame, column: &FrameColumn) -> Result<Column> {
         Errors::All(error) if error.uncertainty.error() == Some(0.0) => Errors::EXACT,
         errors => errors,
     };
-    Ok(Column { name, role: Role::Output, values, errors })
+    Column { name, role: Role::Output, values, errors }
 }
 
 /// The table's own `status`, or else the first value that a row lacks.

@@ -13,6 +13,7 @@ mod dataset;
 mod dataset_file;
 mod derive;
 mod exact;
+mod file_keys;
 mod fit;
 mod fitted_points;
 mod frame;

@@ -3,67 +3,62 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hebbflow_api::{Invalid, Name, Params, Value, unknown};
+use hebbflow_api::{File, Invalid, Name, Params, Value, unknown};
+use hebbflow_files::RowsAre;
 use hebbflow_physics::{Dataset, Origin, Shape};
 
-use super::images::{Images, read_labels};
+use super::images::{Images, Labels, read_labels};
+use crate::file_keys::dialect;
 
 /// The rows of each label, in the file's order.
 type Classes = BTreeMap<Value, Vec<usize>>;
 
 pub struct Corpus {
     pub layers: Vec<Arc<Images>>,
+    /// Empty if there are none, and then each row is a class.
+    labels: Arc<Labels>,
     classes: Arc<Classes>,
-    /// The label of each pattern.
+    /// The label of each pattern. There is at least one.
     pub chosen: Vec<Value>,
 }
 
 impl Corpus {
     /// Files are parsed once, so this is cheap from the second cell on.
     pub fn open(params: &Params) -> Result<Corpus, Invalid> {
-        let (column, threshold) = (params.get("_label_column"), params.optional("binarize"));
         let file = params.file("_path").map_err(Invalid::at("path"))?;
-        let first = Images::read(file, column, threshold).map_err(Invalid::at("path"))?;
-        let same_length = |param: Name, count: usize, things: &str| match first.rows.len() {
-            rows if rows == count => Ok(()),
-            rows => Err(Invalid::new(
-                param,
-                format!(
-                    "this has {count} {things}, but {} has {rows} rows; they must match one to one",
-                    file.path.display()
-                ),
-            )),
-        };
-        let mut layers = vec![Arc::clone(&first)];
-        if let Ok(other) = params.file("_path_bar") {
-            let second = Images::read(other, None, params.optional("binarize_bar")).map_err(|error| {
-                let cause = format!("{error:#}").replace("`binarize`", "`binarize_bar`");
-                Invalid::new("path_bar", cause)
-            })?;
-            same_length("path_bar", second.rows.len(), "rows")?;
-            layers.push(second);
-        }
-        let listed =
-            params.file("_labels").ok().map(read_labels).transpose().map_err(Invalid::at("labels"))?;
-        if let Some(listed) = &listed {
-            same_length("labels", listed.len(), "labels")?;
-        }
-        let sort = |_: &[u8]| {
-            let (labels, mut classes) = (listed.as_deref().unwrap_or(&first.labels), Classes::new());
-            for row in 0..first.rows.len() {
-                classes.entry(labels.get(row).cloned().unwrap_or(row.into())).or_default().push(row);
+        let layers = read_layers(file, params)?;
+        let labels = match params.file("_labels") {
+            Ok(other) => {
+                let labels =
+                    read_labels(other, &dialect(params, "_labels")).map_err(blame("labels", "_labels"))?;
+                check_rows(file, &layers[0], labels.len(), "labels").map_err(blame("labels", "_labels"))?;
+                labels
             }
-            Ok(classes)
+            Err(_) => Arc::clone(&layers[0].labels),
         };
-        let classes = file.parsed((column, params.get("_labels")), sort).map_err(Invalid::at("path"))?;
+        let options = (
+            dialect(params, ""),
+            dialect(params, "_labels"),
+            params.get("_label_column"),
+            params.get("_labels"),
+        );
+        let classes = file
+            .parsed(options, |_| Ok(sorted(&labels, layers[0].rows.len())))
+            .map_err(Invalid::at("path"))?;
         let chosen = choose(&classes, params.items("classes"))?;
-        Ok(Corpus { layers, classes, chosen })
+        Ok(Corpus { layers, labels, classes, chosen })
     }
 
-    /// Its label and its number of rows.
-    pub fn smallest_class(&self) -> (&Value, usize) {
-        let sizes = self.chosen.iter().map(|label| (label, self.classes[label].len()));
-        sizes.min_by_key(|&(_, rows)| rows).unwrap_or((&Value::Null, 0))
+    pub fn rows_of(&self, label: &Value) -> &[usize] {
+        &self.classes[label]
+    }
+
+    /// A label, and where it first occurs. It has no path, so that it holds for any file with the same bytes.
+    pub fn describe(&self, label: &Value) -> String {
+        match self.labels.get(self.classes[label][0]) {
+            Some((place, _)) => format!("`{label}` (first at {place})"),
+            None => label.to_string(),
+        }
     }
 
     /// The held-out rows are set aside before any shuffle, so they are the same for every M and sample, and a
@@ -87,6 +82,60 @@ impl Corpus {
             .collect();
         Dataset::observed(shape, &examples)
     }
+}
+
+fn read_layers(file: &File, params: &Params) -> Result<Vec<Arc<Images>>, Invalid> {
+    let label_column = params.get("_label_column");
+    let mut first = Images::read(file, &dialect(params, ""), label_column, params.optional("binarize"))
+        .map_err(Invalid::at("path"))?;
+    let is_one_pattern = first.rows_are == RowsAre::SingleEntries && params.get("_labels").is_none();
+    if is_one_pattern {
+        first = Arc::new(first.as_one_row());
+    } else if first.size() == 1 {
+        let message = "each row has one entry, but a row is a pattern; save a pattern's spins side by side, or set `delimiter`";
+        return Err(Invalid::new("path", format!("{}: {message}", file.path.display())));
+    }
+    let Ok(other) = params.file("_path_bar") else { return Ok(vec![first]) };
+    let mut second = Images::read(other, &dialect(params, "_bar"), None, params.optional("binarize_bar"))
+        .map_err(blame("path_bar", "_bar"))?;
+    if second.rows_are == RowsAre::SingleEntries && first.rows.len() == 1 {
+        second = Arc::new(second.as_one_row());
+    }
+    check_rows(file, &first, second.rows.len(), "rows").map_err(blame("path_bar", "_bar"))?;
+    Ok(vec![first, second])
+}
+
+/// Another file must have one of its `things` for each row of the first.
+fn check_rows(file: &File, first: &Images, count: usize, things: &str) -> anyhow::Result<()> {
+    let rows = first.rows.len();
+    let mend =
+        if count.abs_diff(rows) == 1 { ". If this one's first line was misjudged, set `header`" } else { "" };
+    anyhow::ensure!(
+        count == rows,
+        "this has {count} {things}, but {} has {rows} rows; they must match one to one{mend}",
+        file.path.display()
+    );
+    Ok(())
+}
+
+/// The reader's messages name the keys of `path`, and those of another file end in `suffix`.
+fn blame(param: Name, suffix: &str) -> impl Fn(anyhow::Error) -> Invalid {
+    move |error| {
+        let mut message = format!("{error:#}");
+        for key in ["`binarize", "`header", "`leave_out", "`array"] {
+            message = message.replace(key, &format!("{key}{suffix}"));
+        }
+        Invalid::new(param, message)
+    }
+}
+
+fn sorted(labels: &Labels, rows: usize) -> Classes {
+    let mut classes = Classes::new();
+    for row in 0..rows {
+        let label = labels.get(row).map_or(row.into(), |(_, label)| label.clone());
+        classes.entry(label).or_default().push(row);
+    }
+    classes
 }
 
 fn choose(classes: &Classes, typed: &[Value]) -> Result<Vec<Value>, Invalid> {

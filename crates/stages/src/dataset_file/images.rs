@@ -4,30 +4,42 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use hebbflow_api::{File, Result, Value, bail};
-use hebbflow_files::{Place, read_array};
+use hebbflow_files::{Dialect, Entries, Place, RowsAre, read_array};
 use hebbflow_physics::Spins;
 
 pub struct Images {
     pub rows: Vec<Spins>,
     /// Empty without a label column.
-    pub labels: Vec<Value>,
+    pub labels: Arc<Labels>,
+    pub rows_are: RowsAre,
 }
+
+/// One for each row.
+pub type Labels = Vec<(Place, Value)>;
 
 impl Images {
     /// Entries above the threshold are +1. Without one they must be 0 and 1, or −1 and 1.
-    pub fn read(file: &File, label_column: Option<&Value>, threshold: Option<f64>) -> Result<Arc<Images>> {
-        file.parsed((label_column, threshold), |bytes| {
-            let (mut images, mut low) = (Images { rows: Vec::new(), labels: Vec::new() }, None);
-            read_array(bytes, label_column, &mut |row| {
-                ensure!(!row.values.is_empty(), "it has labels and nothing else; check `label_column`");
-                if threshold.is_none() {
+    pub fn read(
+        file: &File,
+        dialect: &Dialect,
+        label_column: Option<&Value>,
+        threshold: Option<f64>,
+    ) -> Result<Arc<Images>> {
+        file.parsed((dialect, label_column, threshold), |bytes| {
+            let entries = if threshold.is_some() { Entries::Real } else { Entries::Binary };
+            let mut rows = Vec::new();
+            let mut labels = Vec::new();
+            let mut low = None;
+            let rows_are = read_array(bytes, dialect, label_column, entries, &mut |row| {
+                if entries == Entries::Binary {
                     check_binary(row.values, row.place, &mut low)?;
                 }
                 let level = threshold.unwrap_or(0.0);
-                images.rows.push(Spins::from_fn(row.values.len(), |site| row.values[site] > level));
-                images.labels.extend(label_column.map(|_| row.label));
+                rows.push(Spins::from_fn(row.values.len(), |site| row.values[site] > level));
+                labels.extend(label_column.map(|_| (row.place, row.label)));
                 Ok(())
             })?;
+            let images = Images { rows, labels: Arc::new(labels), rows_are };
             let ups: i64 = images.rows.iter().map(|row| i64::from(row.total())).sum();
             if let Some(level) =
                 threshold.filter(|_| ups.unsigned_abs() as usize == images.rows.len() * images.size())
@@ -37,6 +49,12 @@ impl Images {
             }
             Ok(images)
         })
+    }
+
+    /// Rows of one entry each, as one pattern.
+    pub fn as_one_row(&self) -> Images {
+        let row = Spins::from_fn(self.rows.len(), |site| self.rows[site].is_up(0));
+        Images { rows: vec![row], labels: Arc::default(), rows_are: RowsAre::Rows }
     }
 
     pub fn size(&self) -> usize {
@@ -49,7 +67,7 @@ fn check_binary(values: &[f64], place: Place, low: &mut Option<f64>) -> Result<(
     for &value in values.iter().filter(|&&value| value != 1.0) {
         ensure!(
             value == 0.0 || value == -1.0,
-            "{place} holds {value}, and spins are 0 and 1, or -1 and 1; for grey values set `binarize`, above which an entry is +1, and name any column of labels with `label_column`"
+            "{place} holds {value}, and spins are 0 and 1, or -1 and 1; for grey values set `binarize`, above which an entry is +1, and name any other column in `label_column` or `leave_out`"
         );
         ensure!(
             *low.get_or_insert(value) == value,
@@ -59,19 +77,6 @@ fn check_binary(values: &[f64], place: Place, low: &mut Option<f64>) -> Result<(
     Ok(())
 }
 
-pub fn read_labels(file: &File) -> Result<Arc<Vec<Value>>> {
-    file.parsed((), |bytes| {
-        let mut labels = Vec::new();
-        read_array(bytes, Some(&0.0.into()), &mut |row| {
-            let count = row.values.len() + 1;
-            ensure!(
-                count == 1,
-                "{} has {count} entries, and a file of labels has one in each row",
-                row.place
-            );
-            labels.push(row.label);
-            Ok(())
-        })?;
-        Ok(labels)
-    })
+pub fn read_labels(file: &File, dialect: &Dialect) -> Result<Arc<Labels>> {
+    file.parsed(dialect, |bytes| hebbflow_files::read_labels(bytes, dialect))
 }

@@ -1,5 +1,6 @@
 mod corpus;
 mod images;
+mod outline;
 
 use std::sync::Arc;
 
@@ -11,6 +12,8 @@ use hebbflow_api::{
 use hebbflow_physics::Dataset;
 
 use self::corpus::Corpus;
+use self::outline::{Class, Outline, about_labels};
+use crate::file_keys;
 use crate::network;
 use crate::sample::{self, Data};
 
@@ -20,14 +23,76 @@ const MEAN_SQUARES: [&str; 2] = ["R", "R_bar"];
 
 impl Stage for DatasetFile {
     fn about(&self) -> About {
-        let level = || Type::Real(Interval::ALL);
         About {
             name: "dataset-file",
             summary: "Examples from a file, with a row for each. A class's archetype is the majority of its training examples, where a tie gives +1; without labels, each row is an archetype.",
             reads: Reads::Nothing,
             makes: Some("dataset"),
-            params: vec![
-                Param::new("path", Type::File, "CSV, .npy or IDX, gzipped or not").required(),
+            params: [params(), file_keys::params(), params_of_other_files()].concat(),
+            columns: &[("R, R_bar", "the mean square entry of a class's mean example, in each layer")],
+            code: code!(),
+        }
+    }
+
+    fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
+        file_keys::take(cell)?;
+        cell.take_file("path_bar")?;
+        cell.take_file("labels")?;
+        cell.take_hidden(&["label_column"]);
+        cell.take_all(&["binarize", "classes"]);
+        if cell.typed.get("path_bar").is_some() {
+            cell.take("binarize_bar");
+            cell.take_hidden(&["header_bar", "leave_out_bar", "array_bar"]);
+        }
+        if cell.typed.get("labels").is_some() {
+            cell.take_hidden(&["header_labels", "leave_out_labels", "array_labels"]);
+        }
+        let outline = cell.summary(Outline::of)?;
+        let patterns = outline.patterns;
+        let size = outline.sizes[0];
+        cell.set("layers", outline.sizes.len());
+        cell.set("N", size);
+        cell.set("N_bar", outline.sizes.get(1).copied());
+        cell.set("K", patterns);
+        cell.show("alpha", tidy(patterns as f64 / size as f64));
+        if ["labels", "label_column"].iter().any(|param| cell.typed.get(param).is_some()) {
+            resolve_split(cell, &outline)?;
+        } else if cell.peek("M").number().is_some_and(|examples| examples > 1.0) {
+            return Err(Invalid::new("M", "without `labels` or `label_column`, each row is a class of one"));
+        } else {
+            cell.set("M", 1.0);
+        }
+        cell.use_samples();
+        cell.outputs(MEAN_SQUARES.into_iter().take(outline.sizes.len()));
+        Ok(())
+    }
+
+    fn compute(&self, cell: &Cell) -> Result<Output> {
+        let (data, mut output) = (dataset(cell)?, Output::default());
+        for (name, &layer) in MEAN_SQUARES.into_iter().zip(data.shape.layers()) {
+            output.measured(name, data.mean_square(layer), None);
+        }
+        Ok(output)
+    }
+
+    fn cost(&self, params: &Params) -> Cost {
+        let [patterns, examples, holdout] =
+            ["K", "M", "holdout"].map(|name| params.optional(name).unwrap_or(0.0));
+        let bits =
+            network::sizes(params).iter().sum::<usize>() as f64 * patterns * (examples + holdout + 8.0);
+        Cost { seconds: bits * 4e-10, bytes: bits / 8.0 }
+    }
+
+    /// The file is in memory anyway, so nothing stored could be faster.
+    fn build(&self, cell: &Cell, _: Option<&[Array]>) -> Result<Arc<dyn Model>> {
+        Ok(Arc::new(Data(Arc::new(dataset(cell)?))))
+    }
+}
+
+fn params() -> Vec<Param> {
+    let level = || Type::Real(Interval::ALL);
+    vec![
+                Param::new("path", Type::File, "delimited text, Parquet, .npy, .npz or IDX, gzipped or not").required(),
                 Param::new(
                     "path_bar",
                     Type::File,
@@ -37,7 +102,7 @@ impl Stage for DatasetFile {
                 Param::new(
                     "label_column",
                     Type::Label,
-                    "the column of `path` that holds them: a name, or an index from 0 (−1 is the last)",
+                    "the column of `path` that holds them: a name, an index from 0 (−1 is the last), or another array of an .npz file",
                 )
                 .instead_of("labels"),
                 Param::new(
@@ -69,65 +134,32 @@ impl Stage for DatasetFile {
                 )
                 .default(true),
                 Param::new("samples", Type::Axis("sample"), "such draws").default(1.0),
-            ],
-            columns: &[("R, R_bar", "the mean square entry of a class's mean example, in each layer")],
-            code: code!(),
-        }
-    }
-
-    fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
-        for param in ["path", "path_bar", "labels"] {
-            cell.take_file(param)?;
-        }
-        cell.take_hidden(&["label_column"]);
-        cell.take_all(&["binarize", "classes"]);
-        if cell.typed.get("path_bar").is_some() {
-            cell.take("binarize_bar");
-        }
-        let corpus = Corpus::open(&cell.params())?;
-        let (patterns, size) = (corpus.chosen.len(), corpus.layers[0].size());
-        cell.set("layers", corpus.layers.len());
-        cell.set("N", size);
-        cell.set("N_bar", corpus.layers.get(1).map(|images| images.size()));
-        cell.set("K", patterns);
-        cell.show("alpha", tidy(patterns as f64 / size as f64));
-        if ["labels", "label_column"].iter().any(|param| cell.typed.get(param).is_some()) {
-            resolve_split(cell, &corpus)?;
-        } else if cell.peek("M").number().is_some_and(|examples| examples > 1.0) {
-            return Err(Invalid::new("M", "without `labels` or `label_column`, each row is a class of one"));
-        } else {
-            cell.set("M", 1.0);
-        }
-        cell.use_samples();
-        cell.outputs(MEAN_SQUARES.into_iter().take(corpus.layers.len()));
-        Ok(())
-    }
-
-    fn compute(&self, cell: &Cell) -> Result<Output> {
-        let (data, mut output) = (dataset(cell)?, Output::default());
-        for (name, &layer) in MEAN_SQUARES.into_iter().zip(data.shape.layers()) {
-            output.measured(name, data.mean_square(layer), None);
-        }
-        Ok(output)
-    }
-
-    fn cost(&self, params: &Params) -> Cost {
-        let [patterns, examples, holdout] =
-            ["K", "M", "holdout"].map(|name| params.optional(name).unwrap_or(0.0));
-        let bits =
-            network::sizes(params).iter().sum::<usize>() as f64 * patterns * (examples + holdout + 8.0);
-        Cost { seconds: bits * 4e-10, bytes: bits / 8.0 }
-    }
-
-    /// The file is in memory anyway, so nothing stored could be faster.
-    fn build(&self, cell: &Cell, _: Option<&[Array]>) -> Result<Arc<dyn Model>> {
-        Ok(Arc::new(Data(Arc::new(dataset(cell)?))))
-    }
+            ]
 }
 
-fn resolve_split(cell: &mut Resolver, corpus: &Corpus) -> Result<(), Invalid> {
-    let ((label, rows), holdout) = (corpus.smallest_class(), cell.take("holdout").number().unwrap_or(0.0));
-    let left = rows as f64 - holdout;
+fn params_of_other_files() -> Vec<Param> {
+    vec![
+        file_keys::header("header_bar", "`header`, for `path_bar`"),
+        file_keys::leave_out("leave_out_bar", "`leave_out`, for `path_bar`"),
+        file_keys::array("array_bar", "`array`, for `path_bar`"),
+        file_keys::header("header_labels", "`header`, for `labels`"),
+        file_keys::leave_out("leave_out_labels", "`leave_out`, for `labels`"),
+        file_keys::array("array_labels", "`array`, for `labels`"),
+    ]
+}
+
+fn resolve_split(cell: &mut Resolver, outline: &Outline) -> Result<(), Invalid> {
+    let Class { name: label, rows } = &outline.smallest;
+    let is_told = !cell.peek("M").is_null() || !cell.peek("classes").items().is_empty();
+    if outline.has_stray_class() && !is_told {
+        let message = format!(
+            "the class {label} has {rows} row(s) where others have {}, and would limit M for all; mend its label, or set `classes` or `M`",
+            outline.usual_rows
+        );
+        return Err(about_labels(&cell.params(), &message));
+    }
+    let holdout = cell.take("holdout").number().unwrap_or(0.0);
+    let left = *rows as f64 - holdout;
     let examples = cell.peek("M").number().unwrap_or(left);
     if left < 1.0 {
         let message =

@@ -1,0 +1,78 @@
+//! A file's table, without the columns that cannot be read.
+
+use std::sync::Arc;
+
+use anyhow::bail;
+use hebbflow_api::{Name, Output, Params, Result, Value};
+use hebbflow_files::{Flaw, Frame, FrameColumn, read_columns};
+use serde::{Deserialize, Serialize};
+
+use super::error_columns::{self, Doubt};
+use crate::file_keys;
+use crate::frame;
+
+const ROW: Name = "row";
+
+pub struct Contents {
+    pub outline: Outline,
+    pub rows: Output,
+}
+
+/// All that resolving needs.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Outline {
+    pub axes: Vec<String>,
+    pub outputs: Vec<String>,
+    pub left_out: Vec<Flaw>,
+    pub doubts: Vec<Doubt>,
+}
+
+impl Contents {
+    pub fn read(params: &Params) -> Result<Arc<Contents>> {
+        let dialect = file_keys::dialect(params, "");
+        let typed_axes = frame::names(params.items("_axes"));
+        let errors = params.get("_errors").map_or(&[][..], Value::fields);
+        let exact = frame::names(params.items("_exact"));
+        params.file("_path")?.parsed((&dialect, &typed_axes, errors, &exact), |bytes| {
+            let (mut table, mut flaws) = read_columns(bytes, &dialect)?;
+            if let Some(flaw) = flaws.iter().find(|flaw| typed_axes.contains(&flaw.column.as_str())) {
+                bail!(flaw.cause.clone());
+            }
+            let doubts = error_columns::pair(&mut table, &mut flaws, &typed_axes, errors, &exact)?;
+            remove_flawed(&mut table, &mut flaws, &typed_axes);
+            let axes = if typed_axes.is_empty() { vec![number_rows(&mut table)] } else { typed_axes.clone() };
+            let outline = Outline {
+                axes: axes.iter().map(|&name| name.to_owned()).collect(),
+                outputs: frame::outputs(&table, &axes).into_iter().map(str::to_owned).collect(),
+                left_out: flaws,
+                doubts,
+            };
+            Ok(Contents { outline, rows: frame::rows(&table, &axes)? })
+        })
+    }
+}
+
+/// Values and their errors go together, so that neither is read without the other.
+fn remove_flawed(table: &mut Frame, flaws: &mut Vec<Flaw>, axes: &[Name]) {
+    for name in frame::outputs(table, axes) {
+        let of_errors = flaws.iter().find(|flaw| flaw.column.strip_suffix("_err") == Some(name));
+        if let Some(flaw) = of_errors {
+            flaws.push(Flaw { column: name.to_owned(), ..flaw.clone() });
+        } else if let Err(cause) = frame::check_output(table, name) {
+            flaws.push(Flaw::mistake(name, cause.to_string()));
+        } else if name == ROW && axes.is_empty() {
+            let cause = format!("it has a column `{ROW}`, the name of the axis that is added; set `axes`");
+            flaws.push(Flaw::mistake(name, cause));
+        }
+    }
+    table.columns.retain(|column| {
+        let of = column.name.strip_suffix("_err").filter(|_| !axes.contains(&column.name.as_str()));
+        !flaws.iter().any(|flaw| flaw.column == column.name || Some(flaw.column.as_str()) == of)
+    });
+}
+
+fn number_rows(table: &mut Frame) -> Name {
+    let values = Vec::from_iter((0..table.rows).map(|row| row as f64)).into();
+    table.columns.push(FrameColumn { name: ROW.to_owned(), values, is_single_precision: false });
+    ROW
+}
