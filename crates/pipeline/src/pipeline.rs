@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hebbflow_api::{Expression, Kind, Name, Reads, Summaries, Type, unknown};
+use hebbflow_api::{Expression, Kind, Name, Reads, Summaries, Type, Value, unknown};
 
 use crate::section::{self, Section};
 use crate::stage::{self, Surroundings};
@@ -31,10 +31,10 @@ pub struct Pipeline {
     pub stages: Vec<StageSpec>,
     pub checks: Vec<Check>,
     pub figures: Vec<Figure>,
+    /// The file as it runs: with its includes, its profile and its overrides written in.
+    pub contents: Value,
     /// What is known of its input files.
     pub summaries: Summaries,
-    /// All that was typed, with its overrides.
-    pub(crate) root: Node,
 }
 
 impl Pipeline {
@@ -54,6 +54,7 @@ impl Pipeline {
             ))
         };
         let span = fields.first().ok_or_else(no_stages)?.span.clone();
+        fields.retain(|field| field.name != "profiles");
         let root = Node { span: span.clone(), item: Item::Table(fields) };
 
         let mut section = Section::new(&root, &span, &Pipeline::KEYS, &mut problems);
@@ -97,8 +98,8 @@ impl Pipeline {
             stages: Vec::new(),
             checks,
             figures,
+            contents: root.contents(),
             summaries: Summaries::default(),
-            root,
         };
         pipeline.link(stages, &mut problems);
         Ok((pipeline, problems))

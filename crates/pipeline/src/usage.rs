@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use hebbflow_api::Value;
+
 use crate::Pipeline;
-use crate::tree::{Item, Node};
 
 /// Their values never name a column.
 const PROSE: [&str; 9] =
@@ -34,25 +35,18 @@ impl Pipeline {
             }
         }
         let mut words = BTreeSet::new();
-        for node in readers.iter().filter_map(|(section, name)| self.root.get(section)?.get(name)) {
-            gather_words(node, &mut words);
+        for reader in readers.iter().filter_map(|(section, name)| self.contents.field(section)?.field(name)) {
+            gather_words(reader, &mut words);
         }
         (!readers.is_empty()).then_some(words)
     }
 }
 
-fn gather_words(node: &Node, words: &mut BTreeSet<String>) {
-    match &node.item {
-        Item::Value(value) => {
-            let Some(text) = value.text() else { return };
-            let parts = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-            words.extend(parts.chain([text]).map(str::to_owned));
-        }
-        Item::List(items) => items.iter().for_each(|item| gather_words(item, words)),
-        Item::Table(fields) => {
-            for field in fields.iter().filter(|field| !PROSE.contains(&field.name)) {
-                gather_words(&field.node, words);
-            }
-        }
+fn gather_words(value: &Value, words: &mut BTreeSet<String>) {
+    if let Some(text) = value.text() {
+        let parts = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        words.extend(parts.chain([text]).map(str::to_owned));
     }
+    let fields = value.fields().iter().filter(|(key, _)| !PROSE.contains(key)).map(|(_, field)| field);
+    value.items().iter().chain(fields).for_each(|inner| gather_words(inner, words));
 }
