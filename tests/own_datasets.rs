@@ -41,7 +41,7 @@ fn project(data: &str) -> Project {
     project
 }
 
-fn export(project: &Project, stage: &str, options: &[&str]) -> BTreeMap<String, Vec<u8>> {
+pub fn export(project: &Project, stage: &str, options: &[&str]) -> BTreeMap<String, Vec<u8>> {
     let _ = fs::remove_dir_all(project.path("out"));
     project.call(&[&["export", "p.toml", stage, "--out", "out"], options].concat()).ok();
     project.files("out")

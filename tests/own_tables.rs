@@ -5,13 +5,13 @@ use crate::project::Project;
 
 const CLEAN: &str = "x,y,y_err\n1,0.5,0.25\n2,-1.5,0.25\n3,12,0.5\n";
 
-fn project(options: &str, file: impl AsRef<[u8]>) -> Project {
+pub fn project(options: &str, file: impl AsRef<[u8]>) -> Project {
     let project = Project::new(&format!("[stages.t]\nkind = 'table-file'\npath = 't.csv'\n{options}"));
     project.write("t.csv", file);
     project
 }
 
-fn shown(project: &Project) -> String {
+pub fn shown(project: &Project) -> String {
     project.call(&["show", "p.toml", "t", "--format", "csv"]).ok().stdout
 }
 

@@ -69,10 +69,16 @@ fn grid<T: Deserialize + Copy + 'static>(
             offsets.iter().flat_map(|first| (0..length).map(move |step| first + step * stride)).collect();
     }
     let stride = header.strides()[0] as usize;
+    let is_contiguous = offsets.iter().copied().eq(0..shape.width as u64);
     let is_single_precision = is_single_precision(&header);
     let entries = NpyFile::with_header(header, body).into_vec::<T>()?;
     let read_row = move |row: usize, numbers: &mut Vec<f64>| {
-        numbers.extend(offsets.iter().map(|&offset| convert(entries[row * stride + offset as usize])));
+        let from_start = &entries[row * stride..];
+        if is_contiguous {
+            numbers.extend(from_start[..shape.width].iter().map(|&entry| convert(entry)));
+        } else {
+            numbers.extend(offsets.iter().map(|&offset| convert(from_start[offset as usize])));
+        }
     };
     Ok(Source::Grid(Grid { shape, is_single_precision, read_row: Box::new(read_row) }))
 }

@@ -8,7 +8,7 @@ use crate::text::Text;
 use crate::{idx, npy, npz, parquet_table};
 
 const MOST_ROWS: usize = 5_000_000;
-const MOST_ENTRIES: usize = 1_000_000;
+pub const MOST_ENTRIES: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {

@@ -102,8 +102,9 @@ impl<'a> TextColumns<'a> {
             && FOOTERS.contains(&last.trim_end_matches(':').to_lowercase().as_str())
             && !self.is_listed_as_text(0)
         {
-            let is_odd =
-                last.to_lowercase().contains("total") || self.fields(0).any(|(_, it)| number::is_number(it));
+            // Among other words, `total` and `Mean` are likely names that a program gave.
+            let is_spreadsheets = last.contains("Total") || last.contains("TOTAL");
+            let is_odd = is_spreadsheets || self.fields(0).any(|(_, field)| number::is_number(field));
             ensure!(
                 !is_odd,
                 "line {line} starts with {}, so it could sum up the others; start it with #, or list its first column in `text`",
@@ -156,6 +157,7 @@ impl<'a> TextColumns<'a> {
     /// A column with any number in it must hold nothing else, so that a slip of the pen cannot make it text.
     pub fn values(&self, column: usize) -> Result<Values> {
         let fields = self.fields(column);
+        self.text.check_encoding(self.text.first_line, &self.heading.names[column])?;
         fields.clone().try_for_each(|(line, field)| self.text.check_encoding(line, field))?;
         let is_text = || {
             !fields.clone().any(|(_, field)| number::looks_numeric(field))

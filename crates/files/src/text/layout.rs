@@ -10,8 +10,9 @@ use super::split::{Line, Splitter};
 use crate::dialect::{DELIMITERS, Dialect};
 use crate::number;
 
-/// The layout is told from this many lines.
-const SAMPLE: usize = 200;
+/// The layout is told from this many lines, or from fewer if they are very long.
+const SAMPLE_LINES: usize = 200;
+const SAMPLE_FIELDS: usize = 4_000_000;
 const BYTES: [u8; 5] = *b"\t;,| ";
 
 #[derive(Clone, Copy)]
@@ -60,7 +61,8 @@ impl<'a> Layout<'a> {
         let has_hint = text.lines().next().is_some_and(|line| line.len() == 5 && line.starts_with("sep="));
         let mut splitter = Splitter::new(text, delimiter.byte, dialect.skip.max(has_hint.into()) + 1);
         let mut layout = Layout { delimiter, width: 1, lines: Vec::new(), comment: "", fault: None };
-        while layout.lines.len() < SAMPLE && layout.fault.is_none() {
+        let mut fields = 0;
+        while layout.lines.len() < SAMPLE_LINES && fields < SAMPLE_FIELDS && layout.fault.is_none() {
             let mut line = Line::default();
             match splitter.read(&mut line) {
                 Ok(true) if layout.lines.is_empty() => {
@@ -71,6 +73,7 @@ impl<'a> Layout<'a> {
                 Ok(false) => break,
                 Err(fault) => layout.fault = Some(fault),
             }
+            fields += layout.lines.last().map_or(0, |line| line.fields.len());
         }
         if let Some(width) = commonest_width(&layout.lines) {
             layout.width = width;

@@ -28,6 +28,8 @@ pub struct Text<'a> {
     /// Empty if the file gives none.
     pub names: Vec<String>,
     pub has_header: bool,
+    /// The number of the header's line, or else of the first row's.
+    first_line: usize,
     /// The number of its line.
     pub first_row: usize,
 }
@@ -48,6 +50,7 @@ impl<'a> Text<'a> {
         check_width(first, fields, delimiter)?;
         let has_header = header::starts_with_header(&layout, dialect, purpose)?;
         let Some(first_row) = layout.lines.get(usize::from(has_header)).map(|line| line.number) else {
+            ensure!(!is_malformed, not_utf8(first.number));
             bail!("it has a header but no rows")
         };
         let mut names = match has_header {
@@ -58,7 +61,8 @@ impl<'a> Text<'a> {
         let named = if has_header { 0 } else { names.len() }.max(dialect.columns.len());
         let width = filled.map(|last| last + 1).fold(named, usize::max).min(fields);
         names.truncate(width);
-        Ok(Text { text, is_malformed, delimiter, fields, width, names, has_header, first_row })
+        let first_line = first.number;
+        Ok(Text { text, is_malformed, delimiter, fields, width, names, has_header, first_line, first_row })
     }
 
     /// Hands over each row, with the number of its line.

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use crate::number;
+use crate::source::MOST_ENTRIES;
 
 #[derive(Clone, Default)]
 pub struct Line<'a> {
@@ -83,6 +84,12 @@ impl<'a> Splitter<'a> {
     fn read_fields(&mut self, fields: &mut Vec<Cow<'a, str>>) -> Result<()> {
         let is_spaced = self.delimiter == b' ';
         loop {
+            // Room for the empty field after a last delimiter.
+            ensure!(
+                fields.len() <= MOST_ENTRIES + 1,
+                "line {} has more than {MOST_ENTRIES} fields, which is the limit",
+                self.line
+            );
             self.skip_padding();
             match self.next_byte() {
                 b'\n' if is_spaced => return Ok(()),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use hebbflow_api::{Invalid, Params};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::corpus::Corpus;
 
@@ -13,7 +14,7 @@ pub struct Outline {
     pub sizes: Vec<usize>,
     pub patterns: usize,
     pub smallest: Class,
-    /// The rows of the class in the middle by size, or of the larger of two there.
+    /// The rows of the class in the middle by size, among those that have more than one. 1 if none has.
     pub usual_rows: usize,
 }
 
@@ -34,7 +35,7 @@ impl Outline {
             let mut by_spelling = BTreeMap::new();
             for &label in &labels {
                 let Some(text) = label.text() else { continue };
-                if let Some(rarer) = by_spelling.insert(text.to_lowercase().replace([' ', '_'], ""), label) {
+                if let Some(rarer) = by_spelling.insert(spelling(text), label) {
                     let message = format!(
                         "the class {} is spelt nearly like {label}; mend it, or list the classes that are meant in `classes`",
                         corpus.describe(rarer)
@@ -43,11 +44,13 @@ impl Outline {
                 }
             }
         }
+        let sizes = labels.iter().map(|label| corpus.rows_of(label).len());
+        let several: Vec<_> = sizes.filter(|&rows| rows > 1).collect();
         Ok(Outline {
             sizes: corpus.layers.iter().map(|images| images.size()).collect(),
             patterns: labels.len(),
             smallest: Class { name: corpus.describe(labels[0]), rows: corpus.rows_of(labels[0]).len() },
-            usual_rows: corpus.rows_of(labels[labels.len() / 2]).len(),
+            usual_rows: several.get(several.len() / 2).copied().unwrap_or(1),
         })
     }
 
@@ -58,6 +61,12 @@ impl Outline {
             rows => 10 * rows <= self.usual_rows,
         }
     }
+}
+
+/// Without what a slip easily changes: case, blanks, a full stop, and the ways in which Unicode writes one letter.
+fn spelling(label: &str) -> String {
+    let normal = label.nfkc().filter(|letter| !letter.is_whitespace()).collect::<String>();
+    normal.trim_end_matches(['.', ',', ';']).to_lowercase()
 }
 
 /// Points at the file that holds the labels.

@@ -47,6 +47,8 @@ const DOUBTFUL: [&str; 16] = [
 ];
 /// And so may these in front of it, as in `dy`.
 const LETTERS: [char; 3] = ['d', 'e', 's'];
+/// Of one marker in a name. It keeps the work on a very long name in proportion.
+const MOST_REPEATS: usize = 4;
 
 /// A column that may or may not hold the errors of another, which has none.
 #[derive(Clone, Serialize, Deserialize)]
@@ -192,7 +194,7 @@ impl<'a> Columns<'a> {
         }
         let before =
             self.names[..place].iter().rev().map(String::as_str).skip_while(|it| speaks_of_errors(it));
-        let owners = before.take_while(|it| self.lacks_errors(it));
+        let owners = before.take_while(|it| !speaks_of_errors(it) && self.lacks_errors(it));
         let spelling = plain(name);
         if is_marker(&spelling) || spelling.starts_with("err") || spelling.ends_with("err") {
             return owners.collect();
@@ -234,7 +236,7 @@ fn stems(spelling: &str) -> Vec<(String, bool)> {
         SURE.iter().map(|marker| (marker, true)).chain(DOUBTFUL.iter().map(|marker| (marker, false)));
     let mut stems = Vec::new();
     for (marker, is_sure) in markers {
-        for (at, _) in spelling.match_indices(marker) {
+        for (at, _) in spelling.match_indices(marker).take(MOST_REPEATS) {
             stems.push(([&spelling[..at], &spelling[at + marker.len()..]].concat(), is_sure));
         }
     }
