@@ -1,0 +1,52 @@
+//! Which of a stage's columns the rest of the pipeline asks for.
+
+use std::collections::BTreeSet;
+
+use hebbflow_api::Value;
+
+use crate::Pipeline;
+
+/// Their values never name a column.
+const PROSE: [&str; 9] =
+    ["kind", "input", "against", "title", "caption", "label", "xlabel", "ylabel", "zlabel"];
+
+impl Pipeline {
+    /// Every word in the stages, checks and figures that depend on a stage, or `None` if there are none. A column
+    /// that is not among them is not read by name.
+    pub fn words_of_readers(&self, stage: usize) -> Option<BTreeSet<String>> {
+        let mut is_reached = vec![false; self.stages.len()];
+        is_reached[stage] = true;
+        let mut readers = Vec::new();
+        for (index, later) in self.stages.iter().enumerate().skip(stage + 1) {
+            if later.needs().any(|link| is_reached[link.value]) {
+                is_reached[index] = true;
+                readers.push(("stages", later.name));
+            }
+        }
+        for check in &self.checks {
+            if check.stages().any(|link| is_reached[link.value]) {
+                readers.push(("checks", check.name));
+            }
+        }
+        for figure in &self.figures {
+            let mut series = figure.charts.iter().flat_map(|chart| &chart.series);
+            if series.any(|series| is_reached[series.input.value]) {
+                readers.push(("figures", figure.name));
+            }
+        }
+        let mut words = BTreeSet::new();
+        for reader in readers.iter().filter_map(|(section, name)| self.contents.field(section)?.field(name)) {
+            gather_words(reader, &mut words);
+        }
+        (!readers.is_empty()).then_some(words)
+    }
+}
+
+fn gather_words(value: &Value, words: &mut BTreeSet<String>) {
+    if let Some(text) = value.text() {
+        let parts = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        words.extend(parts.chain([text]).map(str::to_owned));
+    }
+    let fields = value.fields().iter().filter(|(key, _)| !PROSE.contains(key)).map(|(_, field)| field);
+    value.items().iter().chain(fields).for_each(|inner| gather_words(inner, words));
+}
