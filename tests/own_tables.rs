@@ -118,3 +118,29 @@ fn our_own_results_read_back_with_their_samples_and_errors() {
         }
     }
 }
+
+#[test]
+fn an_axis_keeps_its_errors() {
+    for heading in ["x,x_err,y,y_err", "x,X Error,y,y_err"] {
+        let project = Project::new(
+            "[stages]\nplaced = { kind = 'table-file', path = 't.csv', axes = ['x'] }\nloose = { kind = 'table-file', path = 't.csv' }\n\
+             line = { kind = 'fit', input = 'placed', x = 'x', y = 'y', model = 'linear' }\n\
+             same = { kind = 'fit', input = 'loose', x = 'x', y = 'y', model = 'linear' }\n\
+             root = { kind = 'threshold', input = 'placed', along = 'x', y = 'y', level = 1.5 }\n\
+             read = { kind = 'derive', input = 'placed', columns = { width = 'x_err', twice = '2 * x' } }",
+        );
+        project.write(
+            "t.csv",
+            format!("{heading}\n3,0.2,3.1,0.01\n0,0.2,0.1,0.01\n1,0.2,0.9,0.01\n2,0.2,2.2,0.01\n"),
+        );
+        project.run(&[]).ok();
+        let [line, same] = ["line", "same"].map(|stage| project.table(stage).remove(0));
+        // The error of x over the root of Σ(x − x̄)².
+        assert!((line.error("slope") / (0.2 / 5f64.sqrt()) - 1.0).abs() < 0.1, "{line:?}");
+        assert!((line.error("slope") - same.error("slope")).abs() < 1e-9);
+        assert!(project.table("root")[0].error("x") > 0.1);
+        assert_eq!(project.table("placed")[0].error("x"), 0.2);
+        let read = project.table("read").remove(0);
+        assert_eq!([read.number("width"), read.error("twice")], [0.2, 0.4]);
+    }
+}

@@ -25,9 +25,7 @@ pub fn resolve_axes(cell: &mut Resolver) {
 
 /// The columns that are neither axes nor errors nor `status`.
 pub fn outputs(frame: &Frame, axes: &[Name]) -> Vec<Name> {
-    let is_error = |name: &str| {
-        name.strip_suffix("_err").is_some_and(|of| !axes.contains(&of) && frame.get(of).is_some())
-    };
+    let is_error = |name: &str| name.strip_suffix("_err").is_some_and(|of| frame.get(of).is_some());
     frame
         .names()
         .filter(|name| !axes.contains(name) && !is_error(name) && *name != STATUS)
@@ -37,7 +35,7 @@ pub fn outputs(frame: &Frame, axes: &[Name]) -> Vec<Name> {
 
 /// `y_err` becomes the error of `y`, and a value without such a column is exact. The axes must tell all rows apart.
 pub fn rows(frame: &Frame, axes: &[Name]) -> Result<Output> {
-    let mut columns = axes.iter().map(|name| axis(frame, name)).collect::<Result<Vec<_>>>()?;
+    let mut columns = axes.iter().map(|name| axis(frame, name, axes)).collect::<Result<Vec<_>>>()?;
     let order = order(frame, &columns)?;
     for name in outputs(frame, axes) {
         check_output(frame, name)?;
@@ -51,7 +49,7 @@ pub fn rows(frame: &Frame, axes: &[Name]) -> Result<Output> {
 }
 
 /// Its numbers are rounded like a parameter's, so that tables join.
-fn axis(frame: &Frame, name: Name) -> Result<Column> {
+fn axis(frame: &Frame, name: Name, axes: &[Name]) -> Result<Column> {
     let column = frame.get(name).ok_or_else(|| anyhow!(unknown("column for `axes`", name, frame.names())))?;
     if column.values.has_nulls()
         && let Some(row) = (0..frame.rows).find(|&row| column.values.is_null(row))
@@ -73,7 +71,11 @@ fn axis(frame: &Frame, name: Name) -> Result<Column> {
         }
         values => values.clone(),
     };
-    Ok(Column::exact(name, Role::Parameter, values))
+    if axes.contains(&format!("{name}_err").as_str()) {
+        return Ok(Column::exact(name, Role::Parameter, values));
+    }
+    check_errors(frame, name)?;
+    Ok(Column { name, role: Role::Parameter, errors: errors(frame, name, &values), values })
 }
 
 /// The rows in the order of a table, unless they are in it.
@@ -104,6 +106,10 @@ pub fn check_output(frame: &Frame, name: &str) -> Result<()> {
         name != SAMPLE,
         "it has a column `{SAMPLE}`, which numbers repeated measurements; list it in `axes` with the other axes, or rename it"
     );
+    check_errors(frame, name)
+}
+
+fn check_errors(frame: &Frame, name: &str) -> Result<()> {
     let (Some(column), Some(sizes)) = (frame.get(name), frame.get(&format!("{name}_err"))) else {
         return Ok(());
     };
@@ -120,9 +126,17 @@ pub fn check_output(frame: &Frame, name: &str) -> Result<()> {
 
 fn output(frame: &Frame, column: &FrameColumn) -> Column {
     let name = intern(&column.name);
-    let values = column.values.clone();
+    Column {
+        name,
+        role: Role::Output,
+        values: column.values.clone(),
+        errors: errors(frame, name, &column.values),
+    }
+}
+
+fn errors(frame: &Frame, name: Name, values: &Values) -> Errors {
     let Some(FrameColumn { values: sizes, .. }) = frame.get(&format!("{name}_err")) else {
-        return Column::exact(name, Role::Output, values);
+        return Errors::EXACT;
     };
     let mut errors = ErrorsBuilder::default();
     for row in 0..frame.rows {
@@ -132,12 +146,11 @@ fn output(frame: &Frame, column: &FrameColumn) -> Column {
             size => errors.repeat(&Uncertainty::estimated(size).into(), 1),
         }
     }
-    let errors = match errors.finish() {
+    match errors.finish() {
         // That is how a results file writes an exact column.
         Errors::All(error) if error.uncertainty.error() == Some(0.0) => Errors::EXACT,
         errors => errors,
-    };
-    Column { name, role: Role::Output, values, errors }
+    }
 }
 
 /// The table's own `status`, or else the first value that a row lacks.

@@ -35,7 +35,11 @@ impl Contents {
         let exact = frame::names(params.items("_exact"));
         params.file("_path")?.parsed((&dialect, &typed_axes, errors, &exact), |bytes| {
             let (mut table, mut flaws) = read_columns(bytes, &dialect)?;
-            if let Some(flaw) = flaws.iter().find(|flaw| typed_axes.contains(&flaw.column.as_str())) {
+            let is_of_axis = |name: &str| {
+                typed_axes.contains(&name)
+                    || name.strip_suffix("_err").is_some_and(|of| typed_axes.contains(&of))
+            };
+            if let Some(flaw) = flaws.iter().find(|flaw| is_of_axis(&flaw.column)) {
                 bail!(flaw.cause.clone());
             }
             let doubts = error_columns::pair(&mut table, &mut flaws, &typed_axes, errors, &exact)?;

@@ -79,7 +79,7 @@ pub fn pair(
     let names: Vec<_> = (numeric.map(|column| column.name.clone()))
         .chain(flaws.iter().map(|flaw| flaw.column.clone()))
         .collect();
-    let mut pairs = typed_pairs(&names, axes, errors, exact)?;
+    let mut pairs = typed_pairs(&names, errors, exact)?;
     let mut doubts = Vec::new();
     let columns = Columns { names: &names, axes, exact, typed: &pairs.clone() };
     for (values, claims) in columns.claims() {
@@ -103,12 +103,7 @@ pub fn pair(
 }
 
 /// Each is the name of some values, and then of their errors.
-fn typed_pairs(
-    names: &[String],
-    axes: &[Name],
-    errors: &[(Name, Value)],
-    exact: &[Name],
-) -> Result<Vec<(String, String)>> {
+fn typed_pairs(names: &[String], errors: &[(Name, Value)], exact: &[Name]) -> Result<Vec<(String, String)>> {
     let has = |name: &str| names.iter().any(|known| known == name);
     let mut pairs =
         Vec::from_iter(errors.iter().map(|(values, errors)| (values.to_string(), errors.to_string())));
@@ -125,10 +120,6 @@ fn typed_pairs(
         );
     }
     for (values, _) in &pairs {
-        ensure!(
-            !axes.contains(&values.as_str()),
-            "`{values}` is an axis, so it has no errors; remove it from `errors`"
-        );
         ensure!(!exact.contains(&values.as_str()), "`{values}` is in both `errors` and `exact`; keep one");
     }
     Ok(pairs)
@@ -163,6 +154,12 @@ impl<'a> Columns<'a> {
         self.is_free(name) && !self.exact.contains(&name)
     }
 
+    fn has_no_errors(&self, name: &str) -> bool {
+        !self.has(&format!("{name}_err"))
+            && !self.exact.contains(&name)
+            && !self.typed.iter().any(|(values, _)| values == name)
+    }
+
     /// For each column that lacks errors, those that could hold them.
     fn claims(&self) -> BTreeMap<&'a str, Vec<Claim<'a>>> {
         let mut by_spelling = BTreeMap::<String, Vec<&str>>::new();
@@ -176,7 +173,10 @@ impl<'a> Columns<'a> {
                 Some((owners, is_sure)) => (same_case(owners, errors), is_sure),
                 None => (self.owners_by_place(place), false),
             };
-            for &values in owners.iter().filter(|name| self.lacks_errors(name)) {
+            // A grid's step is often called `dx`, so an axis gets only the errors that are surely its own.
+            let is_measured_axis =
+                |name: &str| is_sure && self.axes.contains(&name) && self.has_no_errors(name);
+            for &values in owners.iter().filter(|name| self.lacks_errors(name) || is_measured_axis(name)) {
                 claims
                     .entry(values)
                     .or_default()
