@@ -193,3 +193,11 @@ fn nor_does_one_that_leaves_its_process_group() {
     let script = "setsid sh -c 'sleep 60 > \"$PIPE\"' & wait";
     assert_child_dies(&project("", "", script), |id| send("KILL", id), None, "");
 }
+
+#[test]
+fn labels_that_look_like_numbers_are_refused_until_they_are_listed_as_text() {
+    let project = project("", "axes = 'spin'", "echo spin,y; echo 1/2,0.75; echo 1,2");
+    project.run(&[]).exits(1, &["1/2", "`text`"]);
+    project.run(&["--set", "mine.text=spin"]).ok();
+    assert!(project.table("mine").iter().any(|row| row.text("spin") == "1/2" && row.number("y") == 0.75));
+}

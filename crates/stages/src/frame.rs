@@ -13,6 +13,14 @@ pub fn chain_param() -> Param {
     Param::new("chain", Type::Text, doc).fixed()
 }
 
+pub fn text_param() -> Param {
+    Param::new(
+        "text",
+        Type::list_of(Type::Text),
+        "the columns that are text, although they look like numbers",
+    )
+}
+
 /// Hashes `axes`, with `chain` among them, as `_axes`.
 pub fn resolve_axes(cell: &mut Resolver) {
     let chain = cell.peek("chain");

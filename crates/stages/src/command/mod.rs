@@ -57,6 +57,7 @@ impl Stage for Command {
                 )
                 .fixed(),
                 frame::chain_param(),
+                frame::text_param(),
                 Param::new(
                     "over",
                     texts(),
@@ -127,10 +128,11 @@ impl Stage for Command {
         let sources = Sources::of(params)?;
         let seconds = params.passed("_timeout").and_then(Value::number).context("no time limit is set")?;
         let axes = frame::names(params.items("_axes"));
+        let text = frame::names(params.items("_text"));
         let taken: Vec<_> = params.own.0.iter().map(|(name, _)| *name).collect();
 
         let visit = room::run(&sources, seconds, |scratch| protocol::request(cell, scratch))?;
-        let mut output = visit.ended.parse(|printed| protocol::answer(printed, &axes, &taken))?;
+        let mut output = visit.ended.parse(|printed| protocol::answer(printed, &axes, &text, &taken))?;
         // A program that says why it has no values need have no files either.
         if output.get(STATUS).is_none() {
             visit.ended.parse(|_| sources.outputs.require_all(&visit.files))?;
@@ -178,7 +180,7 @@ fn resolve_program(cell: &mut Resolver) -> Result<(), Invalid> {
     let paths_in_params = paths.map(str::to_owned).collect();
     let outputs = texts_of(&cell.peek("outputs"));
     cell.set("_run", run);
-    cell.take_hidden(&["outputs"]);
+    cell.take_hidden(&["outputs", "text"]);
     Sources::hash(Call { folder: folder.clone(), arguments, listed, paths_in_params, outputs }, cell)?;
 
     let (version, timeout) = (cell.peek("version"), cell.peek("timeout"));

@@ -35,10 +35,14 @@ pub fn request(cell: &Cell, scratch: &Path) -> Result<String> {
 }
 
 /// Stricter than a `table-file`, so that a stray message cannot pass for a result.
-pub fn answer(printed: &[u8], axes: &[Name], taken: &[Name]) -> Result<Output> {
+pub fn answer(printed: &[u8], axes: &[Name], text: &[Name], taken: &[Name]) -> Result<Output> {
     let parse = || {
-        let dialect =
-            Dialect { delimiter: Some("comma".into()), decimal_comma: Some(false), ..Default::default() };
+        let dialect = Dialect {
+            delimiter: Some("comma".into()),
+            decimal_comma: Some(false),
+            text: text.iter().map(|&name| name.to_owned()).collect(),
+            ..Default::default()
+        };
         let table = read_table(printed, &dialect)?;
         for name in table.names() {
             let is_plain =

@@ -20,7 +20,7 @@ impl Stage for TableFile {
             frame::chain_param(),
             Param::new("errors", Type::Map(Box::new(Type::Text)), "the column that holds each one's errors, where its name leaves doubt, as in { y = \"dy\" }"),
             Param::new("exact", names(), "the columns that have no errors, although another is named as if it held them"),
-            Param::new("text", names(), "the columns that are text, although they hold numbers"),
+            frame::text_param(),
         ];
         params.extend(file_keys::params());
         About {
