@@ -13,6 +13,8 @@ fn comments_quotes_blanks_and_exponents_keep_every_row() {
         (b"1\t\t0.5\n2\t\t-1.5\n", NAMED),
         (b"# x y\n# ----\n1 5d-1\n2 -0.15D+01\n", ""),
         (b"x,y\n1,5*^-1,\n2,-1.5f0,\n", ""),
+        (b"# x, y\n# L=16\n1 0.5\n#3 4\n\n# x y\n2 -1.5\n", ""),
+        (b"% x y\n1 0.5\n2 -1.5\n", ""),
         (b"a,b\n1,0.5\n2,-1.5\n", NAMED),
         (b"8,16\n1,0.5\n2,-1.5\n", "columns = ['x', 'y']\nheader = true"),
         (b"\"a\" \"b\"\n\"1\" 1 0.5\n\"2\" 2 -1.5\n", "columns = ['x', 'y']\nleave_out = [0]"),
@@ -46,6 +48,13 @@ fn a_row_is_never_dropped_nor_a_number_taken_for_text() {
         ("1 2 3 4\n5 6 7 9\n", "columns = ['a', 'b', 'c', 'd']", "line 1 counts its columns"),
         ("0,1\n5,6\n", "", "`header = true`"),
         ("# x y\n5 7\n6 8\n", "header = true", "would take a row for names"),
+        ("# x <|y|>\n1 2\n6 8\n", "header = true", "would take a row for names"),
+        ("0,1\n1.5,0.2\n2.5,0.4\n", NAMED, "line 1 counts its columns"),
+        ("run,y\nref,1\n#2,2\n", "", "line 3 could be a comment or a row"),
+        ("# x y\n1 0.9\n# y x\n0.1 3\n", "", "line 3 names other columns"),
+        ("% x y\n1 2 3\n", "", "where a header is due"),
+        ("run,x,y\n1,1,2\n2,2,4\nMittel,1.5,3\nSD,1,1\n", FIT, "line 4 starts with \"Mittel\""),
+        ("run,x,y\na,1,2\nb,2,4\nTotal,3,6\nnote,,\n", FIT, "line 4 starts with \"Total\""),
         ("x,y,note\n1,2,\"a\n2,3,b\n", "", "line 2 opens a quote"),
         ("x y\n1 2.0 0.1\n2 4.0 0.1\n", "", "line 1 has 2 field(s)"),
         ("run,x,y\n1,1,2\n2,2,4\nMean,1.5,3\n", FIT, "line 4 starts with \"Mean\""),
@@ -53,6 +62,10 @@ fn a_row_is_never_dropped_nor_a_number_taken_for_text() {
         project(options, file).run(&[]).exits(2, &[said]);
     }
     project("", b"x,\xb5\n1,2\n").run(&[]).exits(2, &["line 1 is not UTF-8"]);
+    for gap in ["y\n1.0\n\"\"\n3.0\n", "y;x\n0,9;1\n#NV;2\n0,1;4\n"] {
+        assert!(shown(&project("", gap)).lines().nth(2).unwrap().ends_with("y is missing"), "{gap}");
+    }
+    project("", "x,status\n1,0\n").call(&["run", "p.toml"]).exits(0, &["`status` is not used"]);
     assert_eq!(shown(&project(NAMED, "NA NA\n1 2\n")).lines().count(), 3);
     assert!(shown(&project("", "size,day\n64x64,2024-01-02\n8-16,1/2/2024\n")).contains("1,8-16,1/2/2024"));
 }

@@ -1,6 +1,8 @@
 //! Numbers as people and programs write them.
 
-const MISSING: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "missing"];
+/// The last are `#N/A` in spreadsheets of other languages.
+const MISSING: [&str; 12] =
+    ["", "na", "n/a", "nan", "null", "missing", "#n/a", "#nv", "#n/d", "#n/b", "#i/t", "#Н/Д"];
 const SIGNS: [char; 3] = ['+', '-', '−'];
 
 pub fn is_missing(field: &str) -> bool {

@@ -32,27 +32,46 @@ fn stem(name: &str) -> String {
     name.replace(|letter: char| letter.is_ascii_digit(), "")
 }
 
-/// Watches whether the first or the last entry goes up by one from row to row.
-#[derive(Default)]
+/// Watches whether the first or the last entry numbers the rows, in any order, or their classes.
 pub struct Counters {
-    rows: usize,
-    /// What each would be next, or `None` once it has strayed.
-    next: [Option<f64>; 2],
+    /// The values of each, or `None` once one was not a whole number from 0.
+    ends: [Option<Vec<f64>>; 2],
+    /// No entry between them was beyond ±1.
+    are_others_small: bool,
+}
+
+impl Default for Counters {
+    fn default() -> Counters {
+        Counters { ends: [Some(Vec::new()), Some(Vec::new())], are_others_small: true }
+    }
 }
 
 impl Counters {
     pub fn see(&mut self, entries: &[f64]) {
-        for (next, entry) in self.next.iter_mut().zip([entries.first(), entries.last()]) {
-            let counts = |entry: &&f64| if self.rows == 0 { **entry >= 0.0 } else { Some(**entry) == *next };
-            *next = entry.filter(counts).map(|entry| entry + 1.0);
+        for (end, entry) in self.ends.iter_mut().zip([entries.first(), entries.last()]) {
+            match (end.as_mut(), entry) {
+                (Some(values), Some(&entry)) if entry >= 0.0 && entry.fract() == 0.0 => values.push(entry),
+                _ => *end = None,
+            }
         }
-        self.rows += 1;
+        self.are_others_small = self.are_others_small
+            && matches!(entries, [_, others @ .., _] if others.len() > 3 && others.iter().all(|entry| entry.abs() <= 1.0));
     }
 
-    pub fn check(&self, heading: &Heading, entries: &[usize]) -> Result<()> {
-        for (next, column) in self.next.iter().zip([entries.first(), entries.last()]) {
-            if let Some(&column) = column.filter(|_| next.is_some() && self.rows > 2 && entries.len() > 1) {
+    pub fn check(self, heading: &Heading, entries: &[usize]) -> Result<()> {
+        for (values, column) in self.ends.into_iter().zip([entries.first(), entries.last()]) {
+            let (Some(mut values), Some(&column)) = (values, column) else { continue };
+            // A few rows could be a shuffled count by chance.
+            if values.len() > 6 {
+                values.sort_by(f64::total_cmp);
+            }
+            if values.len() > 2 && entries.len() > 1 && values.is_sorted_by(|a, b| a + 1.0 == *b) {
                 bail!("{} counts the rows, so it may be no spin; {MEND}", heading.describe(column));
+            } else if self.are_others_small && values.iter().any(|&value| value > 1.0) {
+                bail!(
+                    "{} alone has values beyond ±1, so it may be no spin; {MEND}",
+                    heading.describe(column)
+                );
             }
         }
         Ok(())

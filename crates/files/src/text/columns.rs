@@ -1,6 +1,6 @@
 //! A text's fields as columns of numbers or of words.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use hebbflow_api::Values;
 
 use super::Text;
@@ -9,8 +9,9 @@ use crate::heading::Heading;
 use crate::number::{self, quoted};
 use crate::source::Purpose;
 
-/// What a spreadsheet's last row starts with when it sums up the others.
-const FOOTERS: [&str; 7] = ["total", "totals", "grand total", "sum", "mean", "average", "avg"];
+/// How many last rows of a spreadsheet may sum up the others.
+const MOST_FOOTERS: usize = 8;
+const TOTALS: [&str; 6] = ["Total", "TOTAL", "Totals", "TOTALS", "Grand Total", "GRAND TOTAL"];
 
 pub struct TextColumns<'a> {
     text: &'a Text<'a>,
@@ -98,20 +99,28 @@ impl<'a> TextColumns<'a> {
                 }
             }
         }
-        if let Some((line, last)) = self.fields(0).last()
-            && FOOTERS.contains(&last.trim_end_matches(':').to_lowercase().as_str())
-            && !self.is_listed_as_text(0)
-        {
-            // Among other words, `total` and `Mean` are likely names that a program gave.
-            let is_spreadsheets = last.contains("Total") || last.contains("TOTAL");
-            let is_odd = is_spreadsheets || self.fields(0).any(|(_, field)| number::is_number(field));
-            ensure!(
-                !is_odd,
+        match self.footer().filter(|_| !self.is_listed_as_text(0)) {
+            Some((line, word)) => bail!(
                 "line {line} starts with {}, so it could sum up the others; start it with #, or list its first column in `text`",
-                quoted(last)
-            );
+                quoted(word)
+            ),
+            None => Ok(()),
         }
-        Ok(())
+    }
+
+    /// The first of some last rows that start with words where all others start with numbers, or a total.
+    fn footer(&self) -> Option<(usize, &str)> {
+        let ending = self.fields(0).skip(self.lines.len().saturating_sub(MOST_FOOTERS));
+        let (line, word) =
+            ending.clone().find(|(_, field)| is_word(field) && !number::looks_numeric(field))?;
+        let is_in_place = |(own, field): (usize, &str)| {
+            if own < line { !is_word(field) } else { !number::is_number(field) }
+        };
+        let follows_numbers =
+            self.fields(0).any(|(_, field)| number::is_number(field)) && self.fields(0).all(is_in_place);
+        // Among other words, `total` and `Mean` are likely names that a program gave.
+        let is_total = |(_, field): &(usize, &str)| TOTALS.contains(&field.trim_end_matches(':'));
+        follows_numbers.then_some((line, word)).or_else(|| ending.clone().find(is_total))
     }
 
     fn mark(&self, column: usize, mark: char) -> Option<Mark<'_>> {

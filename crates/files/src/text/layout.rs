@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, anyhow, ensure};
 
 use super::header::is_names;
-use super::split::{Line, Splitter};
+use super::split::{Comment, Line, Splitter};
 use crate::dialect::{DELIMITERS, Dialect};
 use crate::number;
 
@@ -26,8 +26,8 @@ pub struct Layout<'a> {
     pub width: usize,
     /// The first lines after any title. There is at least one.
     pub lines: Vec<Line<'a>>,
-    /// The last comment above them, which is where NumPy puts a header.
-    pub comment: &'a str,
+    /// Those above the first line, which is where NumPy puts a header.
+    pub comments: Vec<Comment<'a>>,
     /// What cut the sample short.
     fault: Option<anyhow::Error>,
 }
@@ -60,13 +60,13 @@ impl<'a> Layout<'a> {
         // Excel names its delimiter on such a line.
         let has_hint = text.lines().next().is_some_and(|line| line.len() == 5 && line.starts_with("sep="));
         let mut splitter = Splitter::new(text, delimiter.byte, dialect.skip.max(has_hint.into()) + 1);
-        let mut layout = Layout { delimiter, width: 1, lines: Vec::new(), comment: "", fault: None };
+        let mut layout = Layout { delimiter, width: 1, lines: Vec::new(), comments: Vec::new(), fault: None };
         let mut fields = 0;
         while layout.lines.len() < SAMPLE_LINES && fields < SAMPLE_FIELDS && layout.fault.is_none() {
             let mut line = Line::default();
             match splitter.read(&mut line) {
                 Ok(true) if layout.lines.is_empty() => {
-                    layout.comment = splitter.comment;
+                    layout.comments = std::mem::take(&mut splitter.comments);
                     layout.lines.push(line);
                 }
                 Ok(true) => layout.lines.push(line),

@@ -1,6 +1,7 @@
 //! Text in rows and columns.
 
 mod columns;
+mod comments;
 mod header;
 mod layout;
 mod split;
@@ -13,6 +14,7 @@ pub use self::columns::TextColumns;
 use self::layout::{Delimiter, Layout};
 use self::split::{Line, Splitter};
 use crate::dialect::Dialect;
+use crate::number;
 use crate::source::Purpose;
 
 pub struct Text<'a> {
@@ -32,6 +34,10 @@ pub struct Text<'a> {
     first_line: usize,
     /// The number of its line.
     pub first_row: usize,
+    /// The lines at the top that `skip` leaves out.
+    skipped: usize,
+    /// The first column is not one of numbers.
+    starts_with_labels: bool,
 }
 
 impl<'a> Text<'a> {
@@ -55,21 +61,43 @@ impl<'a> Text<'a> {
         };
         let mut names = match has_header {
             true => first.fields.iter().map(|name| name.to_string()).collect(),
-            false => header::names_in_comment(&layout).unwrap_or_default(),
+            false => comments::header(&layout).unwrap_or_default(),
         };
         let filled = layout.lines.iter().filter_map(|line| line.fields.iter().rposition(|it| !it.is_empty()));
         let named = if has_header { 0 } else { names.len() }.max(dialect.columns.len());
         let width = filled.map(|last| last + 1).fold(named, usize::max).min(fields);
         names.truncate(width);
         let first_line = first.number;
-        Ok(Text { text, is_malformed, delimiter, fields, width, names, has_header, first_line, first_row })
+        let starts_with_labels =
+            layout.lines[usize::from(has_header)..].iter().all(|line| !number::is_number(&line.fields[0]));
+        Ok(Text {
+            skipped: dialect.skip,
+            starts_with_labels,
+            text,
+            is_malformed,
+            delimiter,
+            fields,
+            width,
+            names,
+            has_header,
+            first_line,
+            first_row,
+        })
     }
 
     /// Hands over each row, with the number of its line.
     pub fn rows(&self, mut visit: impl FnMut(usize, &[Cow<str>]) -> Result<()>) -> Result<()> {
-        let mut splitter = Splitter::new(&self.text, self.delimiter.byte, self.first_row);
+        let mut splitter = Splitter::new(&self.text, self.delimiter.byte, self.skipped + 1);
+        splitter.keeps_empty_quotes = self.fields == 1;
         let mut line = Line::default();
-        while splitter.read(&mut line)? {
+        loop {
+            let is_line = splitter.read(&mut line)?;
+            splitter.comments.iter().try_for_each(|comment| comments::check(comment, self))?;
+            if !is_line {
+                return Ok(());
+            } else if line.number < self.first_line + usize::from(self.has_header) {
+                continue;
+            }
             check_width(&line, self.fields, self.delimiter)?;
             let (fields, beyond) = line.fields.split_at(self.width);
             ensure!(
@@ -79,7 +107,6 @@ impl<'a> Text<'a> {
             );
             visit(line.number, fields)?;
         }
-        Ok(())
     }
 
     pub fn check_encoding(&self, line: usize, field: &str) -> Result<()> {
@@ -89,7 +116,9 @@ impl<'a> Text<'a> {
 }
 
 fn not_utf8(line: usize) -> String {
-    format!("line {line} is not UTF-8 text; save the file with that encoding")
+    format!(
+        "line {line} is not UTF-8 text; save the file with that encoding, or as Parquet, .npy or .npz, and pack it with gzip or not at all"
+    )
 }
 
 fn check_width(line: &Line, width: usize, delimiter: Delimiter) -> Result<()> {

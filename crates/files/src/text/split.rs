@@ -16,19 +16,29 @@ pub struct Line<'a> {
     pub starts_quoted: bool,
 }
 
+#[derive(Clone, Copy)]
+pub struct Comment<'a> {
+    pub line: usize,
+    /// Without its first mark.
+    pub text: &'a str,
+}
+
 pub struct Splitter<'a> {
     /// What is yet to be read, with Unix line ends.
     rest: &'a str,
     /// The number of the line on which that starts.
     line: usize,
     delimiter: u8,
-    /// The last line of comment so far that has any words.
-    pub comment: &'a str,
+    /// Those between the last two lines that were read, or after the last.
+    pub comments: Vec<Comment<'a>>,
+    /// With one column, pandas writes a missing value as `""`.
+    pub keeps_empty_quotes: bool,
 }
 
 impl<'a> Splitter<'a> {
     pub fn new(text: &'a str, delimiter: u8, first_line: usize) -> Splitter<'a> {
-        let mut splitter = Splitter { rest: text, line: 1, delimiter, comment: "" };
+        let mut splitter =
+            Splitter { rest: text, line: 1, delimiter, comments: Vec::new(), keeps_empty_quotes: false };
         while splitter.line < first_line && !splitter.rest.is_empty() {
             splitter.end_line();
         }
@@ -37,13 +47,14 @@ impl<'a> Splitter<'a> {
 
     /// Reads the next line that is neither blank nor a comment, and says whether there was one.
     pub fn read(&mut self, line: &mut Line<'a>) -> Result<bool> {
+        self.comments.clear();
         while !self.rest.is_empty() {
             let start = self.rest.trim_start_matches([' ', '\t']);
-            if is_comment(start) {
-                let comment = self.end_line().trim_start_matches([' ', '\t', '#']);
-                if comment.contains(char::is_alphabetic) {
-                    self.comment = comment;
-                }
+            let is_matlabs = self.delimiter == b' ' && start.starts_with("% ");
+            if is_comment(start) || is_matlabs {
+                let line = self.line;
+                let text = &self.end_line().trim_start_matches([' ', '\t'])[1..];
+                self.comments.push(Comment { line, text });
                 continue;
             }
             line.number = self.line;
@@ -51,7 +62,9 @@ impl<'a> Splitter<'a> {
             line.fields.clear();
             self.read_fields(&mut line.fields)?;
             self.end_line();
-            if line.fields.iter().any(|field| !field.is_empty()) {
+            if line.fields.iter().any(|field| !field.is_empty())
+                || (self.keeps_empty_quotes && line.starts_quoted)
+            {
                 return Ok(true);
             }
         }
@@ -179,8 +192,9 @@ fn is_comment(text: &str) -> bool {
     let Some(rest) = text.strip_prefix('#') else { return false };
     let after_word =
         rest.trim_start_matches(|letter: char| letter.is_ascii_uppercase() || "/0".contains(letter));
-    let is_error =
-        rest.starts_with("N/A") || (after_word.len() < rest.len() && after_word.starts_with(['!', '?']));
+    let first_word = text.split([',', ';', '|', '\t', ' ', '\n']).next().unwrap_or_default();
+    let is_error = number::is_missing(first_word)
+        || (after_word.len() < rest.len() && after_word.starts_with(['!', '?']));
     let is_too_wide = rest.starts_with("##") && rest.trim_start_matches('#').starts_with([',', ';']);
     !is_error && !is_too_wide
 }

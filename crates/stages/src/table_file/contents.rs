@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::bail;
-use hebbflow_api::{Name, Output, Params, Result, Value};
+use hebbflow_api::{Name, Output, Params, Result, STATUS, Value};
 use hebbflow_files::{Flaw, Frame, FrameColumn, read_columns};
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +68,12 @@ fn remove_flawed(table: &mut Frame, flaws: &mut Vec<Flaw>, axes: &[Name]) {
             let cause = format!("it has a column `{ROW}`, the name of the axis that is added; set `axes`");
             flaws.push(Flaw::mistake(name, cause));
         }
+    }
+    if table.get(STATUS).is_some_and(|column| column.values.iter().any(|value| value.number().is_some())) {
+        let cause = format!(
+            "`{STATUS}` says in words why values are null, and this one has numbers; rename it with `columns`"
+        );
+        flaws.push(Flaw { column: STATUS.to_owned(), cause, is_mistake: false });
     }
     table.columns.retain(|column| {
         let of = column.name.strip_suffix("_err").filter(|_| !axes.contains(&column.name.as_str()));
