@@ -225,3 +225,77 @@ fn no_temporary_file_is_left() {
     Finished::from(project.command(&["run", "p.toml"]).env("TMPDIR", temporary.path())).ok();
     assert_eq!(fs::read_dir(temporary.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn a_search_through_folders_misses_no_file_and_sees_a_new_one() {
+    let python = |names: &str| {
+        format!("import os, pathlib\nprint('y'); print(sum(int(open(f).read()) for f in {names}))")
+    };
+    let scripts = [
+        (PYTHON, "mine.py", python("pathlib.Path('.').rglob('*.dat')")),
+        (
+            PYTHON,
+            "mine.py",
+            python("(os.path.join(d, f) for d, _, fs in os.walk('.') for f in fs if f[0] == 'e')"),
+        ),
+        (
+            SHELL,
+            "mine.sh",
+            "echo y; find . -name 'e*' -exec cat {} + | awk '{ s += $1 } END { print s + 0 }'".to_owned(),
+        ),
+    ];
+    for ((run, name, script), crowd) in scripts.iter().flat_map(|script| [(script, 0), (script, 600)]) {
+        let project = project(run, "", &[(name, script), ("t1/deep/e.dat", "1\n")]);
+        (0..crowd).for_each(|number| project.write(&format!("crowd{number}"), ""));
+        project.run(&[]).exits(1, &["t1/deep/e.dat"]);
+        project.edit("kind", "files = ['t1']\nkind");
+        assert_eq!(y(&project), 1.0);
+        assert_eq!(project.run(&[]).ok().computed(), "");
+        project.write("t2/e.dat", "2\n");
+        project.run(&[]).exits(1, &["t2/e.dat"]);
+    }
+}
+
+#[test]
+fn a_program_that_lists_a_folder_unforeseen_fails_until_a_glob_covers_it() {
+    let script = "import glob, importlib.metadata\nimportlib.metadata.entry_points()\nprint('y'); print(len(glob.glob('*/war'[::-1])))";
+    let project =
+        project("['sh', '-c', 'python3 mine.py']", "files = 'raw/a'", &[("mine.py", script), ("raw/a", "")]);
+    project.run(&[]).exits(1, &["looked through", "files = [\"raw/*.dat\"]"]);
+    project.edit("raw/a", "raw/*");
+    assert_eq!(y(&project), 1.0);
+    project.write("raw/b", "");
+    assert_eq!(y(&project), 2.0);
+}
+
+#[test]
+fn modules_elsewhere_are_hashed_and_a_linked_script_keeps_its_neighbours() {
+    let elsewhere = Project::new("");
+    let prints = "import law\nprint('y'); print(law.value)";
+    elsewhere.write("mine.py", prints);
+    let by_path = format!("import sys; sys.path.insert(0, '{}')\n{prints}", elsewhere.path("").display());
+    let projects = [project(PYTHON, "", &[("mine.py", &by_path)]), project(PYTHON, "", &[])];
+    std::os::unix::fs::symlink(elsewhere.path("mine.py"), projects[1].path("mine.py")).unwrap();
+    for value in [1.0, 20.0] {
+        elsewhere.write("law.py", format!("value = {value}"));
+        assert_eq!(projects.each_ref().map(y), [value; 2]);
+    }
+}
+
+#[test]
+fn copies_keep_the_order_of_their_times() {
+    let project = project(
+        SHELL,
+        "",
+        &[("mine.sh", "echo y; if [ a -nt b ]; then cat a; else cat b; fi"), ("a", "1"), ("b", "2")],
+    );
+    fs::File::open(project.path("b")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert_eq!(y(&project), 1.0);
+}
+
+#[test]
+fn a_program_that_fails_with_no_standard_error_shows_its_output() {
+    project(SHELL, "", &[("mine.sh", "echo singular matrix; exit 3")])
+        .run(&[])
+        .exits(1, &["singular matrix"]);
+}

@@ -22,7 +22,7 @@ pub struct Ended {
     title: String,
     /// Its standard output, or why that does not count.
     pub printed: Result<Vec<u8>, String>,
-    /// Its standard error.
+    /// Its standard error, or if it failed with none, its standard output.
     pub messages: String,
 }
 
@@ -35,7 +35,7 @@ impl Ended {
             Err(cause) => cause.clone(),
         };
         let lines: String = self.messages.lines().map(|line| format!("\n    {line}")).collect();
-        let heading = if lines.is_empty() { "" } else { "\n  its standard error:" };
+        let heading = if lines.is_empty() { "" } else { "\n  it said:" };
         Err(anyhow!("`{}`: {cause}{heading}{lines}", self.title))
     }
 }
@@ -60,9 +60,11 @@ pub fn run(
     let waited = wait(&mut child, [&stdout, &stderr], seconds, is_in_vain);
     watchdog::kill(child)?;
 
+    // Programs in C and Fortran often say on standard output why they stop.
+    let said = if waited.is_err() && stderr.metadata()?.len() == 0 { &stdout } else { &stderr };
     let printed = waited.and_then(|()| read(&stdout, 0, stdout.metadata()?.len()));
     let printed = printed.map_err(|error| format!("{error:#}"));
-    Ok(Ended { title: typed.join(" "), printed, messages: abridged(&stderr)? })
+    Ok(Ended { title: typed.join(" "), printed, messages: abridged(said)? })
 }
 
 fn wait(child: &mut Child, streams: [&File; 2], seconds: f64, is_in_vain: impl Fn() -> bool) -> Result<()> {

@@ -56,6 +56,11 @@ impl Project {
         path.starts_with(&self.root) && !folders.any(|folder| is_hidden(folder) || is_environment(folder))
     }
 
+    /// Whether a search through the project's folders is likely to go into this one. It follows no link.
+    pub fn may_be_searched(&self, folder: &Path) -> bool {
+        self.owns(folder) && !folder.is_symlink() && !is_generated(folder)
+    }
+
     /// As the user would write it in `files`.
     pub fn name(&self, path: &Path) -> String {
         let steps_up = self.folder.ancestors().take_while(|above| !path.starts_with(above)).count();
@@ -72,6 +77,11 @@ fn is_hidden(path: &Path) -> bool {
 /// Of venv or conda.
 pub fn is_environment(folder: &Path) -> bool {
     folder.join("pyvenv.cfg").exists() || folder.join("conda-meta").exists()
+}
+
+/// Whether it holds libraries that were installed, rather than written by the user.
+pub fn is_installed(folder: &Path) -> bool {
+    folder.iter().any(|name| name == "site-packages" || name == "dist-packages") || folder.starts_with("/usr")
 }
 
 pub fn environment_of(path: &Path) -> Option<&Path> {
@@ -107,8 +117,13 @@ pub fn walk(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<
     kept.flatten().map(walkdir::DirEntry::into_path)
 }
 
-/// The files and folders that match a glob.
-pub fn matching(project: &Project, from: &Path, glob: &str) -> Result<Vec<PathBuf>> {
+/// The files and folders that match a glob. `searched` is told where it looks, and through how many levels.
+pub fn matching(
+    project: &Project,
+    from: &Path,
+    glob: &str,
+    searched: impl FnOnce(PathBuf, usize),
+) -> Result<Vec<PathBuf>> {
     let plain_end =
         glob.find(['*', '?', '[']).and_then(|place| glob[..place].rfind('/')).map_or(0, |place| place + 1);
     let (plain, rest) = glob.split_at(plain_end);
@@ -116,6 +131,7 @@ pub fn matching(project: &Project, from: &Path, glob: &str) -> Result<Vec<PathBu
     let start = project.locate(from.join(plain));
     let pattern = Pattern::new(rest)?;
     let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
+    searched(start.clone(), depth);
     let matches = |path: &PathBuf| {
         path.strip_prefix(&start).is_ok_and(|inside| pattern.matches_path_with(inside, LIKE_A_SHELL))
     };

@@ -5,17 +5,20 @@ use std::ffi::OsString;
 use std::os::unix::fs::{DirEntryExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 use std::{env, fs, io};
 
 use anyhow::Context;
 use hebbflow_api::{File, Result};
 
-use super::super::sources::Sources;
+use super::super::sources::{Source, Sources};
 use super::super::{project, watchdog};
 use super::{Detail, GUARD, Role, Room, Watched, stand_in};
 
 /// So many stand-ins are files of their own in any room, which in a small project tells at once which one was read.
 const FEWEST_SEPARATE: usize = 16;
+/// Until a room has so many names, the user's folders are shown in full. A small project's program then starts once.
+const NAMES_SHOWN_UNASKED: usize = 500;
 /// A folder above the project that has more, such as /tmp or a cluster's /home, shows only what the program names.
 const MOST_NAMES_ABOVE: usize = 500;
 
@@ -28,6 +31,9 @@ struct Furnisher<'a> {
     needed: BTreeSet<PathBuf>,
     may_close_folders: bool,
     separate_left: usize,
+    names_placed: usize,
+    /// When the copied files were changed, the latest first.
+    times: Vec<Option<SystemTime>>,
     shared_file: Option<PathBuf>,
     shared_folder: Option<PathBuf>,
 }
@@ -35,13 +41,23 @@ struct Furnisher<'a> {
 impl Room {
     pub(super) fn furnish(sources: &Arc<Sources>, detail: Detail) -> Result<Room> {
         let top = tempfile::tempdir_in(watchdog::scratch()?)?;
-        let mut room =
-            Room { sources: Arc::clone(sources), detail, top, watched: Vec::new(), folders: BTreeMap::new() };
+        let mut room = Room {
+            sources: Arc::clone(sources),
+            detail,
+            top,
+            watched: Vec::new(),
+            folders: BTreeMap::new(),
+            partly_shown: BTreeSet::new(),
+        };
+        let mut times = Vec::from_iter(sources.files.values().map(Source::modified));
+        times.sort_by(|a, b| b.cmp(a));
         let mut furnisher = Furnisher {
             needed: needed(sources, &room.detail),
             waiting: Vec::from_iter(sources.project.folder.ancestors().map(Path::to_owned)),
             may_close_folders: stand_in::folders_show_use(room.top.path())?,
             separate_left: FEWEST_SEPARATE,
+            names_placed: 0,
+            times,
             shared_file: None,
             shared_folder: None,
             room: &mut room,
@@ -134,8 +150,14 @@ impl Furnisher<'_> {
     fn place(&mut self, real: PathBuf, is_folder: bool) -> io::Result<()> {
         let Sources { project, files, outputs, .. } = self.sources;
         let image = self.room.image(&real);
+        self.names_placed += usize::from(real.starts_with(&project.root));
         if let Some(source) = files.get(&real).filter(|source| source.is_copied) {
+            if real.is_symlink() {
+                return symlink(self.room.image(&real.canonicalize()?), image);
+            }
             copy(&source.file, &real, &image)?;
+            // `make` goes by their order.
+            stand_in::age_by(&image, self.times.partition_point(|time| *time > source.modified()))?;
             self.room.watched.push(Watched { image, role: Role::Copy, real: Some(real) });
             return Ok(());
         }
@@ -146,10 +168,15 @@ impl Furnisher<'_> {
             // An output of an earlier run must not pass for this one's.
             return if outputs.name(&real) { Ok(()) } else { self.stand_in(real, image, Role::File) };
         }
-        let is_needed = self.needed.contains(&real);
-        let is_open =
-            is_needed || (!self.may_close_folders && project.owns(&real) && !project::is_generated(&real));
+        let is_wanted = self.names_placed < NAMES_SHOWN_UNASKED
+            || real.ancestors().any(|above| self.room.detail.opened.contains(above));
+        let is_open = self.needed.contains(&real)
+            || (is_wanted && project.may_be_searched(&real))
+            || (!self.may_close_folders && project.owns(&real) && !project::is_generated(&real));
         if !is_open {
+            if project.may_be_searched(&real) {
+                self.room.partly_shown.extend(real.parent().map(Path::to_owned));
+            }
             self.stand_in(real, image, Role::Folder)
         } else if project::is_environment(&real) {
             symlink(real, image)
@@ -161,7 +188,9 @@ impl Furnisher<'_> {
 
     fn stand_in(&mut self, real: PathBuf, image: PathBuf, role: Role) -> io::Result<()> {
         let create = if role == Role::File { stand_in::create_file } else { stand_in::create_folder };
-        if role == Role::File && self.sources.mentioned.contains(&real) {
+        let listed = &self.sources.listings.names;
+        let is_listed = listed.len() < NAMES_SHOWN_UNASKED && listed.contains(&real);
+        if role == Role::File && (is_listed || self.sources.mentioned.contains(&real)) {
             stand_in::create_file_like(&real, &image)?;
             self.room.watched.push(Watched { image, role, real: Some(real) });
             return Ok(());
@@ -191,5 +220,5 @@ fn copy(file: &File, real: &Path, image: &Path) -> io::Result<()> {
         watchdog::while_none_starts(|| fs::write(image, &file.bytes))?;
         fs::set_permissions(image, fs::Permissions::from_mode(0o755))?;
     }
-    stand_in::age(image)
+    Ok(())
 }

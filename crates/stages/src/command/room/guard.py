@@ -59,6 +59,22 @@ def watch(event: str, arguments: "tuple[object, ...]") -> None:
             report.write(os.fsencode(path) + b"\0")
 
 
+class ListFolder:
+    """`os.listdir`. Python's own search for modules leaves no trace, so hebbflow sees only the script's listings."""
+
+    plain = os.listdir
+
+    def __call__(self, path: str = ".") -> "list[str]":
+        caller = sys._getframe(1).f_code.co_filename
+        is_search = any(name in caller for name in ("importlib", "pkgutil", "pkg_resources"))
+        if not is_search or not is_inside(os.path.abspath(path), SCRATCH):
+            return ListFolder.plain(path)
+        before = os.stat(path)
+        names = ListFolder.plain(path)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        return names
+
+
 def run_the_hidden_sitecustomize() -> None:
     sys.path[:] = [folder for folder in sys.path if folder != HERE]
     own = sys.modules.pop(__name__)
@@ -68,6 +84,8 @@ def run_the_hidden_sitecustomize() -> None:
         sys.modules[__name__] = own
 
 
+for module in ("os", "posix"):
+    vars(sys.modules[module])["listdir"] = ListFolder()
 if sys.version_info >= (3, 8):  # noqa: UP036
     sys.addaudithook(watch)
 run_the_hidden_sitecustomize()

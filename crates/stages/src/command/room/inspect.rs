@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use hebbflow_api::{Result, WrittenFile};
 use walkdir::WalkDir;
 
 use super::super::project;
+use super::super::sources::Sources;
 use super::{Detail, GUARD, Role, Room, furnish, stand_in};
 
 const MOST_WRITTEN_MEBIBYTES: u64 = 256;
@@ -36,6 +37,8 @@ struct Traces {
     written: BTreeSet<PathBuf>,
     /// Closed folders that it looked into.
     entered: BTreeSet<PathBuf>,
+    /// The user's folders whose names it asked for.
+    listed: BTreeSet<PathBuf>,
     touched_shared: bool,
     /// Whether it changed or removed something that was there.
     did_damage: bool,
@@ -64,6 +67,14 @@ impl Room {
             let shares_no_stand_ins = self.detail.shares_no_stand_ins || traces.touched_shared;
             return Ok(Verdict::Unclear(Detail { opened, shares_no_stand_ins }));
         }
+        if let Some(folder) = traces.listed.iter().find(|folder| self.may_gain_files_unnoticed(folder)) {
+            let name = Path::new(".").join(self.sources.project.name(folder)).join("*.dat");
+            let glob = name.strip_prefix(".").unwrap_or(&name);
+            return Ok(Verdict::Unlisted(format!(
+                "it looked through {}, where a new file would not rerun it; list what it looks for as a glob, as in `files = [{glob:?}]`",
+                folder.display()
+            )));
+        }
         self.add_traces_on_folders(&mut traces)?;
         let unnamed: BTreeSet<_> =
             traces.written.iter().filter(|path| !self.sources.outputs.include(path)).cloned().collect();
@@ -76,6 +87,12 @@ impl Room {
         let files = self.collect(&traces.written)?;
         let is_as_new = !traces.did_damage && self.tidy(&traces).is_ok();
         Ok(Verdict::Sound { files, is_as_new })
+    }
+
+    fn may_gain_files_unnoticed(&self, folder: &Path) -> bool {
+        let Sources { project, listings, outputs, .. } = &*self.sources;
+        let is_made = |above: &Path| !project.folder.starts_with(above) && project::is_generated(above);
+        !listings.covers(folder) && !outputs.include(folder) && !folder.ancestors().any(is_made)
     }
 
     fn traces_on_files(&self) -> Traces {
@@ -111,6 +128,10 @@ impl Room {
                 Role::File | Role::Copy => traces.written.insert(real),
             };
         }
+        let Sources { project, .. } = &*self.sources;
+        let own = self.folders.keys().filter(|folder| folder.starts_with(&project.root));
+        traces.listed.extend(own.filter(|folder| stand_in::was_read(&self.image(folder))).cloned());
+        traces.entered.extend(traces.listed.intersection(&self.partly_shown).cloned());
         if let Ok(report) = fs::read(self.top.path().join(GUARD).join("report")) {
             let paths = report.split(|&byte| byte == 0).filter(|path| !path.is_empty());
             traces.read.extend(paths.map(|path| PathBuf::from(OsStr::from_bytes(path))));
@@ -185,6 +206,7 @@ impl Room {
         for path in &traces.added {
             fs::remove_file(path).or_else(|_| fs::remove_dir_all(path))?;
         }
+        traces.listed.iter().try_for_each(|folder| stand_in::age(&self.image(folder)))?;
         traces.changed.iter().try_for_each(|folder| stand_in::age(folder))
     }
 }

@@ -33,6 +33,7 @@ const MOST_IDLE: usize = 16;
 /// What a program has been seen to need beyond the cheapest room.
 #[derive(Clone, Default)]
 struct Detail {
+    /// With all of the user's folders below them.
     opened: BTreeSet<PathBuf>,
     shares_no_stand_ins: bool,
 }
@@ -59,6 +60,8 @@ struct Room {
     watched: Vec<Watched>,
     /// The real folders that it shows, each with the inodes of its image's entries.
     folders: BTreeMap<PathBuf, BTreeMap<OsString, u64>>,
+    /// Those in which a folder of the user's is a stand-in, which a search would pass by as a link.
+    partly_shown: BTreeSet<PathBuf>,
 }
 
 /// What a program left.

@@ -15,11 +15,13 @@ const LONG_AGO: i64 = 1_000_000_000;
 pub const TEXT: &[u8] = b"#!/bin/sh\nexit 126 # hebbflow hides this file until it is listed in `files`\n";
 
 pub fn age(path: &Path) -> io::Result<()> {
-    filetime::set_symlink_file_times(
-        path,
-        FileTime::from_unix_time(LONG_AGO, 0),
-        FileTime::from_unix_time(LONG_AGO, 0),
-    )
+    age_by(path, 0)
+}
+
+/// So that it seems changed some seconds before the others.
+pub fn age_by(path: &Path, seconds: usize) -> io::Result<()> {
+    let [read, changed] = [LONG_AGO, LONG_AGO - seconds as i64].map(|time| FileTime::from_unix_time(time, 0));
+    filetime::set_symlink_file_times(path, read, changed)
 }
 
 pub fn create_file(path: &Path) -> io::Result<()> {
@@ -56,5 +58,5 @@ pub fn is_read(metadata: &Metadata) -> bool {
 }
 
 pub fn is_written(metadata: &Metadata) -> bool {
-    metadata.mtime() != LONG_AGO
+    metadata.mtime() > LONG_AGO
 }

@@ -12,7 +12,7 @@ use nix::unistd::{AccessFlags, access};
 
 use super::super::outputs::Outputs;
 use super::super::project::{self, Project};
-use super::{Call, Listed, Source, Sources, last_name, python, shell};
+use super::{Call, Listed, Listings, Source, Sources, last_name, python, shell};
 
 /// A larger file is data, and names no others.
 const MOST_SCRIPT_BYTES: usize = 256 << 10;
@@ -55,6 +55,7 @@ pub fn find(call: &Call) -> Result<Sources, Invalid> {
             files: BTreeMap::new(),
             mentioned: BTreeSet::new(),
             environments: BTreeSet::new(),
+            listings: Listings::default(),
             project,
             outputs,
         },
@@ -91,6 +92,7 @@ impl Finder {
         for argument in &call.arguments[1..] {
             // It may be the program of `sh -c` or `python3 -c`, or of another language.
             if argument.contains([' ', '\n', ';', '(', '<']) {
+                self.sources.listings.read(argument, &self.sources.project.folder);
                 self.read_words(&shell::words(argument))?;
                 self.read_python(argument, &self.sources.project.folder.clone())?;
             }
@@ -124,6 +126,10 @@ impl Finder {
         files.insert(path.to_owned(), Source::read(path, is_copied)?);
         if is_copied {
             self.unread.push(path.to_owned());
+            // A script that is a link has the neighbours of its target.
+            if path.is_symlink() {
+                self.add(&path.canonicalize()?, true)?;
+            }
         }
         Ok(())
     }
@@ -135,9 +141,10 @@ impl Finder {
         let plain = project.locate(from.join(pattern));
         let is_glob = project::is_glob(pattern) && !plain.exists();
         let found = match is_glob {
-            true => {
-                project::matching(project, &from, pattern).with_context(|| format!("{pattern} is no glob"))?
-            }
+            true => project::matching(project, &from, pattern, |start, depth| {
+                self.sources.listings.cover(start, depth)
+            })
+            .with_context(|| format!("{pattern} is no glob"))?,
             false => vec![plain],
         };
         ensure!(!found.is_empty(), "no file matches {pattern}");
@@ -147,6 +154,7 @@ impl Finder {
                 self.add(&path, is_relative)?;
                 continue;
             }
+            self.sources.listings.cover(path.clone(), usize::MAX);
             for inside in project::walk(&path, usize::MAX).filter(|inside| inside.is_file()) {
                 if !self.sources.outputs.name(&inside) {
                     self.add(&inside, is_relative)?;
@@ -209,15 +217,23 @@ impl Finder {
         let is_absolute = Path::new(text).is_absolute();
         let plain = project.locate(from.join(text));
         if is_absolute && !project.owns(&plain) {
-            return Ok(());
+            // It is a folder of modules elsewhere, or the end of a path, as in `HERE + "/data/a.txt"`.
+            if plain.is_dir() && !project::is_installed(&plain) {
+                self.import_folders.insert(plain);
+            }
+            let end = text.trim_start_matches('/');
+            return if end.starts_with(char::is_alphanumeric) { self.mention(end, from) } else { Ok(()) };
         }
         self.spelt_out.insert(last_name(&plain));
         let found = match shell::as_glob(text) {
-            Some(glob) if !plain.exists() => project::matching(project, from, &glob).unwrap_or_default(),
+            Some(glob) if !plain.exists() => project::matching(project, from, &glob, |start, depth| {
+                self.sources.listings.cover(start, depth)
+            })
+            .unwrap_or_default(),
             _ => Vec::from_iter(plain.exists().then_some(plain)),
         };
         for path in found {
-            let Sources { project, outputs, mentioned, .. } = &mut self.sources;
+            let Sources { project, outputs, mentioned, listings, .. } = &mut self.sources;
             if path.is_dir() {
                 self.leaves_the_room |= is_absolute;
                 self.import_folders.insert(path.clone());
@@ -225,6 +241,7 @@ impl Finder {
                     && !project::is_generated(&path)
                     && mentioned.insert(path.clone())
                 {
+                    listings.cover(path.clone(), MENTIONED_DEPTH);
                     mentioned.extend(
                         project::walk(&path, MENTIONED_DEPTH).filter(|inside| !outputs.include(inside)),
                     );
@@ -244,7 +261,14 @@ impl Finder {
         let is_data = extension.is_some_and(|extension| DATA_EXTENSIONS.contains(&extension));
         let Some(folder) = path.parent().filter(|_| !is_data) else { return Ok(()) };
         let text = str::from_utf8(&file.bytes).ok().filter(|text| text.len() <= MOST_SCRIPT_BYTES);
-        let Some(text) = text else { return self.read_absolute_paths(&file.bytes) };
+        let Some(text) = text else {
+            let folder = self.sources.project.folder.clone();
+            shell::names_in_program(&file.bytes)
+                .into_iter()
+                .try_for_each(|name| self.mention(name, &folder))?;
+            return self.read_absolute_paths(&file.bytes);
+        };
+        self.sources.listings.read(text, &self.sources.project.folder);
         let interpreter = shell::interpreter(text);
         self.read_words(&interpreter)?;
         let runs_with =

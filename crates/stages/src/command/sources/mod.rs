@@ -1,6 +1,7 @@
 //! The files that a program's key covers.
 
 mod finder;
+mod listings;
 mod python;
 mod shell;
 
@@ -13,6 +14,7 @@ use std::time::SystemTime;
 use anyhow::{Context, ensure};
 use hebbflow_api::{File, Invalid, Params, Resolver, Result, Value};
 
+use self::listings::Listings;
 use super::outputs::Outputs;
 use super::project::Project;
 
@@ -47,6 +49,10 @@ impl Source {
     fn read(path: &Path, is_copied: bool) -> Result<Source> {
         Ok(Source { stamp: stamp(path), file: File::read(path)?, is_copied })
     }
+
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.stamp.map(|(time, _)| time)
+    }
 }
 
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
@@ -65,6 +71,7 @@ pub struct Sources {
     pub mentioned: BTreeSet<PathBuf>,
     /// The project's virtual environments that it uses. The names of their packages, which include the versions, are hashed.
     pub environments: BTreeSet<PathBuf>,
+    pub listings: Listings,
     pub outputs: Outputs,
 }
 
@@ -123,9 +130,15 @@ impl Sources {
             let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
             Some(format!("{} {}", self.project.name(path), metadata.len()))
         });
+        let listed = self.listings.names.iter().map(|path| self.project.name(path));
         let packages = self.environments.iter().flat_map(|environment| python::packages(environment));
-        let names: Vec<_> =
-            files.iter().map(|(name, _)| name.clone()).chain(mentioned).chain(packages).collect();
+        let names: Vec<_> = files
+            .iter()
+            .map(|(name, _)| name.clone())
+            .chain(mentioned)
+            .chain(listed)
+            .chain(packages)
+            .collect();
         let digest = blake3::hash(names.join("\0").as_bytes()).to_hex();
         Found {
             contents: files.into_iter().map(|(_, file)| file).collect::<Vec<_>>().into(),

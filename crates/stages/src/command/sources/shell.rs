@@ -62,6 +62,16 @@ pub fn paths_below<'a>(folder: &Path, bytes: &'a [u8]) -> BTreeSet<&'a str> {
     memchr::memmem::find_iter(bytes, folder).filter_map(path_at).collect()
 }
 
+/// The strings of a compiled program that look like a file's name.
+pub fn names_in_program(bytes: &[u8]) -> BTreeSet<&str> {
+    let is_name = |text: &&str| {
+        let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/".contains(&byte));
+        is_plain && text.len() > 3 && text.contains('.') && text.starts_with(char::is_alphanumeric)
+    };
+    let strings = bytes.split(|&byte| byte == 0).take_while(|_| bytes.starts_with(b"\x7fELF"));
+    strings.filter_map(|string| str::from_utf8(string).ok()).filter(is_name).collect()
+}
+
 /// With a leading `~` or variable replaced by the absolute path that it holds, if it does.
 pub fn expanded(word: &str) -> String {
     let (first, rest) = word.split_at(word.find('/').unwrap_or(word.len()));
