@@ -31,6 +31,8 @@ fn a_move_is_measured_in_the_combined_error() {
 fn exact_values_and_text_must_stay_but_diagnostics_may_move() {
     after(",-1,", ",-1.0000000000001,", &[]).exits(0, &["nothing changed"]);
     after("1.1,0,8", "3.5,0,16", &[]).exits(0, &["nothing changed"]);
+    after("0.9,0.03", "0.9,0.3", &[]).exits(0, &["m_err: 0.03 → 0.3"]);
+    after("0.9,0.03", "0.9,", &["--sigmas", "0"]).exits(1, &["m_err: 0.03 → unknown"]);
     after(",-1,", ",-1.000001,", &[]).exits(1, &["energy: -1 → -1.000001"]);
     after("0,glass,1.1", "0,retrieval,1.1", &[]).exits(1, &["phase: glass → retrieval"]);
     after("0.9,0.03", ",", &[]).exits(1, &["m: 0.9 → null"]);

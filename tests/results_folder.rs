@@ -106,8 +106,14 @@ fn a_clone_with_only_the_tables_runs() {
         .keys()
         .filter(|name| !name.ends_with(".csv"))
         .for_each(|name| fs::remove_file(project.path("results/p").join(name)).unwrap());
+    project.write("results/p/renamed.csv", &whole["scan.csv"]);
     project.run(&[]).ok();
     assert!(project.files("results/p") == whole);
+    assert_eq!(copies(&project, "results/p"), [whole["scan.csv"].clone()]);
+
+    project.write("results/p/scan.csv", String::from_utf8_lossy(&whole["scan.csv"]).replace('\n', "\r\n"));
+    project.run(&[]).ok();
+    assert_eq!(copies(&project, "results/p").len(), 1, "git's line ends are no edit");
 
     project.write("mine/scan.csv", "a,b\n1,2\n");
     project.run(&["--out", "mine"]).exits(2, &["scan.csv", "did not write it"]);
@@ -213,4 +219,41 @@ fn a_command_whose_output_is_lost_fails() {
         let mut command = project.command(&Vec::from_iter(call.split(' ')));
         Finished::from(command.stdout(fs::File::create("/dev/full").unwrap())).exits(2, &["standard output"]);
     }
+}
+
+#[test]
+fn a_table_that_the_pipeline_reads_is_neither_removed_nor_overwritten() {
+    let project = Project::new(
+        "[stages]\nt = { kind = 'table-file', path = 't.csv', axes = 'x' }\nu = { kind = 'derive', input = 't', columns = { z = '2 * y' } }",
+    );
+    project.write("t.csv", "x,y\n1,2\n2,\n");
+    project.run(&[]).ok();
+    let first = project.files("results/p");
+    project.edit("'t.csv'", "'results/p/u.csv'");
+    project.edit("z = '2 * y'", "w = '2 * z'");
+    project.run(&[]).exits(2, &["u.csv, which it would now overwrite"]);
+    project.edit("\nu =", "\nv =");
+    project.run(&[]).ok();
+    assert_eq!(project.files("results/p")["u.csv"], first["u.csv"]);
+}
+
+#[test]
+fn a_file_s_table_has_the_same_bytes_from_the_cache() {
+    for file in ["x,y\n1,2\n2,3\n", "x,y,y_err,z\n1,2,1,5\n2,2,1,5\n", "x,y,z\n1,,a\n2,,a\n", "x,y\n1,2\n"] {
+        let project = Project::new("[stages]\nt = { kind = 'table-file', path = 't.csv', axes = 'x' }");
+        project.write("t.csv", file);
+        project.run(&[]).ok();
+        project.run(&[]).ok();
+        project.assert_equals_cold_run();
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn show_writes_through_a_link_and_into_a_pipe() {
+    let project = Project::ran(SCAN);
+    let script = "mkfifo pipe; ln -s target link; cat pipe > piped & \"$@\" pipe && \"$@\" link && test -p pipe && wait";
+    project.in_shell(&["sh"], script, &["show", "p.toml", "scan", "--format", "csv", "--output"]).ok();
+    let files = project.files(".");
+    assert!([&files["piped"], &files["target"]] == [&project.files("results/p")["scan.csv"]; 2]);
 }

@@ -35,15 +35,20 @@ impl Sheet {
                 columns.map(|(column, kind)| (&column.name, kind.array(&column.values, rows.clone()), true));
             Ok(RecordBatch::try_from_iter_with_nullable(columns)?)
         };
-        // Outputs seldom repeat, and a lone axis never does, so a dictionary of them costs time and saves nothing.
-        let is_varied = |column: &&SheetColumn| match &column.values {
-            Values::Numbers(numbers) => !column.role.is_parameter() || numbers.is_sorted_by(|a, b| a < b),
-            _ => false,
-        };
-        let varied = self.columns.iter().filter(is_varied).map(|column| &*column.name);
+        let varied = self.columns.iter().filter(|column| is_varied(column)).map(|column| &*column.name);
         let size = 9 * self.rows * varied.clone().count();
         parquet_bytes(size, (0..self.rows.max(1)).step_by(ROWS_IN_BATCH).map(batch), varied)
     }
+}
+
+/// Outputs seldom repeat, and a lone axis never does, so a dictionary of them costs time and saves nothing. It goes
+/// by the values alone, since a table from the cache may hold the same ones in another way.
+fn is_varied(SheetColumn { values, role, .. }: &SheetColumn) -> bool {
+    if matches!(values, Values::Constant { .. }) || values.len() < 2 {
+        return false;
+    }
+    let mut steps = (1..values.len()).map(|row| values.number(row) - values.number(row - 1));
+    if role.is_parameter() { steps.all(|step| step > 0.0) } else { steps.any(|step| step.abs() > 0.0) }
 }
 
 /// `size` is a guess at the file's.

@@ -101,6 +101,9 @@ fn change_json(change: &Change) -> serde_json::Value {
             "change": "moved", "sigmas": sigmas,
             "old": json_value(&old.value), "old_err": old.error, "new": json_value(&new.value), "new_err": new.error,
         }),
+        What::Error { old, new } => {
+            json!({ "change": "error", "old": json_value(old), "new": json_value(new) })
+        }
         What::Parameter { old, new } => {
             json!({ "change": "parameter", "old": json_value(old), "new": json_value(new) })
         }

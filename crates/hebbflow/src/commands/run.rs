@@ -77,7 +77,12 @@ impl Run {
         };
 
         let (files, manifest, undrawn) = outputs::files(&session, &results, self.png)?;
-        folder.update(&files, manifest, &provenance::recipes(&session, &results))?;
+        folder.update(
+            &files,
+            manifest,
+            &provenance::recipes(&session, &results),
+            &provenance::inputs(&results),
+        )?;
 
         let all_computed = report_failures(&session, &results);
         if !context.json {

@@ -1,7 +1,7 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 use hebbflow_formats::{Sheet, readable};
 use hebbflow_store::write_atomically;
@@ -84,6 +84,11 @@ impl Show {
             }
         };
         match &self.output {
+            // A rename would put a file in the place of a pipe, a device or a link.
+            Some(path) if path.symlink_metadata().is_ok_and(|facts| !facts.is_file()) => {
+                std::fs::write(path, &bytes)
+                    .map_err(|error| anyhow!("cannot write {}: {error}", path.display()))?
+            }
             Some(path) => write_atomically(path, &bytes, false)?,
             None => terminal::print_bytes(&bytes),
         }

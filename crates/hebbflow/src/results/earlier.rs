@@ -29,21 +29,26 @@ pub fn from_list(folder: &Path) -> Option<Manifest> {
     })
 }
 
-/// The files with these names count as the pipeline's if one of its tables is among them.
+/// The files with these names count as the pipeline's if one of its tables is among them. So do the tables of
+/// stages that it no longer has.
 pub fn from_tables(folder: &Path, names: &[String]) -> Manifest {
-    let is_table = |name: &String| {
-        let heading =
-            fs::File::open(folder.join(name)).ok().and_then(|file| BufReader::new(file).lines().next()?.ok());
-        name.ends_with(".csv")
-            && heading.is_some_and(|heading| heading.split(',').any(|column| column == STATUS))
+    let heading = |name: &str| {
+        let file = fs::File::open(folder.join(name)).ok().filter(|_| name.ends_with(".csv"));
+        file.and_then(|file| BufReader::new(file).lines().next()?.ok()).unwrap_or_default()
     };
-    let own = names.iter().filter(|name| folder.join(name).is_file());
-    let files = if names.iter().any(is_table) {
-        own.map(|name| (name.clone(), None)).collect()
-    } else {
-        Default::default()
-    };
-    Manifest { files, ..Default::default() }
+    if !names.iter().any(|name| heading(name).split(',').any(|column| column == STATUS)) {
+        return Manifest::default();
+    }
+    let present = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .flat_map(|entry| entry.file_name().into_string());
+    let is_table =
+        |name: &String| heading(name).strip_suffix(STATUS).is_some_and(|rest| rest.contains("_err,"));
+    let tables = present.filter(is_table).flat_map(|name| [name.replace(".csv", ".parquet"), name]);
+    let own = tables.chain(names.iter().cloned()).filter(|name| folder.join(name).is_file());
+    Manifest { files: own.map(|name| (name, None)).collect(), ..Default::default() }
 }
 
 /// Several pipelines could share a list. The others' files stay, unless this one writes the same names.

@@ -108,12 +108,13 @@ impl ResultsFolder {
     }
 
     /// Writes the files that differ, and removes the pipeline's others. Those of a stage that the run did not reach
-    /// stay if the stage still has its recipe, which `recipes` holds for each.
+    /// stay if the stage still has its recipe, which `recipes` holds for each. No file among `inputs` is touched.
     pub fn update(
         &self,
         files: &[File],
         mut manifest: Manifest,
         recipes: &BTreeMap<String, String>,
+        inputs: &BTreeSet<PathBuf>,
     ) -> Result<()> {
         let _lock = self.lock();
         let mut old = self.claim(files.iter().map(|(name, _)| name))?;
@@ -130,8 +131,16 @@ impl ResultsFolder {
 
         let is_new = |(name, bytes): &&File| !self.holds(name, bytes);
         let changed: Vec<_> = files.iter().filter(is_new).collect();
-        let outdated: Vec<_> =
-            old.files.keys().filter(|name| !manifest.files.contains_key(*name)).cloned().collect();
+        let is_input =
+            |name: &str| self.path.join(name).canonicalize().is_ok_and(|path| inputs.contains(&path));
+        if let Some((name, _)) = changed.iter().find(|(name, _)| is_input(name)) {
+            bail!(
+                "the pipeline reads {}, which it would now overwrite; read a copy of that file, or use its stage as the `input`",
+                self.path.join(name).display()
+            );
+        }
+        let is_outdated = |name: &&String| !manifest.files.contains_key(*name) && !is_input(name);
+        let outdated: Vec<_> = old.files.keys().filter(is_outdated).cloned().collect();
         self.keep_copies(changed.iter().map(|(name, _)| name).chain(&outdated), &old)?;
         if !changed.is_empty() {
             old.owner.clone_from(&manifest.owner);
@@ -175,7 +184,12 @@ impl ResultsFolder {
             };
             let found = hash(&bytes);
             let written = old.files.get(name).and_then(Option::as_ref);
-            if written == Some(&found) || old.writing.get(name) == Some(&found) {
+            // Git may have given a clone other line ends.
+            let as_committed =
+                || str::from_utf8(&bytes).ok().map(|text| hash(text.replace("\r\n", "\n").as_bytes()));
+            if written.is_some_and(|written| *written == found || as_committed().as_ref() == Some(written))
+                || old.writing.get(name) == Some(&found)
+            {
                 continue;
             }
             let copy = self.place(&format!("{COPIES}/{found:.8}-{}", name.replace('/', "-")))?;

@@ -1,7 +1,7 @@
 //! What a manifest says of a run.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use hebbflow_engine::{Results, Session};
 use hebbflow_formats::json_value;
@@ -39,6 +39,16 @@ pub fn manifest(session: &Session, results: &Results, means: &[Option<Means>]) -
 pub fn recipes(session: &Session, results: &Results) -> BTreeMap<String, String> {
     let stages = session.pipeline.stages.iter().zip(&results.stages);
     stages.map(|(stage, result)| (stage.name.to_owned(), result.recipe.to_string())).collect()
+}
+
+/// The files that were read, with links followed.
+pub fn inputs(results: &Results) -> BTreeSet<PathBuf> {
+    results
+        .stages
+        .iter()
+        .flat_map(|result| &result.inputs)
+        .flat_map(|file| file.path.canonicalize())
+        .collect()
 }
 
 /// A file outside the folder goes by its name alone.

@@ -37,6 +37,11 @@ pub enum What {
         new: Measured,
         sigmas: Option<f64>,
     },
+    /// The error of a value that stayed.
+    Error {
+        old: Value,
+        new: Value,
+    },
     /// A parameter that has one value throughout each table.
     Parameter {
         old: Value,
@@ -88,6 +93,11 @@ impl Change {
                 let size = sigmas.map(|sigmas| format!(" ({} σ)", Value::from(round_to_digits(sigmas, 3))));
                 format!("{column}: {old} → {new}{}", size.unwrap_or_default())
             }
+            What::Error { old, new } => {
+                let [old, new] = [old, new]
+                    .map(|error| if error.is_null() { "unknown".to_owned() } else { error.to_string() });
+                format!("{column}_err: {old} → {new}")
+            }
             What::Parameter { old, new } => format!("parameter {column}: {old} → {new}"),
             What::Lost(part) => format!("lost {} {column}", part.name()),
             What::Gained(part) => format!("new {} {column}", part.name()),
@@ -104,6 +114,7 @@ pub fn compare(old: &Folder, new: &Folder, most_sigmas: f64) -> Comparison {
         let mut note = |column: Option<Name>, at: Record, what: What| {
             let fails = match what {
                 What::Moved { sigmas, .. } => sigmas.is_none_or(|sigmas| sigmas > most_sigmas),
+                What::Error { .. } => most_sigmas == 0.0,
                 What::Gained(_) | What::Lost(Part::Probe) => false,
                 What::Parameter { .. } | What::Lost(_) => true,
             };
@@ -192,12 +203,17 @@ fn distinguishing(tables: [&Written; 2], axes: &[Name]) -> Vec<Name> {
     kept
 }
 
+fn are_equal(old: &Value, new: &Value) -> bool {
+    let is_close = |(a, b): (f64, f64)| (a - b).abs() <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * a.abs();
+    old == new || old.number().zip(new.number()).is_some_and(is_close)
+}
+
 fn movement(old: Measured, new: Measured) -> Option<What> {
+    if are_equal(&old.value, &new.value) {
+        let [old, new] = [old.error, new.error].map(Value::from);
+        return (!are_equal(&old, &new)).then_some(What::Error { old, new });
+    }
     let sigmas = match (old.value.number(), new.value.number()) {
-        _ if old.value == new.value => return None,
-        (Some(a), Some(b)) if (a - b).abs() <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * a.abs() => {
-            return None;
-        }
         (Some(a), Some(b)) => {
             Some((a - b).abs() / libm::hypot(old.error.unwrap_or(0.0), new.error.unwrap_or(0.0)))
         }

@@ -35,9 +35,12 @@ impl Gc {
         }
         // An edit that is undone needs cells again that the last run did not use.
         for variant in cache.variants()?.into_iter().filter(|_| !self.only) {
+            let file = variant.file.clone();
             match Session::open(&request_of(variant), &context.kinds) {
                 Ok(session) => spared.cells.extend(session.cells_used(cache)?),
-                Err(problems) => tracing::debug!("{problems}"),
+                Err(problems) => tracing::warn!(
+                    "{file} cannot be read as it stands, so only the cells that it last used are spared:\n{problems}"
+                ),
             }
         }
         let collection = cache.collect(spared, self.yes)?;
