@@ -98,6 +98,44 @@ fn the_law_need_have_no_value_at_the_guess_and_no_slope_at_every_point() {
     assert_finds(&points(&even(1.5, 3.0, 13), magnetisation), "A * max(Tc - x, 0)^b", guess, &expected);
 }
 
+/// The least χ² of A (Tc − x)^b on a grid of Tc and b, for points with one error.
+fn least_on_grid(rows: &[[f64; 4]]) -> f64 {
+    let chi2 = |critical: f64, power: f64| {
+        let law = Vec::from_iter(rows.iter().map(|row| (critical - row[1]).max(0.0).powf(power)));
+        let overlap: f64 = law.iter().zip(rows).map(|(law, row)| law * row[2]).sum();
+        let amplitude = overlap / law.iter().map(|law| law * law).sum::<f64>();
+        law.iter().zip(rows).map(|(law, row)| ((row[2] - amplitude * law) / row[3]).powi(2)).sum::<f64>()
+    };
+    let least = |critical: f64| even(0.28, 0.38, 21).into_iter().map(move |power| chi2(critical, power));
+    even(2.25, 2.29, 201).into_iter().flat_map(least).fold(f64::INFINITY, f64::min)
+}
+
+#[test]
+fn a_cusp_has_its_lowest_minimum_found() {
+    let mut noise = Noise::new(1);
+    let mut rows = Vec::new();
+    for run in 0..40 {
+        let critical = 2.26 + 0.02 * noise.uniform();
+        let row =
+            |x: f64| [run.into(), x, 1.2 * (critical - x).max(0.0).powf(0.33) + 0.03 * noise.normal(), 0.03];
+        rows.extend(even(1.5, 3.0, 100).into_iter().map(row));
+    }
+    let table = csv("run,x,y,y_err", rows.iter().copied());
+    for model in ["A * max(c - x, 0)^b", "A * if(c * x < 1, abs(1 - c * x)^b, 0)"] {
+        let project =
+            project(&table, &format!("x = 'x', model = '{model}', guess = {{ A = 1, c = 1, b = 1 }}"));
+        project.edit("path = 't.csv'", "path = 't.csv', axes = ['run', 'x']");
+        project.run(&[]).ok();
+        let fits = project.table("it");
+        let found =
+            Vec::from_iter(fits.iter().zip(rows.chunks(100)).filter(|(fit, _)| !fit.text("c").is_empty()));
+        assert!(found.len() >= 36, "{model}: {}", found.len());
+        for (fit, rows) in found {
+            assert!(97.0 * fit.number("chi2_dof") < least_on_grid(rows) + 0.1, "{fit:?}");
+        }
+    }
+}
+
 #[test]
 fn a_minimum_may_lie_at_a_corner() {
     // The point at 2 is below the others' corner, so the cost has its least where the law's corner is on it.

@@ -67,6 +67,23 @@ fn fits_to_the_errors_of_a_file() {
     assert_all("a decay, on a file's errors", &decay, &[("tau", 4.0), ("c", 0.2)]);
 }
 
+/// The error of τ is 60% of τ, so χ² is far from a parabola.
+#[test]
+fn a_decay_that_was_seen_for_one_lifetime() {
+    let rows = with_errors(DECAY, |x| decay(0.4 * x), |_| 0.06);
+    assert_all("a decay over one lifetime", &rows, &[("tau", 10.0)]);
+}
+
+#[test]
+fn a_fit_of_a_cusp() {
+    let cusp = "kind = 'fit', x = 'x', model = 'A * max(Tc - x, 0)^b', guess = { A = 1, Tc = 2, b = 1 }";
+    let rows = analysed("x,y,y_err", "axes = ['run', 'x']", cusp, |noise| {
+        let row = |x: f64| [x, 1.2 * (2.27 - x).max(0.0).sqrt() + 0.05 * noise.normal(), 0.05];
+        even(1.5, 3.0, 40).into_iter().map(row).collect()
+    });
+    assert_all("a cusp next to a point", &rows, &[("Tc", 2.27), ("b", 0.5)]);
+}
+
 #[test]
 fn a_fit_without_errors() {
     let rows = analysed("x,y", "axes = ['run', 'x']", DECAY, |noise| {
@@ -128,14 +145,14 @@ fn fits_with_errors_in_x() {
     assert_all("a line, with errors in x alone", &both(LINE, |x| 1.0 + 2.0 * x, 0.5, 0.0), &[("slope", 2.0)]);
 }
 
-/// Of a law plus noise that forgets its past in `time` steps.
-fn along_chain(analysis: &str, steps: u32, time: f64, law: impl Fn(f64) -> f64) -> Vec<Row> {
+/// Of a law plus noise that forgets its past in `time` steps, plus `fast` times as much that has no memory.
+fn along_chain(analysis: &str, steps: u32, time: f64, fast: f64, law: impl Fn(f64) -> f64) -> Vec<Row> {
     let kept = (-1.0 / time).exp();
     analysed("x,y", "axes = ['run', 'x'], chain = 'x'", analysis, |noise| {
         let mut deviation = noise.normal();
         let row = |step: u32| {
             deviation = kept * deviation + (1.0 - kept * kept).sqrt() * noise.normal();
-            [step.into(), law(step.into()) + 0.03 * deviation]
+            [step.into(), law(step.into()) + 0.03 * (deviation + fast * noise.normal())]
         };
         (0..steps).map(row).collect()
     })
@@ -143,10 +160,12 @@ fn along_chain(analysis: &str, steps: u32, time: f64, law: impl Fn(f64) -> f64) 
 
 #[test]
 fn fits_to_a_time_series() {
-    let line = along_chain(LINE, 400, 10.0, |step| step / 400.0);
+    let line = along_chain(LINE, 400, 10.0, 0.0, |step| step / 400.0);
     assert_all("a line through 400 steps of a chain with τ = 10", &line, &[("slope", 1.0 / 400.0)]);
-    let decay = along_chain(DECAY, 200, 4.0, |step| decay(step / 5.0));
+    let decay = along_chain(DECAY, 200, 4.0, 0.0, |step| decay(step / 5.0));
     assert_all("a decay through 200 steps of a chain with τ = 4", &decay, &[("tau", 20.0), ("c", 0.2)]);
+    let hidden = along_chain(LINE, 2000, 40.0, 4.0, |step| step / 2000.0);
+    assert_all("a line through a chain with τ = 40 under fast noise", &hidden, &[("slope", 1.0 / 2000.0)]);
 }
 
 #[test]
@@ -197,6 +216,45 @@ fn collapses_of_a_file() {
     let following =
         |size: f64| even(-2.5, 2.5, 9).iter().map(|scaled| 1.0 + scaled / size.powf(0.75)).collect();
     assert_all("a collapse of 3 × 9 points at the same scaled x", &collapses(0.002, following), &EXPONENTS);
+}
+
+#[test]
+fn a_collapse_of_noisy_points() {
+    assert_all(
+        "a collapse of 3 × 21 points with errors of 4%",
+        &collapses(0.055, |_| even(0.8, 1.2, 21)),
+        &EXPONENTS,
+    );
+}
+
+/// Of the sizes 8, 16 and 32, with critical = 1 and a = 1. `error` is a share of the master curve's height.
+fn few_points(settings: &str, count: usize, error: f64, b: f64, master: fn(f64) -> f64) -> Vec<Row> {
+    let analysis = format!("kind = 'collapse', x = 'x', size = 'L', {settings}");
+    analysed("L,x,y,y_err", "axes = ['run', 'L', 'x']", &analysis, |noise| {
+        let mut rows = Vec::new();
+        for size in [8.0_f64, 16.0, 32.0] {
+            for x in even(0.85, 1.15, count) {
+                let y = master((x - 1.0) * size) + error * noise.normal();
+                rows.push([size, x, size.powf(-b) * y, size.powf(-b) * error]);
+            }
+        }
+        rows
+    })
+}
+
+#[test]
+fn collapses_of_few_points() {
+    let held = "guess = { critical = 0.97, a = 0.8, b = 0 }, hold = ['b']";
+    let binder = few_points(held, 7, 0.04, 0.0, |scaled| 1.0 / (1.0 + (1.2 * scaled - 1.5).exp()));
+    assert_all(
+        "a collapse of 3 × 7 Binder ratios with errors of 4%",
+        &binder,
+        &[("critical", 1.0), ("a", 1.0)],
+    );
+    let windowed = "guess = { critical = 0.97, a = 0.8, b = -1.4 }, window = [-2, 2]";
+    let peak = few_points(windowed, 15, 0.03, -1.75, |scaled| 1.0 / (1.0 + (scaled - 0.3).powi(2)));
+    let truths = [("critical", 1.0), ("a", 1.0), ("b", -1.75)];
+    assert_all("a collapse of 3 peaks in a window, with errors of 3%", &peak, &truths);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use hebbflow_api::errors::Draw;
 
 use super::coverage::{Estimate, assert_calibrated, estimates};
+use crate::made_up::even;
 use crate::project::{Project, Row, rows};
 
 const SEEDS: u64 = 200;
@@ -177,4 +178,35 @@ fn crossings(step: f64) -> Vec<Estimate> {
 fn crossing_of_two_sizes() {
     assert_calibrated("crossing of two sizes, grid of step 0.125", "a formula", &crossings(0.125));
     assert_calibrated("crossing of two sizes, grid of step 0.03", "a formula", &crossings(0.03));
+}
+
+/// A step on a few points from −3 to 3, whose samples scatter by 0.1.
+fn on_coarse_grid(step: fn(f64) -> f64, points: usize, samples: u32, root: f64) -> Vec<Estimate> {
+    let error = 0.1 / f64::from(samples).sqrt();
+    let mut csv = "run,x,y,y_err\n".to_owned();
+    for run in 0..2 * SEEDS {
+        for x in even(-3.0, 3.0, points) {
+            let y = step(x) + error * normal(Draw::named("coarse").with(run).with_number(x));
+            writeln!(csv, "{run},{x},{y},{error}").unwrap();
+        }
+    }
+    let project = Project::new(&format!(
+        "[stages]\nrows = {{ kind = 'table-file', path = 'rows.csv', axes = ['run', 'x'] }}\n\
+         found = {{ kind = 'threshold', input = 'rows', along = 'x', y = 'y', level = {} }}",
+        step(root)
+    ));
+    project.write("rows.csv", csv);
+    estimates(&show(&project, "found"), "x", root)
+}
+
+#[test]
+fn round_steps_on_coarse_grids() {
+    let logistic = |x: f64| 1.0 / (1.0 + (0.4 - 2.0 * x).exp());
+    let lopsided = |x: f64| 1.0 - (1.0 + (3.0 * x).exp()).powf(-0.4);
+    for (name, step) in [("logistic", logistic as fn(f64) -> f64), ("lopsided", lopsided)] {
+        for (points, samples) in [(7, 16), (9, 256)] {
+            let what = format!("threshold of a {name} step, {points} points of {samples} samples");
+            assert_calibrated(&what, "a formula", &on_coarse_grid(step, points, samples, 0.4));
+        }
+    }
 }

@@ -72,6 +72,16 @@ impl Place {
         Some(Place { parameters, residuals, factors, cost, rounding: f64::EPSILON * magnitude, parts })
     }
 
+    /// At least 1.
+    pub fn freedom(&self) -> f64 {
+        self.residuals.len().saturating_sub(self.parameters.len()).max(1) as f64
+    }
+
+    /// Of one residual.
+    pub fn variance(&self) -> f64 {
+        self.cost / self.freedom()
+    }
+
     /// What a full step would gain if the problem were linear.
     fn gain(&self) -> f64 {
         dot(&self.parts, &self.parts)
@@ -110,9 +120,8 @@ impl Place {
     /// For a place with no way down. A law with a corner can have its minimum where the slope jumps; then a full
     /// step is within the errors, and the cost rises gently on both sides.
     fn is_at_corner(&self, problem: &dyn Problem) -> bool {
-        let freedom = self.residuals.len().saturating_sub(self.parameters.len()).max(1);
         let step = self.factors.back_substitute(self.parts.clone());
-        let variance = self.cost / freedom as f64;
+        let variance = self.variance();
         let rises_gently = |share: f64| {
             let side = self.moved(problem, share, &step, self.cost + 10.0 * variance);
             side.is_some_and(|side| side.cost > self.cost)

@@ -33,6 +33,11 @@ pub fn length(vector: &[f64]) -> f64 {
     }
 }
 
+/// √(whole² − part²), or 0 if the part is the larger.
+pub fn leg(whole: f64, part: f64) -> f64 {
+    libm::sqrt((whole - part).max(0.0)) * libm::sqrt(whole + part)
+}
+
 /// Adds factor × other.
 pub fn add_multiple(vector: &mut [f64], factor: f64, other: &[f64]) {
     vector.iter_mut().zip(other).for_each(|(entry, other)| *entry += factor * other);
@@ -113,16 +118,24 @@ impl Factors {
         self.back_substitute(self.project(&mut b))
     }
 
-    /// The rows of R⁻¹Qᵀ: how each entry of the solution moves with each of b.
-    pub fn inverse_rows(&self) -> Vec<Vec<f64>> {
-        let mut rows: Vec<_> = self.q.iter().map(|unit| vec![0.0; unit.len()]).collect();
-        for (index, unit) in self.q.iter().enumerate() {
+    /// The rows of R⁻¹, whose products are the entries of (AᵀA)⁻¹.
+    pub fn inverse_triangle(&self) -> Vec<Vec<f64>> {
+        let mut rows = vec![Vec::new(); self.q.len()];
+        for index in 0..self.q.len() {
             let parts = (0..self.q.len()).map(|other| f64::from(other == index)).collect();
-            for (row, share) in rows.iter_mut().zip(self.back_substitute(parts)) {
-                add_multiple(row, share, unit);
-            }
+            rows.iter_mut().zip(self.back_substitute(parts)).for_each(|(row, entry)| row.push(entry));
         }
         rows
+    }
+
+    /// The rows of R⁻¹Qᵀ: how each entry of the solution moves with each of b.
+    pub fn inverse_rows(&self) -> Vec<Vec<f64>> {
+        let combined = |shares: Vec<f64>| {
+            let mut row = vec![0.0; self.q[0].len()];
+            self.q.iter().zip(shares).for_each(|(unit, share)| add_multiple(&mut row, share, unit));
+            row
+        };
+        self.inverse_triangle().into_iter().map(combined).collect()
     }
 
     /// A diagonal entry of QQᵀ: the share of this entry of b that the solution absorbs.

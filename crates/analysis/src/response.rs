@@ -99,7 +99,7 @@ impl Response<'_> {
 
     /// Whether the points are members of a random axis, and have too few members of their own, such as samples,
     /// to tell how they move together.
-    fn lies_along_members(&self) -> bool {
+    pub fn lies_along_members(&self) -> bool {
         let has_enough =
             |y: &Measurement| y.fluctuation.members().is_some_and(|count| count >= ENOUGH_MEMBERS);
         self.outermost().is_some() && !self.points.y.iter().any(has_enough) && !self.is_perfect()

@@ -70,16 +70,19 @@ fn lagged_product(series: &[f64], lag: usize) -> f64 {
     dot(&series[..series.len() - lag], &series[lag..])
 }
 
-/// C_0, C_1, … for as long as the pairs C_2j + C_2j+1 stay positive (Geyer), up to [`MOST_LAGS`].
+/// C_0, C_1, … for as long as they stay positive in groups, up to [`MOST_LAGS`]. The first groups are pairs (Geyer).
+/// Later ones are half as long as all before them, so that fast noise does not end the tail of a slow part.
 fn initial_sequence(series: &[f64]) -> Vec<f64> {
     let covariance = |lag: usize| lagged_product(series, lag) / series.len() as f64;
     let mut sequence = vec![covariance(0), covariance(1)];
-    while sequence.len() < MOST_LAGS && sequence.len() + 2 <= series.len() / 2 {
-        let pair = [covariance(sequence.len()), covariance(sequence.len() + 1)];
-        if pair[0] + pair[1] <= 0.0 {
+    while sequence.len() < MOST_LAGS {
+        let pairs = (sequence.len() / 4).max(1);
+        let end = (sequence.len() + 2 * pairs).min(series.len() / 4 * 2);
+        let group = Vec::from_iter((sequence.len()..end).map(covariance));
+        if group.iter().sum::<f64>() <= 0.0 {
             break;
         }
-        sequence.extend(pair);
+        sequence.extend(group);
     }
     sequence
 }

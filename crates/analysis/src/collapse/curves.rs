@@ -13,11 +13,13 @@ pub struct Point {
 }
 
 /// One size's points, in rising x.
+#[derive(Clone)]
 pub struct Curve {
     pub log_size: f64,
     pub points: Vec<Point>,
 }
 
+#[derive(Clone)]
 pub struct Curves {
     /// In rising size.
     pub all: Vec<Curve>,
@@ -56,6 +58,15 @@ impl Curves {
             Curve { log_size: curve.log_size, points: points.copied().collect() }
         };
         Curves { all: self.all.iter().map(thin).collect(), window: self.window }
+    }
+
+    /// With something added to each point's y, by its place.
+    pub fn shifted(&self, shifts: &[f64]) -> Curves {
+        let mut shifted = self.clone();
+        for point in shifted.all.iter_mut().flat_map(|curve| &mut curve.points) {
+            point.y += shifts[point.place];
+        }
+        shifted
     }
 
     pub fn is_in_window(&self, scaled: f64) -> bool {

@@ -1,20 +1,28 @@
 //! The errors of a collapse: the points', the spline's, and what a misfit beyond chance leaves open.
 
-use hebbflow_errors::{Draw, Fluctuation, Measurement, Members};
+use hebbflow_errors::{Measurement, Members};
 
-use super::master::{DEGREE, Master};
+use super::curves::Curves;
+use super::master::{DEGREE, Master, Overlap};
+use super::noise::{Linear, Noise};
 use super::search::{EFFORT, Settled};
 use super::spline::HIGHEST_DEGREE;
 use crate::least_squares::{Place, descend};
-use crate::linear::{add_multiple, dot, length};
+use crate::linear::{add_multiple, leg, length};
 use crate::points::{Points, Variable};
 use crate::response::Response;
 
-/// The replicates that the noise of the master curve's slope is measured in.
-const PROBES: usize = 32;
+/// First order is enough while one error changes the scale of one size against another by less than this share.
+const SLIGHT_RESCALING: f64 = 0.03;
 
 /// The free exponents. `unit` is that of the curves' y.
-pub fn exponents(all: Points, best: &Settled, has_errors: bool, unit: f64) -> Option<Vec<Measurement>> {
+pub fn exponents(
+    all: Points,
+    curves: &Curves,
+    best: &Settled,
+    has_errors: bool,
+    unit: f64,
+) -> Option<Vec<Measurement>> {
     let overlap = &best.overlap;
     let master = overlap.master(best.coefficients, DEGREE);
     let values: Vec<f64> = overlap.free.iter().map(|&index| best.exponents[index]).collect();
@@ -40,15 +48,13 @@ pub fn exponents(all: Points, best: &Settled, has_errors: bool, unit: f64) -> Op
     };
 
     let inverse = minimum.factors.inverse_rows();
-    let false_share = false_share(&master, &response, &inverse)?;
-    let mut found = response.parameters();
-    let first_order = found.clone();
-    // δθ/(1 − A) = δθ + A (δθ + A (δθ + …)), cut off so that it stays finite.
-    for _ in 0..2 {
-        let widened = |(own, shares): (&Measurement, &Vec<f64>)| {
-            Measurement::propagated(own.value, shares.iter().copied().zip(&found).chain([(1.0, own)]))
-        };
-        found = first_order.iter().zip(&false_share).map(widened).collect();
+    let noise = Noise::new(all.y, unit, response.scatter);
+    let linear = Linear { master: &master, minimum: &minimum, inverse: &inverse };
+    let mut found = linear.with_false_share(response.parameters(), &noise)?;
+    if may_rescale(overlap, &found) {
+        for (exponent, factor) in found.iter_mut().zip(linear.shortfalls(curves, &noise, has_errors)) {
+            *exponent = Measurement::propagated(exponent.value, [(factor, &*exponent)]);
+        }
     }
 
     let shifts = shifts_by_degree(&master, &minimum, &inverse, has_errors)?;
@@ -62,30 +68,10 @@ pub fn exponents(all: Points, best: &Settled, has_errors: bool, unit: f64) -> Op
     Some(found.into_iter().enumerate().map(with_method).collect())
 }
 
-/// A = (JᵀJ)⁻¹ ⟨δJᵀδJ⟩, where δJ are the slopes of a master curve through the noise alone.
-///
-/// Noise makes the master curve wiggle, and its wiggles seem to pin the exponents down. That share of JᵀJ is
-/// false, so the exponents move 1/(1 − A) times as far as it says.
-fn false_share(master: &Master, response: &Response, inverse: &[Vec<f64>]) -> Option<Vec<Vec<f64>>> {
-    let mut probes = vec![Vec::new(); PROBES];
-    for (index, (y, weight)) in response.points.y.iter().zip(response.weights).enumerate() {
-        let deviations = match response.scatter {
-            Some(scatter) => Fluctuation::single(Draw::default().nth(index as u64), scatter).deviations(),
-            None => y.whole_fluctuation().deviations(),
-        };
-        probes.iter_mut().zip(deviations).for_each(|(probe, deviation)| probe.push(weight * deviation));
-    }
-    let mut shares = vec![vec![0.0; inverse.len()]; inverse.len()];
-    for probe in probes {
-        let slopes = master.linearise_for(&response.minimum.parameters, &probe)?.slopes;
-        for (between, column) in inverse.iter().zip(&slopes) {
-            let products: Vec<f64> = slopes.iter().map(|other| dot(column, other)).collect();
-            for (row, own) in shares.iter_mut().zip(inverse) {
-                add_multiple(row, dot(own, between) / PROBES as f64, &products);
-            }
-        }
-    }
-    Some(shares)
+/// Whether the error of a or b leaves open how the sizes lie on each other.
+fn may_rescale(overlap: &Overlap, found: &[Measurement]) -> bool {
+    let mut powers = overlap.free.iter().zip(found).filter(|(index, _)| **index > 0);
+    powers.any(|(_, power)| power.spread() * overlap.span() > SLIGHT_RESCALING)
 }
 
 /// How far a spline of another degree moves each exponent, beyond what the points' noise would do.
@@ -106,7 +92,7 @@ fn shifts_by_degree(
         add_multiple(&mut difference, -1.0, &inverse[index]);
         let shift = other.parameters[index] - minimum.parameters[index];
         let by_chance = if has_errors { length(&difference) } else { 0.0 };
-        libm::sqrt((shift * shift - 2.0 * by_chance * by_chance).max(0.0)).copysign(shift)
+        leg(shift.abs(), by_chance).copysign(shift)
     };
     Some(other.factors.inverse_rows().into_iter().enumerate().map(shift).collect())
 }

@@ -1,12 +1,16 @@
 //! One spline through the scaled points of all sizes.
 
+use hebbflow_errors::mean_of;
+
 use super::curves::{Curves, Exponents, Point};
-use super::spline::{Basis, Smoother};
+use super::spline::{Basis, Smoother, spread};
 use crate::least_squares::{Linearised, Problem};
 use crate::linear::{cost_of_multiple, dot, length};
 
 pub const DEGREE: usize = 3;
 const MOST_COEFFICIENTS: usize = 256;
+/// The customary γ of cross-validation. With 1, it now and then takes a spline that follows the noise.
+const COEFFICIENT_PRICE: f64 = 1.4;
 /// How far a descent may take points beyond the spline's ends, as a share of its length.
 const MOST_OVERHANG: f64 = 0.3;
 
@@ -24,12 +28,20 @@ pub struct Overlap {
     /// As far apart as the points of the finest curve there. A spline with more freedom could follow each size
     /// by itself.
     sites: Vec<f64>,
+    /// For each gap between sites, how much it needs knots.
+    needs: Vec<f64>,
 }
 
 /// Σ ((y − size^−b f(x̃))/error)², with the best spline f for each set of exponents.
 pub struct Master<'a> {
     pub overlap: &'a Overlap,
     pub basis: Basis,
+}
+
+/// A number of coefficients, and how badly a spline with so many predicts the points.
+struct Scored {
+    count: usize,
+    score: f64,
 }
 
 /// The best spline for some exponents.
@@ -49,10 +61,23 @@ impl Overlap {
         let middle =
             points.iter().map(|(curve, _)| curves.all[*curve].log_size).sum::<f64>() / points.len() as f64;
         let log_sizes = curves.all.iter().map(|curve| curve.log_size - middle).collect();
-        let mut overlap = Overlap { exponents, free: free.to_vec(), points, log_sizes, sites: Vec::new() };
+        let mut overlap = Overlap {
+            exponents,
+            free: free.to_vec(),
+            points,
+            log_sizes,
+            sites: Vec::new(),
+            needs: Vec::new(),
+        };
         overlap.sites = overlap.find_sites();
+        overlap.needs = vec![1.0; overlap.sites.len().saturating_sub(1)];
         let is_usable = overlap.most_coefficients() >= 3 && overlap.sites.is_sorted_by(|a, b| a < b);
         is_usable.then_some(overlap)
+    }
+
+    /// The logarithm of the ratio of the largest size to the smallest.
+    pub fn span(&self) -> f64 {
+        self.log_sizes[self.log_sizes.len() - 1] - self.log_sizes[0]
     }
 
     /// size^exponent, for each curve.
@@ -96,28 +121,39 @@ impl Overlap {
     /// With so many coefficients and this degree, or the most that the points allow.
     pub fn master(&self, coefficients: usize, degree: usize) -> Master<'_> {
         let count = coefficients.min(self.most_coefficients());
-        let site = |index: usize| {
-            let place = (index * (self.sites.len() - 1)) as f64 / (count - 1) as f64;
-            let before = (place as usize).min(self.sites.len() - 2);
-            self.sites[before] + (place - before as f64) * (self.sites[before + 1] - self.sites[before])
-        };
-        Master {
-            overlap: self,
-            basis: Basis::new(&Vec::from_iter((0..count).map(site)), degree.min(count - 1)),
-        }
+        let sites = spread(&self.sites, &self.needs, count);
+        Master { overlap: self, basis: Basis::new(&sites, degree.min(count - 1)) }
     }
 
-    /// The number of coefficients that predicts the points best: the least χ²/(points − coefficients)², which is
-    /// generalised cross-validation.
-    pub fn best_coefficients(&self) -> usize {
-        let most = self.most_coefficients();
-        let counts =
-            std::iter::successors(Some(most), |count| Some(count * 4 / 5).filter(|&next| next > DEGREE));
-        let scored = counts.filter_map(|count| {
-            let left = (self.points.len() - count) as f64;
-            Some((self.master(count, DEGREE).cost()? / (left * left), count))
+    /// Spreads the knots evenly, or closer where the master curve is steep if that predicts the points better.
+    /// Returns the best number of coefficients.
+    pub fn choose_knots(&mut self) -> Option<usize> {
+        let even = self.best_count()?;
+        let master = self.master(even.count, DEGREE);
+        let coefficients = master.fitted(self.exponents, &self.weighted_y())?.coefficients;
+        let height = |site: f64| master.basis.at(site).value(&coefficients);
+        let rises = Vec::from_iter(self.sites.windows(2).map(|gap| (height(gap[1]) - height(gap[0])).abs()));
+        let mean = mean_of(rises.iter().copied());
+        if mean.is_normal() {
+            self.needs = rises.iter().map(|rise| 1.0 + rise / mean).collect();
+            match self.best_count() {
+                Some(graded) if graded.score < even.score => return Some(graded.count),
+                _ => self.needs.fill(1.0),
+            }
+        }
+        Some(even.count)
+    }
+
+    /// By generalised cross-validation: the least χ²/(points − γ × coefficients)².
+    fn best_count(&self) -> Option<Scored> {
+        let points = self.points.len() as f64;
+        let most = self.most_coefficients().min(((points - 1.0) / COEFFICIENT_PRICE) as usize);
+        let fewer = std::iter::successors(Some(DEGREE + 1), |count| Some(count + count / 4));
+        let scored = fewer.take_while(|&count| count < most).chain([most]).filter_map(|count| {
+            let left = points - COEFFICIENT_PRICE * count as f64;
+            Some(Scored { count, score: self.master(count, DEGREE).cost()? / (left * left) })
         });
-        scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(most, |best| best.1)
+        scored.min_by(|a, b| a.score.total_cmp(&b.score))
     }
 
     /// The χ² of a master curve that is flat.

@@ -6,6 +6,7 @@
 mod curves;
 mod errors;
 mod master;
+mod noise;
 mod quality;
 mod search;
 mod spline;
@@ -75,10 +76,8 @@ impl Scaling<'_> {
                 best = search(&curves, best.exponents, &free, has_errors)?;
             }
             is_apart = has_errors && best.misfit > GROSS_MISFIT && best.misfit > GROSS_SHARE * best.signal;
-            for (&index, found) in free
-                .iter()
-                .zip(errors::exponents(self.points, &best, has_errors, unit).ok_or(NoCollapse::NoMinimum)?)
-            {
+            let found = errors::exponents(self.points, &curves, &best, has_errors, unit);
+            for (&index, found) in free.iter().zip(found.ok_or(NoCollapse::NoMinimum)?) {
                 exponents[index] = found;
             }
         }

@@ -75,11 +75,11 @@ impl Search<'_> {
     }
 
     /// Descends, and chooses the points and the spline anew, until that changes little.
-    fn settle(&self, start: Exponents) -> Option<Settled> {
+    pub fn settle(&self, start: Exponents) -> Option<Settled> {
         let mut exponents = start;
         for round in 1..=MOST_ROUNDS {
-            let overlap = Overlap::new(self.curves, exponents, self.free)?;
-            let coefficients = overlap.best_coefficients();
+            let mut overlap = Overlap::new(self.curves, exponents, self.free)?;
+            let coefficients = overlap.choose_knots()?;
             let master = overlap.master(coefficients, DEGREE);
             let before = master.cost()?;
             let descent = descend(&master, &overlap.free_values(), EFFORT)?;

@@ -79,6 +79,34 @@ impl Basis {
     }
 }
 
+/// So many places from the first site to the last, and no more than there are sites. Each gap between sites gets
+/// places in proportion to its need, but one at most.
+pub fn spread(sites: &[f64], needs: &[f64], count: usize) -> Vec<f64> {
+    let mut sorted = needs.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let mut left = (count - 1) as f64;
+    let mut total: f64 = needs.iter().sum();
+    for &need in sorted[1..].iter().rev() {
+        if need * left <= total {
+            break;
+        }
+        left -= 1.0;
+        total -= need;
+    }
+
+    let mut places = vec![sites[0]];
+    let mut passed = 0.0;
+    for (gap, need) in sites.windows(2).zip(needs) {
+        let share = (need * left / total).min(1.0);
+        while places.len() < count - 1 && places.len() as f64 <= passed + share {
+            places.push(gap[0] + (gap[1] - gap[0]) * (places.len() as f64 - passed) / share);
+        }
+        passed += share;
+    }
+    places.push(sites[sites.len() - 1]);
+    places
+}
+
 /// Least squares on fixed rows, through their banded normal equations LDLᵀ.
 pub struct Smoother {
     rows: Vec<Row>,

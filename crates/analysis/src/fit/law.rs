@@ -8,4 +8,7 @@ pub trait Law {
 
     /// Parameters in all of which together the law is linear. Their values need no search.
     fn linear_parameters(&self) -> &[usize];
+
+    /// What changes sign where the law may have a corner or a jump, such as a − b for max(a, b).
+    fn corners(&self) -> Vec<&dyn Law>;
 }

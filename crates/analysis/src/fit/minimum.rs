@@ -1,5 +1,6 @@
 //! The lowest of a fit's minima.
 
+use super::corners::Walk;
 use super::starts::explore;
 use super::vertical::{Candidate, Vertical};
 use crate::least_squares::{Descent, Effort, Ending, Place, descend};
@@ -13,6 +14,8 @@ const SAME: f64 = 0.01;
 const CLEARLY_LOWER: f64 = 4.0;
 /// How many different ends of the search are followed on all points.
 const FINALISTS: usize = 3;
+/// How often the search moves on past a corner, at most.
+const MOST_HOPS: usize = 8;
 /// With fewer points, residuals that look like noise prove nothing.
 const TELLING_POINTS: usize = 50;
 const MANY_POINTS: usize = 20_000;
@@ -34,6 +37,30 @@ pub enum Goal {
 
 /// The best descent from the guess or from other starts; `None` if the law has a value at none of them.
 pub fn find(problem: &Vertical, guess: &[f64], goal: Goal) -> Option<Descent> {
+    let mut best = from_starts(problem, guess, goal)?;
+    for _ in 0..MOST_HOPS {
+        match past_corners(problem, &best) {
+            Some(lower) => best = lower,
+            None => break,
+        }
+    }
+    Some(best)
+}
+
+/// A better end among those that a corner of the law parts from this one.
+fn past_corners(problem: &Vertical, best: &Descent) -> Option<Descent> {
+    let walks = Walk::all(problem, &best.place);
+    let mut lows = Vec::from_iter(walks.iter().flat_map(Walk::lows));
+    lows.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+    let variance = best.place.variance();
+    let handicap = |end: &Descent| if end.ending == Ending::Minimum { 0.0 } else { CLEARLY_LOWER * variance };
+    let score = |end: &Descent| end.place.cost + handicap(end);
+    let ends = lows.iter().take(FINALISTS).filter_map(|low| finish(problem, &low.parameters));
+    let lowest = ends.min_by(|a, b| score(a).total_cmp(&score(b)))?;
+    (score(&lowest) < score(best) - SAME * variance - best.place.resolution()).then_some(lowest)
+}
+
+fn from_starts(problem: &Vertical, guess: &[f64], goal: Goal) -> Option<Descent> {
     let finish = |rough: Candidate| finish(problem, &rough.parameters);
     if problem.nonlinear(guess.len()).is_empty() {
         return descend(problem, &vec![0.0; guess.len()], fine_effort(problem.y.len()));

@@ -1,13 +1,16 @@
 //! Laws fitted to points, with fixed diagonal weights.
 
+mod corners;
 mod distance;
 mod law;
 mod minimum;
+mod profile;
 mod starts;
 mod vertical;
 
 use hebbflow_errors::Measurement;
 
+use self::corners::Walk;
 use self::distance::Distances;
 pub use self::law::Law;
 pub use self::minimum::Goal;
@@ -76,7 +79,15 @@ pub fn fit(law: &dyn Law, points: Points, guess: &[f64], goal: Goal) -> Result<F
     let slopes = Vec::from_iter(inexact.into_iter().zip(slopes));
     let response =
         Response { points, minimum: &minimum, weights: &problem.weights, slopes: &slopes, scatter };
-    Ok(Fit { parameters: response.parameters(), chi2_dof: (freedom > 0).then(|| chi2 / freedom as f64) })
+    let mut parameters = response.parameters();
+    if noisy.is_empty() {
+        // Ordinary least squares keeps its standard errors, which other programs give too.
+        if errors.are_known || response.lies_along_members() {
+            profile::widen(&problem, &minimum, &mut parameters);
+        }
+        Walk::all(&problem, &minimum).iter().for_each(|walk| walk.widen(&minimum, &mut parameters));
+    }
+    Ok(Fit { parameters, chi2_dof: (freedom > 0).then(|| chi2 / freedom as f64) })
 }
 
 fn variables_with(points: Points, holds: fn(&Variable) -> bool) -> Vec<usize> {
@@ -89,10 +100,6 @@ fn minimum_of(descent: Descent) -> Result<Place, NoFit> {
         Ending::Flat(parameter) => Err(NoFit::Undetermined(parameter)),
         Ending::Unsettled => Err(NoFit::NoMinimum),
     }
-}
-
-fn freedom_of(minimum: &Place) -> f64 {
-    (minimum.residuals.len() - minimum.parameters.len()).max(1) as f64
 }
 
 /// As if x had no errors.
@@ -112,7 +119,7 @@ fn solve_in_y<'a>(
     }
     // The weights were one over an arbitrary unit.
     let unit = errors.sizes[0];
-    let scatter = unit * libm::sqrt(minimum.cost / freedom_of(&minimum));
+    let scatter = unit * libm::sqrt(minimum.variance());
     Ok(Solution { chi2: minimum.cost * unit * unit, scatter: Some(scatter), minimum, problem })
 }
 
@@ -136,7 +143,7 @@ fn solve_across<'a>(
                 errors_through_x(&problem.law.by_variables(&x, &minimum.parameters, noisy).1, x_errors);
             let misses: Vec<f64> =
                 minimum.residuals.iter().zip(&weights).map(|(residual, weight)| residual / weight).collect();
-            let left = unexplained_scatter(&misses, &explained, freedom_of(&minimum));
+            let left = unexplained_scatter(&misses, &explained, minimum.freedom());
             let y_error = left.max(LEAST_SCATTER * length(&explained) / libm::sqrt(explained.len() as f64));
             if y_error.is_normal() {
                 problem.weights.fill(1.0 / y_error);

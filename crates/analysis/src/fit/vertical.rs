@@ -70,6 +70,12 @@ impl<'a> Vertical<'a> {
         cost_of_multiple(&self.weights, self.weighted_y())
     }
 
+    pub fn weighted_values(&self, parameters: &[f64]) -> Vec<f64> {
+        let (mut values, _) = self.law.by_parameters(&self.x, parameters, &[]);
+        multiply(&mut values, &self.weights);
+        values
+    }
+
     pub fn weighted_y(&self) -> Vec<f64> {
         self.y.iter().zip(&self.weights).map(|(y, weight)| weight * y).collect()
     }

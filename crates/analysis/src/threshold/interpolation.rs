@@ -3,7 +3,8 @@
 use hebbflow_errors::{Certainty, Draw, Measurement};
 
 use super::curve::{Crossing, Curve, Point};
-use super::root::{Reading, bisect, leg};
+use super::root::{Reading, bisect};
+use crate::linear::leg;
 
 /// A noisy point that is nearer to a bracket than this share of its width would magnify its own noise.
 const NEAREST_NEIGHBOUR: f64 = 0.3;
@@ -39,14 +40,14 @@ impl Polynomial<'_> {
 }
 
 /// A bracket's ends and a neighbour on each side, or two on one side at the end of the curve. A short curve has fewer.
-struct Stencil {
+pub(super) struct Stencil {
     nodes: Vec<Node>,
     /// Which of them starts the bracket.
     start: usize,
 }
 
 impl Stencil {
-    fn around(curve: &Curve, bracket: Crossing) -> Stencil {
+    pub fn around(curve: &Curve, bracket: Crossing) -> Stencil {
         let origin = curve.place(bracket.before);
         let width = curve.width(bracket);
         let node =
@@ -61,6 +62,11 @@ impl Stencil {
 
     fn cubic(&self) -> Polynomial<'_> {
         Polynomial(&self.nodes)
+    }
+
+    /// Of the curve's points in the cubic's value at a place.
+    pub fn weights(&self, place: f64) -> impl Iterator<Item = (usize, f64)> {
+        self.cubic().weights(place)
     }
 
     /// Half of what the polynomials without the first and without the last node differ by, less what noise

@@ -7,6 +7,8 @@ mod refine;
 mod regression;
 mod root;
 mod search;
+mod shapes;
+mod sigmoid;
 mod survey;
 
 pub use curve::{Crossing, Curve, Point, Scale};

@@ -13,6 +13,8 @@ const TOLERATED_BEND: f64 = 0.5;
 const COARSEST_SHARE: f64 = 0.22;
 /// Of the points under a fit, as a share of their whole range.
 const WIDEST_GAP: f64 = 0.3;
+/// How far a search looks back from a root between two counts.
+const COUNTS_BEFORE: i32 = 6;
 
 impl Round<'_> {
     pub fn refine(&self, crossing: Crossing) -> Result<Progress, Wanted> {
@@ -30,7 +32,7 @@ impl Round<'_> {
             return Ok(Progress::NullAt(x));
         }
         let root = match self.survey.certainty {
-            _ if bracket.before == bracket.after => curve.root(bracket).map(Root::measurement),
+            _ if bracket.before == bracket.after => curve.polynomial_root(bracket).map(Root::measurement),
             Certainty::Exact => {
                 let root = self.refine_exact(bracket)?;
                 self.look_back(curve.x(bracket.before))?;
@@ -63,7 +65,7 @@ impl Round<'_> {
         if lattice.steps_between(start, end) > 1.5 {
             self.require(middle)?;
         }
-        let Some(root) = survey.curve.root(crossing) else { return Ok(None) };
+        let Some(root) = survey.curve.polynomial_root(crossing) else { return Ok(None) };
         let tolerance = match root.x.error() {
             Some(error) => TOLERATED_BEND * error,
             None => 0.01 * (end - start).abs(),
@@ -124,7 +126,7 @@ impl Round<'_> {
         let middle =
             survey.middle(bracket).filter(|_| lattice.steps_between(start, end) > 1e-19 || start * end > 0.0);
         if let Some(middle) = middle {
-            let Some(root) = survey.curve.root(bracket) else { return Ok(None) };
+            let Some(root) = survey.curve.polynomial_root(bracket) else { return Ok(None) };
             // Where the curve is smooth, a probe on each side of its root gains many digits at once.
             let margin = f64::max(2.0 * root.method_error, 0.51 * lattice.resolution(root.x.value));
             let sides = [-margin, margin].map(|offset| lattice.round(root.x.value + offset));
@@ -143,8 +145,11 @@ impl Round<'_> {
             return Ok(Some(Measurement::exact(first + curve.chord_root(bracket) * (second - first))));
         }
         // Between two counts the curve is, by definition, the cubic through four, whatever the search's scale.
-        self.require([2.0 * first - second, 2.0 * second - first].map(|x| lattice.round(x)))?;
+        let count = |before: i32| lattice.round(first - f64::from(before) * (second - first));
+        // A curve that has turned may be jagged, and have crossed just before.
+        let reach = if survey.turns().is_empty() { 1 } else { COUNTS_BEFORE };
+        self.require((1..=reach).chain([-2]).map(count))?;
         let counts = Curve { points: curve.points.clone(), scale: Scale::Linear };
-        Ok(counts.root(bracket).map(|root| Measurement::exact(root.x.value)))
+        Ok(counts.polynomial_root(bracket).map(|root| Measurement::exact(root.x.value)))
     }
 }

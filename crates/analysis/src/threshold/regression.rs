@@ -87,7 +87,7 @@ impl<'a> Regression<'a> {
         }
         let local_slope = slope + bend * (2.0 * offset - self.skew);
         // The bend is the noisiest coefficient, so it may change the slope only so far.
-        let rise = slope * (local_slope / slope).clamp(1.0 / 3.0, 1.5);
+        let rise = slope * (local_slope / slope).clamp(1.0 / 6.0, 1.5);
         Some(Reading { ends: self.ends, share, weights, rise, doubt })
     }
 }

@@ -4,9 +4,12 @@ use hebbflow_errors::{Certainty, Draw, Measurement};
 
 use super::curve::{Crossing, Curve, in_errors};
 use super::regression::Regression;
+use crate::linear::leg;
 
 /// A rise of this many errors is known well enough to divide by.
 const STEADY_RISE: f64 = 5.0;
+/// A method's error below this share of the noise's hardly shows in their sum.
+const SLIGHT_BEND: f64 = 0.3;
 
 /// What interpolation or regression reads from a run of points.
 pub(super) struct Reading {
@@ -33,6 +36,10 @@ pub struct Root {
 }
 
 impl Root {
+    fn whole_error(&self) -> f64 {
+        libm::hypot(self.x.spread(), self.method_error)
+    }
+
     /// With its whole error.
     pub fn measurement(self) -> Measurement {
         let draw = Draw::named("root").with_number(self.x.value).with_number(self.method_error);
@@ -43,6 +50,19 @@ impl Root {
 impl Curve {
     /// `None` if the curve does not pass zero there by more than its noise.
     pub fn root(&self, crossing: Crossing) -> Option<Root> {
+        let plain = self.polynomial_root(crossing)?;
+        let noise = plain.x.spread();
+        let is_coarse = !plain.is_fitted && plain.method_error > SLIGHT_BEND * noise;
+        if !is_coarse || self.certainty() != Certainty::Estimated {
+            return Some(plain);
+        }
+        let rounded =
+            self.sigmoid_root(self.bracket(crossing)).map(|reading| self.finish(&reading, crossing));
+        Some(rounded.filter(|rounded| rounded.whole_error() < plain.whole_error()).unwrap_or(plain))
+    }
+
+    /// From a cubic or a parabola alone, for a search, which can probe where those are in doubt.
+    pub(super) fn polynomial_root(&self, crossing: Crossing) -> Option<Root> {
         if crossing.before == crossing.after {
             return Some(self.root_at_point(crossing.before));
         }
@@ -54,8 +74,12 @@ impl Curve {
             let doubt = reading.doubt * self.width(bracket) / self.width(run);
             reading = Regression::new(self, run).root(crossing, doubt)?;
         }
-        let root = self.propagate(&reading);
-        Some(Root { x: self.widen_for_plateau(root.x, crossing), ..root })
+        Some(self.finish(&reading, crossing))
+    }
+
+    fn finish(&self, reading: &Reading, crossing: Crossing) -> Root {
+        let root = self.propagate(reading);
+        Root { x: self.widen_for_plateau(root.x, crossing), ..root }
     }
 
     /// A curve that flattens out near the level may have its root far from where its slope was read. So the error
@@ -148,9 +172,4 @@ pub(super) fn bisect(function: impl Fn(f64) -> f64) -> f64 {
         if (function(middle) > 0.0) == starts_above { low = middle } else { high = middle }
     }
     high
-}
-
-/// √(whole² − part²), or 0 if the part is the larger.
-pub(super) fn leg(whole: f64, part: f64) -> f64 {
-    libm::sqrt((whole - part).max(0.0)) * libm::sqrt(whole + part)
 }

@@ -7,6 +7,8 @@ use super::lattice::Lattice;
 
 /// A peak, a pole or a jump against the slope makes no more.
 const MOST_SMOOTH_TURNS: usize = 2;
+/// The stretch in which more turns make a curve jagged: an octave on a log scale.
+const JAGGED_STEPS: f64 = 4.0;
 
 #[derive(Clone, Debug)]
 pub struct Probe {
@@ -30,6 +32,8 @@ pub(super) struct Survey {
     /// For each point, the first and the last value that came to it.
     spans: Vec<[f64; 2]>,
     pub certainty: Certainty,
+    /// Whether an exact curve between counts is too jagged for its peaks to mean anything.
+    has_jags: bool,
 }
 
 impl Survey {
@@ -51,8 +55,17 @@ impl Survey {
                 }
             }
         }
+        let is_rounded = points.iter().zip(&spans).any(|(point, span)| *span != [point.x.value; 2]);
         let curve = Curve { points, scale: lattice.scale };
-        Survey { lattice, direction, asked, certainty: curve.certainty(), curve, spans }
+        let mut survey =
+            Survey { lattice, direction, asked, certainty: curve.certainty(), curve, spans, has_jags: false };
+        // Only a probe at every count could show the first crossing of a jagged curve. So its jags are noise.
+        if survey.certainty == Certainty::Exact && (lattice.is_whole || is_rounded) && survey.is_jagged() {
+            survey.has_jags = true;
+            survey.certainty = Certainty::Unknown;
+            survey.curve.points.iter_mut().for_each(|point| point.y.certainty = Certainty::Unknown);
+        }
+        survey
     }
 
     pub fn probe_count(&self) -> usize {
@@ -112,17 +125,31 @@ impl Survey {
         (a - b).abs() <= share * a.abs() && self.lattice.steps_between(a, b) <= 16.0 * share
     }
 
-    /// Whether an exact curve turns again and again within a step of a bracket, as that of a single sample does when
-    /// the axis changes its disorder. Turns as small as a solver's tolerance do not count.
-    pub fn is_jagged_around(&self, bracket: Crossing) -> bool {
+    /// The x at which an exact curve turns. Turns as small as a solver's tolerance do not count.
+    pub fn turns(&self) -> Vec<f64> {
         let points = &self.curve.points;
-        let centre = self.curve.x(bracket.before);
         let least = 1e-6 * points.iter().map(|point| point.y.value.abs()).fold(0.0, f64::max);
-        let near = points.iter().filter(|point| self.lattice.steps_between(centre, point.x.value) <= 1.0);
-        let ys = Vec::from_iter(near.map(|point| point.y.value));
-        let changes = ys.windows(2).map(|pair| pair[1] - pair[0]).filter(|change| change.abs() > least);
-        let rises = Vec::from_iter(changes.map(|change| change > 0.0));
-        rises.windows(2).filter(|pair| pair[0] != pair[1]).count() > MOST_SMOOTH_TURNS
+        let changes = points.windows(2).map(|pair| (pair[0].x.value, pair[1].y.value - pair[0].y.value));
+        let changes = Vec::from_iter(changes.filter(|(_, change)| change.abs() > least));
+        changes
+            .windows(2)
+            .filter(|pair| (pair[0].1 > 0.0) != (pair[1].1 > 0.0))
+            .map(|pair| pair[1].0)
+            .collect()
+    }
+
+    /// Whether it turns again and again within a few steps, as a single sample's does when the axis changes its
+    /// disorder.
+    fn is_jagged(&self) -> bool {
+        let is_short =
+            |turns: &[f64]| self.lattice.steps_between(turns[0], turns[MOST_SMOOTH_TURNS]) <= JAGGED_STEPS;
+        self.turns().windows(MOST_SMOOTH_TURNS + 1).any(is_short)
+    }
+
+    /// Whether it does so within a step of a bracket.
+    pub fn is_jagged_around(&self, bracket: Crossing) -> bool {
+        let is_near = |x: &f64| self.lattice.steps_between(self.curve.x(bracket.before), *x) <= 1.0;
+        self.turns().into_iter().filter(is_near).count() > MOST_SMOOTH_TURNS
     }
 
     /// Probes for the places before `limit` where the curve may cross unseen: at its peaks, and next to nulls.
@@ -146,6 +173,9 @@ impl Survey {
 
     /// Whether a point is the top of a peak towards the level, which its neighbours do not yet resolve.
     fn may_hide_crossing(&self, top: usize) -> bool {
+        if self.has_jags {
+            return false;
+        }
         let curve = &self.curve;
         let side = (curve.y(top - 1) + curve.y(top + 1)).signum();
         let depth = |index: usize| side * curve.y(index);

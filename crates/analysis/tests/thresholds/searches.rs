@@ -152,9 +152,30 @@ fn between_counts_and_between_rounded_loads_it_takes_the_cubic() {
 
 #[test]
 fn one_of_the_many_roots_of_a_jagged_curve_is_not_called_exact() {
-    let jagged = |x: f64| (x / 3000.0).ln() + 0.1 * (uniform(Draw(0).with_number(x)) - 0.5);
-    let root = run_exact(whole([1.0, 1e5], Scale::Log), jagged).found().unwrap();
-    assert!((root.value / 3000.0).ln().abs() < 0.05 && root.error().is_none(), "{root:?}");
+    let mut counts = Vec::new();
+    for seed in 0..SEEDS {
+        let jagged = |x: f64| (x / 3000.0).ln() + 0.5 * (uniform(Draw(seed).with_number(x)) - 0.5);
+        let search = run_exact(whole([1.0, 1e5], Scale::Log), jagged);
+        counts.push(search.probes.len());
+        let root = search.found().unwrap();
+        assert!((root.value / 3000.0).ln().abs() < 0.25 && root.error().is_none(), "{root:?}");
+    }
+    counts.sort();
+    assert!(counts[counts.len() / 2] <= 35, "{counts:?}");
+}
+
+#[test]
+fn a_root_between_counts_is_exact_only_if_it_is_the_first() {
+    let mut exact = 0;
+    for seed in 0..SEEDS {
+        let jagged = |x: f64| (x / 30.0).ln() + 0.1 * (uniform(Draw(seed).with_number(x)) - 0.5);
+        let root = run_exact(whole([1.0, 1e5], Scale::Log), jagged).found().unwrap();
+        if root.certainty == Certainty::Exact {
+            exact += 1;
+            assert!((1..root.value as u32).all(|count| jagged(count.into()) < 0.0), "{seed}: {root:?}");
+        }
+    }
+    assert!(exact > 0);
 }
 
 #[test]

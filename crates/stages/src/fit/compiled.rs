@@ -1,16 +1,27 @@
 //! A formula as a law, with exact derivatives.
 
 use hebbflow_analysis::Law;
-use hebbflow_api::{Expression, Input, Name, Overflow, Program};
+use hebbflow_api::{Expression, Input, Name, Operator, Overflow, Program};
 
 /// Its inputs are the parameters and then the variables. Output 1 + i is the derivative by input i.
 pub struct Compiled {
     program: Program,
     linear: Vec<usize>,
+    corners: Vec<Compiled>,
 }
 
 impl Compiled {
     pub fn new(formula: &Expression, parameters: &[Name], variables: &[Name]) -> Result<Compiled, String> {
+        let compile = |formula: &Expression| Compiled::without_corners(formula, parameters, variables);
+        let law = compile(formula)?;
+        Ok(Compiled { corners: corners(formula).iter().map(compile).collect::<Result<_, _>>()?, ..law })
+    }
+
+    fn without_corners(
+        formula: &Expression,
+        parameters: &[Name],
+        variables: &[Name],
+    ) -> Result<Compiled, String> {
         let inputs = [parameters, variables].concat();
         let mut program = Program::compile(formula, &inputs, Overflow::IsKept)?;
         for input in 0..inputs.len() {
@@ -24,7 +35,7 @@ impl Compiled {
                 linear.push(new);
             }
         }
-        Ok(Compiled { program, linear })
+        Ok(Compiled { program, linear, corners: Vec::new() })
     }
 
     /// The values, and the derivatives by these inputs.
@@ -73,4 +84,29 @@ impl Law for Compiled {
     fn linear_parameters(&self) -> &[usize] {
         &self.linear
     }
+
+    fn corners(&self) -> Vec<&dyn Law> {
+        self.corners.iter().map(|corner| corner as &dyn Law).collect()
+    }
+}
+
+/// What changes sign where a formula goes from one branch to another, each once.
+fn corners(formula: &Expression) -> Vec<Expression> {
+    use Operator::{AtLeast, AtMost, Greater, Less};
+    let parts = formula.parts();
+    let mut all = Vec::from_iter(parts.iter().flat_map(corners));
+    match formula {
+        Expression::Call("abs", _) => all.extend_from_slice(parts),
+        Expression::Call("min" | "max", _) | Expression::Binary(Less | AtMost | Greater | AtLeast, _) => {
+            for (index, part) in parts.iter().enumerate() {
+                let less = |other: &Expression| {
+                    Expression::Binary(Operator::Subtract, Box::new([part.clone(), other.clone()]))
+                };
+                all.extend(parts[..index].iter().map(less));
+            }
+        }
+        _ => {}
+    }
+    let is_first = |(index, corner): &(usize, &Expression)| !all[..*index].contains(corner);
+    all.iter().enumerate().filter(is_first).map(|(_, corner)| corner.clone()).collect()
 }
