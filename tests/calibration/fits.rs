@@ -273,6 +273,28 @@ fn a_collapse_of_shared_samples() {
     assert_all("a collapse, on 16 shared samples", &rows, &EXPONENTS);
 }
 
+/// Such small sizes do not scale well, so the truth is what the same collapse gives for many samples.
+#[test]
+#[ignore = "slow"]
+fn a_collapse_of_simulated_samples() {
+    let collapses = |draws: &str| {
+        let pipeline = format!(
+            "[stages]\nglass = {{ kind = 'spin-glass', N = [4, 6, 9], {draws} }}\n\
+             x = {{ kind = 'exact', input = 'glass', T = {{ from = 0.5, to = 1.5, points = 9 }} }}\n\
+             it = {{ kind = 'collapse', input = 'x', x = 'T', y = 'q2_sigma', size = 'N', hold = ['critical'], \
+             guess = {{ critical = 1, a = 0.33, b = 0.67 }} }}"
+        );
+        let call = ["show", "p.toml", "it", "--format", "csv", "--quiet"];
+        rows(Project::new(&pipeline).call(&call).ok().stdout.as_bytes())
+    };
+    let truth = collapses("samples = 8000").remove(0);
+    let repeated = collapses("samples = 16, seed = { from = 1, to = 200, step = 1 }");
+    for name in ["a", "b"] {
+        let what = format!("a collapse of the overlaps of 16 glasses: `{name}`");
+        assert_calibrated(&what, "8,000 other samples", &estimates(&repeated, name, truth.number(name)));
+    }
+}
+
 /// From searches through a power law, as in the main job. Theory's exponent is not quite that of so small a network.
 #[test]
 #[ignore = "slow"]

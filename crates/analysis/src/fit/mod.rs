@@ -82,7 +82,9 @@ pub fn fit(law: &dyn Law, points: Points, guess: &[f64], goal: Goal) -> Result<F
     let mut parameters = response.parameters();
     if noisy.is_empty() {
         // Ordinary least squares keeps its standard errors, which other programs give too.
-        if errors.are_known || response.lies_along_members() {
+        let is_ordinary = !errors.are_known && !response.lies_along_members();
+        // A profile would lead from the nearest minimum to where the parameters mean something else.
+        if goal == Goal::Lowest && !is_ordinary {
             profile::widen(&problem, &minimum, &mut parameters);
         }
         Walk::all(&problem, &minimum).iter().for_each(|walk| walk.widen(&minimum, &mut parameters));
