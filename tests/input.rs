@@ -12,7 +12,7 @@ fn line_ends_marks_spellings_and_folders_change_nothing() {
         project.write("mes données/été 1/p.toml", bytes);
         let call = ["run", "mes données/été 1/p.toml", "--cache", "un cache à moi", "--out", "où ça"];
         project.call(&call).ok();
-        project.assert_same_files("results/p", "où ça");
+        assert!(project.results("results/p") == project.results("où ça"));
     }
 }
 
@@ -37,8 +37,8 @@ fn wrong_and_absurd_pipelines_are_refused_with_the_cause_within_4_gib() {
         ("K = 5", "K = 5\nr = 1.5", "from 1e-9 to 1"),
         ("N = 100", "N\u{a0}= 100", "U+00A0"),
         ("\"storage\"", "“storage”", "U+201C"),
-        ("samples = 4\n", "samples = 3e6\n", "whose tables need about"),
-        ("sweeps = 20", "sweeps = 1e5\nevery = 1\ntrials = 100", "whose tables need about"),
+        ("samples = 4\n", "samples = 3e6\n", "tables need at least"),
+        ("sweeps = 20", "sweeps = 1e5\nevery = 1\ntrials = 100", "tables need at least"),
         ("N = 100\nK = 5", "N = 1e4\nK = 100\nM = 1e6\nstore = true", "a cell needs about"),
         ("N = 100", "N = -3", "a whole number from 1"),
         ("N = 100", "N = 100.5", "round(…)"),
@@ -88,4 +88,23 @@ fn little_memory_changes_no_result_and_too_little_is_refused_at_once() {
     let needed = project.plan().json()["stages"]["scan"]["bytes"].to_string();
     project.run(&["--memory", &needed, "--jobs", "4"]).ok();
     project.assert_equals_cold_run();
+}
+
+#[test]
+fn joins_and_searches_that_cannot_fit_in_memory_are_refused_rather_than_aborted() {
+    let join = "[stages]\nglass = { kind = 'spin-glass' }\nother = { kind = 'spin-glass', J0 = { from = 0, to = 0.5, points = 3000 } }\n\
+                a = { kind = 'rs', input = 'glass', T = { from = 2, to = 3, points = 3000 } }\nb = { kind = 'rs', input = 'other', T = 2 }\n\
+                both = { kind = 'derive', input = ['a', 'b'], columns = { gap = 'a.energy - b.energy' } }";
+    let search = "params = { a = { from = 0.1, to = 0.9, points = 20_000 }, x = { search = [0, 1] } }\n[stages]\nglass = { kind = 'spin-glass' }\n\
+                  rs = { kind = 'rs', input = 'glass', T = 2 }\nlevel = { kind = 'derive', input = 'rs', columns = { b = 'a' } }\n\
+                  curve = { kind = 'derive', input = 'level', columns = { y = 'x^3 - b' } }\n\
+                  root = { kind = 'threshold', input = 'curve', along = 'x', y = 'y', level = 0 }";
+    for pipeline in [join, search] {
+        let refusal = Project::new(pipeline).in_shell(
+            &["sh"],
+            "ulimit -v 700000; exec \"$@\"",
+            &["run", "p.toml", "--jobs", "1"],
+        );
+        refusal.exits(2, &["of memory", "raise --memory"]);
+    }
 }

@@ -46,8 +46,8 @@ impl Session {
         limits: Limits,
         observer: &dyn Observer,
     ) -> Result<(Results, usize)> {
-        let (needed, mut planner) = (self.needed(targets)?, self.planner(cache));
-        self.check_tables_fit(limits)?;
+        let needed = self.needed(targets)?;
+        let mut planner = self.planner_within(cache, limits)?;
         let executor = self.executor(cache, limits, observer);
         let (mut claim, mut left) = (cache.claim(&self.variant)?, KeySet::default());
         let (mixed, imagined) = (self.axes_mixed_by_searches(), Arc::new(Output::null(NOT_COMPUTED)));
@@ -106,10 +106,11 @@ impl Session {
         let (point, model) = (&*task.point, batch::model_of(&self.pipeline, &task.point));
         if !self.layouts[point.stage].open.is_empty() {
             // A search needs all its probes and samples in one place.
+            let pooled = point.escalation.as_ref().map_or(&[][..], |escalation| escalation.pooled);
             let chain = std::iter::successors(Some(point), |point| point.parent.as_deref());
             let mut place: Vec<_> = chain
                 .flat_map(|point| &point.axes.0)
-                .filter(|(name, _)| !mixed.contains(name))
+                .filter(|(name, _)| !mixed.contains(name) && !pooled.contains(name))
                 .cloned()
                 .collect();
             place.sort();

@@ -39,10 +39,21 @@ impl Expansion<'_> {
                 .filter(|_| !is_given(name))
                 .and_then(|own| own.shown.get(name).or_else(|| own.hashed.get(name)))
         };
-        let holds = filter
-            .value
-            .holds(&|name| Some(derived(name).or_else(|| bound.get(name)).cloned().unwrap_or_default()));
-        Ok(Some(holds.map_err(problem)? == Some(true)))
+        let lookup =
+            |name: &str| Some(derived(name).or_else(|| bound.get(name)).cloned().unwrap_or_default());
+        let mut failing = Vec::new();
+        for part in filter.value.conjuncts() {
+            failing.extend((part.holds(&lookup).map_err(problem)? != Some(true)).then_some(part));
+        }
+        for axis in self.demand.iter().filter(|probes| probes.is_first).map(|probes| probes.axis) {
+            if !failing.is_empty() && failing.iter().all(|part| part.names().contains(&axis)) {
+                return Err(problem(format!(
+                    "this leaves out {axis} = {}, where the search begins; narrow the search's bounds instead, or move the condition to the `threshold`",
+                    lookup(axis).unwrap_or_default()
+                )));
+            }
+        }
+        Ok(Some(failing.is_empty()))
     }
 
     pub(super) fn resolve(
@@ -136,6 +147,10 @@ impl Expansion<'_> {
                 "`{}` has more than {MOST_CELLS} cells; use fewer samples or shorter sweeps",
                 stage.name
             )));
+        }
+        let probes = if self.demand.is_empty() { 0 } else { self.drafts.len() };
+        if !self.room.holds(self.cells, probes) {
+            return Err(self.room.refusal(stage));
         }
         let mut axes = choice.axes.clone();
         axes.0.extend(variant.label.clone().map(|label| (self.label, label)));
