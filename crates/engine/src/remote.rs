@@ -11,7 +11,6 @@ use anyhow::{Result, ensure};
 use hebbflow_store::{Cache, Claim, Key, KeyMap, KeySet};
 
 use crate::batch::{self, Job};
-use crate::demand::Demand;
 use crate::execute::{Executor, Limits, Observer, Outcome};
 use crate::planner::{Planner, Task};
 use crate::session::{Session, publishing};
@@ -77,6 +76,15 @@ impl Round<'_> {
             seconds: jobs.iter().map(Job::seconds).sum(),
             bytes: jobs.iter().map(|job| job.bytes(1)).fold(0.0, f64::max),
         }
+    }
+
+    /// The memory with which a worker can keep its `threads` as busy as this parcel allows.
+    pub fn bytes_at_once(&self, parcel: &Parcel, threads: usize) -> f64 {
+        let tasks = self.tasks_of(&parcel.keys.iter().copied().collect());
+        let jobs = batch::jobs(&self.session.pipeline, tasks, threads, f64::INFINITY);
+        let mut sizes: Vec<_> = jobs.iter().map(|job| job.bytes(threads)).collect();
+        sizes.sort_by(|a, b| b.total_cmp(a));
+        sizes.iter().take(threads).sum::<f64>().min(parcel.bytes * threads as f64)
     }
 
     /// These cells in parcels of about equal cost. A model's cells stay together unless they outweigh a parcel.
@@ -159,7 +167,7 @@ impl Session {
         let mut wanted: KeySet = keys.iter().copied().filter(|key| !cached.contains_key(key)).collect();
         while !wanted.is_empty() {
             for index in (0..needed.len()).filter(|&index| needed[index]) {
-                planner.points(index, &Demand::new())?;
+                planner.ask_for(index)?;
             }
             let failed: Vec<_> =
                 planner.missing.extract_if(.., |task| earlier.contains_key(&task.key)).collect();
@@ -172,7 +180,7 @@ impl Session {
         wanted.retain(|key| !planner.known.contains_key(key));
         ensure!(
             wanted.is_empty(),
-            "{} no longer leads to {} of this job's cells; it or a file that it reads has changed since the job was submitted, or cells above them were lost",
+            "{} no longer leads to {} of this job's cells; it or a file that it reads has changed since the job was submitted, or this node cannot see the cells above them",
             self.variant,
             wanted.len()
         );

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hebbflow_api::{Expression, Kind, Name, Reads, Type, Value, unknown};
+use hebbflow_api::{Expression, Kind, Name, Reads, Summaries, Type, Value, unknown};
 
 use crate::section::{self, Section};
 use crate::stage::{self, Surroundings};
@@ -33,6 +33,8 @@ pub struct Pipeline {
     pub figures: Vec<Figure>,
     /// The file as it runs: with its includes, its profile and its overrides written in.
     pub contents: Value,
+    /// What is known of its input files.
+    pub summaries: Summaries,
 }
 
 impl Pipeline {
@@ -97,6 +99,7 @@ impl Pipeline {
             checks,
             figures,
             contents: root.contents(),
+            summaries: Summaries::default(),
         };
         pipeline.link(stages, &mut problems);
         Ok((pipeline, problems))

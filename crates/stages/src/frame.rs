@@ -13,6 +13,14 @@ pub fn chain_param() -> Param {
     Param::new("chain", Type::Text, doc).fixed()
 }
 
+pub fn text_param() -> Param {
+    Param::new(
+        "text",
+        Type::list_of(Type::Text),
+        "the columns that are text, although they look like numbers",
+    )
+}
+
 /// Hashes `axes`, with `chain` among them, as `_axes`.
 pub fn resolve_axes(cell: &mut Resolver) {
     let chain = cell.peek("chain");
@@ -25,9 +33,7 @@ pub fn resolve_axes(cell: &mut Resolver) {
 
 /// The columns that are neither axes nor errors nor `status`.
 pub fn outputs(frame: &Frame, axes: &[Name]) -> Vec<Name> {
-    let is_error = |name: &str| {
-        name.strip_suffix("_err").is_some_and(|of| !axes.contains(&of) && frame.get(of).is_some())
-    };
+    let is_error = |name: &str| name.strip_suffix("_err").is_some_and(|of| frame.get(of).is_some());
     frame
         .names()
         .filter(|name| !axes.contains(name) && !is_error(name) && *name != STATUS)
@@ -37,15 +43,11 @@ pub fn outputs(frame: &Frame, axes: &[Name]) -> Vec<Name> {
 
 /// `y_err` becomes the error of `y`, and a value without such a column is exact. The axes must tell all rows apart.
 pub fn rows(frame: &Frame, axes: &[Name]) -> Result<Output> {
-    let mut columns = axes.iter().map(|name| axis(frame, name)).collect::<Result<Vec<_>>>()?;
+    let mut columns = axes.iter().map(|name| axis(frame, name, axes)).collect::<Result<Vec<_>>>()?;
     let order = order(frame, &columns)?;
     for name in outputs(frame, axes) {
-        ensure!(name != PART, "the name `{PART}` is reserved; rename that column");
-        ensure!(
-            name != SAMPLE,
-            "it has a column `{SAMPLE}`, which numbers repeated measurements; list it in `axes` with the other axes, or rename it"
-        );
-        columns.extend(frame.get(name).map(|column| output(frame, column)).transpose()?);
+        check_output(frame, name)?;
+        columns.extend(frame.get(name).map(|column| output(frame, column)));
     }
     columns.push(status(frame, &columns));
     Ok(Output::from_columns(columns.into_iter().map(|column| match &order {
@@ -55,7 +57,7 @@ pub fn rows(frame: &Frame, axes: &[Name]) -> Result<Output> {
 }
 
 /// Its numbers are rounded like a parameter's, so that tables join.
-fn axis(frame: &Frame, name: Name) -> Result<Column> {
+fn axis(frame: &Frame, name: Name, axes: &[Name]) -> Result<Column> {
     let column = frame.get(name).ok_or_else(|| anyhow!(unknown("column for `axes`", name, frame.names())))?;
     if column.values.has_nulls()
         && let Some(row) = (0..frame.rows).find(|&row| column.values.is_null(row))
@@ -77,7 +79,11 @@ fn axis(frame: &Frame, name: Name) -> Result<Column> {
         }
         values => values.clone(),
     };
-    Ok(Column::exact(name, Role::Parameter, values))
+    if axes.contains(&format!("{name}_err").as_str()) {
+        return Ok(Column::exact(name, Role::Parameter, values));
+    }
+    check_errors(frame, name)?;
+    Ok(Column { name, role: Role::Parameter, errors: errors(frame, name, &values), values })
 }
 
 /// The rows in the order of a table, unless they are in it.
@@ -101,32 +107,58 @@ fn order(frame: &Frame, axes: &[Column]) -> Result<Option<Vec<usize>>> {
     Ok(order)
 }
 
-fn output(frame: &Frame, column: &FrameColumn) -> Result<Column> {
+/// Its name must be free, and its errors must be sizes.
+pub fn check_output(frame: &Frame, name: &str) -> Result<()> {
+    ensure!(name != PART, "the name `{PART}` is reserved; rename that column");
+    ensure!(
+        name != SAMPLE,
+        "it has a column `{SAMPLE}`, which numbers repeated measurements; list it in `axes` with the other axes, or rename it"
+    );
+    check_errors(frame, name)
+}
+
+fn check_errors(frame: &Frame, name: &str) -> Result<()> {
+    let (Some(column), Some(sizes)) = (frame.get(name), frame.get(&format!("{name}_err"))) else {
+        return Ok(());
+    };
+    let is_no_size = |row: usize| sizes.values.number(row) < 0.0 || sizes.values.text(row).is_some();
+    match (0..frame.rows).find(|&row| is_no_size(row) && !column.values.number(row).is_nan()) {
+        Some(row) => bail!(
+            "{}: `{name}_err` is the error of `{name}`, so it cannot be {}; mend or rename it",
+            frame.place(row),
+            sizes.values.get(row)
+        ),
+        None => Ok(()),
+    }
+}
+
+fn output(frame: &Frame, column: &FrameColumn) -> Column {
     let name = intern(&column.name);
-    let values = column.values.clone();
+    Column {
+        name,
+        role: Role::Output,
+        values: column.values.clone(),
+        errors: errors(frame, name, &column.values),
+    }
+}
+
+fn errors(frame: &Frame, name: Name, values: &Values) -> Errors {
     let Some(FrameColumn { values: sizes, .. }) = frame.get(&format!("{name}_err")) else {
-        return Ok(Column::exact(name, Role::Output, values));
+        return Errors::EXACT;
     };
     let mut errors = ErrorsBuilder::default();
     for row in 0..frame.rows {
-        match sizes.get(row) {
+        match sizes.get(row).number() {
             _ if values.number(row).is_nan() => errors.skip(1),
-            Value::Null => errors.repeat(&Uncertainty::UNKNOWN.into(), 1),
-            Value::Number(size) if size >= 0.0 => {
-                errors.repeat(&Uncertainty::estimated(Some(size)).into(), 1)
-            }
-            size => bail!(
-                "{}: `{name}_err` is the error of `{name}`, so it cannot be {size}; mend or rename it",
-                frame.place(row)
-            ),
+            None => errors.repeat(&Uncertainty::UNKNOWN.into(), 1),
+            size => errors.repeat(&Uncertainty::estimated(size).into(), 1),
         }
     }
-    let errors = match errors.finish() {
+    match errors.finish() {
         // That is how a results file writes an exact column.
         Errors::All(error) if error.uncertainty.error() == Some(0.0) => Errors::EXACT,
         errors => errors,
-    };
-    Ok(Column { name, role: Role::Output, values, errors })
+    }
 }
 
 /// The table's own `status`, or else the first value that a row lacks.

@@ -13,6 +13,7 @@ mod dataset;
 mod dataset_file;
 mod derive;
 mod exact;
+mod file_keys;
 mod fit;
 mod fitted_points;
 mod frame;
@@ -31,7 +32,7 @@ mod temperature;
 mod theory;
 mod threshold;
 
-pub use command::stop_commands;
+pub use command::{clean_up_commands, stop_commands};
 use hebbflow_api::{Kind, Reads};
 pub use sample::{Data, Sample, code_of_models};
 
