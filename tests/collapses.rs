@@ -50,6 +50,21 @@ fn any_guess_leads_to_the_same_collapse() {
 }
 
 #[test]
+fn a_guess_outside_few_noisy_points_is_not_drawn_to_their_tails() {
+    let mut noise = Noise::new(2);
+    let grid = SIZES.iter().flat_map(|&size| even(0.0, 2.0, 15).into_iter().map(move |x| (size, x)));
+    let y = |size: f64, x: f64| 1.0 / (1.0 + (0.8 * (x - 1.0) * size.sqrt()).exp());
+    let table = csv("L,x,y,y_err", grid.map(|(size, x)| [size, x, y(size, x) + 0.01 * noise.normal(), 0.01]));
+    for guess in
+        ["critical = 3, a = 1, b = 0.5", "critical = -1, a = 2, b = 3", "critical = 1.9, a = 3, b = 3"]
+    {
+        let row = collapse(&table, &format!("guess = {{ {guess} }}"));
+        row.assert_near("critical", 1.0, 0.0);
+        assert!(row.number("quality") < 2.0, "{row:?}");
+    }
+}
+
+#[test]
 fn curves_without_noise_have_the_error_of_the_spline() {
     assert_found(&collapse(&curves(&SIZES, 0.0, scaling), FAIR_GUESS), 1e-4);
 }

@@ -81,7 +81,7 @@ fn failures_are_explained_and_never_cached() {
         ("echo 'Hello, world'", &["no rows"]),
         ("echo loading; echo done", &["no column of numbers"]),
         ("echo 0.5", &["where a header is due"]),
-        ("echo y; echo 1; echo done", &["line 3: \"done\""]),
+        ("echo y; echo 1; echo done", &["line 3 starts with \"done\""]),
         ("echo y; echo 1; echo 2", &["2 rows", "`axes`"]),
         ("echo sample; echo 1", &["rename"]),
         ("printf '\\377\\001'", &["not UTF-8"]),

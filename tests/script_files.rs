@@ -258,7 +258,7 @@ fn a_search_through_folders_misses_no_file_and_sees_a_new_one() {
 
 #[test]
 fn a_program_that_lists_a_folder_unforeseen_fails_until_a_glob_covers_it() {
-    let script = "import glob, importlib.metadata\nimportlib.metadata.entry_points()\nprint('y'); print(len(glob.glob('*/war'[::-1])))";
+    let script = "import glob, importlib.metadata\nimportlib.metadata.entry_points()\nprint('y'); print(len(glob.glob(bytes.fromhex('7261772f2a').decode())))";
     let project =
         project("['sh', '-c', 'python3 mine.py']", "files = 'raw/a'", &[("mine.py", script), ("raw/a", "")]);
     project.run(&[]).exits(1, &["looked through", "files = [\"raw/*.dat\"]"]);

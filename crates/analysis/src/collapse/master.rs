@@ -156,12 +156,15 @@ impl Overlap {
         scored.min_by(|a, b| a.score.total_cmp(&b.score))
     }
 
-    /// The χ² of a master curve that is flat.
+    /// χ² if each size's curve is flat. With heights tied by b, a wild b would pass for a shape.
     pub fn flat_cost(&self) -> f64 {
-        let lifts = self.powers(-self.exponents[2]);
-        let factors: Vec<f64> =
-            self.points.iter().map(|(curve, point)| lifts[*curve] / point.error).collect();
-        cost_of_multiple(&factors, self.weighted_y())
+        let of_size = |size: usize| {
+            let points = self.points.iter().filter(|(curve, _)| *curve == size).map(|(_, point)| point);
+            let (weights, y): (Vec<f64>, Vec<f64>) =
+                points.map(|point| (1.0 / point.error, point.y / point.error)).unzip();
+            if y.is_empty() { 0.0 } else { cost_of_multiple(&weights, y) }
+        };
+        (0..self.log_sizes.len()).map(of_size).sum()
     }
 
     fn weighted_y(&self) -> Vec<f64> {

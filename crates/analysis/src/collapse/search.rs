@@ -2,6 +2,7 @@
 
 use super::curves::{Curve, Curves, Exponents};
 use super::master::{DEGREE, Overlap};
+use super::quality::quality;
 use crate::least_squares::{Effort, Ending, descend};
 use crate::linear::Factors;
 
@@ -51,10 +52,19 @@ impl Search<'_> {
         minima.retain(|minimum| evidence(minimum) >= most.min(0.4 * most));
         let least = minima.iter().map(|minimum| self.credible(minimum.misfit)).reduce(f64::min)?;
         minima.retain(|minimum| minimum.misfit <= 2.0 * least);
+        let closest = minima.iter().map(|minimum| self.distance(minimum)).reduce(f64::min)?;
+        minima.retain(|minimum| self.distance(minimum) <= 4.0 * closest);
         // Of equals, the first is kept, which is the guess's.
         minima
             .into_iter()
             .reduce(|best, next| if evidence(&next) > 1.2 * evidence(&best) { next } else { best })
+    }
+
+    /// How far the sizes are from each other. With a large a, each has a stretch of the spline almost to itself, so
+    /// the misfit does not show that.
+    fn distance(&self, minimum: &Settled) -> f64 {
+        let quality = quality(self.curves, minimum.exponents);
+        if quality.is_nan() { f64::INFINITY } else { self.credible(quality) }
     }
 
     /// A misfit below the errors is luck.
@@ -71,7 +81,11 @@ impl Search<'_> {
     fn is_beyond_doubt(&self, minimum: &Settled) -> bool {
         let points: usize = self.curves.all.iter().map(|curve| curve.points.len()).sum();
         let has_most = 2 * minimum.overlap.points.len() > points && minimum.freedom >= 10.0;
-        self.has_errors && has_most && minimum.misfit < 1.5 && minimum.signal > 100.0
+        self.has_errors
+            && has_most
+            && minimum.misfit < 1.5
+            && minimum.signal > 100.0
+            && self.distance(minimum) < 2.5
     }
 
     /// Descends, and chooses the points and the spline anew, until that changes little.

@@ -83,9 +83,10 @@ pub fn fit(law: &dyn Law, points: Points, guess: &[f64], goal: Goal) -> Result<F
     if noisy.is_empty() {
         // Ordinary least squares keeps its standard errors, which other programs give too.
         let is_ordinary = !errors.are_known && !response.lies_along_members();
-        // A profile would lead from the nearest minimum to where the parameters mean something else.
-        if goal == Goal::Lowest && !is_ordinary {
-            profile::widen(&problem, &minimum, &mut parameters);
+        match goal {
+            _ if is_ordinary => {}
+            Goal::Lowest => profile::widen(&problem, &minimum, &mut parameters),
+            Goal::Nearest => profile::narrow(&problem, &minimum, &mut parameters),
         }
         Walk::all(&problem, &minimum).iter().for_each(|walk| walk.widen(&minimum, &mut parameters));
     }

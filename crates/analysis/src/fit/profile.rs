@@ -10,6 +10,8 @@ use crate::linear::{add_multiple, dot, length};
 
 /// The distances at which a profile is looked at, in first-order errors.
 const RUNGS: [f64; 6] = [0.7, 1.0, 1.3, 1.7, 2.3, 3.0];
+/// The same for an error that may be far too large.
+const CLOSE_RUNGS: [f64; 7] = [0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0];
 /// An error that the profile would widen by less than this share stays that of the covariance matrix.
 const SLIGHT: f64 = 0.05;
 const EFFORT: Effort = Effort { steps: 12, tolerance: 1e-5, first_damping: 1e-4 };
@@ -89,24 +91,24 @@ impl<'a> Valley<'a> {
     }
 
     /// How far the profile must be followed to rise as much as first order says for `distance`, in units of that.
-    /// It ends where the law has no value, and at the last rung.
-    fn reach(&self, problem: &Vertical, distance: f64) -> f64 {
+    /// The error is the rung at which it ended short of that: the last, or the one before the law had no value.
+    fn reach(&self, problem: &Vertical, distance: f64, rungs: &[f64]) -> Result<f64, f64> {
         let mut parameters = self.minimum.parameters.clone();
         let mut rung = 0.0;
         let mut height = 0.0;
-        for next in RUNGS {
+        for &next in rungs {
             add_multiple(&mut parameters, (next - rung) * distance, &self.direction);
             let Some(held) = Held::new(problem, &parameters, self.parameter) else { break };
             let rise = (held.cost - self.minimum.cost).max(0.0);
             let next_height = libm::sqrt(rise) * self.unit / distance.abs();
             if next_height >= 1.0 {
-                return rung + (next - rung) * (1.0 - height) / (next_height - height);
+                return Ok(rung + (next - rung) * (1.0 - height) / (next_height - height));
             }
             parameters = held.parameters;
             rung = next;
             height = next_height;
         }
-        rung
+        Err(rung)
     }
 
     /// Widens this parameter's error. The others move with it, so that a combination which the points determine
@@ -131,11 +133,27 @@ pub fn widen(problem: &Vertical, minimum: &Place, found: &mut [Measurement]) {
         let valley = Valley::new(minimum, parameter);
         // A rise that rounding hides would seem to be none.
         if error / valley.unit > 10.0 * libm::sqrt(minimum.resolution()) && valley.bends(&few, error) {
-            let half_width = error * (valley.reach(problem, -error) + valley.reach(problem, error)) / 2.0;
+            let reach = |distance: f64| valley.reach(problem, distance, &RUNGS).unwrap_or_else(|rung| rung);
+            let half_width = error * (reach(-error) + reach(error)) / 2.0;
             let factor = half_width / found[parameter].spread();
             if factor > 1.0 + SLIGHT {
                 valley.widen(found, factor);
             }
+        }
+    }
+}
+
+/// For a minimum that has a twin, in which the parameters mean something else. Where the two merge, the first-order
+/// error is far wider than the profile. So the first parameter gets half the profile's width, if that is less.
+pub fn narrow(problem: &Vertical, minimum: &Place, found: &mut [Measurement]) {
+    let valley = Valley::new(minimum, 0);
+    let error = found[0].spread();
+    if error / valley.unit > 10.0 * libm::sqrt(minimum.resolution()) && valley.bends(problem, error) {
+        let [back, forth] =
+            [-error, error].map(|distance| valley.reach(problem, distance, &CLOSE_RUNGS).unwrap_or(1.0));
+        let factor = (back + forth) / 2.0;
+        if factor < 1.0 - SLIGHT {
+            valley.widen(found, factor);
         }
     }
 }

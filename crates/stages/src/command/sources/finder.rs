@@ -318,7 +318,11 @@ impl Finder {
     fn read_quoted(&mut self, text: &str, folder: &Path) -> Result<()> {
         let folders = BTreeSet::from([self.sources.project.folder.clone(), folder.to_owned()]);
         for quoted in shell::quoted(text) {
-            folders.iter().try_for_each(|from| self.mention(quoted, from))?;
+            // A shell command in quotes has its own globs.
+            let globs = quoted.split(' ').filter(|word| word.contains('*') && *word != quoted);
+            for text in globs.chain([quoted]) {
+                folders.iter().try_for_each(|from| self.mention(text, from))?;
+            }
         }
         Ok(())
     }

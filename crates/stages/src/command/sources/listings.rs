@@ -7,7 +7,7 @@ use super::super::project;
 
 /// Calls that list a folder without a pattern, and those that go on into its folders.
 const SHALLOW: [&str; 6] = ["listdir(", "scandir(", "iterdir(", "opendir(", "readdir(", "list.files("];
-const DEEP: [&str; 6] = ["walk(", "walkdir(", "rglob(", "'*/", "\"*/", "find ."];
+const DEEP: [&str; 6] = ["walk(", "walkdir(", ".rglob", "'*/", "\"*/", "find ."];
 
 #[derive(Default)]
 pub struct Listings {
@@ -45,7 +45,5 @@ fn has_call(text: &str, calls: &[&str]) -> bool {
     let names_a_folder = |rest: &str| {
         rest.strip_prefix(['"', '\'']).is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
     };
-    calls
-        .iter()
-        .any(|call| text.split(call).skip(1).any(|rest| call.contains("glob") || !names_a_folder(rest)))
+    calls.iter().any(|call| text.split(call).skip(1).any(|rest| !names_a_folder(rest)))
 }
