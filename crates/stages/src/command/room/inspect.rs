@@ -68,11 +68,10 @@ impl Room {
             return Ok(Verdict::Unclear(Detail { opened, shares_no_stand_ins }));
         }
         if let Some(folder) = traces.listed.iter().find(|folder| self.may_gain_files_unnoticed(folder)) {
-            let name = Path::new(".").join(self.sources.project.name(folder)).join("*.dat");
-            let glob = name.strip_prefix(".").unwrap_or(&name);
+            let name = self.sources.project.name(folder);
+            let glob = Path::new(&name).join("*.dat");
             return Ok(Verdict::Unlisted(format!(
-                "it looked through {}, where a new file would not rerun it; list what it looks for as a glob, as in `files = [{glob:?}]`",
-                folder.display()
+                "it looked through ./{name}, where a new file would not rerun it; list what it looks for as a glob, as in `files = [{glob:?}]`"
             )));
         }
         self.add_traces_on_folders(&mut traces)?;
