@@ -1,22 +1,7 @@
 //! Derived columns, and above all their errors.
 
 use crate::project::{Project, Row, mean_and_error};
-
-/// A parabola and a step for each of three sizes, without noise.
-const CURVES: &str = r#"
-[stages.data]
-kind = "dataset"
-N = [100, 200, 400]
-K = 1
-M = 2
-rho = { from = 0.5, to = 4, step = 0.25 }
-
-[stages.curves]
-kind = "derive"
-input = "data"
-columns = { x = "rho", z = "(x - 1.1) * (x - 3.1)", u = "tanh((x - 2.1) * N^0.5 / 20) / N^0.25" }
-over = "sample"
-"#;
+use crate::workloads::CURVES;
 
 fn on_curves(settings: &str) -> Vec<Row> {
     Project::ran(&format!("{CURVES}\n[stages.it]\nkind = 'derive'\ninput = 'curves'\n{settings}")).table("it")

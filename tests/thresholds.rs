@@ -1,22 +1,7 @@
 //! The kind `threshold`, on sweeps and as a search. Its errors are calibrated in `calibration`.
 
 use crate::project::{Project, Row};
-
-/// Exact curves of three sizes on the axis `rho`. Those of `u` cross at 2.1.
-const CURVES: &str = r#"
-[stages.data]
-kind = "dataset"
-N = [100, 200, 400]
-K = 1
-M = 2
-rho = { from = 0.5, to = 4, step = 0.25 }
-
-[stages.curves]
-kind = "derive"
-input = "data"
-columns = { x = "rho", z = "(x - 1.1) * (x - 3.1)", u = "tanh((x - 2.1) * N^0.5 / 20) / N^0.25", hole = "1 / (x - 1)" }
-over = "sample"
-"#;
+use crate::workloads::CURVES;
 
 fn on_curves(settings: &str) -> Vec<Row> {
     Project::ran(&format!(

@@ -1,4 +1,4 @@
-//! Pipelines for the tests of the cache, and ways to look at one and to disturb a run.
+//! Pipelines that several tests use, and ways to look at a cache and to disturb a run.
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,6 +6,22 @@ use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use crate::project::Project;
+
+/// Exact curves of three sizes on the axis `rho`. Those of `u` cross at 2.1.
+pub const CURVES: &str = r#"
+[stages.data]
+kind = "dataset"
+N = [100, 200, 400]
+K = 1
+M = 2
+rho = { from = 0.5, to = 4, step = 0.25 }
+
+[stages.curves]
+kind = "derive"
+input = "data"
+columns = { x = "rho", z = "(x - 1.1) * (x - 3.1)", u = "tanh((x - 2.1) * N^0.5 / 20) / N^0.25", hole = "1 / (x - 1)" }
+over = "sample"
+"#;
 
 /// Stored models, a simulated search, a noise-free one and a fit, in a fraction of a second.
 pub const SEARCH: &str = r#"
