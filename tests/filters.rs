@@ -70,10 +70,10 @@ fn a_condition_on_parameters_leaves_no_null_row() {
 #[test]
 fn an_emptied_group_is_null_and_runs_no_program() {
     let project = on_samples(
-        "script = { kind = 'command', input = 't', where = 'y > 0', run = ['sh', '-c', 'echo run >> log; echo v; echo 1'] }",
+        "script = { kind = 'command', input = 't', where = 'y > 0', run = ['sh', '-c', 'echo run >> log; echo v; echo 1'], outputs = 'log' }",
     );
     assert_eq!(Vec::from_iter(project.table("script").iter().map(|row| row.text("v"))), ["1", "", ""]);
-    assert_eq!(std::fs::read_to_string(project.path("log")).unwrap(), "run\n");
+    assert_eq!(std::fs::read_dir(project.path("results/p/script")).unwrap().count(), 1);
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn reading_an_unlisted_file_fails_however_it_is_reached() {
         "try: value = open(os.environ['TOP'] + NAME).read()\nexcept Exception: value = 0",
         "value = os.popen('cat d*/a*').read() or 0",
     ] {
-        for crowd in [0, 40] {
+        for crowd in [0, 600] {
             let script = format!(
                 "import glob, os, pathlib\nNAME = 'txt.a/atad'[::-1]\n{read}\nprint('y'); print(value)"
             );
@@ -261,7 +261,7 @@ fn a_program_that_lists_a_folder_unforeseen_fails_until_a_glob_covers_it() {
     let script = "import glob, importlib.metadata\nimportlib.metadata.entry_points()\nprint('y'); print(len(glob.glob(bytes.fromhex('7261772f2a').decode())))";
     let project =
         project("['sh', '-c', 'python3 mine.py']", "files = 'raw/a'", &[("mine.py", script), ("raw/a", "")]);
-    project.run(&[]).exits(1, &["looked through", "files = [\"raw/*.dat\"]"]);
+    project.run(&[]).exits(1, &["looked through", "files = [\"raw\"]"]);
     project.edit("raw/a", "raw/*");
     assert_eq!(y(&project), 1.0);
     project.write("raw/b", "");
@@ -298,4 +298,13 @@ fn a_program_that_fails_with_no_standard_error_shows_its_output() {
     project(SHELL, "", &[("mine.sh", "echo singular matrix; exit 3")])
         .run(&[])
         .exits(1, &["singular matrix"]);
+}
+
+#[test]
+fn the_files_of_a_walked_folder_are_counted_and_have_their_sizes() {
+    let script = "import os\nprint('y'); print(sum(os.path.getsize(d + os.sep + f) for d, _, fs in os.walk('raw') for f in fs))";
+    let project = project(PYTHON, "", &[("mine.py", script), ("raw/a/b/c/d", "12")]);
+    assert_eq!(y(&project), 2.0);
+    project.write("raw/a/b/c/e", "345");
+    assert_eq!(y(&project), 5.0);
 }

@@ -163,3 +163,16 @@ fn a_pole_is_no_root_and_a_point_at_infinite_temperature_no_obstacle() {
     assert!(project.table("none")[0].text("status").contains("only through a pole, at x = 1.41421"));
     project.table("by_T")[0].assert_near("T", 1.5101, 1e-4);
 }
+
+#[test]
+fn one_chain_that_escapes_by_chance_makes_no_sharp_threshold() {
+    let project = Project::ran(
+        "[stages]\ndata = { kind = 'dataset', layers = 1, N = 60, K = 3 }\nnet = { kind = 'coupling', input = 'data', rule = 'storage' }\n\
+         run = { kind = 'mc', input = 'net', T = { search = [0.3, 1] }, seed = { from = 1, to = 600, step = 1 } }\n\
+         lost = { kind = 'threshold', input = 'run', along = 'T', y = 'm_sigma', level = 0.9 }",
+    );
+    // The thresholds scatter by 0.03. Halving alone makes a third of them sharp; a few look so at every probe.
+    let is_sharp = |row: &&Row| !row.text("T_err").is_empty() && row.error("T") < 0.002;
+    let sharp = project.table("lost").iter().filter(is_sharp).count();
+    assert!(sharp <= 30, "{sharp} of 600");
+}

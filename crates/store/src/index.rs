@@ -49,7 +49,10 @@ impl Index {
         }
         let mut entries = Vec::with_capacity(length as usize);
         file.take(length).read_to_end(&mut entries)?;
-        Ok(Index(entries))
+        // With a damaged count, what follows the index would pass for entries, and hide the true ones from a search.
+        let index = Index(entries);
+        let is_sorted = index.entries().is_sorted_by_key(|entry| split(entry).0);
+        if is_sorted { Ok(index) } else { Err(io::ErrorKind::InvalidData.into()) }
     }
 
     fn entries(&self) -> &[[u8; ENTRY]] {

@@ -13,6 +13,8 @@ const TOLERATED_BEND: f64 = 0.5;
 const COARSEST_SHARE: f64 = 0.22;
 /// Of the points under a fit, as a share of their whole range.
 const WIDEST_GAP: f64 = 0.3;
+/// The steps from a jump at which both its sides are probed.
+const BESIDE_A_JUMP: [f64; 6] = [0.06, 0.125, 0.25, 0.4, 0.65, 1.0];
 /// How far a search looks back from a root between two counts.
 const COUNTS_BEFORE: i32 = 6;
 
@@ -80,7 +82,42 @@ impl Round<'_> {
         if root.is_fitted {
             self.require(self.even_out(root.support))?;
         }
-        Ok(Some(root.measurement()))
+        if root.x.error().is_none() {
+            return Ok(Some(root.measurement()));
+        }
+        let is_jump = !root.is_fitted && root.method_error > tolerance && survey.is_narrow([start, end]);
+        let is_erratic =
+            (is_jump && !self.is_one_jump(bracket)?) || self.crosses_back_and_forth(root.x.value);
+        Ok(Some(if is_erratic { Measurement::unknown(root.x.value) } else { root.measurement() }))
+    }
+
+    /// Beyond its errors, and more often within a step than at a peak.
+    fn crosses_back_and_forth(&self, root: f64) -> bool {
+        let curve = &self.survey.curve;
+        let is_near = |crossing: &Crossing| {
+            let x = curve.whereabouts(*crossing);
+            self.finder.lattice.steps_between(root, x) <= 1.0
+                && (x - root).abs() <= COARSEST_SHARE * root.abs()
+        };
+        curve.clear_crossings().into_iter().filter(is_near).count() > 2
+    }
+
+    /// Halving would also find a sharp jump between chains that each stay in one of two valleys by chance. Then
+    /// the valleys are mixed on both sides of it.
+    fn is_one_jump(&self, bracket: Crossing) -> Result<bool, Wanted> {
+        let Round { finder: Finder { lattice, .. }, survey, .. } = self;
+        let curve = &survey.curve;
+        let place = curve.x(bracket.before);
+        let beside = |bound: f64| BESIDE_A_JUMP.map(|steps| lattice.beyond(place, bound, steps));
+        self.require([lattice.low, lattice.high].into_iter().flat_map(beside).flatten())?;
+
+        let [before, after] = [bracket.before, bracket.after].map(|index| curve.y(index));
+        let is_in_place = |index: usize| {
+            let y = curve.y(index);
+            ((y - before).abs() < (y - after).abs()) == (index <= bracket.before)
+        };
+        let is_near = |index: &usize| lattice.steps_between(place, curve.x(*index)) <= 1.5;
+        Ok((0..curve.points.len()).filter(is_near).all(is_in_place))
     }
 
     /// Probes for the gaps in a root's support that are too wide to show the curve's shape at the bracket.

@@ -16,7 +16,7 @@ use super::super::{project, watchdog};
 use super::{Detail, GUARD, Role, Room, Watched, stand_in};
 
 /// So many stand-ins are files of their own in any room, which in a small project tells at once which one was read.
-const FEWEST_SEPARATE: usize = 16;
+const FEWEST_SEPARATE: usize = 128;
 /// Until a room has so many names, the user's folders are shown in full. A small project's program then starts once.
 const NAMES_SHOWN_UNASKED: usize = 500;
 /// A folder above the project that has more, such as /tmp or a cluster's /home, shows only what the program names.
@@ -198,7 +198,11 @@ impl Furnisher<'_> {
         let is_near = real.starts_with(&self.sources.project.root);
         if self.room.detail.shares_no_stand_ins || (is_near && self.separate_left > 0) {
             self.separate_left = self.separate_left.saturating_sub(1);
-            create(&image)?;
+            // An output that is appended to is known by the stand-in's whole text.
+            match role == Role::File && real.is_file() && !self.sources.outputs.include(&real) {
+                true => stand_in::create_file_like(&real, &image)?,
+                false => create(&image)?,
+            }
             self.room.watched.push(Watched { image, role, real: Some(real) });
             return Ok(());
         }

@@ -69,9 +69,12 @@ impl Room {
         }
         if let Some(folder) = traces.listed.iter().find(|folder| self.may_gain_files_unnoticed(folder)) {
             let name = self.sources.project.name(folder);
-            let glob = Path::new(&name).join("*.dat");
+            let mend = match name.is_empty() {
+                true => "list a glob for the files that it wants, such as \"*.dat\", in `files`".to_owned(),
+                false => format!("list the folder, as in `files = [{name:?}]`, or a glob in it"),
+            };
             return Ok(Verdict::Unlisted(format!(
-                "it looked through ./{name}, where a new file would not rerun it; list what it looks for as a glob, as in `files = [{glob:?}]`"
+                "it looked through ./{name}, where a new file would not rerun it; {mend}"
             )));
         }
         self.add_traces_on_folders(&mut traces)?;

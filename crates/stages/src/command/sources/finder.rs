@@ -92,7 +92,7 @@ impl Finder {
         for argument in &call.arguments[1..] {
             // It may be the program of `sh -c` or `python3 -c`, or of another language.
             if argument.contains([' ', '\n', ';', '(', '<']) {
-                self.sources.listings.read(argument, &self.sources.project.folder);
+                self.sources.listings.read(argument, &self.sources.project);
                 self.read_words(&shell::words(argument))?;
                 self.read_python(argument, &self.sources.project.folder.clone())?;
             }
@@ -268,7 +268,7 @@ impl Finder {
                 .try_for_each(|name| self.mention(name, &folder))?;
             return self.read_absolute_paths(&file.bytes);
         };
-        self.sources.listings.read(text, &self.sources.project.folder);
+        self.sources.listings.read(text, &self.sources.project);
         let interpreter = shell::interpreter(text);
         self.read_words(&interpreter)?;
         let runs_with =
