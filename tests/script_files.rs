@@ -236,12 +236,12 @@ fn a_search_through_folders_misses_no_file_and_sees_a_new_one() {
         (
             PYTHON,
             "mine.py",
-            python("(os.path.join(d, f) for d, _, fs in os.walk('.') for f in fs if f[0] == 'e')"),
+            python("(os.path.join(d, f) for d, _, fs in os.walk('.') for f in fs if f[:2] == 'e.')"),
         ),
         (
             SHELL,
             "mine.sh",
-            "echo y; find . -name 'e*' -exec cat {} + | awk '{ s += $1 } END { print s + 0 }'".to_owned(),
+            "echo y; find . -name 'e.*' -exec cat {} + | awk '{ s += $1 } END { print s + 0 }'".to_owned(),
         ),
     ];
     for ((run, name, script), crowd) in scripts.iter().flat_map(|script| [(script, 0), (script, 600)]) {
