@@ -15,8 +15,8 @@ use workloads::{AWKWARD, SCAN, SEARCH, wait_until};
 
 /// With `--job-seconds 0.5`, two jobs of one cell each.
 const GATED: &str = "[stages.slow]\nkind = 'command'\nrun = ['sh', 'gate.sh']\nsamples = 2";
-const GATE: &str = "echo $PPID ${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID >>started
-until [ -e open ]; do sleep 0.1; done
+const GATE: &str = "echo $PPID ${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID >>GATE.started
+until [ -e GATE.open ]; do sleep 0.1; done
 echo y; cksum <gate.sh | cut -c1-4";
 const ON_SLURM: [&str; 4] = ["--executor", "slurm", "--job-seconds", "0.5"];
 
@@ -32,15 +32,24 @@ fn is_queued(job: &str) -> bool {
     call("squeue", &["--noheader", "--array", "--format=%i"]).lines().any(|id| id == job)
 }
 
+/// The start of the paths of its gate's files. They are outside the project, and so are not hashed.
+fn gate(project: &Project) -> String {
+    format!("{}/gate{}", env!("CARGO_TARGET_TMPDIR"), project.path("").file_name().unwrap().display())
+}
+
+fn open_gate(project: &Project) {
+    fs::write(gate(project) + ".open", "").unwrap();
+}
+
 /// The process and the job of each worker that has reached the gate.
 fn started(project: &Project) -> Vec<(String, String)> {
-    let text = fs::read_to_string(project.path("started")).unwrap_or_default();
+    let text = fs::read_to_string(gate(project) + ".started").unwrap_or_default();
     text.lines().filter_map(|line| line.split_once(' ')).map(|(a, b)| (a.to_owned(), b.to_owned())).collect()
 }
 
 fn gated() -> Project {
     let project = Project::new(GATED);
-    project.write("gate.sh", GATE);
+    project.write("gate.sh", GATE.replace("GATE", &gate(&project)));
     project
 }
 
@@ -110,7 +119,7 @@ fn slurm_reads_a_size_and_a_time_as_they_were_meant() {
     let (project, submitter) = held(&["--job-memory=1G", "--time=30"]);
     let job = &started(&project)[0].1;
     assert_eq!(call("squeue", &["--noheader", "--format=%m %l", "--jobs", job]), "1G 30:00");
-    project.write("open", "");
+    open_gate(&project);
     ended(submitter).ok();
 }
 
@@ -134,7 +143,7 @@ fn a_killed_worker_and_a_cancelled_job_are_replaced() {
     signal("KILL", &started(&project)[0].0);
     call("scancel", &[&started(&project)[1].1]);
     wait_until(|| started(&project).len() == 4);
-    project.write("open", "");
+    open_gate(&project);
     ended(submitter).exits(0, &["submitted again"]);
     assert_eq!(started(&project).len(), 4);
     project.assert_equals_cold_run();
@@ -148,7 +157,7 @@ fn the_log_of_a_job_that_keeps_failing_is_named_and_the_others_finish() {
     let last = &started(&project)[2].1;
     call("scancel", &[last]);
     wait_until(|| !is_queued(last));
-    project.write("open", "");
+    open_gate(&project);
     ended(submitter).exits(2, &["2 times in a row", AWKWARD, "0.log", "CANCELLED"]);
     assert_eq!(project.run(&["--cache", AWKWARD]).ok().computed(), "slow 1");
 }
@@ -161,7 +170,7 @@ fn ctrl_c_cancels_the_jobs_of_its_run_and_no_others() {
     wait_until(|| started(&project).iter().all(|(_, job)| !is_queued(job)));
     // Nor does a lost terminal cancel any.
     signal("HUP", &other.id().to_string());
-    neighbour.write("open", "");
+    open_gate(&neighbour);
     ended(other).ok();
     assert_eq!((started(&project).len(), started(&neighbour).len()), (2, 2));
 }
@@ -174,7 +183,7 @@ fn the_same_command_picks_up_the_jobs_of_a_dead_submitter() {
     first.wait().unwrap();
     let second = in_background(&project, &mut on_slurm(&project, &[]));
     wait_until(|| said(&project).contains("picked up 2 jobs"));
-    project.write("open", "");
+    open_gate(&project);
     ended(second).ok();
     assert!(started(&project).len() == 2 && !said(&project).contains("submitted"), "{}", said(&project));
     project.assert_equals_cold_run();

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::project::{Finished, Project, repository};
 use crate::workloads::wait_until;
-use crate::{ended, gated, held, in_background, is_queued, on_slurm, said, signal, started};
+use crate::{ended, gated, held, in_background, is_queued, on_slurm, open_gate, said, signal, started};
 
 /// One for a single test, so that no other meets its faults.
 struct Cluster(TempDir);
@@ -68,7 +68,7 @@ fn a_submission_whose_answer_is_lost_is_not_made_twice() {
     let sbatch =
         r#"echo >>calls; PATH=${PATH#*:} sbatch --begin=now+2 "$@"; echo Socket timed out >&2; exit 1"#;
     write_program(&project, "bin/sbatch", sbatch);
-    project.write("open", "");
+    open_gate(&project);
     let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
     Finished::from(on_slurm(&project, &[]).env("PATH", path)).exits(0, &["trying again"]);
     assert_eq!(fs::read_to_string(project.path("calls")).unwrap(), "\n");
@@ -83,7 +83,7 @@ fn obsolete_jobs_are_cancelled_and_leave_their_places_to_new_ones() {
     let second = in_background(&project, &mut on_slurm(&project, &["--max-jobs=2"]));
     wait_until(|| started(&project).len() == 4);
     wait_until(|| started(&project)[..2].iter().all(|(_, job)| !is_queued(job)));
-    project.write("open", "");
+    open_gate(&project);
     ended(second).ok();
     assert!(said(&project).contains("2 cells in 2 jobs"), "{}", said(&project));
 }
@@ -111,7 +111,7 @@ fn a_round_is_over_while_its_jobs_are_still_completing() {
     let cluster = Cluster::with(&format!("Epilog={}", project.path("epilog").display()));
     let submitter = cluster.start(&project, &[]);
     wait_until(|| started(&project).len() == 2);
-    project.write("open", "");
+    open_gate(&project);
     wait_until(|| project.path("results/p/slow.csv").exists());
     assert_eq!(cluster.states(), ["COMPLETING"; 2]);
     project.write("tidied", "");
@@ -122,7 +122,7 @@ fn a_round_is_over_while_its_jobs_are_still_completing() {
 fn an_array_that_the_controller_cannot_hold_goes_in_by_parts() {
     let cluster = Cluster::with("MaxJobCount=3\nMinJobAge=2");
     let project = gated();
-    project.write("open", "");
+    open_gate(&project);
     let submitter = cluster.start(&project, &["--set", "slow.samples=4"]);
     wait_until(|| project.path("results/p/slow.csv").exists());
     ended(submitter).ok();
