@@ -4,7 +4,6 @@ Usage: python3 bench/package.py
 """
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,8 @@ from pathlib import Path
 
 import hebbflow
 from hebbflow._program import find_program
+
+from timing import used_seconds
 
 SMALL = """
 [stages]
@@ -36,20 +37,15 @@ scan = { kind = "mc", input = "glass", T = 1, every = 1, burn_in = 0, sweeps = 9
 """
 
 
-def processor_seconds() -> float:
-    usages = map(resource.getrusage, [resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN])
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
-
-
 def report(what: str, work: Callable[[], object], repeats: int) -> None:
     walls = []
     processors = []
     for _ in range(repeats):
         wall = time.perf_counter()
-        processor = processor_seconds()
+        processor = used_seconds()
         work()
         walls.append(time.perf_counter() - wall)
-        processors.append(processor_seconds() - processor)
+        processors.append(used_seconds() - processor)
     print(f"  {what:<36}{1000 * min(walls):>7.1f} ms, {1000 * min(processors):>7.1f} ms of CPU", flush=True)
 
 

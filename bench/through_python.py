@@ -6,26 +6,21 @@ It counts the programs that the package starts. As for a baseline, a first call 
 """
 
 import importlib
-import resource
 import sys
 import tempfile
 from pathlib import Path
 
-from timing import cpu_seconds
+from timing import used_seconds
 
 TRIVIAL = 'stages.data = { kind = "dataset", N = 8, K = 1 }'
-
-
-def used() -> float:
-    return cpu_seconds(resource.RUSAGE_SELF) + cpu_seconds(resource.RUSAGE_CHILDREN)
 
 
 def seconds(pipeline: Path, stage: str) -> float:
     hebbflow = importlib.import_module("hebbflow")
     with tempfile.TemporaryDirectory() as folder:
-        began = used()
+        began = used_seconds()
         table = hebbflow.run(pipeline, cache=f"{folder}/cache", out=f"{folder}/out", jobs=1)[stage]
-        ended = used()
+        ended = used_seconds()
     if table.empty:
         sys.exit(f"`{stage}` of {pipeline} has no rows")
     return ended - began

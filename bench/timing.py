@@ -28,6 +28,11 @@ def cpu_seconds(who: int) -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def used_seconds() -> float:
+    """By this process, and by the programs that it has waited for."""
+    return cpu_seconds(resource.RUSAGE_SELF) + cpu_seconds(resource.RUSAGE_CHILDREN)
+
+
 def timed(command: Sequence[str], folder: Path, variables: Mapping[str, str] | None = None) -> Finished:
     """Its time includes that of the programs that it starts."""
     environment = os.environ | dict(variables or {})

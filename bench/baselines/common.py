@@ -3,7 +3,9 @@
 import math
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,26 @@ DATA = Path(__file__).resolve().parent.parent / "wide" / "data"
 rng = np.random.default_rng(0)
 
 
+@dataclass
+class Clock:
+    seconds: float = math.nan
+
+
+@contextmanager
+def stopwatch() -> Iterator[Clock]:
+    """The clock has the block's CPU seconds once the block has ended."""
+    clock = Clock()
+    began = time.process_time()
+    yield clock
+    clock.seconds = time.process_time() - began
+
+
 def timed(sample: Callable[[], Any], samples: int = 1, part: int | None = None, warm: bool = True) -> float:
     """Seconds for `samples` calls, scaled up from `part` of them. A first, untimed call compiles."""
     if warm:
         sample()
-    began = time.process_time()
-    answers = [sample() for _ in range(part or samples)]
-    seconds = (time.process_time() - began) * samples / len(answers)
+    with stopwatch() as clock:
+        answers = [sample() for _ in range(part or samples)]
     error = np.std(answers, axis=0) / math.sqrt(max(len(answers) - 1, 1))
     print(np.round(np.mean(answers, axis=0), 5), "±", np.round(error, 4), file=sys.stderr)
-    return seconds
+    return clock.seconds * samples / len(answers)
