@@ -169,10 +169,24 @@ fn one_chain_that_escapes_by_chance_makes_no_sharp_threshold() {
     let project = Project::ran(
         "[stages]\ndata = { kind = 'dataset', layers = 1, N = 60, K = 3 }\nnet = { kind = 'coupling', input = 'data', rule = 'storage' }\n\
          run = { kind = 'mc', input = 'net', T = { search = [0.3, 1] }, seed = { from = 1, to = 600, step = 1 } }\n\
-         lost = { kind = 'threshold', input = 'run', along = 'T', y = 'm_sigma', level = 0.9 }",
+         lost = { kind = 'threshold', input = 'run', along = 'T', y = 'm_sigma', level = [0.5, 0.9] }",
     );
-    // The thresholds scatter by 0.03. Halving alone makes a third of them sharp; a few look so at every probe.
-    let is_sharp = |row: &&Row| !row.text("T_err").is_empty() && row.error("T") < 0.002;
+    // The thresholds scatter by 0.03.
+    let is_sharp = |row: &&Row| !row.text("T_err").is_empty() && row.error("T") < 0.004;
     let sharp = project.table("lost").iter().filter(is_sharp).count();
-    assert!(sharp <= 30, "{sharp} of 600");
+    assert!(sharp <= 3, "{sharp} of 1200");
+}
+
+#[test]
+fn a_jump_that_many_samples_share_keeps_its_error() {
+    let project = Project::ran(
+        "params = { x = { search = [0.1, 2] } }\n[stages]\nglass = { kind = 'spin-glass', N = 8, samples = 16 }\n\
+         sums = { kind = 'exact', input = 'glass', T = 1 }\n\
+         step = { kind = 'derive', input = 'sums', columns = { y = '(x > 0.7) + energy / 10' } }\n\
+         it = { kind = 'threshold', input = 'step', along = 'x', y = 'y', level = 0.5 }",
+    );
+    let row = project.table("it").remove(0);
+    assert!((row.number("x") - 0.7).abs() < 2.0 * row.error("x") && row.error("x") < 1e-3, "{row:?}");
+    project.run(&["--set", "glass.samples=2"]).ok();
+    assert_eq!(project.table("it")[0].text("x_err"), "");
 }

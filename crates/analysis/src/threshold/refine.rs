@@ -6,6 +6,7 @@ use super::curve::{Crossing, Curve, Scale};
 use super::lattice::Lattice;
 use super::root::Root;
 use super::search::{Finder, Progress, Round, Wanted};
+use super::survey::neighbours_in;
 
 /// Halving stops once the method's error is below this share of the noise's.
 const TOLERATED_BEND: f64 = 0.5;
@@ -13,6 +14,8 @@ const TOLERATED_BEND: f64 = 0.5;
 const COARSEST_SHARE: f64 = 0.22;
 /// Of the points under a fit, as a share of their whole range.
 const WIDEST_GAP: f64 = 0.3;
+/// Of x. Two counts that are further apart than this make a leap of any steep curve.
+const WIDEST_JUMP: f64 = 0.1;
 /// The steps from a jump at which both its sides are probed.
 const BESIDE_A_JUMP: [f64; 6] = [0.06, 0.125, 0.25, 0.4, 0.65, 1.0];
 /// How far a search looks back from a root between two counts.
@@ -86,9 +89,28 @@ impl Round<'_> {
             return Ok(Some(root.measurement()));
         }
         let is_jump = !root.is_fitted && root.method_error > tolerance && survey.is_narrow([start, end]);
-        let is_erratic =
-            (is_jump && !self.is_one_jump(bracket)?) || self.crosses_back_and_forth(root.x.value);
+        let is_erratic = self.may_jump_by_chance(crossing, root.support)?
+            || (is_jump && !self.is_one_jump(bracket)?)
+            || self.crosses_back_and_forth(root.x.value);
         Ok(Some(if is_erratic { Measurement::unknown(root.x.value) } else { root.measurement() }))
+    }
+
+    /// Where one chain escapes is itself random, and nothing in that chain says how far the place would move in
+    /// another run. So with few samples, a leap near the root is halved until it proves to be a slope or a jump.
+    fn may_jump_by_chance(&self, crossing: Crossing, support: Crossing) -> Result<bool, Wanted> {
+        let survey = self.survey;
+        if survey.certainty != Certainty::Estimated || !survey.has_few_samples {
+            return Ok(false);
+        }
+        let run = Crossing {
+            before: crossing.before.min(support.before),
+            after: crossing.after.max(support.after),
+        };
+        let Some(leap) = survey.leap_within(run) else { return Ok(false) };
+        self.require(self.halve(leap))?;
+        let [start, end] = [leap.before, leap.after].map(|index| survey.curve.x(index));
+        let is_wide = (end - start).abs() > WIDEST_JUMP * start.abs().max(end.abs());
+        Ok(survey.middle(leap).is_some() || !is_wide)
     }
 
     /// Beyond its errors, and more often within a step than at a peak.
@@ -102,8 +124,8 @@ impl Round<'_> {
         curve.clear_crossings().into_iter().filter(is_near).count() > 2
     }
 
-    /// Halving would also find a sharp jump between chains that each stay in one of two valleys by chance. Then
-    /// the valleys are mixed on both sides of it.
+    /// Halving would also find a sharp jump where all samples share some chance that picks one of two heights. Then
+    /// the heights are mixed on both sides of it.
     fn is_one_jump(&self, bracket: Crossing) -> Result<bool, Wanted> {
         let Round { finder: Finder { lattice, .. }, survey, .. } = self;
         let curve = &survey.curve;
@@ -142,8 +164,7 @@ impl Round<'_> {
             let [start, end] = self.survey.gap(ends);
             self.finder.lattice.steps_between(start, end)
         };
-        let pairs = (support.before..support.after).map(|before| Crossing { before, after: before + 1 });
-        let wide = pairs.filter(|&pair| steps(pair) > WIDEST_GAP * steps(support));
+        let wide = neighbours_in(support).filter(|&pair| steps(pair) > WIDEST_GAP * steps(support));
         self.halve(wide.max_by(|&a, &b| steps(a).total_cmp(&steps(b)))?)
     }
 

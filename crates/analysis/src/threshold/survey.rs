@@ -9,6 +9,11 @@ use super::lattice::Lattice;
 const MOST_SMOOTH_TURNS: usize = 2;
 /// The stretch in which more turns make a curve jagged: an octave on a log scale.
 const JAGGED_STEPS: f64 = 4.0;
+/// So many chains seldom all stay at one probe and all escape at the next, and their scatter gives a sound error.
+const ENOUGH_SAMPLES: usize = 3;
+/// Two neighbouring points make a leap if they differ by this share of the curve's height, and by this many errors.
+const LEAP_SHARE: f64 = 1.0 / 3.0;
+const LEAP_ERRORS: f64 = 10.0;
 
 #[derive(Clone, Debug)]
 pub struct Probe {
@@ -18,6 +23,8 @@ pub struct Probe {
     pub used: f64,
     /// How far the curve is above the level. NaN where it is null.
     pub excess: Measurement,
+    /// How many samples that is the mean of.
+    pub samples: usize,
 }
 
 /// The probes within the bounds, in the order in which the search walks.
@@ -34,6 +41,8 @@ pub(super) struct Survey {
     pub certainty: Certainty,
     /// Whether an exact curve between counts is too jagged for its peaks to mean anything.
     has_jags: bool,
+    /// Whether they are few enough to agree by chance.
+    pub has_few_samples: bool,
 }
 
 impl Survey {
@@ -43,6 +52,7 @@ impl Survey {
         probes.sort_by(|a, b| (direction * a.asked).total_cmp(&(direction * b.asked)));
         let is_null = |probe: &Probe| !(probe.excess.value + lattice.scale.place(probe.used)).is_finite();
         let asked = probes.iter().map(|probe| (probe.asked, is_null(probe))).collect();
+        let has_few_samples = probes.iter().any(|probe| !is_null(probe) && probe.samples < ENOUGH_SAMPLES);
 
         let mut points = Vec::<Point>::new();
         let mut spans = Vec::<[f64; 2]>::new();
@@ -57,8 +67,16 @@ impl Survey {
         }
         let is_rounded = points.iter().zip(&spans).any(|(point, span)| *span != [point.x.value; 2]);
         let curve = Curve { points, scale: lattice.scale };
-        let mut survey =
-            Survey { lattice, direction, asked, certainty: curve.certainty(), curve, spans, has_jags: false };
+        let mut survey = Survey {
+            lattice,
+            direction,
+            asked,
+            certainty: curve.certainty(),
+            curve,
+            spans,
+            has_jags: false,
+            has_few_samples,
+        };
         // Only a probe at every count could show the first crossing of a jagged curve. So its jags are noise.
         if survey.certainty == Certainty::Exact && (lattice.is_whole || is_rounded) && survey.is_jagged() {
             survey.has_jags = true;
@@ -123,6 +141,19 @@ impl Survey {
     pub fn is_narrow(&self, [a, b]: [f64; 2]) -> bool {
         let share = if self.certainty == Certainty::Exact { 1e-6 } else { 1e-3 };
         (a - b).abs() <= share * a.abs() && self.lattice.steps_between(a, b) <= 16.0 * share
+    }
+
+    /// The narrowest leap in a run of points. It goes by the least of their errors, since a chain that is just
+    /// escaping has an error as large as the leap.
+    pub fn leap_within(&self, run: Crossing) -> Option<Crossing> {
+        let curve = &self.curve;
+        let values = curve.points.iter().map(|point| point.y.value);
+        let height = values.clone().fold(f64::MIN, f64::max) - values.fold(f64::MAX, f64::min);
+        let errors = curve.points[run.before..=run.after].iter().map(|point| point.y.spread());
+        let least = f64::max(LEAP_SHARE * height, LEAP_ERRORS * errors.fold(f64::MAX, f64::min));
+        neighbours_in(run)
+            .filter(|pair| (curve.y(pair.after) - curve.y(pair.before)).abs() > least)
+            .min_by(|&a, &b| curve.width(a).abs().total_cmp(&curve.width(b).abs()))
     }
 
     /// The x at which an exact curve turns. Turns as small as a solver's tolerance do not count.
@@ -213,4 +244,9 @@ impl Survey {
             fall.value.abs() > least_share * depth(top) && in_errors(&fall).abs() > significance
         })
     }
+}
+
+/// Each pair of neighbouring points in a run.
+pub(super) fn neighbours_in(run: Crossing) -> impl Iterator<Item = Crossing> {
+    (run.before..run.after).map(|before| Crossing { before, after: before + 1 })
 }

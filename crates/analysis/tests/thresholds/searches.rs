@@ -1,7 +1,9 @@
 use hebbflow_analysis::threshold::{Finder, Lattice, Probe, Progress, Scale};
-use hebbflow_errors::{Certainty, Draw, Measurement};
+use hebbflow_errors::{Certainty, Draw, Fluctuation, Measurement};
 
-use crate::{ERF, NOISES, SEEDS, SHAPES, assert_calibrated, uniform};
+use crate::{ERF, NOISES, SEEDS, SHAPES, assert_calibrated, normal, uniform};
+
+const MANY_SAMPLES: usize = 64;
 
 fn real(bounds: [f64; 2], scale: Scale) -> Finder {
     Finder { lattice: Lattice::new(bounds, scale, false).unwrap(), is_downward: false }
@@ -32,11 +34,23 @@ impl Finished {
 
 /// With a parameter that is rounded before the curve sees it.
 fn run_rounded(finder: Finder, round: impl Fn(f64) -> f64, excess: impl Fn(f64) -> Measurement) -> Finished {
-    let probe = |asked: f64| Probe { asked, used: round(asked), excess: excess(round(asked)) };
+    run_probing(finder, |asked| Probe {
+        asked,
+        used: round(asked),
+        excess: excess(round(asked)),
+        samples: MANY_SAMPLES,
+    })
+}
+
+fn run_one_chain(finder: Finder, excess: impl Fn(f64) -> Measurement) -> Finished {
+    run_probing(finder, |asked| Probe { asked, used: asked, excess: excess(asked), samples: 1 })
+}
+
+fn run_probing(finder: Finder, probe: impl Fn(f64) -> Probe) -> Finished {
     let mut seen = vec![probe(finder.lattice.first())];
     loop {
         match finder.advance(seen.clone()) {
-            Progress::Needs(next) => seen.extend(next.into_iter().map(probe)),
+            Progress::Needs(next) => seen.extend(next.into_iter().map(&probe)),
             verdict => return Finished { verdict, probes: seen.iter().map(|probe| probe.asked).collect() },
         }
         assert!(seen.len() <= 1 + finder.most_probes(false));
@@ -176,6 +190,82 @@ fn a_root_between_counts_is_exact_only_if_it_is_the_first() {
         }
     }
     assert!(exact > 0);
+}
+
+/// It escapes with a chance that rises through 1/2 at x = 1, and may do so while it is measured.
+fn escaping_chain(x: f64, seed: u64) -> Measurement {
+    let draw = Draw::named("escape").with(seed).with_number(x);
+    let lateness = uniform(draw) * (1.0 + ((1.0 - x) / 0.03).exp());
+    let (value, error) = match lateness {
+        1.0.. => (0.45, 0.008),
+        0.8.. => (-0.4 + 4.0 * (lateness - 0.8), 0.4),
+        _ => (-0.4, 0.3 * uniform(draw.with(0))),
+    };
+    Measurement::estimated(value + error / 2.0 * normal(draw), Fluctuation::single(draw, error))
+}
+
+#[test]
+fn one_chain_that_escapes_by_chance_has_no_error_that_is_far_too_small() {
+    // The same values pass for a true jump if they are said to be means of many samples.
+    let [(found, wrong), (found_trusting, wrong_trusting)] = [1, MANY_SAMPLES].map(|samples| {
+        let mut roots = Vec::new();
+        for finder in bounds_around_one() {
+            for seed in 0..SEEDS {
+                let probe =
+                    |asked| Probe { asked, used: asked, excess: escaping_chain(asked, seed), samples };
+                roots.extend(run_probing(finder, probe).found());
+            }
+        }
+        let wrong = roots
+            .iter()
+            .filter(|root| root.error().is_some_and(|error| (root.value - 1.0).abs() > 5.0 * error));
+        (roots.len(), wrong.count())
+    });
+    println!("{wrong} of {found} are over five errors off, against {wrong_trusting} of {found_trusting}");
+    assert!(200 * wrong <= found && 10 * wrong < wrong_trusting);
+    assert!(10 * found >= 9 * found_trusting);
+}
+
+#[test]
+fn a_jump_has_an_error_only_if_many_samples_agree_on_it() {
+    for finder in bounds_around_one() {
+        let mut results = Vec::new();
+        for seed in 0..SEEDS {
+            let place = 0.8 + 0.4 * uniform(Draw::named("place").with(seed));
+            let jump = |x: f64| NOISES[0].measure(0.5 * (place - x).signum(), x, seed);
+            let alone = run_one_chain(finder, jump).found().unwrap();
+            assert!((alone.value - place).abs() < 2e-3 && alone.error().is_none(), "{alone:?}");
+            results.push((run(finder, jump).found(), place));
+        }
+        assert_uniform_in_brackets(&results);
+    }
+}
+
+/// A place that is uniform in its bracket is within one error in 58% of the runs, and always within two.
+#[track_caller]
+fn assert_uniform_in_brackets(results: &[(Option<Measurement>, f64)]) {
+    let [one, two] = crate::coverage(results);
+    let share = 3_f64.sqrt().recip();
+    let error = (share * (1.0 - share) / results.len() as f64).sqrt();
+    assert!((one / 100.0 - share).abs() < 4.0 * error && two == 100.0, "{one}% and {two}%");
+}
+
+#[test]
+fn one_chain_keeps_its_error_on_a_slope_and_between_small_counts() {
+    for shape in SHAPES {
+        for finder in [real([0.0, 10.0], Scale::Linear), real([0.01, 1e5], Scale::Log)] {
+            for noise in NOISES {
+                let results = (0..SEEDS).map(|seed| {
+                    let unit = 0.8 + 0.4 * uniform(Draw::named("unit").with(seed));
+                    let search = run_one_chain(finder, |x| noise.measure((shape.excess)(x / unit), x, seed));
+                    (search.found(), unit * shape.root)
+                });
+                assert_calibrated(&format!("one chain, {}, {noise:?}", shape.name), &Vec::from_iter(results));
+            }
+        }
+    }
+    let steep = run_one_chain(whole([1.0, 100.0], Scale::Log), |x| NOISES[0].measure((2.5 - x).tanh(), x, 0));
+    assert!(steep.found().unwrap().error().is_some());
 }
 
 #[test]

@@ -26,10 +26,11 @@ fn progress(cell: &Cell, search: &Search) -> Result<Option<Progress>> {
         return Ok(None);
     };
     let level = cell.params.number("level")?;
-    let probes = means(cell)?.into_iter().map(|mean| Probe {
+    let probes = means(cell)?.into_iter().zip(cell.rows()?.points()).map(|(mean, rows)| Probe {
         asked: mean.typed,
         used: mean.x.value,
         excess: above_level(mean.y, level),
+        samples: rows.len(),
     });
     let finder = Finder { lattice, is_downward: cell.params.text("pick") == "last" };
     Ok(Some(finder.advance(probes.collect())))
