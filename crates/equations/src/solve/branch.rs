@@ -1,4 +1,4 @@
-//! The solutions that one parameter leads to from a root, as far as the first fold or the first broken bound.
+//! The solutions that one parameter leads to from a root, as far as the first fold, jump or broken bound.
 
 use std::sync::Arc;
 
@@ -23,6 +23,10 @@ const WATCHED_AT_END: f64 = 1e-8;
 const ON_BOUND: f64 = 1e-7;
 /// Steps that stall may be this far from the edge of the domain, along their tangent.
 const PAST_EDGE: f64 = 1e-5;
+/// Steps that stall before a jump are closer to it than this.
+const PAST_JUMP: f64 = 1e-9;
+/// A jump is at least this many times the rounding error of its equation.
+const JUMP_OVER_NOISE: f64 = 1e3;
 /// Where several unknowns vanish together, they are found only to this share of their scales.
 const MERGER_ERROR: f64 = 1e-4;
 /// Steps may pass `to` by this share of it, so that an end right at it is found.
@@ -253,6 +257,7 @@ impl Branch {
             End::Stalled(_) if self.lead(last.parameter(), self.to) >= -SOLVER_ERROR => Ending::Arrived,
             End::Stalled(failure) => match self.edge_before_stall(system, &last) {
                 Some(edge) => Ending::Ends(self.cleared(system, edge)),
+                None if jumps_after(system, &last) => Ending::Ends(self.cleared(system, last.point)),
                 None => Ending::Lost(last.parameter(), failure),
             },
             End::Arrived => Ending::Arrived,
@@ -328,4 +333,19 @@ fn edge_after(system: &mut System, knot: &Knot) -> Option<Vec<f64>> {
         }
     }
     Some(knot.ahead(distance))
+}
+
+/// Whether an equation jumps right after a knot, as m = sign(m + h) does at h = −m. It then fails by as much just
+/// past the knot as far further on, where a smooth one would fail by more, and a pole by less.
+fn jumps_after(system: &mut System, knot: &Knot) -> bool {
+    let [Ok(before), Ok(near), Ok(far)] =
+        [-PAST_JUMP, PAST_JUMP, PAST_EDGE].map(|distance| system.examine(&knot.ahead(distance)))
+    else {
+        return false;
+    };
+    (0..system.unknowns()).any(|row| {
+        let rounding = before.residuals[row].abs() + before.noise[row];
+        near.residuals[row].abs() > JUMP_OVER_NOISE * rounding
+            && (0.5..2.0).contains(&(far.residuals[row] / near.residuals[row]))
+    })
 }

@@ -39,6 +39,26 @@ fn a_branch_also_ends_where_it_fades_away() {
 }
 
 #[test]
+fn a_branch_ends_where_its_equations_jump() {
+    for condition in ["equations.m = 'sign(m + h)'", "stationary = 'm^2/2 - abs(m + h)'"] {
+        let cold = format!("unknowns.m = 1\n{condition}\nfollow = 'h'\nfrom = 0");
+        let end = solved(&format!("{cold}\nto = -3\nuntil = 'end'"));
+        end.assert_near("h", -1.0, 1e-11).assert_near("m", 1.0, 1e-11);
+        let mut theory = Typed::new(&cold);
+        theory.at(&[("h", -0.999)]).assert_near("m", 1.0, 0.0);
+        theory.at(&[("h", -1.001)]).assert_null("m", "the branch ends at h = -1");
+    }
+    let along = |side: &str| {
+        solved(&format!(
+            "unknowns.m = 1\nequations.m = '{side}'\nfollow = 'h'\nfrom = 0\nto = 3\nuntil = 'end'"
+        ))
+    };
+    along("m/2 + h + (m > 2)").assert_near("h", 1.0, 1e-11).assert_near("m", 2.0, 1e-11);
+    // The solution goes on past a corner, so that is no end.
+    along("min(1, 10*h - 4)").assert_null("h", "the branch is lost at h = 0.5");
+}
+
+#[test]
 fn a_search_says_what_stopped_it() {
     let search =
         |rest: &str| solved(&format!("params.h = 0\n{FERROMAGNET}\nfollow = 'T'\nfrom = 0.3\n{rest}"));
