@@ -132,3 +132,27 @@ fn a_collapse_draws_all_sizes_on_one_curve() {
     assert!(small.iter().zip(&large).all(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1]) < 1.0));
     project.run(&["--set", "figures.f.y=['m', 'm']"]).exits(2, &["a collapse is drawn with one `y`"]);
 }
+
+fn of_file(csv: &str, rest: &str) -> String {
+    let project = Project::new(&format!(
+        "[stages.rows]\nkind = 'table-file'\npath = 'rows.csv'\naxes = ['T', 'x']\n{rest}\nx = 'x'\ny = 'y'"
+    ));
+    project.write("rows.csv", csv);
+    project.run(&[]).ok();
+    read(&project, "f.svg")
+}
+
+#[test]
+fn a_finding_whose_error_is_unknown_does_not_pass_for_exact() {
+    let fit = "[stages.line]\nkind = 'fit'\ninput = 'rows'\nmodel = 'linear'\nx = 'x'\ny = 'y'";
+    let svg =
+        of_file("T,x,y,y_err\n1,1,1.234567,\n1,2,3.1,\n", &format!("{fit}\n[figures.f]\ninput = 'line'"));
+    assert_says(&svg, &["fit: slope = 1.87(?)"]);
+}
+
+#[test]
+fn close_values_keep_the_digits_that_were_typed() {
+    let csv = "T,x,y\n2.26918,1,1\n2.26919,1,2\n0.333333333333,1,3\n";
+    let svg = of_file(csv, "[figures.f]\ninput = 'rows'\ncolor = 'T'");
+    assert_says(&svg, &["T = 2.26918", "T = 2.26919", "T = 0.3333"]);
+}

@@ -127,6 +127,16 @@ my label & $\bar{\rho}$ & $|m_{\sigma}|$ \\
 }
 
 #[test]
+fn latex_has_a_command_for_every_sign_that_labels_know() {
+    let signs = String::from_iter(hebbflow_plot::symbols().map(|(_, sign)| sign));
+    let project = from_file("text = ['note']\naxes = ['x']", &format!("x,note\n1,{signs}\n2,ε ≲ φ ⊗ ϕ\n"));
+    let text = show(&project, &["--format", "latex"]).ok().stdout;
+    assert!(text.is_ascii(), "{text}");
+    let expected = [r"\varepsilon", r"\stackrel{<}{\sim}", r"\varphi", r"\otimes", r"\phi"];
+    assert!(text.contains(&expected.map(|math| format!("\\ensuremath{{{math}}}")).join(" ")), "{text}");
+}
+
+#[test]
 fn latex_keeps_the_constants_in_a_comment() {
     let text = show(&Project::new(SCAN), &["--format", "latex"]).ok().stdout;
     let (comment, tabular) = text.split_once('\n').unwrap();

@@ -2,7 +2,6 @@
 
 mod columnar;
 mod display;
-pub mod latex;
 mod printed;
 mod sheet;
 mod tensor;

@@ -5,8 +5,6 @@ use std::ops::Range;
 
 use hebbflow_api::{Value, round_to_digits, tidy};
 
-use crate::latex;
-
 /// An exact value that ends within so many digits was typed, or is as simple as one that was.
 const DIGITS_IF_TYPED: usize = 6;
 const DIGITS_IF_EXACT: usize = 4;
@@ -59,17 +57,6 @@ impl Printed {
             *error = contents.map(str::to_owned);
         }
         self
-    }
-
-    /// For math mode if it is a number, and for text mode if it is text.
-    pub fn latex(&self) -> String {
-        match self {
-            Printed::Number { mantissa, error, power } => {
-                let power = if *power == 0 { String::new() } else { format!("\\times10^{{{power}}}") };
-                format!("{mantissa}{}{power}", in_parentheses(error))
-            }
-            Printed::Text(text) => latex::escape(text),
-        }
     }
 
     pub fn is_number(&self) -> bool {

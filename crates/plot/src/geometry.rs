@@ -87,11 +87,13 @@ impl Rect {
     /// The part of a segment that lies inside, by the method of Liang and Barsky. An end that is
     /// inside already keeps its bits.
     pub(crate) fn clip(self, from: Point, to: Point) -> Option<[Point; 2]> {
-        let (mut enter, mut leave) = (0.0_f64, 1.0_f64);
+        let mut enter = 0.0_f64;
+        let mut leave = 1.0_f64;
         for (axis, low, high) in [(0, self.left, self.right), (1, self.top, self.bottom)] {
             let travel = to[axis] - from[axis];
             if travel != 0.0 {
-                let (at_low, at_high) = ((low - from[axis]) / travel, (high - from[axis]) / travel);
+                let at_low = (low - from[axis]) / travel;
+                let at_high = (high - from[axis]) / travel;
                 enter = enter.max(at_low.min(at_high));
                 leave = leave.min(at_low.max(at_high));
             } else if !(low..=high).contains(&from[axis]) {

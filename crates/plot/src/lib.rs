@@ -42,7 +42,7 @@ pub use figure::{
     Misfit, Panel, Plot, Scale, Series, Shape, Size,
 };
 pub use geometry::Rect;
-pub use text::{Mistake, check, command_names, escape};
+pub use text::{Mistake, check, command_names, escape, symbols};
 
 impl Figure {
     /// Lays the figure out once, for any number of formats.

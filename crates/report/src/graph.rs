@@ -99,13 +99,16 @@ impl Graph {
             next += if self.children(Some(index)).next().is_none() { ROW_HEIGHT } else { 0 };
         }
         let arrow = |(from, to): (usize, usize)| {
-            let (depth, end) = (self.nodes[from].depth, left(self.nodes[to].depth));
-            let (start, [y0, y1]) =
-                (left(depth) + widths[depth], [from, to].map(|at| tops[at] + BOX_HEIGHT / 2));
-            let (bend, straight) = (end - COLUMN_GAP / 2 - 4, end - 6);
+            let depth = self.nodes[from].depth;
+            let end = left(self.nodes[to].depth);
+            let start = left(depth) + widths[depth];
+            let [y0, y1] = [from, to].map(|at| tops[at] + BOX_HEIGHT / 2);
+            let bend = end - COLUMN_GAP / 2 - 4;
+            let straight = end - 6;
             format!("M{start} {y0}C{bend} {y0} {bend} {y1} {straight} {y1}H{end}m-5 -3l5 3l-5 3")
         };
-        let (width, height) = ((left(widths.len()) + 1).saturating_sub(COLUMN_GAP), next);
+        let width = (left(widths.len()) + 1).saturating_sub(COLUMN_GAP);
+        let height = next;
         let svg = html! {
             svg xmlns="http://www.w3.org/2000/svg" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) }
                 font-family="monospace" font-size="13" {

@@ -1,13 +1,11 @@
 //! Users' text in LaTeX, where it must stay text. Nothing here needs a package.
 
-/// What pdfLaTeX cannot read as it stands, each with its form in math mode.
-const SYMBOLS: &str = r"α \alpha β \beta γ \gamma δ \delta ε \varepsilon ϵ \epsilon ζ \zeta η \eta θ \theta ϑ \vartheta
-    ι \iota κ \kappa λ \lambda μ \mu ν \nu ξ \xi ο o π \pi ρ \rho ς \varsigma σ \sigma τ \tau υ \upsilon φ \varphi
-    ϕ \phi χ \chi ψ \psi ω \omega Γ \Gamma Δ \Delta Θ \Theta Λ \Lambda Ξ \Xi Π \Pi Σ \Sigma Υ \Upsilon Φ \Phi Ψ \Psi
-    Ω \Omega − - ± \pm × \times · \cdot ∗ \ast ≤ \leq ≥ \geq ≠ \neq ≈ \approx ∼ \sim ∝ \propto ≪ \ll ≫ \gg ∞ \infty
-    → \to ← \leftarrow ↔ \leftrightarrow ⟨ \langle ⟩ \rangle √ \surd ∂ \partial ∈ \in ℓ \ell ħ \hbar ′ {}'
-    ϱ \varrho ϖ \varpi ℏ \hbar ⋅ \cdot ≃ \simeq ≡ \equiv ∓ \mp ∇ \nabla ∑ \sum ⊥ \perp
-    Α A Β B Ε E Ζ Z Η H Ι I Κ K Μ M Ν N Ο O Ρ P Τ T Χ X";
+use hebbflow_formats::Printed;
+
+/// Each character that labels have no command for, or whose command needs a package or text mode, and its form in
+/// math mode.
+const OTHER_SYMBOLS: &str = r"− - · \cdot √ \surd ħ \hbar ′ {}' ≲ \stackrel{<}{\sim} ≳ \stackrel{>}{\sim} Å \mbox{\AA}
+    ο o Α A Β B Ε E Ζ Z Η H Ι I Κ K Μ M Ν N Ο O Ρ P Τ T Χ X";
 
 /// Each is a mark of TeX, the characters that are raised or lowered, and their plain forms.
 const SCRIPTS: [(char, &str, &str); 2] =
@@ -23,6 +21,16 @@ const ACCENTS: [(char, &str, &str); 7] = [
     ('\u{307}', ".", "dot"),
     ('\u{308}', "\"", "ddot"),
 ];
+
+/// For math mode if it is a number, and for text mode if it is text.
+pub fn value(printed: &Printed) -> String {
+    let plain = printed.to_string();
+    match plain.split_once('e') {
+        _ if !printed.is_number() => escape(&plain),
+        Some((digits, power)) => format!("{digits}\\times10^{{{power}}}"),
+        None => plain,
+    }
+}
 
 /// Makes a text stand for itself in text mode, also at the start of a table's row. Letters of scripts other than
 /// Latin and Greek are left as they are, for the document's own fonts.
@@ -86,7 +94,11 @@ fn symbol(letter: char) -> Option<String> {
             return Some(format!("{{}}{mark}{{{plain}}}"));
         }
     }
-    SYMBOLS.split_whitespace().skip_while(|word| !word.starts_with(letter)).nth(1).map(str::to_owned)
+    let other = OTHER_SYMBOLS.split_whitespace().skip_while(|word| !word.starts_with(letter)).nth(1);
+    other.map(str::to_owned).or_else(|| {
+        let (name, _) = hebbflow_plot::symbols().find(|&(_, character)| character == letter)?;
+        Some(format!("\\{name}"))
+    })
 }
 
 fn in_text(letter: char) -> String {

@@ -4,6 +4,7 @@ mod claims;
 pub mod diff;
 mod figure;
 mod graph;
+mod latex;
 mod manifest;
 mod numbers;
 mod page;

@@ -1,10 +1,10 @@
 //! `numbers.tex`, which has a command for each entry of `[numbers]`, and the report's list of them.
 
-use hebbflow_formats::{Printed, latex};
+use hebbflow_formats::Printed;
 use hebbflow_pipeline::Number;
 use maud::{Markup, html};
 
-use crate::{Manifest, Page};
+use crate::{Manifest, Page, latex};
 
 /// What a run has for one entry of `[numbers]`.
 pub struct NumberLine<'a> {
@@ -33,7 +33,7 @@ impl NumberLine<'_> {
         );
         let (body, remark) = match &self.outcome {
             NumberOutcome::Found(printed, row) => {
-                let body = printed.latex();
+                let body = latex::value(printed);
                 let body = if printed.is_number() { format!("\\ensuremath{{{body}}}") } else { body };
                 (body, format!("{} in {}{row}", self.number.value.value, self.stage))
             }

@@ -2,19 +2,22 @@
 
 use hebbflow_api::{Name, Value, round_to_digits};
 use hebbflow_formats::Printed;
-use hebbflow_plot::escape;
+use hebbflow_plot::{escape, symbols};
 
-const GREEK: &str = "alpha α beta β gamma γ delta δ epsilon ε zeta ζ eta η theta θ kappa κ lambda λ mu μ nu ν xi ξ \
-    pi π rho ρ sigma σ tau τ phi φ chi χ psi ψ omega ω Gamma Γ Delta Δ Theta Θ Lambda Λ Sigma Σ Phi Φ Omega Ω";
+/// A value of up to so many digits was typed, and may differ from the next only in the last.
+const TYPED_DIGITS: usize = 8;
+const COMPUTED_DIGITS: usize = 4;
 
-/// A Latin letter, or a Greek one by its name.
-fn letter(word: &str) -> Option<&str> {
-    let greek = GREEK.split(' ').skip_while(|name| *name != word).nth(1);
-    if word.chars().count() == 1 {
-        Some(word).filter(|word| word.chars().all(char::is_alphabetic))
-    } else {
-        greek
-    }
+/// A letter of any script, or a Greek one by its name.
+fn letter(word: &str) -> Option<char> {
+    let name = match word {
+        // These are the forms that physics papers print.
+        "epsilon" => "varepsilon",
+        "phi" => "varphi",
+        name => name,
+    };
+    let greek = symbols().find(|&(known, character)| known == name && ('Α'..='ϵ').contains(&character));
+    word.parse().ok().filter(|letter: &char| letter.is_alphabetic()).or(greek.map(|(_, letter)| letter))
 }
 
 /// `rho_bar` is ρ̄, `m_abs_sigma` is |m_σ|, `q2` is ⟨q²⟩ and `free_energy` is two words.
@@ -32,9 +35,11 @@ pub fn symbol(column: &str) -> String {
     let word = |word: &str| letter(word).map_or_else(|| escape(word), |letter| format!("${letter}$"));
     let Some(base) = letter(stem) else { return column.split('_').map(word).collect::<Vec<_>>().join(" ") };
 
-    let is_moment = ["m", "q", "n"].contains(&base) && ["2", "4"].contains(&digits);
+    let is_moment = ['m', 'q', 'n'].contains(&base) && ["2", "4"].contains(&digits);
     let mut below = Vec::from_iter((!is_moment && !digits.is_empty()).then(|| digits.to_owned()));
-    let (mut accent, mut above, mut bars) = ("", if is_moment { digits } else { "" }, "");
+    let mut accent = "";
+    let mut above = if is_moment { digits } else { "" };
+    let mut bars = "";
     for part in words {
         match part {
             "bar" => accent = "\u{304}",
@@ -57,16 +62,17 @@ pub fn setting(column: Name, value: &Value) -> String {
     match value {
         Value::Text(text) => escape(text),
         Value::Number(number) if number.fract() != 0.0 => {
-            format!("{} = {}", symbol(column), minus(&Value::from(round_to_digits(*number, 4)).to_string()))
+            let is_typed = round_to_digits(*number, TYPED_DIGITS) == *number;
+            let shown = if is_typed { *number } else { round_to_digits(*number, COMPUTED_DIGITS) };
+            format!("{} = {}", symbol(column), minus(&Value::from(shown).to_string()))
         }
         _ => format!("{} = {}", symbol(column), minus(&escape(&value.to_string()))),
     }
 }
 
-/// `ν = 1.02(15)`, with spaces at which no line breaks.
-pub fn estimate(symbol: &str, value: &Value, error: f64) -> String {
-    format!("{symbol} = {}", minus(&Printed::new(value, Some(error), None).to_string()))
-        .replace(' ', "\u{a0}")
+/// `ν = 1.02(15)`, with spaces at which no line breaks. `error` is `None` where it is unknown.
+pub fn estimate(symbol: &str, value: &Value, error: Option<f64>) -> String {
+    format!("{symbol} = {}", minus(&Printed::new(value, error, None).to_string())).replace(' ', "\u{a0}")
 }
 
 fn minus(number: &str) -> String {
@@ -84,6 +90,9 @@ mod tests {
     fn names_become_symbols() {
         for (name, markup) in [
             ("alpha", "$α$"),
+            ("epsilon_phi", "$ε$_{$φ$}"),
+            ("Psi", "$Ψ$"),
+            ("sum", "sum"),
             ("rho_bar", "$ρ\u{304}$"),
             ("m_abs_sigma", "|$m$_{$σ$}|"),
             ("q2_tau", "⟨$q$_{$τ$}^{2}⟩"),

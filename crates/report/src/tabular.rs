@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use hebbflow_api::{Column, Role, Value};
-use hebbflow_formats::{Printed, latex};
+use hebbflow_formats::Printed;
 
+use crate::latex;
 use crate::symbol::symbol;
 
 /// Parameters are kept to 12 digits, so these always tell them apart.
@@ -83,8 +84,8 @@ fn cell(column: &Column, row: usize, digits: Option<usize>) -> String {
         Value::Null if matches!(column.role, Role::Status | Role::Note) => String::new(),
         Value::Null => "--".to_owned(),
         value => match Printed::new(&value, column.error(row), digits) {
-            number if number.is_number() => format!("${}$", number.latex()),
-            text => text.latex(),
+            number if number.is_number() => format!("${}$", latex::value(&number)),
+            text => latex::value(&text),
         },
     }
 }

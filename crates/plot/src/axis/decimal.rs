@@ -33,7 +33,8 @@ impl Decimal {
     /// Written out, trailing zeros included: 0.50.
     pub fn plain(self) -> String {
         let sign = if self.digits < 0 { "−" } else { "" };
-        let (digits, places) = (self.digits.unsigned_abs(), self.exponent.unsigned_abs() as usize);
+        let digits = self.digits.unsigned_abs();
+        let places = self.exponent.unsigned_abs() as usize;
         if self.exponent >= 0 {
             return format!("{sign}{digits}{}", "0".repeat(if digits == 0 { 0 } else { places }));
         }

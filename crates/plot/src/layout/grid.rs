@@ -81,7 +81,8 @@ impl<'a> Grid<'a> {
         let xs = origins(columns.map(|column| [start(column), column.right]), COLUMN_GAP);
         let ys = origins(rows.map(|row| [row.top, row.bottom]), ROW_GAP);
 
-        let (mut scene, mut frames) = (Scene::default(), None);
+        let mut scene = Scene::default();
+        let mut frames = None;
         for (index, tile) in tiles.into_iter().enumerate() {
             let origin = [xs[index % self.columns], ys[index / self.columns]];
             frames = frames.into_iter().chain([tile.area.shifted(origin)]).reduce(Rect::union);

@@ -1,8 +1,10 @@
-//! Finds series that lie under others all the way, so that they can be drawn wider and still be seen.
+//! Finds what lies under something else all the way, so that it can still be seen: a whole series is drawn wider, and
+//! a piece of a broken line is drawn again on top.
 
 use super::frame::Frame;
 use crate::figure::{Color, Dash, Plot, Series, Shape};
 use crate::geometry::{Point, along, separation};
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 const DEEPEST: u8 = 2;
@@ -12,6 +14,9 @@ const HIDDEN_SHARE: f64 = 0.9;
 const MOST_SERIES: usize = 24;
 /// A series with more is a cloud or a scribble, and slow to compare.
 const MOST_POINTS: usize = 10_000;
+/// How far ink reaches from the middle of a marker and of a line, in points.
+const MARKER_REACH: f64 = 1.8;
+const LINE_REACH: f64 = 0.9;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stroke {
@@ -34,7 +39,7 @@ impl Stroke {
 }
 
 /// What sets a hidden series apart from the one over it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Difference {
     Color,
     Stroke,
@@ -105,19 +110,54 @@ impl Depths {
     }
 }
 
+/// The pieces of broken lines that lie under a longer piece, the longest first. Drawn again in this order, they all
+/// show, as do the tails of curves that jump to 0 one after another.
+pub fn covered_pieces<'a>(plot: &'a Plot, frame: &Frame, depths: &Depths) -> Vec<(&'a Series, Vec<Point>)> {
+    let is_plain_line =
+        |series: &&Series| matches!(series.shape, Shape::Line { .. }) && depths.of_series(series) == 0;
+    let lines: Vec<_> = plot.series.iter().filter(is_plain_line).collect();
+    if lines.len() > MOST_SERIES {
+        return Vec::new();
+    }
+    let mut pieces = Vec::new();
+    for &series in &lines {
+        pieces.extend(super::series::lines(&series.shape, frame).into_iter().map(|piece| (series, piece)));
+    }
+    if !(lines.len() + 1..=2 * MOST_SERIES).contains(&pieces.len()) {
+        return Vec::new();
+    }
+    let mut traces = Vec::new();
+    for (series, piece) in pieces {
+        traces.extend(Trace::of_lines(series, std::slice::from_ref(&piece)).map(|trace| (trace, piece)));
+    }
+    let mut covered = Vec::new();
+    for (place, (lower, piece)) in traces.iter().enumerate() {
+        let mut uppers = traces[place + 1..].iter().map(|(upper, _)| upper);
+        if uppers.any(|upper| lower.hidden_by(upper) == Some(Difference::Color) && !upper.lies_on(lower)) {
+            covered.push((lower, piece));
+        }
+    }
+    covered.sort_by_key(|(trace, _)| Reverse(trace.inked.len()));
+    covered.into_iter().map(|(trace, piece)| (trace.series, piece.clone())).collect()
+}
+
 impl<'a> Trace<'a> {
     fn new(series: &'a Series, frame: &Frame) -> Option<Self> {
-        let stroke = Stroke::of(&series.shape)?;
-        let (points, reach): (Vec<Point>, f64) = match &series.shape {
-            Shape::Points { points, .. } => {
-                let centers = points.iter().filter_map(|point| frame.point([point.x, point.y]));
-                (centers.filter(|&center| frame.window().contains(center)).collect(), 1.8)
-            }
-            shape => {
-                let lines = super::series::lines(shape, frame);
-                (lines.iter().flat_map(|line| along(line, 0.5)).take(MOST_POINTS + 1).collect(), 0.9)
-            }
+        let Shape::Points { points, .. } = &series.shape else {
+            return Self::of_lines(series, &super::series::lines(&series.shape, frame));
         };
+        let centers = points.iter().filter_map(|point| frame.point([point.x, point.y]));
+        let shown = centers.filter(|&center| frame.window().contains(center));
+        Self::of_points(series, shown.collect(), MARKER_REACH)
+    }
+
+    fn of_lines(series: &'a Series, lines: &[Vec<Point>]) -> Option<Self> {
+        let points = lines.iter().flat_map(|line| along(line, 0.5)).take(MOST_POINTS + 1);
+        Self::of_points(series, points.collect(), LINE_REACH)
+    }
+
+    fn of_points(series: &'a Series, points: Vec<Point>, reach: f64) -> Option<Self> {
+        let stroke = Stroke::of(&series.shape)?;
         if points.len() > MOST_POINTS {
             return None;
         }

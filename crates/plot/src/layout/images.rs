@@ -41,7 +41,8 @@ pub fn draw<'a>(grid: &'a ImageGrid, page: &Grid) -> Tile<'a> {
         for (column, image) in images.iter().enumerate() {
             let Some(raster) = raster(image) else { continue };
             let pixel = side / raster.width.max(raster.height()) as f64;
-            let (width, height) = (pixel * raster.width as f64, pixel * raster.height() as f64);
+            let width = pixel * raster.width as f64;
+            let height = pixel * raster.height() as f64;
             let corner = [start(column) + (side - width) / 2.0, middle(row) - height / 2.0];
             let area = Rect::sized(width, height).shifted(corner);
             scene.push(Item::Raster { area, raster });

@@ -8,7 +8,6 @@ use crate::scene::{Item, Pen, Scene};
 
 const WIDE: f64 = 17.0;
 const PATCH_SIDE: f64 = 7.0;
-const MARKER_PITCH: f64 = 6.0;
 const LINE_GAP: f64 = 1.2;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +59,13 @@ impl Key {
     }
 
     pub fn width(&self) -> f64 {
-        if self.pens.is_empty() && self.markers.len() < 2 { PATCH_SIDE } else { WIDE }
+        let least = if self.pens.is_empty() && self.markers.len() < 2 { PATCH_SIDE } else { WIDE };
+        least.max(self.width_of_markers())
+    }
+
+    /// Side by side. One that surrounds others in the plot is larger than the rest.
+    fn width_of_markers(&self) -> f64 {
+        self.markers.iter().map(|(marker, _)| 2.0 * marker.reach()).sum()
     }
 
     /// From x = 0, centred on y = 0.
@@ -81,9 +86,10 @@ impl Key {
             scene.push(Item::Lines { lines: vec![vec![[0.0, y], [width, y]]], pen });
             top += pen.width + LINE_GAP;
         }
-        let first = (width - MARKER_PITCH * (self.markers.len() as f64 - 1.0)) / 2.0;
-        for (place, &(marker, color)) in self.markers.iter().enumerate() {
-            scene.push(series::markers(vec![[first + MARKER_PITCH * place as f64, 0.0]], marker, color));
+        let mut left = (width - self.width_of_markers()) / 2.0;
+        for &(marker, color) in &self.markers {
+            scene.push(series::markers(vec![[left + marker.reach(), 0.0]], marker, color));
+            left += 2.0 * marker.reach();
         }
         scene
     }

@@ -94,7 +94,6 @@ impl Block {
         let start = key_width + TEXT_GAP;
         let mut block = Self { entries: Vec::new(), row_height: ROW_HEIGHT * style.size, intact: true };
         for (entry, key) in entries.iter().zip(keys) {
-            // A marker may reach a little to the left of its key.
             let room = width.min(WIDEST_ENTRY * style.size) - start - TEXT_GAP;
             let label = Paragraph::new(&entry.label, style, room);
             block.intact &= label.intact;

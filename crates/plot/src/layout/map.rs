@@ -73,7 +73,9 @@ impl Strips {
     fn new(cuts: Cuts, range: crate::axis::Range, length: f64, is_fine: bool) -> Option<Self> {
         let edges: Vec<f64> =
             cuts.edges.iter().map(|&edge| range.fraction_at(edge).clamp(0.0, 1.0) * length).collect();
-        let (start, end, count) = (*edges.first()?, *edges.last()?, cuts.values.len() as f64);
+        let start = *edges.first()?;
+        let end = *edges.last()?;
+        let count = cuts.values.len() as f64;
         let step = (end - start) / count;
         let even = edges.iter().zip(0..).all(|(edge, n)| (edge - start - f64::from(n) * step).abs() < 0.1);
         let finest = ((end - start) * PIXELS_PER_POINT).ceil();
@@ -114,7 +116,8 @@ impl Strips {
 
 /// None if no cell lies in the frame. Regions end on the `lines` that pass along their borders.
 pub fn paint(map: &Map, frame: &Frame, lines: &[Segment]) -> Option<(Rect, Raster)> {
-    let (ranges, Rect { right: width, bottom: height, .. }) = (&frame.ranges, frame.area);
+    let ranges = &frame.ranges;
+    let Rect { right: width, bottom: height, .. } = frame.area;
     let has_borders = matches!(map, Map::Regions { .. }) && !lines.is_empty();
     let columns = Strips::new(Cuts::new(map, 0, ranges.x.scale), ranges.x, width, has_borders)?;
     let rows = Strips::new(Cuts::new(map, 1, ranges.y.scale), ranges.y, height, has_borders)?;
@@ -143,7 +146,8 @@ pub fn paint(map: &Map, frame: &Frame, lines: &[Segment]) -> Option<(Rect, Raste
     if has_borders {
         pixels = with_borders_on(lines, &pixels, [&columns, &rows], frame);
     }
-    let ([left, right], [low, high]) = (columns.span, rows.span);
+    let [left, right] = columns.span;
+    let [low, high] = rows.span;
     let area = Rect { left, top: height - high, right, bottom: height - low };
     Some((area, Raster { width: columns.pixels, pixels, palette }))
 }
@@ -165,7 +169,8 @@ fn with_borders_on(
         if center((column, row)).is_none() {
             continue;
         }
-        let (across, up) = (columns.strip(column), rows.strip(row));
+        let across = columns.strip(column);
+        let up = rows.strip(row);
         let cell = Rect::at(place(across.start, up.start)).union(Rect::at(place(across.end, up.end)));
         let centers = grid(columns.around(column), rows.around(row)).filter_map(center).collect();
         let Some(surroundings) = Surroundings::new(centers, cell, lines) else { continue };

@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use super::grid::Labels;
-use super::hiding::Depths;
+use super::hiding::{Depths, covered_pieces};
 use super::key::Sample;
 use super::legend::Request;
 use super::occupancy::Occupancy;
@@ -35,6 +35,11 @@ pub fn draw(plot: &Plot, frame: &Frame, labels: Labels, depths: &Depths) -> Draw
         entries.push(Request { label: series.label.clone(), color: None, samples });
         let is_points = matches!(series.shape, Shape::Points { .. });
         layers.push((is_points, Reverse(look.depth), series::draw(&series.shape, look, frame)));
+    }
+    for (series, piece) in covered_pieces(plot, frame, depths) {
+        let Shape::Line { dash, .. } = series.shape else { continue };
+        let pen = Look { color: frame.rgb(series.color, plot), depth: 0 }.pen(dash);
+        layers.push((false, Reverse(0), Scene { items: vec![Item::Lines { lines: vec![piece], pen }] }));
     }
     layers.sort_by_key(|(is_points, depth, _)| (*is_points, *depth));
     let mut lines = Vec::new();

@@ -22,7 +22,7 @@ pub struct Look {
 
 impl Look {
     /// A line under others is wide and pale.
-    fn pen(self, dash: Dash) -> Pen {
+    pub fn pen(self, dash: Dash) -> Pen {
         let depth = f64::from(self.depth);
         let white = if self.depth == 0 { 0.0 } else { 0.45 + 0.13 * depth };
         Pen { color: color::paler(self.color, white), width: 1.1 + 2.1 * depth, dash }
@@ -76,7 +76,8 @@ pub fn draw(shape: &Shape, look: Look, frame: &Frame) -> Scene {
             scene.push(Item::Lines { lines: dots, pen: look.pen(Dash::Solid) });
         }
         Shape::Points { ref points, marker } => {
-            let (mut centers, mut bars) = (Vec::new(), Vec::new());
+            let mut centers = Vec::new();
+            let mut bars = Vec::new();
             for point in points {
                 if let Some(center) = frame.point([point.x, point.y]).filter(|&it| window.contains(it)) {
                     centers.push(center);

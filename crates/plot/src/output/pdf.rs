@@ -144,7 +144,8 @@ impl<'a> Page<'a> {
             if font.replace((name, placed.size)) != Some((name, placed.size)) {
                 self.content.set_font(name, rounded(placed.size));
             }
-            let ([x, y], [along, down]) = (text.origin, placed.offset);
+            let [x, y] = text.origin;
+            let [along, down] = placed.offset;
             let matrix = if text.turned {
                 [0.0, -1.0, -1.0, 0.0, x + down, y - along]
             } else {

@@ -100,7 +100,8 @@ impl Canvas {
         let line = self.moved_to(text.origin);
         let line = if text.turned { line.pre_concat(quarter_turn) } else { line };
         for placed in &text.glyphs {
-            let (scale, [x, y]) = ((placed.size / UNITS_PER_EM) as f32, placed.offset);
+            let scale = (placed.size / UNITS_PER_EM) as f32;
+            let [x, y] = placed.offset;
             if let Some(outline) = placed.glyph.outline() {
                 self.fill(
                     &outline,

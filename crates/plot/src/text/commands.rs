@@ -1,11 +1,11 @@
 //! The commands of TeX that labels know.
 
-/// Each name is followed by its character.
+/// Each name is followed by its character. Of several names for one character, the first is the usual one.
 const SYMBOLS: &str = "alpha α beta β gamma γ delta δ epsilon ϵ varepsilon ε zeta ζ eta η theta θ vartheta ϑ \
     iota ι kappa κ lambda λ mu μ nu ν xi ξ pi π varpi ϖ rho ρ varrho ϱ sigma σ varsigma ς tau τ upsilon υ phi ϕ \
     varphi φ chi χ psi ψ omega ω Gamma Γ Delta Δ Theta Θ Lambda Λ Xi Ξ Pi Π Sigma Σ Upsilon Υ Phi Φ Psi Ψ Omega Ω \
     langle ⟨ rangle ⟩ lfloor ⌊ rfloor ⌋ lceil ⌈ rceil ⌉ vert | lvert | rvert | Vert ‖ lVert ‖ rVert ‖ | ‖ \
-    sim ∼ simeq ≃ approx ≈ cong ≅ equiv ≡ propto ∝ ne ≠ neq ≠ le ≤ leq ≤ ge ≥ geq ≥ ll ≪ gg ≫ lesssim ≲ gtrsim ≳ \
+    sim ∼ simeq ≃ approx ≈ cong ≅ equiv ≡ propto ∝ neq ≠ ne ≠ leq ≤ le ≤ geq ≥ ge ≥ ll ≪ gg ≫ lesssim ≲ gtrsim ≳ \
     in ∈ notin ∉ subset ⊂ subseteq ⊆ mid ∣ perp ⊥ parallel ∥ to → rightarrow → leftarrow ← leftrightarrow ↔ \
     Rightarrow ⇒ Leftarrow ⇐ Leftrightarrow ⇔ mapsto ↦ uparrow ↑ downarrow ↓ \
     times × pm ± mp ∓ cdot ⋅ div ÷ ast ∗ star ⋆ circ ∘ bullet ∙ otimes ⊗ oplus ⊕ odot ⊙ cup ∪ cap ∩ \
@@ -110,10 +110,14 @@ impl Alphabet {
     }
 }
 
-fn all() -> impl Iterator<Item = (&'static str, Command)> {
+/// Each command that stands for one character, without its backslash.
+pub fn symbols() -> impl Iterator<Item = (&'static str, char)> {
     let words = SYMBOLS.split(' ');
-    let characters = words.clone().skip(1).step_by(2).flat_map(str::chars);
-    let symbols = words.step_by(2).zip(characters.map(Command::Symbol));
+    words.clone().step_by(2).zip(words.skip(1).step_by(2).flat_map(str::chars))
+}
+
+fn all() -> impl Iterator<Item = (&'static str, Command)> {
+    let symbols = symbols().map(|(name, character)| (name, Command::Symbol(character)));
     symbols.chain(FUNCTIONS.split(' ').map(|name| (name, Command::Function))).chain(OTHERS)
 }
 

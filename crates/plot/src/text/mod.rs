@@ -7,7 +7,7 @@ mod markup;
 mod node;
 mod paragraph;
 
-pub use commands::command_names;
+pub use commands::{command_names, symbols};
 pub use font::{Face, Glyph, TextStyle, UNITS_PER_EM};
 pub use line::Text;
 pub use markup::{Mistake, check, escape};

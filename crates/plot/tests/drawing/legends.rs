@@ -102,6 +102,33 @@ fn points_under_others_surround_them() {
 }
 
 #[test]
+fn a_large_marker_has_room_in_its_key() {
+    let drawing = draw(plot([0, 1].map(|index| points("simulation", index, [[40.0, 1.0, 0.0]])).into()));
+    let level = only_box(&drawing, "simulation").center()[1];
+    let picture = Picture::of(&drawing);
+    let [large, small] = [BLUE, VERMILION].map(|color| {
+        Vec::from_iter(
+            picture.find(color).into_iter().filter(|[_, y]| (y - level).abs() < 6.0).map(|[x, _]| x),
+        )
+    });
+    let gap = small.into_iter().reduce(f64::min).unwrap() - large.into_iter().reduce(f64::max).unwrap();
+    assert!(gap > 2.0, "{gap}");
+}
+
+#[test]
+fn curves_that_jump_to_one_level_each_show_from_their_jump_on() {
+    let dropping = |index: usize, jump: f64| {
+        let height = 4.0 - 0.5 * index as f64;
+        let points = [[20.0, height], [jump, height], [f64::NAN; 2], [jump, 1.0], [70.0, 1.0]];
+        line("", Color::Index(index), Dash::Solid, points)
+    };
+    let drawing = draw(plot(vec![dropping(0, 55.0), dropping(1, 45.0), dropping(2, 25.0)]));
+    let picture = Picture::of(&drawing);
+    let colors = ["60", "50", "30"].map(|x| picture.at(read_off(&drawing, x, "1")));
+    assert_eq!(colors, [BLUE, VERMILION, [0, 158, 115]]);
+}
+
+#[test]
 fn a_band_reaches_one_error_and_is_clipped_to_the_frame() {
     let points = [0.0, 90.0].map(|x| Measurement { x, y: 2.0, x_error: 0.0, y_error: 1.0 }).into();
     let drawing = draw(plot(vec![Series { shape: Shape::Band { points, dash: Dash::Solid }, ..zigzag("") }]));

@@ -153,16 +153,17 @@ fn compare_tables(old: &Written, new: &Written, note: &mut impl FnMut(Option<Nam
     let mut unmatched = BTreeMap::<Record, VecDeque<usize>>::new();
     (0..new.rows).for_each(|row| unmatched.entry(new.key(&axes, row)).or_default().push_back(row));
     // A search that both tables have may ask for other probes, but must not vanish.
-    let searched = new.searched.as_ref().or(old.searched.as_ref()).filter(|searched| searched.is_any);
+    let searched = if new.has_schema { &new.axes_beside_search } else { &old.axes_beside_search };
     let groups = |table: &Written| -> BTreeSet<_> {
-        searched.iter().flat_map(|it| (0..table.rows).map(|row| table.key(&it.other_axes, row))).collect()
+        searched.iter().flat_map(|axes| (0..table.rows).map(|row| table.key(axes, row))).collect()
     };
     let shared_searches = &groups(old) & &groups(new);
     let part = |table: &Written, row: usize| match searched {
-        Some(searched) if shared_searches.contains(&table.key(&searched.other_axes, row)) => Part::Probe,
+        Some(axes) if shared_searches.contains(&table.key(axes, row)) => Part::Probe,
         _ => Part::Row,
     };
-    let (shown, mut pairs) = (distinguishing([old, new], &axes), Vec::new());
+    let shown = distinguishing([old, new], &axes);
+    let mut pairs = Vec::new();
     for row in 0..old.rows {
         match unmatched.get_mut(&old.key(&axes, row)).and_then(VecDeque::pop_front) {
             Some(partner) => pairs.push([row, partner]),
@@ -191,7 +192,8 @@ fn compare_tables(old: &Written, new: &Written, note: &mut impl FnMut(Option<Nam
 
 /// Enough of the axes to say which row is meant: r, without the ρ that follows from it.
 fn distinguishing(tables: [&Written; 2], axes: &[Name]) -> Vec<Name> {
-    let (mut kept, mut told_apart) = (Vec::new(), 1);
+    let mut kept = Vec::new();
+    let mut told_apart = 1;
     for &axis in axes {
         let more = [&kept[..], &[axis]].concat();
         let keys = tables.iter().flat_map(|table| (0..table.rows).map(|row| table.key(&more, row)));

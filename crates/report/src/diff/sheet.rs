@@ -15,16 +15,11 @@ const KEY_DIGITS: usize = 10;
 pub struct Written {
     pub parameters: Vec<Name>,
     pub outputs: Vec<Name>,
-    /// If there is a manifest: the axes that were searched, and those that tell the searches apart.
-    pub searched: Option<Searched>,
+    /// If the manifest says that an axis was searched: the others, which tell the searches apart.
+    pub axes_beside_search: Option<Vec<Name>>,
+    pub has_schema: bool,
     columns: BTreeMap<Name, Vec<Value>>,
     pub rows: usize,
-}
-
-#[derive(Clone)]
-pub struct Searched {
-    pub is_any: bool,
-    pub other_axes: Vec<Name>,
 }
 
 impl Written {
@@ -43,15 +38,9 @@ impl Written {
             Some(schema) => (among(&schema.parameters), among(&schema.outputs)),
             None => split_by_errors(&names),
         };
-        let searched = schema.map(|schema| {
-            let others =
-                schema.axes.iter().filter(|axis| !axis.iter().any(|name| schema.searched.contains(name)));
-            Searched {
-                is_any: !schema.searched.is_empty(),
-                other_axes: others.flatten().map(|name| intern(name)).collect(),
-            }
-        });
-        Ok(Written { parameters, outputs, searched, columns: names.into_iter().zip(columns).collect(), rows })
+        let axes_beside_search = schema.and_then(axes_beside_search);
+        let columns = names.into_iter().zip(columns).collect();
+        Ok(Written { parameters, outputs, axes_beside_search, has_schema: schema.is_some(), columns, rows })
     }
 
     /// Empty if there is no such column.
@@ -79,6 +68,11 @@ impl Written {
             .map(|&name| (name, self.column(name).get(row).map(rounded).unwrap_or_default()))
             .collect()
     }
+}
+
+fn axes_beside_search(schema: &Schema) -> Option<Vec<Name>> {
+    let others = schema.axes.iter().filter(|axis| !axis.iter().any(|name| schema.searched.contains(name)));
+    (!schema.searched.is_empty()).then(|| others.flatten().map(|name| intern(name)).collect())
 }
 
 /// Without a manifest, the parameters are the columns before the first that has a `NAME_err`.

@@ -8,10 +8,8 @@ use hebbflow_plot::{Cell, Map, escape};
 
 use super::curves::{Curve, Family, QUANTITY};
 use super::rows::Rows;
+use super::shapes::DASHES;
 use crate::Means;
-
-/// Over a map, this many curves are told apart by their dashes alone.
-const DASHES: usize = 4;
 
 pub struct Content<'a> {
     pub chart: &'a Chart,
@@ -47,7 +45,9 @@ impl<'a> Content<'a> {
             Family::new(rows, &panel_columns, typed, &quantities)
         };
         let mut families = others.into_iter().map(family).collect::<Result<Vec<_>, _>>()?;
-        let color = typed.or_else(|| usual_color(&families, if maps.is_empty() { 1 } else { DASHES }));
+        // Over a map, dashes alone tell curves apart for as long as they last.
+        let few = if maps.is_empty() { 1 } else { DASHES.len() };
+        let color = typed.or_else(|| usual_color(&families, few));
         for family in &mut families {
             family.color_by(color);
         }
@@ -73,8 +73,9 @@ impl<'a> Content<'a> {
     /// `names` are the regions of the whole figure, in order.
     pub fn map_in(&self, panel: &Record, names: &[Value]) -> Option<Map> {
         let rows = self.map.as_ref()?;
-        let (x, y, z) =
-            (rows.series.x.as_ref()?.value, rows.series.y.first()?.value, rows.series.z.as_ref()?.value);
+        let x = rows.series.x.as_ref()?.value;
+        let y = rows.series.y.first()?.value;
+        let z = rows.series.z.as_ref()?.value;
         let shown = rows.kept.iter().copied().filter(|&row| self.is_in(panel, rows, row));
         let cells = shown.map(|row| Cell {
             x: rows.number(x, row),

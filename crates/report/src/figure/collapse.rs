@@ -123,8 +123,8 @@ impl<'a> Collapse<'a> {
                 law.as_ref()?.evaluate(&lookup).ok()?.number()
             };
             let value = points.as_used(scaled, point);
-            let error =
-                at(value).zip(at(value + points.error(scaled, point))).map(|(center, end)| end - center);
+            let end = points.error(scaled, point).and_then(|error| at(value + error));
+            let error = at(value).zip(end).map(|(center, end)| end - center);
             column.push(&Value::from(at(value)), &Uncertainty::estimated(error).into());
         }
         column.finish()

@@ -169,7 +169,7 @@ fn point(rows: &Rows, row: usize, [x, y]: [Name; 2]) -> Measurement {
     Measurement {
         x: rows.as_used(x, row),
         y: rows.as_used(y, row),
-        x_error: rows.error(x, row),
-        y_error: rows.error(y, row),
+        x_error: rows.error(x, row).unwrap_or(f64::NAN),
+        y_error: rows.error(y, row).unwrap_or(f64::NAN),
     }
 }

@@ -13,7 +13,8 @@ use crate::symbol::{listed, setting, symbol};
 const MOST_IMAGES: usize = 1024;
 
 pub fn grid(pipeline: &Pipeline, chart: &Chart, inputs: &[Means]) -> Result<ImageGrid, Problem> {
-    let (mut strips, mut columns) = (Vec::new(), BTreeSet::new());
+    let mut strips = Vec::new();
+    let mut columns = BTreeSet::new();
     for (series, means) in chart.series.iter().zip(inputs) {
         let (Some(Style::Images), Some(x), [], []) =
             (series.style, &series.x, &chart.panel[..], &chart.marks[..])
@@ -69,7 +70,8 @@ fn image(state: &Value, column: &Located<Name>, series: &Series) -> Result<Image
         }
         None => return Err(problem("holds no states; `states = true` makes `mc` give them".into())),
     };
-    let (spins, width) = (letters.len(), series.width.unwrap_or(letters.len().isqrt()));
+    let spins = letters.len();
+    let width = series.width.unwrap_or(letters.len().isqrt());
     if spins % width != 0 || (series.width.is_none() && width * width != spins) {
         return Err(problem(format!("has {spins} spins; set `width` to the number in one row of the image")));
     }

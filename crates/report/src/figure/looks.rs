@@ -177,7 +177,9 @@ impl<'a> Looks<'a> {
         let values =
             self.palettes.iter().find(|palette| palette.0 == name).map_or(&[][..], |palette| &palette.1);
         let at = |place: usize| values.get(place).and_then(Value::number).unwrap_or(f64::NAN);
-        let (low, middle, high) = (at(0), at(values.len() / 2), at(values.len().saturating_sub(1)));
+        let low = at(0);
+        let middle = at(values.len() / 2);
+        let high = at(values.len().saturating_sub(1));
         let is_geometric = low > 0.0 && middle - low < 0.3 * (high - low);
         if is_geometric { Axis::log(symbol(name)) } else { Axis::linear(symbol(name)) }
     }

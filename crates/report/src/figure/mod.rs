@@ -103,7 +103,8 @@ fn plots(
     }
     let is_one_chart = contents.len() == 1;
     let has_one_color_bar = plots.iter().all(|plot| {
-        let (own, first) = (&plot.color, &plots[0].color);
+        let own = &plot.color;
+        let first = &plots[0].color;
         plot.map.is_some()
             && own.min.is_some()
             && (&own.label, own.min, own.max) == (&first.label, first.min, first.max)
@@ -127,7 +128,8 @@ fn grid_columns(content: &Content) -> Option<usize> {
 
 /// A panel without its curves.
 fn frame(content: &Content, panel: &Record, looks: &Looks) -> Plot {
-    let (series, [x, y, z]) = (&content.chart.series, &content.chart.axes);
+    let series = &content.chart.series;
+    let [x, y, z] = &content.chart.axes;
     let xs: Vec<_> =
         series.iter().find_map(|series| series.x.as_ref()).map(|x| x.value).into_iter().collect();
     // Other stages are taken to draw the same things as the first, whatever they call them.

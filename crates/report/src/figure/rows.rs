@@ -20,7 +20,8 @@ impl<'a> Rows<'a> {
         series: &'a Series,
         means: &'a Means,
     ) -> Result<Self, Problem> {
-        let (table, constants) = (&*means.table, &pipeline.globals.constants);
+        let table = &*means.table;
+        let constants = &pipeline.globals.constants;
         let stage = pipeline.stages[series.input.value].name;
         let mut rows = Rows { series, stage, table, means, kept: (0..table.rows()).collect() };
         let applies = |filter: &&Located<Expression>| {
@@ -66,8 +67,9 @@ impl<'a> Rows<'a> {
         actual.unwrap_or_else(|| self.number(name, row))
     }
 
-    pub fn error(&self, name: &str, row: usize) -> f64 {
-        self.table.get(name).and_then(|column| column.error(row)).unwrap_or(0.0)
+    /// `None` where it is unknown.
+    pub fn error(&self, name: &str, row: usize) -> Option<f64> {
+        self.table.get(name)?.error(row)
     }
 
     /// A fitted law, or a collapse's two.
