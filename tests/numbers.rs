@@ -218,6 +218,7 @@ fn mistakes_in_numbers_are_refused_before_any_work() {
         ("cold =", "m2 =", "call it `mTwo`"),
         ("cold =", "'é' =", "only the letters a to z"),
         ("cold =", "alpha =", "LaTeX has a command `\\alpha` already"),
+        ("cold =", "restriction =", "LaTeX has a command `\\restriction` already"),
         ("cold =", "exp =", "call it `myExp`"),
         ("cold =", "endpoint =", "begin with `\\end`"),
         ("cold =", "cold = 3 #", "a number is a table"),

@@ -44,20 +44,18 @@ impl Globals {
                     Some(_) => Type::Count(Interval::ALL),
                     None => Type::Any,
                 };
-                let variable = Variable::read(field, &kind, &context, problems);
-                variables.extend(variable.filter(|variable| {
-                    let stranger = variable.mentions().into_iter().find(|name| !is_name(name));
-                    let others = globals.names.iter().copied().filter(|&name| name != field.name);
-                    stranger
-                        .map(|name| {
-                            problems.add(variable.span.problem(unknown(
-                                "other entry of [params]",
-                                name,
-                                others,
-                            )))
-                        })
-                        .is_none()
-                }));
+                let Some(variable) = Variable::read(field, &kind, &context, problems) else { continue };
+                match variable.mentions().into_iter().find(|name| !is_name(name)) {
+                    Some(stranger) => {
+                        let others = globals.names.iter().copied().filter(|&name| name != field.name);
+                        problems.add(variable.span.problem(unknown(
+                            "other entry of [params]",
+                            stranger,
+                            others,
+                        )));
+                    }
+                    None => variables.push(variable),
+                }
             }
             if problems.keep(graph::sort_variables(&mut variables)).is_some() {
                 variables.into_iter().for_each(|variable| globals.add(variable, problems));

@@ -1,7 +1,7 @@
 use hebbflow_api::Name;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::{Problem, Variable};
+use crate::{Problem, StageSpec, Variable};
 
 /// An order in which everything follows what it needs, or else the members of a cycle.
 pub fn order(needs: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
@@ -17,6 +17,15 @@ pub fn order(needs: &[Vec<usize>]) -> Result<Vec<usize>, Vec<usize>> {
         Some(cycle) => Err(indices(cycle)),
         None => Ok(indices(&components.concat())),
     }
+}
+
+/// For each of these sorted stages, whether it is `top` or reads it, directly or through others.
+pub fn reached_from(top: usize, stages: &[StageSpec]) -> Vec<bool> {
+    let mut is_reached = Vec::new();
+    for (index, stage) in stages.iter().enumerate() {
+        is_reached.push(index == top || stage.needs().any(|link| is_reached[link.value]));
+    }
+    is_reached
 }
 
 pub fn listed(names: impl Iterator<Item = Name>) -> String {

@@ -8,6 +8,7 @@ mod globals;
 mod graph;
 mod hints;
 mod label;
+mod link;
 mod number;
 mod overrides;
 mod paths;

@@ -7,7 +7,7 @@ use crate::stage::stage_index;
 use crate::tree::Field;
 use crate::{Located, Problems, Span};
 
-/// The names of up to ten letters that are defined in an article with amsmath, amssymb and graphicx.
+/// The names that are defined in an article with amsmath, amssymb and graphicx.
 const LATEX_COMMANDS: &str = include_str!("latex-commands.txt");
 const DIGIT_WORDS: [&str; 10] =
     ["Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"];

@@ -2,17 +2,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hebbflow_api::{About, Expression, Kind, Name, Reads, RunState, Summaries, Type, Value, unknown};
+use hebbflow_api::{Expression, Kind, Name, RunState, Summaries, Type, Value, unknown};
 
 use crate::section::{self, Section};
 use crate::stage::{self, Surroundings};
 use crate::tree::{Field, Item, Node};
-use crate::{
-    Cases, Check, Figure, Globals, Located, Number, Problem, Problems, StageSpec, graph, overrides, precision,
-};
-
-/// The longest chain of stages.
-const DEEPEST: usize = 100;
+use crate::{Check, Figure, Globals, Number, Problem, Problems, StageSpec, overrides};
 
 /// Which file to read, and what to change in it.
 #[derive(Clone, Debug, Default)]
@@ -57,10 +52,8 @@ impl Pipeline {
 
     /// As much of the pipeline as could be read, and what was wrong with the rest.
     pub fn read(request: &Request, kinds: &[Arc<Kind>]) -> Result<(Pipeline, Problems), Problems> {
-        let (mut fields, mut problems) = (
-            overrides::read_with_includes(&request.path, request.text.as_deref(), kinds)?,
-            Problems::default(),
-        );
+        let mut fields = overrides::read_with_includes(&request.path, request.text.as_deref(), kinds)?;
+        let mut problems = Problems::default();
         overrides::apply_profile(&mut fields, request.profile.as_deref(), kinds, &mut problems);
         request.sets.iter().for_each(|set| overrides::apply_set(&mut fields, set, kinds, &mut problems));
         let no_stages = || {
@@ -74,7 +67,8 @@ impl Pipeline {
         let root = Node { span: span.clone(), item: Item::Table(fields) };
 
         let mut section = Section::new(&root, &span, &Pipeline::KEYS, &mut problems);
-        let (title, description) = (section.text("title"), section.text("description"));
+        let title = section.text("title");
+        let description = section.text("description");
         let seed = section
             .value("seed", &StageSpec::seed_param().kind)
             .and_then(|seed| seed.number())
@@ -126,120 +120,12 @@ impl Pipeline {
         Ok((pipeline, problems))
     }
 
-    /// Sorts the stages and renumbers what refers to them. Whatever refers to one that is lost is marked as
-    /// broken or dropped, since its cause has been reported.
-    fn link(&mut self, mut stages: Vec<Option<StageSpec>>, problems: &mut Problems) {
-        let order = loop {
-            let needs = |stage: &Option<StageSpec>| {
-                stage.iter().flat_map(StageSpec::needs).map(|needed| needed.value).collect()
-            };
-            match graph::order(&stages.iter().map(needs).collect::<Vec<_>>()) {
-                Ok(order) => break order,
-                Err(cycle) => {
-                    let members: Vec<_> = cycle.iter().filter_map(|&index| stages[index].take()).collect();
-                    let names = graph::listed(members.iter().map(|stage| stage.name));
-                    let link = members
-                        .iter()
-                        .flat_map(StageSpec::needs)
-                        .find(|needed| cycle.contains(&needed.value));
-                    problems.0.extend(link.map(|link| {
-                        link.span.problem(format!(
-                            "a cycle runs through {names}: a stage cannot read its own results"
-                        ))
-                    }));
-                }
-            }
-        };
-        let (mut places, mut carried, mut depths) =
-            (vec![None; stages.len()], Vec::<Vec<Name>>::new(), Vec::<usize>::new());
-        for index in order {
-            let Some(mut stage) = stages[index].take() else { continue };
-            let renumber =
-                |link: &mut Located<usize>| places[link.value].map(|place| link.value = place).is_some();
-            let needed = stage.needs().count();
-            stage.inputs.retain_mut(renumber);
-            if let Cases::From { stage: link, .. } = &mut stage.cases
-                && !renumber(link)
-            {
-                stage.cases = Cases::Listed(Vec::new());
-            }
-            stage.broken |= stage.needs().count() < needed;
-            depths.push(1 + stage.needs().map(|link| depths[link.value]).max().unwrap_or(0));
-            if depths.last() == Some(&(DEEPEST + 1)) {
-                problems.add(stage.span.problem(format!(
-                    "a chain may have {DEEPEST} stages; merge some of those above this one"
-                )));
-            }
-            stage.broken |=
-                depths.last() > Some(&DEEPEST) || problems.keep(self.check_inputs(&stage)).is_none();
-            if let [input] = &stage.inputs[..]
-                && let Some(form) = stage.kind.stage.for_input(Some(&self.stages[input.value].kind.about))
-            {
-                stage.kind = Arc::new(stage.kind.in_form(form));
-            }
-
-            let from_models = stage.inputs.iter().filter(|_| stage.kind.about.reads != Reads::Rows);
-            let mut names: Vec<_> = from_models.flat_map(|input| carried[input.value].clone()).collect();
-            stage.inherit(&names, problems);
-            names.extend(
-                stage
-                    .case_names()
-                    .concat()
-                    .iter()
-                    .map(|(name, _)| *name)
-                    .filter(|name| stage.param(name).is_none()),
-            );
-            carried.push(names);
-            places[index] = Some(self.stages.len());
-            self.stages.push(stage);
-        }
-        let renumber =
-            |link: &mut Located<usize>| places[link.value].map(|place| link.value = place).is_some();
-        precision::link(&mut self.stages, &places, problems);
-        self.checks
-            .retain_mut(|check| renumber(&mut check.input) && check.against.as_mut().is_none_or(renumber));
-        self.numbers.retain_mut(|number| renumber(&mut number.input));
-        self.figures.retain_mut(|figure| figure.stages_mut().all(renumber));
-    }
-
-    fn check_inputs(&self, stage: &StageSpec) -> Result<(), Problem> {
-        let (Reads::Model(sorts) | Reads::Parameters(sorts)) = stage.kind.about.reads else { return Ok(()) };
-        if let Some(second) = stage.inputs.get(1) {
-            return Err(second.span.problem(format!(
-                "a `{}` reads one model; only tables can be joined",
-                stage.kind.about.name
-            )));
-        }
-        let wrong = stage.inputs.iter().find(|input| {
-            self.stages[input.value]
-                .kind
-                .about
-                .makes
-                .is_none_or(|sort| !sorts.is_empty() && !sorts.contains(&sort))
-        });
-        wrong.map_or(Ok(()), |input| {
-            let found = &self.stages[input.value];
-            let wanted = About::sorts_in_words(sorts);
-            Err(input.span.problem(format!(
-                "`{}` is a `{}`, but a `{}` reads a {wanted}",
-                found.name, found.kind.about.name, stage.kind.about.name
-            )))
-        })
-    }
-
     pub fn stage_index(&self, name: &str) -> Result<usize, Problem> {
         let names = self.stages.iter().map(|stage| stage.name);
         names
             .clone()
             .position(|known| known == name)
             .ok_or_else(|| Problem::general(unknown("stage", name, names)))
-    }
-}
-
-impl StageSpec {
-    /// Its inputs, and the stage that its cases come from.
-    pub fn needs(&self) -> impl Iterator<Item = &Located<usize>> {
-        self.inputs.iter().chain(if let Cases::From { stage, .. } = &self.cases { Some(stage) } else { None })
     }
 }
 

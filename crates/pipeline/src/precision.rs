@@ -5,7 +5,7 @@ use hebbflow_api::{Expression, Name, SAMPLE, Type, intern, unknown};
 use crate::section::{self, Section};
 use crate::stage::Surroundings;
 use crate::tree::Node;
-use crate::{Located, Problem, Problems, StageSpec, Term};
+use crate::{Located, Problem, Problems, StageSpec, Term, graph};
 
 const USUAL_START: u32 = 128;
 
@@ -85,10 +85,7 @@ fn goals(until: &Located<Expression>, around: &Surroundings) -> Result<Vec<Goal>
 pub(crate) fn link(stages: &mut [StageSpec], places: &[Option<usize>], problems: &mut Problems) {
     for index in 0..stages.len() {
         let Some(mut precision) = stages[index].precision.take() else { continue };
-        let mut is_below = vec![false; stages.len()];
-        for (other, stage) in stages.iter().enumerate().skip(index) {
-            is_below[other] = other == index || stage.needs().any(|link| is_below[link.value]);
-        }
+        let is_below = graph::reached_from(index, stages);
         precision.goals.retain_mut(|goal| places[goal.stage].map(|place| goal.stage = place).is_some());
         for goal in precision.goals.iter().filter(|goal| !is_below[goal.stage]) {
             let [own, other] = [index, goal.stage].map(|stage| stages[stage].name);

@@ -73,7 +73,7 @@ impl fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
-/// Every problem found so far, one for each place.
+/// Every problem found so far. One that was found twice is shown once.
 #[derive(Clone, Debug, Default)]
 pub struct Problems(pub Vec<Problem>);
 

@@ -28,9 +28,7 @@ impl StageSpec {
 impl Pipeline {
     /// It goes by the nearest stage that has the parameter, and else by `[params]`.
     pub fn is_real(&self, stage: usize, name: &str) -> bool {
-        let first_input = |stage: &&StageSpec| Some(&self.stages[stage.inputs.first()?.value]);
-        let mut above = std::iter::successors(Some(&self.stages[stage]), first_input);
-        match above.find_map(|stage| stage.param(name)) {
+        match self.lineage(stage).find_map(|stage| stage.param(name)) {
             Some(param) => param.kind.is_numeric() && !param.kind.is_whole(),
             None => sort_of_global(name, &self.globals) == Sort::Real,
         }

@@ -53,7 +53,8 @@ impl Variable {
         context: &Context,
         problems: &mut Problems,
     ) -> Option<Variable> {
-        let (node, before) = (&field.node, problems.count());
+        let node = &field.node;
+        let before = problems.count();
         let sweeps_numbers = kind.is_numeric() || *kind == Type::Any;
         let setting = match &node.item {
             Item::List(items) if !matches!(kind, Type::List(_)) => {
@@ -81,14 +82,17 @@ impl Variable {
         !matches!(self.setting, Setting::One(_))
     }
 
-    pub fn expressions(&self) -> Vec<&Located<Expression>> {
-        let terms = match &self.setting {
+    fn terms(&self) -> &[Term] {
+        match &self.setting {
             Setting::One(term) => std::slice::from_ref(term),
             Setting::List(terms) => terms,
             Setting::Range(range) => &range.terms,
             Setting::Search(_) => &[],
-        };
-        terms.iter().flat_map(Term::expressions).collect()
+        }
+    }
+
+    pub fn expressions(&self) -> Vec<&Located<Expression>> {
+        self.terms().iter().flat_map(Term::expressions).collect()
     }
 
     pub fn mentions(&self) -> Vec<Name> {
@@ -102,12 +106,7 @@ impl Variable {
             let paths = values.iter().flat_map(|value| value.items().iter().chain([value]));
             return paths.filter_map(Value::text).flat_map(placeholders).map(intern).collect();
         }
-        let terms = match &self.setting {
-            Setting::One(term) => std::slice::from_ref(term),
-            Setting::List(terms) => terms,
-            Setting::Range(_) | Setting::Search(_) => &[],
-        };
-        let texts = terms.iter().filter_map(Term::literal).flat_map(|value| self.kind.formulas(value));
+        let texts = self.terms().iter().filter_map(Term::literal).flat_map(|value| self.kind.formulas(value));
         texts.filter_map(|text| Expression::parse(text).ok()).flat_map(|formula| formula.names()).collect()
     }
 
@@ -206,7 +205,8 @@ fn read_range(node: &Node, kind: &Type, problems: &mut Problems) -> Option<Range
         problems,
     );
     let kind = &with_wholeness(&mut section, kind);
-    let (log, stepped) = (is_log(&mut section), section.has("step"));
+    let log = is_log(&mut section);
+    let stepped = section.has("step");
     section.require("from", "the first value of the range");
     section.require("to", "the last value of the range");
     if stepped == section.has("points") {
@@ -258,7 +258,9 @@ impl Range {
                 .number()
                 .ok_or_else(|| span.problem("a range needs finite numbers"))
         };
-        let (from, to, spacing) = (number(0)?, number(1)?, number(2)?);
+        let from = number(0)?;
+        let to = number(1)?;
+        let spacing = number(2)?;
         if self.log && (from <= 0.0 || to <= 0.0 || (self.stepped && spacing <= 1.0)) {
             return Err(span.problem("a log scale needs ends above 0, and its `step` is a ratio above 1"));
         }

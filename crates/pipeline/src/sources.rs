@@ -2,7 +2,7 @@
 
 use hebbflow_api::Name;
 
-use crate::{Pipeline, StageSpec, Variable};
+use crate::{Pipeline, Variable};
 
 impl Pipeline {
     /// All the other names that a parameter's value in this stage may be worked out from.
@@ -20,9 +20,8 @@ impl Pipeline {
 
     /// The nearest stage that has the name decides, unless it only hands it on, as `T = "T"` does.
     fn direct_sources(&self, stage: usize, name: Name) -> Vec<Name> {
-        let input_of = |stage: &&StageSpec| Some(&self.stages[stage.inputs.first()?.value]);
         let mut sources = Vec::new();
-        for stage in std::iter::successors(Some(&self.stages[stage]), input_of) {
+        for stage in self.lineage(stage) {
             let mut settings = stage.all_variables().filter(|variable| variable.name == name).peekable();
             if settings.peek().is_some() {
                 let mentions: Vec<_> = settings.flat_map(Variable::mentions).collect();

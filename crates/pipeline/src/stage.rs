@@ -100,11 +100,14 @@ impl StageSpec {
     }
 
     pub(crate) fn read(field: &Field, around: &Surroundings, problems: &mut Problems) -> Option<StageSpec> {
-        let (kind, before) = (Arc::clone(problems.keep(kind_of(field, around.kinds))?), problems.count());
+        let kind = Arc::clone(problems.keep(kind_of(field, around.kinds))?);
+        let before = problems.count();
         let alone = field.node.get("input").is_none().then(|| kind.stage.for_input(None)).flatten();
         let kind = alone.map(|form| Arc::new(kind.in_form(form))).unwrap_or(kind);
         let params = [&kind.about.params[..], &[StageSpec::seed_param()]].concat();
-        let (name, span, node) = (field.name, field.span.clone(), &field.node);
+        let name = field.name;
+        let span = field.span.clone();
+        let node = &field.node;
         let inputs = node.get("input").map_or(&[][..], Node::one_or_many).iter();
         let inputs =
             inputs.filter_map(|input| problems.keep(stage_index(input, around.stage_names))).collect();

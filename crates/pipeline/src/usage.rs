@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hebbflow_api::Value;
 
-use crate::Pipeline;
+use crate::{Pipeline, graph};
 
 /// Their values never name a column.
 const PROSE: [&str; 11] = [
@@ -15,15 +15,9 @@ impl Pipeline {
     /// Every word in the stages, checks, numbers and figures that depend on a stage, or `None` if there are none. A column
     /// that is not among them is not read by name.
     pub fn words_of_readers(&self, stage: usize) -> Option<BTreeSet<String>> {
-        let mut is_reached = vec![false; self.stages.len()];
-        is_reached[stage] = true;
-        let mut readers = Vec::new();
-        for (index, later) in self.stages.iter().enumerate().skip(stage + 1) {
-            if later.needs().any(|link| is_reached[link.value]) {
-                is_reached[index] = true;
-                readers.push(("stages", later.name));
-            }
-        }
+        let is_reached = graph::reached_from(stage, &self.stages);
+        let below = (stage + 1..self.stages.len()).filter(|&index| is_reached[index]);
+        let mut readers: Vec<_> = below.map(|index| ("stages", self.stages[index].name)).collect();
         for check in &self.checks {
             if check.stages().any(|link| is_reached[link.value]) {
                 readers.push(("checks", check.name));

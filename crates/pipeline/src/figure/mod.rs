@@ -326,8 +326,10 @@ impl Shared {
         let input =
             input.ok_or_else(|| span.problem("`input` is missing: the stage whose table is drawn"))?;
         let style = style.filter(|_| z.is_none());
-        let (has_x, has_y) = (style != Some(Style::Hline), style != Some(Style::Vline));
-        let (x, y) = (x.filter(|_| has_x), y.filter(|_| has_y).unwrap_or_default());
+        let has_x = style != Some(Style::Hline);
+        let has_y = style != Some(Style::Vline);
+        let x = x.filter(|_| has_x);
+        let y = y.filter(|_| has_y).unwrap_or_default();
         if has_x && x.is_none() {
             return Err(span.problem("`x` is missing: the column along the horizontal axis"));
         } else if has_y && y.is_empty() {
