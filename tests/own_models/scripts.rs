@@ -69,3 +69,9 @@ fn scripts_follow_one_another_and_a_search_runs_through_them() {
     project.run(&[]).ok();
     assert_same(&scripted, &project.samples("step"), &["P", "K", "m_sigma"]);
 }
+
+#[test]
+fn an_export_says_why_its_cells_failed() {
+    let project = scripted("", "makes = 'coupling'", "raise ValueError('no such rule')");
+    project.call(&["export", "p.toml", "mine"]).exits(2, &["no such rule"]);
+}

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::Args;
+use hebbflow_api::Expression;
 use hebbflow_pipeline::Request;
 
 use crate::Project;
@@ -93,4 +94,10 @@ impl MachineOptions {
     pub fn machine(&self) -> Machine {
         Machine { threads: self.jobs.map(usize::from), memory: self.memory.map(|size| size.0) }
     }
+}
+
+/// The value of a `--where`.
+pub fn condition(text: &str) -> Result<Expression, String> {
+    let condition = Expression::parse(text)?;
+    condition.check_calls(&[]).map(|()| condition)
 }

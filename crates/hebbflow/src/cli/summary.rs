@@ -39,12 +39,7 @@ pub fn report_failures(run: &Run) {
 pub fn text(run: &Run) -> String {
     let mut rows = vec![["stage", "computed", "cached", "failed"].map(String::from).to_vec()];
     for (stage, counts) in run.stages() {
-        rows.push(
-            [stage.to_owned()]
-                .into_iter()
-                .chain([counts.computed, counts.cached, counts.failures.len()].map(|count| count.to_string()))
-                .collect(),
-        );
+        rows.push(row_of_counts(stage, &[counts.computed, counts.cached, counts.failures.len()]));
     }
     let verdicts = run.checks().iter();
     let checks: Vec<_> = verdicts
@@ -62,6 +57,10 @@ pub fn text(run: &Run) -> String {
         .map(|rows| terminal::columns(rows) + "\n")
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+pub fn row_of_counts(stage: &str, counts: &[usize]) -> Vec<String> {
+    std::iter::once(stage.to_owned()).chain(counts.iter().map(usize::to_string)).collect()
 }
 
 /// The first few of each stage.

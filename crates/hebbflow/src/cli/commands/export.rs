@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use hebbflow_api::{Column, Expression, Record, Role, Table, Tensor, Value};
 use hebbflow_engine::Engine;
@@ -8,8 +8,8 @@ use hebbflow_formats::{Sheet, npy_parts, tensor_to_parquet};
 use hebbflow_store::{Cache, write_atomically, write_parts_atomically};
 
 use crate::cli::interrupt::Reaction;
-use crate::cli::options::{CacheOptions, MachineOptions, PipelineOptions};
-use crate::cli::{Context, terminal};
+use crate::cli::options::{CacheOptions, MachineOptions, PipelineOptions, condition};
+use crate::cli::{Context, summary, terminal};
 
 const INDEX: &str = "index.csv";
 
@@ -50,7 +50,7 @@ pub struct Export {
     #[arg(long, value_enum, default_value = "npy")]
     format: Format,
     /// Only these cells, as in "sample == 0 and M > 10"
-    #[arg(long = "where", value_name = "CONDITION", value_parser = Expression::parse)]
+    #[arg(long = "where", value_name = "CONDITION", value_parser = condition, allow_hyphen_values = true)]
     condition: Option<Expression>,
     #[command(flatten)]
     cache: CacheOptions,
@@ -70,9 +70,10 @@ impl Export {
             "{} is not an empty folder; remove it, or name another with --out",
             folder.display()
         );
-        self.condition.iter().try_for_each(|it| it.check_calls(&[])).map_err(|cause| anyhow!(cause))?;
         let rows = context.interruptibly(&snapshot, Reaction::default(), |progress| {
-            snapshot.run(progress, None)?;
+            let run = snapshot.run(progress, None)?;
+            progress.clear();
+            summary::report_failures(&run);
             snapshot.with_engine(progress, |engine| self.write_arrays(engine, index, &folder))
         })?;
         let table = listing(&rows);

@@ -9,7 +9,7 @@ use hebbflow_store::write_atomically;
 
 use crate::Table;
 use crate::cli::interrupt::Reaction;
-use crate::cli::options::{CacheOptions, MachineOptions, PipelineOptions};
+use crate::cli::options::{CacheOptions, MachineOptions, PipelineOptions, condition};
 use crate::cli::{Context, summary, terminal};
 use crate::text_table::USUAL_WIDTH;
 
@@ -55,11 +55,6 @@ pub struct Show {
 
 fn column_name(text: &str) -> Result<String, &'static str> {
     Some(text.trim().to_owned()).filter(|name| !name.is_empty()).ok_or("write names with commas between them")
-}
-
-fn condition(text: &str) -> Result<Expression, String> {
-    let condition = Expression::parse(text)?;
-    condition.check_calls(&[]).map(|()| condition)
 }
 
 /// Rows in which the condition is null do not meet it.

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::Error;
 use crate::cli::options::{MachineOptions, NamedPipelines};
-use crate::cli::{Context, terminal};
+use crate::cli::{Context, summary, terminal};
 
 #[derive(Args)]
 pub struct Options {
@@ -101,14 +101,7 @@ impl<T> Findings<T> {
         }
         for (variant, stages) in &self.pipelines {
             let mut rows = vec![["stage"].into_iter().chain(headings).map(String::from).collect()];
-            for (name, found) in stages {
-                rows.push(
-                    [name.to_string()]
-                        .into_iter()
-                        .chain(counts(found).map(|count| count.to_string()))
-                        .collect(),
-                );
-            }
+            rows.extend(stages.iter().map(|(name, found)| summary::row_of_counts(name, &counts(found))));
             terminal::print(&format!("{variant}\n{}\n", terminal::columns(&rows)));
         }
     }
