@@ -43,8 +43,8 @@ const PINNED: [(&str, &[&str], &str); 9] = [
     ("ladder", &["q2_sigma", "energy", "swap_rate"], "03e3018cc9c413cb"),
     ("crowded", &["m_sigma", "energy"], "295ae98f0c191b7a"),
     ("cooled", &["m_sigma", "energy"], "72623aa123aab4cc"),
-    ("theory", &["m_sigma", "free_energy"], "501943e6227beec8"),
-    ("law", &["exponent"], "7cdfed85bf3ffb93"),
+    ("theory", &["m_sigma", "free_energy"], "bc159c99a1eb4e07"),
+    ("law", &["exponent"], "59a6c41a41b327a7"),
 ];
 
 #[test]

@@ -20,6 +20,10 @@ pub struct Binomial {
     bounds: [f64; 2],
     /// E x⁴ and E x⁶.
     moments: [f64; 2],
+    /// n(1−r²), with n = M − 2.
+    decay_rate: f64,
+    /// The θ from which |c|ⁿ is below exp(−`DECAY`), or else π/2.
+    negligible_from: f64,
     /// Built on first use: at large M it costs more than everything else, and is seldom needed.
     table: OnceCell<Table>,
 }
@@ -51,7 +55,16 @@ impl Binomial {
         let spread = libm::sqrt(2.0 * DECAY * examples * (1.0 - r * r));
         let sums = [examples * r - spread - 4.0 / 3.0 * DECAY, examples * r + spread];
         let bounds = sums.map(|sum| unit * sum.clamp(-examples, examples));
-        Binomial { quality, unit, bounds, moments: moments(examples, r, unit), table: OnceCell::new() }
+        let decay_rate = (examples - 2.0).max(0.0) * (1.0 - r * r);
+        Binomial {
+            quality,
+            unit,
+            bounds,
+            moments: moments(examples, r, unit),
+            decay_rate,
+            negligible_from: libm::asin(libm::sqrt(2.0 * DECAY / decay_rate).min(1.0)),
+            table: OnceCell::new(),
+        }
     }
 
     pub fn response(&self, field: Field, temperature: f64) -> Response {
@@ -96,18 +109,17 @@ impl Binomial {
     /// |c|ⁿ ≤ exp(−n(1−r²) sin²θ/2) shortens the integral, unless the field is sharp enough to reach θ = π,
     /// where |c| is 1 again.
     fn cutoff(&self, field: Field, temperature: f64) -> f64 {
-        let Quality { examples, r } = self.quality;
+        let Binomial { decay_rate, negligible_from, .. } = *self;
         let variance = field.noise * field.noise;
         let without_signal = cutoff(variance, temperature);
         let angle_per_k = field.signal * self.unit;
         let last_angle = without_signal * angle_per_k;
-        let decay_rate = examples.saturating_sub(2) as f64 * (1.0 - r * r);
-        let negligible_from = libm::asin(libm::sqrt(2.0 * DECAY / decay_rate).min(1.0));
         if last_angle == 0.0 || last_angle > (PI - negligible_from).max(FRAC_PI_2) {
             return without_signal;
         }
         let angle = last_angle.min(negligible_from);
-        let least_slope = angle_per_k * libm::sin(angle) / angle;
+        // The factor is just below sin θ/θ.
+        let least_slope = angle_per_k * (1.0 - angle * angle / 6.0);
         cutoff(variance + decay_rate * least_slope * least_slope, temperature)
     }
 }

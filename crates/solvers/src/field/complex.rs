@@ -1,59 +1,90 @@
-use std::ops::{Add, Mul};
+use std::ops::{Add, Mul, Sub};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Complex {
-    pub re: f64,
-    pub im: f64,
+use super::lanes::{LANES, Lanes};
+
+/// One number, or [`Lanes`] of them.
+pub trait Real: Copy + From<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {}
+
+impl Real for f64 {}
+impl Real for Lanes {}
+
+#[derive(Clone, Copy, Default)]
+pub struct Complex<T> {
+    pub re: T,
+    pub im: T,
 }
 
-impl Complex {
-    pub fn unit(angle: f64) -> Complex {
-        let (im, re) = libm::sincos(angle);
-        Complex { re, im }
+impl<T: Real> Complex<T> {
+    #[inline(always)]
+    pub fn plus_one(self) -> Self {
+        Complex { re: T::from(1.0) + self.re, ..self }
     }
 
     #[inline(always)]
-    pub fn plus_one(self) -> Complex {
-        Complex { re: 1.0 + self.re, ..self }
+    pub fn scaled(self, factor: T) -> Self {
+        Complex { re: self.re * factor, im: self.im * factor }
     }
 
     /// (1 + self)(1 + other) − 1. Numbers near 1 keep their digits when only the difference is stored.
     #[inline(always)]
-    pub fn compound(self, other: Complex) -> Complex {
+    pub fn compound(self, other: Self) -> Self {
         self + other + self * other
     }
 
     /// (1 + self)² − 1.
     #[inline(always)]
-    pub fn compound_with_itself(self) -> Complex {
+    pub fn compound_with_itself(self) -> Self {
         let Complex { re, im } = self;
-        Complex { re: re * (2.0 + re) - im * im, im: im * (2.0 + re) + re * im }
+        let two = T::from(2.0);
+        Complex { re: re * (two + re) - im * im, im: im * (two + two * re) }
     }
 }
 
-impl Add for Complex {
-    type Output = Complex;
+impl<T: Real> Add for Complex<T> {
+    type Output = Self;
 
     #[inline(always)]
-    fn add(self, other: Complex) -> Complex {
+    fn add(self, other: Self) -> Self {
         Complex { re: self.re + other.re, im: self.im + other.im }
     }
 }
 
-impl Mul for Complex {
-    type Output = Complex;
+impl<T: Real> Mul for Complex<T> {
+    type Output = Self;
 
     #[inline(always)]
-    fn mul(self, other: Complex) -> Complex {
+    fn mul(self, other: Self) -> Self {
         Complex { re: self.re * other.re - self.im * other.im, im: self.re * other.im + self.im * other.re }
     }
 }
 
-impl Mul<f64> for Complex {
-    type Output = Complex;
+/// exp(i(j + ½)θ) − 1 for j = 0, 1, 2…, which keeps the digits that a high power would otherwise magnify.
+pub struct Waves {
+    next: Complex<Lanes>,
+    stride: Complex<Lanes>,
+}
+
+impl Waves {
+    pub fn new(angle: f64) -> Waves {
+        let (sine, cosine) = libm::sincos(angle / 4.0);
+        let mut waves = [Complex { re: -2.0 * sine * sine, im: 2.0 * cosine * sine }; LANES];
+        let mut stride = waves[0].compound_with_itself();
+        for level in 0..LANES.ilog2() {
+            for lane in 0..1 << level {
+                waves[lane + (1 << level)] = waves[lane].compound(stride);
+            }
+            stride = stride.compound_with_itself();
+        }
+        Waves {
+            next: Complex { re: Lanes(waves.map(|wave| wave.re)), im: Lanes(waves.map(|wave| wave.im)) },
+            stride: Complex { re: stride.re.into(), im: stride.im.into() },
+        }
+    }
 
     #[inline(always)]
-    fn mul(self, factor: f64) -> Complex {
-        Complex { re: self.re * factor, im: self.im * factor }
+    pub fn take_lanes(&mut self) -> Complex<Lanes> {
+        let waves = self.next;
+        self.next = waves.compound(self.stride);
+        waves
     }
 }

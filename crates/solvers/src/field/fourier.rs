@@ -9,6 +9,10 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
+use super::Response;
+use super::complex::{Complex, Real};
+use super::lanes::{LANES, Lanes};
+
 /// Terms below exp(−this) are left out.
 pub const DECAY: f64 = 38.0;
 /// A longer rule is never the cheaper way, short of an overflow; it gives NaN.
@@ -33,7 +37,7 @@ pub struct Quadrature {
     period: f64,
     /// Node j lies at (j + ½) step.
     pub step: f64,
-    pub count: usize,
+    count: usize,
 }
 
 impl Quadrature {
@@ -51,34 +55,147 @@ impl Quadrature {
         (self.count as f64) < nodes.min(MOST_NODES)
     }
 
-    /// Each k with its weight, step · T exp(−s²k²/2)/sinh(πTk/2). Both factors follow by recurrence.
-    pub fn nodes(&self, noise: f64, temperature: f64) -> impl Iterator<Item = (f64, f64)> {
-        let step = self.step;
-        let first_angle = FRAC_PI_2 * temperature * step / 2.0;
-        let sinh_ratio = if first_angle < 1e-8 { 1.0 } else { libm::sinh(first_angle) / first_angle };
-        // Every sinh is kept divided by T, which gives T = 0 its limit.
-        let mut sinh = FRAC_PI_2 * step / 2.0 * sinh_ratio;
-        let sinh_squared = (temperature * sinh) * (temperature * sinh);
-        let mut cosh = libm::sqrt(1.0 + sinh_squared);
-        let (sinh_step, cosh_step) = (2.0 * sinh * cosh, 1.0 + 2.0 * sinh_squared);
-        let cosh_gain = temperature * (temperature * sinh_step);
-
-        let exponent = (noise * step) * (noise * step);
-        let decay_step = libm::exp(-exponent);
-        let (mut gaussian, mut decay) = (step * libm::exp(-exponent / 8.0), decay_step);
-        let mut k = step / 2.0;
-        (0..self.count).map(move |_| {
-            let node = (k, gaussian / sinh);
-            (sinh, cosh) = (sinh * cosh_step + cosh * sinh_step, cosh * cosh_step + sinh * cosh_gain);
-            gaussian *= decay;
-            decay *= decay_step;
-            k += step;
-            node
-        })
+    /// How often [`Nodes::take_lanes`] is due. The nodes that fill up the last lanes are further terms of the same sum.
+    pub fn rounds(&self) -> usize {
+        self.count.div_ceil(LANES)
     }
 
-    /// T E ln 2cosh βh = L/2 − Σ weight · E cos(ky)/k, given that sum.
-    pub fn log_cosh(&self, cosine_sum: f64) -> f64 {
-        self.period / 2.0 - cosine_sum
+    pub fn nodes(&self, noise: f64, temperature: f64) -> Nodes {
+        let step = self.step;
+        let mut angles = [Hyperbolic::of_first_node(FRAC_PI_2 * step / 2.0, temperature); LANES];
+        let mut stride = angles[0].plus(angles[0], temperature);
+        for level in 0..LANES.ilog2() {
+            for lane in 0..1 << level {
+                angles[lane + (1 << level)] = angles[lane].plus(stride, temperature);
+            }
+            stride = stride.plus(stride, temperature);
+        }
+
+        // Node j has exp(−e(j + ½)²/2), with e = (s · step)², and the next node has that times exp(−e)^(j + 1).
+        let exponent = (noise * step) * (noise * step);
+        let per_node = libm::exp(-exponent);
+        let first = step * libm::exp(-exponent / 8.0);
+        let mut gaussians = [0.0; LANES];
+        let mut over_round = 1.0;
+        let mut power = 1.0;
+        for gaussian in &mut gaussians {
+            *gaussian = first * over_round;
+            power *= per_node;
+            over_round *= power;
+        }
+        let mut decays = [0.0; LANES];
+        let mut decay_stride = 1.0;
+        for decay in &mut decays {
+            *decay = over_round * decay_stride;
+            decay_stride *= power;
+        }
+        Nodes {
+            step,
+            temperature,
+            places: Lanes(std::array::from_fn(|lane| lane as f64 + 0.5)),
+            angles: Hyperbolic {
+                sinh: Lanes(angles.map(|it| it.sinh)),
+                cosh: Lanes(angles.map(|it| it.cosh)),
+            },
+            stride: Hyperbolic { sinh: stride.sinh.into(), cosh: stride.cosh.into() },
+            gaussians: Lanes(gaussians),
+            decays: Lanes(decays),
+            decay_stride,
+        }
+    }
+}
+
+/// Of an angle Tx. The sinh is kept divided by T, which gives T = 0 its limit.
+#[derive(Clone, Copy)]
+struct Hyperbolic<T> {
+    sinh: T,
+    cosh: T,
+}
+
+impl Hyperbolic<f64> {
+    /// A period is at least 18T, so the first node's angle is below 0.28, where this series has every digit.
+    fn of_first_node(x: f64, temperature: f64) -> Self {
+        const RATIOS: [f64; 6] = [1.0 / 156.0, 1.0 / 110.0, 1.0 / 72.0, 1.0 / 42.0, 1.0 / 20.0, 1.0 / 6.0];
+        let square = (temperature * x) * (temperature * x);
+        let sinh = x * RATIOS.iter().fold(1.0, |rest, ratio| 1.0 + square * ratio * rest);
+        Hyperbolic { sinh, cosh: libm::sqrt(1.0 + (temperature * sinh) * (temperature * sinh)) }
+    }
+}
+
+impl<T: Real> Hyperbolic<T> {
+    /// Of the sum of the angles.
+    #[inline(always)]
+    fn plus(self, other: Self, temperature: T) -> Self {
+        Hyperbolic {
+            sinh: self.sinh * other.cosh + self.cosh * other.sinh,
+            cosh: self.cosh * other.cosh + (temperature * self.sinh) * (temperature * other.sinh),
+        }
+    }
+}
+
+/// The nodes that are yet to come. Both factors of their weights follow by recurrence.
+pub struct Nodes {
+    step: f64,
+    temperature: f64,
+    /// j + ½.
+    places: Lanes,
+    angles: Hyperbolic<Lanes>,
+    stride: Hyperbolic<Lanes>,
+    gaussians: Lanes,
+    /// The factors that lead to the next round of `gaussians`, and the one that leads to the next of these.
+    decays: Lanes,
+    decay_stride: f64,
+}
+
+impl Nodes {
+    /// Each k, and its weight step · T exp(−s²k²/2)/sinh(πTk/2).
+    #[inline(always)]
+    pub fn take_lanes(&mut self) -> (Lanes, Lanes) {
+        let nodes = (self.places * self.step, self.gaussians / self.angles.sinh);
+        self.places = self.places + LANES as f64;
+        self.angles = self.angles.plus(self.stride, self.temperature.into());
+        self.gaussians = self.gaussians * self.decays;
+        self.decays = self.decays * self.decay_stride;
+        nodes
+    }
+}
+
+/// The sums over the nodes that make a [`Response`].
+#[derive(Default)]
+pub struct Sums {
+    cosines: Lanes,
+    m: Lanes,
+    u: Lanes,
+    chi: Lanes,
+    u_by_signal: Lanes,
+    chi_by_signal: Lanes,
+    third_derivative: Lanes,
+}
+
+impl Sums {
+    /// With w the weight, `plain` is w E exp(iky), `with_x` is w E x sin ky, and `with_x2` is w E x² cos ky.
+    #[inline(always)]
+    pub fn add(&mut self, k: Lanes, plain: Complex<Lanes>, with_x: Lanes, with_x2: Lanes) {
+        self.cosines = self.cosines + plain.re / k;
+        self.m = self.m + plain.im;
+        self.u = self.u + with_x;
+        self.chi = self.chi + plain.re * k;
+        self.u_by_signal = self.u_by_signal + with_x2 * k;
+        self.chi_by_signal = self.chi_by_signal - with_x * (k * k);
+        self.third_derivative = self.third_derivative - plain.re * k * (k * k);
+    }
+
+    /// Without q. For a period L, T E ln 2cosh βh = L/2 − Σ w E cos(ky)/k.
+    pub fn response(&self, rule: &Quadrature) -> Response {
+        Response {
+            m: self.m.sum(),
+            u: self.u.sum(),
+            q: 0.0,
+            chi: self.chi.sum(),
+            log_cosh: rule.period / 2.0 - self.cosines.sum(),
+            u_by_signal: self.u_by_signal.sum(),
+            chi_by_signal: self.chi_by_signal.sum(),
+            third_derivative: self.third_derivative.sum(),
+        }
     }
 }

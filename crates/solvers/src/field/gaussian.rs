@@ -2,8 +2,10 @@
 
 use std::f64::consts::{FRAC_2_PI, SQRT_2};
 
-use super::complex::Complex;
-use super::fourier::{Quadrature, cutoff, saturation};
+use hebbflow_kernels::Isa;
+
+use super::complex::Waves;
+use super::fourier::{Quadrature, Sums, cutoff, saturation};
 use super::{Field, Response, moments_with_noise};
 
 /// The response to h = mean + sz, that is, with x = 1.
@@ -38,19 +40,20 @@ fn frozen(mean: f64, noise: f64) -> Response {
 
 fn thermal(mean: f64, noise: f64, temperature: f64, reach: f64) -> Response {
     let rule = Quadrature::new(mean.abs() + reach, cutoff(noise * noise, temperature));
-    let mut wave = Complex::unit(mean * rule.step / 2.0);
-    let turn = wave * wave;
-    let mut sums = Response::default();
-    for (k, weight) in rule.nodes(noise, temperature) {
-        let term = wave * weight;
-        sums.log_cosh += term.re / k;
-        sums.m += term.im;
-        sums.chi += term.re * k;
-        sums.chi_by_signal -= term.im * (k * k);
-        sums.third_derivative -= term.re * k * (k * k);
-        wave = wave * turn;
-    }
-    Response { log_cosh: rule.log_cosh(sums.log_cosh), ..sums }
+    let mut waves = Waves::new(mean * rule.step);
+    let mut nodes = rule.nodes(noise, temperature);
+    let mut sums = Sums::default();
+    Isa::active().run(
+        #[inline(always)]
+        || {
+            for _ in 0..rule.rounds() {
+                let (k, weights) = nodes.take_lanes();
+                let terms = waves.take_lanes().plus_one().scaled(weights);
+                sums.add(k, terms, terms.im, terms.re);
+            }
+        },
+    );
+    sums.response(&rule)
 }
 
 /// A Gaussian signal leaves the field Gaussian, and E x F(h) = mean · E F + a · variance · E F′.

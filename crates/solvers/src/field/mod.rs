@@ -4,6 +4,7 @@ mod binomial;
 mod complex;
 mod fourier;
 mod gaussian;
+mod lanes;
 mod transform;
 
 use binomial::Binomial;

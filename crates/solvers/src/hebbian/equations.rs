@@ -25,14 +25,14 @@ pub type Responses = [Response; MOST_LAYERS];
 /// A point holds each layer's s, then for retrieval each layer's a, and then the parameter.
 #[derive(Clone, Copy)]
 pub struct SaddlePoint<'a> {
-    pub cluster: &'a Cluster<'a>,
-    pub retrieves: bool,
-    pub parameter: Control,
+    cluster: &'a Cluster<'a>,
+    retrieves: bool,
+    parameter: Control,
 }
 
 /// The quantity that is prescribed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Control {
+enum Control {
     /// √α.
     RootLoad,
     /// Σs. Along a branch the load rises and falls, but the noise as a rule only rises.
@@ -127,7 +127,22 @@ pub fn total_noise(fields: &Fields) -> f64 {
     fields.iter().map(|field| field.noise).sum()
 }
 
-impl SaddlePoint<'_> {
+impl<'a> SaddlePoint<'a> {
+    /// With signals, at a prescribed load.
+    pub fn retrieval(cluster: &'a Cluster<'a>) -> Self {
+        SaddlePoint { cluster, retrieves: true, parameter: Control::RootLoad }
+    }
+
+    /// Without signals, at a prescribed load.
+    pub fn spin_glass(cluster: &'a Cluster<'a>) -> Self {
+        SaddlePoint { retrieves: false, ..SaddlePoint::retrieval(cluster) }
+    }
+
+    /// With the total noise prescribed in the place of the load.
+    pub fn by_noise(self) -> Self {
+        SaddlePoint { parameter: Control::TotalNoise, ..self }
+    }
+
     pub fn fields(&self, point: &[f64]) -> Fields {
         let layers = self.cluster.count();
         let mut fields = Fields::default();

@@ -8,7 +8,7 @@ use hebbflow_numerics::roots::{root, sample};
 use hebbflow_numerics::{Course, Curve, Failure, newton};
 
 use super::cluster::Cluster;
-use super::equations::{Control, Fields, Reaction, SaddlePoint, responses, total_noise};
+use super::equations::{Fields, Reaction, SaddlePoint, responses, total_noise};
 use super::{ByLayer, MOST_LAYERS};
 use crate::field::Field;
 use crate::unsolved::{Result, unsolved};
@@ -102,7 +102,7 @@ enum Outcome {
 }
 
 fn try_noise(cluster: &Cluster, mut fields: Fields) -> std::result::Result<Outcome, Failure> {
-    let mut equations = SaddlePoint { cluster, retrieves: true, parameter: Control::TotalNoise };
+    let mut equations = SaddlePoint::retrieval(cluster).by_noise();
     let noise = total_noise(&fields);
     let is_frustrated = cluster.strengths.as_flattened().iter().any(|&strength| strength < 0.0);
     let mut cause = Failure::NoConvergence;
@@ -147,7 +147,7 @@ fn judge(cluster: &Cluster, fields: &Fields, reaction: &Reaction) -> std::result
     } else if gap < 0.0 {
         return Ok(Outcome::TooQuiet);
     }
-    let mut equations = SaddlePoint { cluster, retrieves: true, parameter: Control::RootLoad };
+    let mut equations = SaddlePoint::retrieval(cluster);
     let start = equations.point(fields, reaction.root_load);
     let mut curve = Curve::new(&mut equations, &start, course(cluster, &start))?;
     let noise_slope =
@@ -161,7 +161,7 @@ fn judge(cluster: &Cluster, fields: &Fields, reaction: &Reaction) -> std::result
 
 /// How the retrieval branch is followed from the point `start` to higher loads.
 pub fn course(cluster: &Cluster, start: &[f64]) -> Course {
-    let equations = SaddlePoint { cluster, retrieves: true, parameter: Control::RootLoad };
+    let equations = SaddlePoint::retrieval(cluster);
     let fields = equations.fields(start);
     let scales = scales(cluster, &fields);
     // The load at which the noise would be as strong as the signal.

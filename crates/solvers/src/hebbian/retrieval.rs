@@ -7,7 +7,7 @@
 use hebbflow_numerics::{Course, Curve, End, Event, Failure, Knot};
 
 use super::cluster::Cluster;
-use super::equations::{Control, Fields, Reaction, SaddlePoint, total_noise};
+use super::equations::{Fields, Reaction, SaddlePoint, total_noise};
 use super::foothold::{self, Foothold, is_lost};
 use crate::field::Field;
 use crate::unsolved::{Result, Unsolved, require, unsolved};
@@ -46,10 +46,6 @@ pub struct Capacity {
     pub root_load: f64,
     /// The solution at that load, unless m has fallen to 0.
     pub fold: Option<Fields>,
-}
-
-fn equations<'a>(cluster: &'a Cluster<'a>) -> SaddlePoint<'a> {
-    SaddlePoint { cluster, retrieves: true, parameter: Control::RootLoad }
 }
 
 impl Retrieval {
@@ -107,7 +103,7 @@ impl Retrieval {
     fn go_on_from(&mut self, cluster: &Cluster, found: Result<Foothold>) -> Option<Result<()>> {
         match found {
             Ok(Foothold::Rising(mut curve)) if self.pieces.len() < MOST_PIECES => {
-                let start = curve.knot(&mut equations(cluster), 0)?.point.clone();
+                let start = curve.knot(&mut SaddlePoint::retrieval(cluster), 0)?.point.clone();
                 self.pieces.push(Piece { curve: *curve, start, descent: None, root_loads: Vec::new() });
                 self.next_knot = 0;
                 None
@@ -124,7 +120,7 @@ impl Retrieval {
 
     /// Looks at one more knot.
     fn follow(&mut self, cluster: &Cluster) {
-        let mut equations = equations(cluster);
+        let mut equations = SaddlePoint::retrieval(cluster);
         let Some(piece) = self.pieces.last_mut() else { return };
         let Some(knot) = piece.curve.knot(&mut equations, self.next_knot).cloned() else {
             let (end, last) = piece.curve.end(&mut equations);
@@ -165,7 +161,7 @@ impl Retrieval {
 
     /// Goes on from the state that a little more noise leads to.
     fn fall_from(&mut self, cluster: &Cluster, knot: &Knot) -> Option<Result<()>> {
-        let here = equations(cluster).fields(&knot.point);
+        let here = SaddlePoint::retrieval(cluster).fields(&knot.point);
         // A curve that has turned back to less noise left its last stable state at the top.
         let from = self.top.fold.filter(|top| total_noise(top) > total_noise(&here)).unwrap_or(here);
         self.go_on_from(cluster, foothold::find(cluster, &from, false))
@@ -175,7 +171,7 @@ impl Retrieval {
 impl Piece {
     /// At a √α that some knot reaches.
     fn solution(&mut self, cluster: &Cluster, root_load: f64) -> Result<Fields> {
-        let mut equations = equations(cluster);
+        let mut equations = SaddlePoint::retrieval(cluster);
         let point = match self.root_loads.iter().position(|&load| load >= root_load) {
             Some(index) if root_load >= self.root_loads[0] => {
                 self.curve.before_knot(&mut equations, index, root_load)?

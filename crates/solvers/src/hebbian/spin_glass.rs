@@ -3,7 +3,7 @@
 use hebbflow_numerics::{Course, Curve, Event, Failure, newton};
 
 use super::cluster::Cluster;
-use super::equations::{Control, Fields, Reaction, SaddlePoint};
+use super::equations::{Fields, Reaction, SaddlePoint};
 use super::state::largest_instability;
 use super::{ByLayer, MOST_LAYERS};
 use crate::unsolved::{Result, Unsolved, unsolved};
@@ -41,7 +41,7 @@ pub fn solution(cluster: &Cluster, root_load: f64) -> Result<Option<Fields>> {
         return Ok(None);
     }
     let root_load = root_load.max(NO_LOAD);
-    let mut equations = SaddlePoint { cluster, retrieves: false, parameter: Control::RootLoad };
+    let mut equations = SaddlePoint::spin_glass(cluster);
     let guess = first_guess(cluster, root_load);
     let guess = equations.point(&guess, root_load);
     let scales: Vec<f64> = guess.iter().map(|size| NO_NOISE * size).collect();
@@ -72,7 +72,7 @@ fn from_heavy_load(
     root_load: f64,
     scales: Vec<f64>,
 ) -> std::result::Result<Option<Vec<f64>>, Failure> {
-    let mut equations = SaddlePoint { cluster, retrieves: false, parameter: Control::RootLoad };
+    let mut equations = SaddlePoint::spin_glass(cluster);
     let unloaded = first_guess(cluster, 0.0);
     let enough = |a: usize| 10.0 * (unloaded[a].noise + cluster.temperature) / cluster.bare_noise(a);
     let heavy = (0..cluster.count()).map(enough).fold(2.0 * root_load, f64::max);
