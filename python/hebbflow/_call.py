@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Block: TypeAlias = "bytes | NDArray[Any]"
 
-PROTOCOL = 1
+PROTOCOL = 2
 EVENT = b"\x1e"
 INTERRUPTED = (128 + signal.SIGINT, -signal.SIGINT)
 # From this size on, NumPy asks the system for large pages, which fill several times as fast.

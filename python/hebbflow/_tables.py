@@ -30,8 +30,10 @@ class Table:
         plain = PLAIN_TYPES.get(column["type"])
         if "numbers" in column:
             numbers = np.frombuffer(self._blocks[column["numbers"]], np.float64)
+            if plain:
+                return self._with_repeats(numbers.astype(plain), column)
             # A column of text that has nothing but nulls may be held as numbers.
-            return numbers.astype(plain) if plain else pd.Series(numbers.astype(object), dtype=str)
+            return pd.Series(self._with_repeats(numbers.astype(object), column), dtype=str)
         levels = [_value(level) for level in column.get("levels", [column.get("constant")])]
         if "codes" in column:
             codes = np.frombuffer(self._blocks[column["codes"]], np.uint32)
@@ -43,6 +45,12 @@ class Table:
         if column["type"] == "text":
             return pd.Series(pd.Series(objects, dtype=str).array.take(codes), copy=False)
         return objects[codes].astype(plain) if plain else pd.Series(objects[codes], dtype=object, copy=False)
+
+    def _with_repeats(self, values: NDArray[Any], column: Mapping[str, Any]) -> NDArray[Any]:
+        """The program sends each run of equal numbers once, and only the first turn of a cycle."""
+        if "counts" in column:
+            return np.repeat(values, np.frombuffer(self._blocks[column["counts"]], np.int64))
+        return values if len(values) == self._rows else np.resize(values, self._rows)
 
 
 def _repeated(value: float, rows: int, dtype: type[np.generic]) -> NDArray[Any]:

@@ -32,6 +32,17 @@ def assert_holds_rows(dataset: Any, frame: pd.DataFrame, column: str) -> None:  
     assert dataset[column].count() == len(frame)
 
 
+@pytest.mark.parametrize("missing", [0, 1, 700])
+def test_long_columns_that_repeat_themselves_arrive_whole(missing: int) -> None:
+    rows = np.arange(6000)
+    cycle = rows % 1000
+    columns = {"T": rows // 1000 / 4, "sample": cycle, "y": np.sqrt(rows), "steps": np.where(cycle < 9, np.nan, 1.5)}
+    columns |= {"twin": columns["y"], "nearly": np.append(cycle[:-1], 0.5), "almost": np.append(columns["y"][:-1], 0)}
+    for given in pd.DataFrame(columns).iloc[: 6000 - missing], pd.DataFrame(columns).drop(index=missing):
+        frame = from_csv(given.to_csv(index=False), axes=["T", "sample"]).samples("t")
+        pd.testing.assert_frame_equal(frame[list(given)], given.reset_index(drop=True), check_exact=True)
+
+
 def test_tables_have_the_bits_of_the_results_folder() -> None:
     results = hebbflow.run(write("glass.toml", GLASS))
     written = pd.read_csv(results.folder / "sums.csv", dtype=str)

@@ -4,7 +4,6 @@
 //! cannot hold that byte, so a caller may read both through one pipe.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Weak};
 
@@ -13,6 +12,7 @@ use serde_json::{Value, json};
 use tracing::{Level, Metadata};
 use tracing_subscriber::fmt::MakeWriter;
 
+use super::repeats::{LONG, have_equal_bits};
 use crate::cli::terminal;
 
 pub fn send(event: &str, mut fields: Value) {
@@ -24,8 +24,8 @@ pub fn send(event: &str, mut fields: Value) {
 #[derive(Default)]
 pub struct Blocks {
     count: usize,
-    /// By their addresses, which the weak references keep from being used again.
-    shared: HashMap<usize, (usize, Weak<dyn Any>)>,
+    /// The long columns that have been sent, each with its block.
+    shared: Vec<(Weak<dyn Any>, usize)>,
 }
 
 impl Blocks {
@@ -38,17 +38,25 @@ impl Blocks {
         self.count - 1
     }
 
-    /// Only the first time, since tables share most of their columns with the tables above them.
+    /// Unless the same numbers have been sent, since tables have most of their columns from the tables above them.
     pub fn send_shared<T: NoUninit>(&mut self, numbers: &Arc<Vec<T>>) -> usize {
-        let address = Arc::as_ptr(numbers).addr();
-        if let Some((block, _)) = self.shared.get(&address) {
+        if numbers.len() < LONG {
+            return self.send(numbers);
+        }
+        if let Some((_, block)) = self.shared.iter().find(|(sent, _)| holds(sent, numbers)) {
             return *block;
         }
         let block = self.send(numbers);
-        let reserved = Arc::downgrade(numbers);
-        self.shared.insert(address, (block, reserved));
+        let sent = Arc::downgrade(numbers);
+        self.shared.push((sent, block));
         block
     }
+}
+
+fn holds<T: NoUninit>(sent: &Weak<dyn Any>, numbers: &[T]) -> bool {
+    let sent = sent.upgrade();
+    let sent = sent.as_deref().and_then(|sent| sent.downcast_ref::<Vec<T>>());
+    sent.is_some_and(|sent| std::ptr::eq(&sent[..], numbers) || have_equal_bits(sent, numbers))
 }
 
 /// Turns each entry of the log into an event, `warning` or `note`.

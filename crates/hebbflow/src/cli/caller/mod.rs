@@ -2,6 +2,7 @@
 //! reads events. The two are released together, so this is no interface for other programs.
 
 mod events;
+mod repeats;
 mod tables;
 
 use std::os::unix::process::parent_id;
@@ -21,7 +22,7 @@ use crate::cli::{summary, terminal};
 use crate::{Error, Run};
 
 /// A program with its own kinds may be built from another version than the package.
-const PROTOCOL: u32 = 1;
+const PROTOCOL: u32 = 2;
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 /// What may be too long for an argument.

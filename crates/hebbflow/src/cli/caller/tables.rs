@@ -1,10 +1,11 @@
-//! Tables for a caller, with each column as it is held in memory. That loses no bit and no type, and costs one copy.
+//! Tables for a caller, with each column as it is held in memory, but for its repeats. That loses no bit and no type.
 
 use hebbflow_api::{Role, Value, Values};
 use hebbflow_formats::json_value;
 use serde_json::json;
 
 use super::events::Blocks;
+use super::repeats::Shortened;
 use crate::Table;
 
 /// Beyond this, an `f64` no longer tells whole numbers from others.
@@ -35,9 +36,13 @@ pub fn send(table: &Table, blocks: &mut Blocks) -> serde_json::Value {
     let mut columns: Vec<_> = table.sheet.columns.iter().collect();
     columns.sort_by_key(|column| Group::of(&column.name, column.role, &table.table));
     let columns = columns.into_iter().map(|column| {
-        let mut described = send_values(&column.values, blocks);
+        let Shortened { values, counts } = Shortened::of(&column.values);
+        let mut described = send_values(&values, blocks);
+        if let Some(counts) = counts {
+            described["counts"] = blocks.send(&counts).into();
+        }
         described["name"] = column.name.as_str().into();
-        described["type"] = type_of(&column.values, column.role).into();
+        described["type"] = type_of(&values, column.role).into();
         described["is_parameter"] = column.role.is_parameter().into();
         described
     });
