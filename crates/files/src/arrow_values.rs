@@ -18,15 +18,17 @@ pub fn values(array: &dyn Array, read_as: ReadAs) -> Result<Values> {
     if let Some(dictionary) = array.as_any_dictionary_opt() {
         return looked_up(dictionary, read_as);
     }
-    let kind = array.data_type();
-    if read_as == ReadAs::Text || !(kind.is_numeric() || *kind == DataType::Boolean) {
+    if !are_plain_numbers(array.data_type(), read_as) {
         return texts(array);
     }
-    let mut numbers = numbers(array)?;
-    if let Some(nulls) = array.nulls().filter(|nulls| nulls.null_count() > 0) {
-        (0..numbers.len()).filter(|&row| nulls.is_null(row)).for_each(|row| numbers[row] = f64::NAN);
-    }
+    let mut numbers = Vec::new();
+    append_numbers(array, &mut numbers)?;
     Ok(numbers.into())
+}
+
+/// Whether [`append_numbers`] can read an array of this type.
+pub fn are_plain_numbers(kind: &DataType, read_as: ReadAs) -> bool {
+    read_as == ReadAs::Stored && (kind.is_numeric() || *kind == DataType::Boolean)
 }
 
 fn looked_up(dictionary: &dyn AnyDictionaryArray, read_as: ReadAs) -> Result<Values> {
@@ -42,31 +44,38 @@ fn looked_up(dictionary: &dyn AnyDictionaryArray, read_as: ReadAs) -> Result<Val
     Ok(rows.map(|(row, place)| Value::from(dictionary.is_valid(row).then(|| levels.get(place)))).collect())
 }
 
-/// What a null row has means nothing.
-fn numbers(array: &dyn Array) -> Result<Vec<f64>> {
-    Ok(match array.data_type() {
-        DataType::Boolean => array.as_boolean().values().iter().map(f64::from).collect(),
-        DataType::Int8 => converted::<Int8Type>(array, f64::from),
-        DataType::Int16 => converted::<Int16Type>(array, f64::from),
-        DataType::Int32 => converted::<Int32Type>(array, f64::from),
-        DataType::Int64 => converted::<Int64Type>(array, |number| number as f64),
-        DataType::UInt8 => converted::<UInt8Type>(array, f64::from),
-        DataType::UInt16 => converted::<UInt16Type>(array, f64::from),
-        DataType::UInt32 => converted::<UInt32Type>(array, f64::from),
-        DataType::UInt64 => converted::<UInt64Type>(array, |number| number as f64),
-        DataType::Float16 => converted::<Float16Type>(array, f64::from),
-        DataType::Float32 => converted::<Float32Type>(array, f64::from),
-        DataType::Float64 => array.as_primitive::<Float64Type>().values().to_vec(),
+/// A null row gives NaN.
+pub fn append_numbers(array: &dyn Array, numbers: &mut Vec<f64>) -> Result<()> {
+    let first = numbers.len();
+    match array.data_type() {
+        DataType::Boolean => numbers.extend(array.as_boolean().values().iter().map(f64::from)),
+        DataType::Int8 => numbers.extend(entries::<Int8Type>(array).map(f64::from)),
+        DataType::Int16 => numbers.extend(entries::<Int16Type>(array).map(f64::from)),
+        DataType::Int32 => numbers.extend(entries::<Int32Type>(array).map(f64::from)),
+        DataType::Int64 => numbers.extend(entries::<Int64Type>(array).map(|number| number as f64)),
+        DataType::UInt8 => numbers.extend(entries::<UInt8Type>(array).map(f64::from)),
+        DataType::UInt16 => numbers.extend(entries::<UInt16Type>(array).map(f64::from)),
+        DataType::UInt32 => numbers.extend(entries::<UInt32Type>(array).map(f64::from)),
+        DataType::UInt64 => numbers.extend(entries::<UInt64Type>(array).map(|number| number as f64)),
+        DataType::Float16 => numbers.extend(entries::<Float16Type>(array).map(f64::from)),
+        DataType::Float32 => numbers.extend(entries::<Float32Type>(array).map(f64::from)),
+        DataType::Float64 => numbers.extend(entries::<Float64Type>(array)),
         // Decimals are read from their digits, as those of a text file are.
         _ => {
-            let number = |digits: Option<String>| digits.map_or(Ok(f64::NAN), |digits| digits.parse());
-            printed(array)?.into_iter().map(number).collect::<Result<_, _>>()?
+            for digits in printed(array)? {
+                numbers.push(digits.map_or(Ok(f64::NAN), |digits| digits.parse())?);
+            }
         }
-    })
+    }
+    if let Some(nulls) = array.nulls().filter(|nulls| nulls.null_count() > 0) {
+        (0..array.len()).filter(|&row| nulls.is_null(row)).for_each(|row| numbers[first + row] = f64::NAN);
+    }
+    Ok(())
 }
 
-fn converted<T: ArrowPrimitiveType>(array: &dyn Array, convert: impl Fn(T::Native) -> f64) -> Vec<f64> {
-    array.as_primitive::<T>().values().iter().map(|&number| convert(number)).collect()
+/// What a null row has means nothing.
+fn entries<T: ArrowPrimitiveType>(array: &dyn Array) -> impl Iterator<Item = T::Native> {
+    array.as_primitive::<T>().values().iter().copied()
 }
 
 fn texts(array: &dyn Array) -> Result<Values> {

@@ -1,11 +1,14 @@
 use anyhow::{Context, Result, ensure};
+use arrow::array::Array;
 use arrow::datatypes::DataType;
 use bytes::Bytes;
 use hebbflow_api::{Values, ValuesBuilder};
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder,
+};
 
-use crate::arrow_values::values;
+use crate::arrow_values::{append_numbers, are_plain_numbers, values};
 use crate::source::{Columns, Purpose, ReadAs, StoredColumn};
 
 const MOST_UNPACKED_BYTES: i64 = 1 << 30;
@@ -80,20 +83,36 @@ fn column(
     rows: usize,
     read_as: ReadAs,
 ) -> Result<Values> {
-    let kind = entry_type(metadata.schema().field(index).data_type());
-    ensure!(!kind.is_nested(), "it holds lists or records, not numbers or text");
+    let kind = metadata.schema().field(index).data_type();
+    ensure!(!entry_type(kind).is_nested(), "it holds lists or records, not numbers or text");
     let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes.clone(), metadata.clone())
         .with_projection(ProjectionMask::roots(metadata.parquet_schema(), [index]))
         .with_batch_size(ROWS_IN_BATCH)
         .build()?;
-    let mut column = ValuesBuilder::default();
-    for batch in batches {
-        column.extend(&values(batch.context(DAMAGED)?.column(0), read_as)?);
-        ensure!(column.len() <= rows, DAMAGED);
-        column.reserve(rows);
+    if are_plain_numbers(kind, read_as) {
+        let mut numbers = Vec::with_capacity(rows);
+        visit_parts(batches, rows, &mut |part| append_numbers(part, &mut numbers))?;
+        return Ok(numbers.into());
     }
-    ensure!(column.len() == rows, DAMAGED);
+    let mut column = ValuesBuilder::default();
+    visit_parts(batches, rows, &mut |part| values(part, read_as).map(|values| column.extend(&values)))?;
     Ok(column.finish())
+}
+
+/// Those of one column, which must come to so many rows.
+fn visit_parts(
+    batches: ParquetRecordBatchReader,
+    rows: usize,
+    visit: &mut dyn FnMut(&dyn Array) -> Result<()>,
+) -> Result<()> {
+    let mut left = rows;
+    for batch in batches {
+        let batch = batch.context(DAMAGED)?;
+        left = left.checked_sub(batch.num_rows()).context(DAMAGED)?;
+        visit(batch.column(0))?;
+    }
+    ensure!(left == 0, DAMAGED);
+    Ok(())
 }
 
 fn entry_type(column: &DataType) -> &DataType {

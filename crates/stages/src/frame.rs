@@ -64,26 +64,30 @@ fn axis(frame: &Frame, name: Name, axes: &[Name]) -> Result<Column> {
     {
         bail!("{} has no `{name}`, which is an axis; fill it in, or remove the row", frame.place(row));
     }
-    let values = match &column.values {
-        Values::Numbers(numbers) if !column.values.is_whole() => {
-            let mut typed = Vec::with_capacity(numbers.len());
-            for run in numbers.chunk_by(|a, b| a == b) {
-                let number =
-                    if column.is_single_precision { (run[0] as f32).to_string().parse()? } else { run[0] };
-                typed.resize(
-                    typed.len() + run.len(),
-                    if number.fract() == 0.0 { number } else { tidy(number) },
-                );
-            }
-            typed.into()
-        }
-        values => values.clone(),
-    };
+    let values = as_typed(column)?;
     if axes.contains(&format!("{name}_err").as_str()) {
         return Ok(Column::exact(name, Role::Parameter, values));
     }
     check_errors(frame, name)?;
     Ok(Column { name, role: Role::Parameter, errors: errors(frame, name, &values), values })
+}
+
+/// A copy is made only if some number needs rounding.
+fn as_typed(column: &FrameColumn) -> Result<Values> {
+    let numbers = match &column.values {
+        Values::Numbers(numbers) if !column.values.is_whole() => numbers,
+        values => return Ok(values.clone()),
+    };
+    let mut typed = None;
+    for run in column.values.runs(0..numbers.len()) {
+        let stored = numbers[run.start];
+        let number = if column.is_single_precision { (stored as f32).to_string().parse()? } else { stored };
+        let number = if number.fract() == 0.0 { number } else { tidy(number) };
+        if number != stored {
+            typed.get_or_insert_with(|| numbers.to_vec())[run].fill(number);
+        }
+    }
+    Ok(typed.map_or_else(|| column.values.clone(), Values::from))
 }
 
 /// The rows in the order of a table, unless they are in it.
