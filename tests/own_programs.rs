@@ -138,6 +138,12 @@ fn a_stage_stops_after_a_few_identical_failures() {
 }
 
 #[test]
+fn a_program_that_has_never_run_is_planned_at_the_time_to_start_it() {
+    let project = Project::new("[stages.mine]\nkind = 'command'\nrun = ['true']\nsamples = 10000");
+    project.call(&["plan", "p.toml"]).exits(0, &["at least 5.0 s (not yet timed)"]);
+}
+
+#[test]
 fn warnings_are_kept_with_the_cell() {
     let project = project("", "samples = 3", "echo 'overflow in exp' >&2; echo y; echo 1");
     for computed in ["mine 3", ""] {

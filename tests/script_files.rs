@@ -116,6 +116,44 @@ fn reading_an_unlisted_file_fails_however_it_is_reached() {
 }
 
 #[test]
+fn a_room_that_has_served_harmless_cells_still_shows_what_a_later_one_does() {
+    let unlisted = "files = [\"data.txt\"]";
+    for (deed, said) in [
+        ("open(NAME).read()", unlisted),
+        ("mmap.mmap(os.open(NAME, os.O_RDONLY), 1, prot=mmap.PROT_READ)", unlisted),
+        ("os.system('./' + NAME)", unlisted),
+        ("os.remove(NAME)", unlisted),
+        ("far = tempfile.mktemp(); os.link(NAME, far); open(far).read(); os.remove(far)", unlisted),
+        ("open('txt.a/neddih.'[::-1]).read()", "files = [\".hidden/a.txt\"]"),
+        ("open(os.environ['TOP'] + NAME).read()", unlisted),
+        ("getattr(os, 'ridtsil'[::-1])()", "it looked through ./"),
+        ("os.truncate(NAME, 0)", "it wrote data.txt"),
+        ("open('new', 'w')", "it wrote new"),
+    ] {
+        let script = format!(
+            "import json, mmap, os, sys, tempfile\nNAME = 'txt.atad'[::-1]\n\
+             if json.load(sys.stdin)['sample'] == 1: {deed}\n{PRINTS}"
+        );
+        let files = [("mine.py", &*script), ("data.txt", "1"), (".hidden/a.txt", "1")];
+        let project = project(PYTHON, "samples = 3", &files);
+        let mut run = project.command(&["run", "p.toml", "--jobs", "1"]);
+        Finished::from(run.env("TOP", project.path(""))).exits(1, &[said]);
+    }
+}
+
+#[test]
+fn a_file_that_one_cell_opens_and_the_next_reads_is_noticed() {
+    let project = Project::new("[stages.mine]\nkind = 'python'\ncall = 'mine.py:f'\nparams.k = [1, 2]");
+    project.write("data.txt", "1");
+    let script = "import mmap, os\nheld = []\ndef f(k):
+    if held: return {'y': mmap.mmap(held[0], 1, prot=mmap.PROT_READ)[0]}
+    held.append(os.open('txt.atad'[::-1], os.O_RDONLY))
+    return {'y': 0}";
+    project.write("mine.py", script);
+    project.run(&["--jobs", "1"]).exits(1, &["files = [\"data.txt\"]"]);
+}
+
+#[test]
 fn a_file_above_the_pipeline_counts_too() {
     let project = project(
         PYTHON,

@@ -16,7 +16,7 @@ class StagePlan(NamedTuple):
     seconds: float
     """The estimated processor time."""
     untimed: bool
-    """Whether that is a mere guess, for a script that has never run."""
+    """Whether that is only a lower bound: the time to start a script that has never run."""
     bytes: int
     """The memory of its largest job."""
     reasons: list[str]

@@ -30,7 +30,12 @@ pub trait Stage: Send + Sync {
         Cost { seconds: 2e-5, bytes: 0.0 }
     }
 
-    /// Whether [`Self::cost`] is a mere guess, as for a script. A plan then goes by how long its cells have taken.
+    /// Of reading one of the files in its parameters, which a run does once for all its cells.
+    fn seconds_to_read(&self, _file: &File) -> f64 {
+        0.0
+    }
+
+    /// Whether [`Self::cost`] is only a lower bound, as for a script. A plan then goes by how long its cells have taken.
     fn is_timed(&self) -> bool {
         false
     }

@@ -9,7 +9,7 @@ use crate::heading::Heading;
 use crate::npy;
 use crate::npz::{self, Archive};
 use crate::number::{self, quoted};
-use crate::source::{Columns, Grid, Purpose, ReadAs, Source};
+use crate::source::{Columns, Format, Grid, Purpose, ReadAs, Source};
 use crate::suspects::{self, Counters};
 use crate::text::{Fields, Text, Wanted};
 
@@ -93,6 +93,17 @@ pub fn read_array(
     };
     let names = columns.iter().filter_map(|&column| heading.names.get(column).cloned()).collect();
     Ok(ArrayForm { rows_are, names, is_boolean: npy::is_boolean(&bytes) })
+}
+
+/// Roughly what [`read_array`] takes. Most of that goes into unpacking, or into parsing text.
+pub fn seconds_to_read_array(bytes: &[u8]) -> f64 {
+    let per_byte = match Format::of(bytes) {
+        _ if gzip::is_packed(bytes) => 5e-9,
+        Format::Parquet => 5e-9,
+        Format::Text | Format::Npz => 1.6e-9,
+        Format::Npy | Format::Idx => 5e-10,
+    };
+    per_byte * bytes.len() as f64
 }
 
 /// The one column of a file.

@@ -8,10 +8,14 @@ const GZIP_WINDOW_BITS: u8 = 16 + 15;
 /// Deflate packs no better than this.
 const BEST_RATIO: usize = 1032;
 
+pub fn is_packed(bytes: &[u8]) -> bool {
+    bytes.starts_with(&[0x1f, 0x8b])
+}
+
 /// The bytes, unpacked if they are gzipped. No more than the limit are ever unpacked.
 pub fn unpacked(bytes: &[u8], most_mebibytes: usize) -> Result<Cow<'_, [u8]>> {
     let most = most_mebibytes << 20;
-    let plain = if bytes.starts_with(&[0x1f, 0x8b]) {
+    let plain = if is_packed(bytes) {
         let plain = inflated(bytes, most + 1);
         Cow::from(plain.context("this gzip file is cut short or damaged; fetch or pack it again")?)
     } else {

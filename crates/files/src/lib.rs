@@ -18,6 +18,6 @@ mod suspects;
 mod table;
 mod text;
 
-pub use array::{ArrayForm, Entries, Row, RowsAre, read_array, read_labels};
+pub use array::{ArrayForm, Entries, Row, RowsAre, read_array, read_labels, seconds_to_read_array};
 pub use dialect::{DELIMITERS, Dialect, Place};
 pub use table::{Flaw, Frame, FrameColumn, read_columns, read_table};

@@ -43,6 +43,27 @@ impl Purpose {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Format {
+    Npz,
+    Parquet,
+    Npy,
+    Idx,
+    Text,
+}
+
+impl Format {
+    pub fn of(bytes: &[u8]) -> Format {
+        match bytes {
+            _ if npz::is_archive(bytes) => Format::Npz,
+            [b'P', b'A', b'R', b'1', ..] => Format::Parquet,
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Format::Npy,
+            [0, 0, ..] => Format::Idx,
+            _ => Format::Text,
+        }
+    }
+}
+
 pub enum Source<'a> {
     Text(Text<'a>),
     Grid(Grid<'a>),
@@ -92,14 +113,14 @@ pub struct StoredColumn {
 impl<'a> Source<'a> {
     /// The bytes are no longer gzipped.
     pub fn open(bytes: &'a [u8], dialect: &Dialect, purpose: Purpose) -> Result<Source<'a>> {
-        let is_archive = npz::is_archive(bytes);
-        ensure!(is_archive || dialect.array.is_none(), "it is no .npz file; remove `array`");
-        let source = match bytes {
-            _ if is_archive => npz::open(bytes, dialect, purpose)?,
-            [b'P', b'A', b'R', b'1', ..] => Source::Columns(parquet_table::open(bytes, purpose)?),
-            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => npy::open(bytes.into(), purpose)?,
-            [0, 0, ..] => Source::Grid(idx::open(bytes, purpose)?),
-            _ => return Text::open(bytes, dialect, purpose).map(Source::Text),
+        let format = Format::of(bytes);
+        ensure!(format == Format::Npz || dialect.array.is_none(), "it is no .npz file; remove `array`");
+        let source = match format {
+            Format::Npz => npz::open(bytes, dialect, purpose)?,
+            Format::Parquet => Source::Columns(parquet_table::open(bytes, purpose)?),
+            Format::Npy => npy::open(bytes.into(), purpose)?,
+            Format::Idx => Source::Grid(idx::open(bytes, purpose)?),
+            Format::Text => return Text::open(bytes, dialect, purpose).map(Source::Text),
         };
         let Dialect { delimiter: None, decimal_comma: None, skip: 0, .. } = dialect else {
             bail!("it is not text, and has no lines; remove `delimiter`, `decimal` and `skip`")

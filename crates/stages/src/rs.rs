@@ -39,6 +39,6 @@ impl Stage for ReplicaSymmetric {
     }
 
     fn cost(&self, _: &Params) -> Cost {
-        Cost { seconds: 2e-5, bytes: 0.0 }
+        Cost { seconds: 1.2e-5, bytes: 0.0 }
     }
 }

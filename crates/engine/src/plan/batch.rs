@@ -21,6 +21,8 @@ const BYTES_TO_STORE_A_VALUE: f64 = 40.0;
 
 /// A cell that takes less, and needs no model, is not worth sending to another machine.
 const CHEAP_SECONDS: f64 = 0.5;
+/// A cell of a script may take any time, so batches and jobs allow it at least this.
+const SCRIPT_SECONDS: f64 = CHEAP_SECONDS;
 
 pub struct Batch {
     /// Of one stage.
@@ -78,7 +80,11 @@ pub fn model_of<'a>(pipeline: &Pipeline, point: &'a Point) -> Option<&'a Arc<Poi
 
 pub fn cell_cost(pipeline: &Pipeline, point: &Point) -> Cost {
     let kind = &pipeline.stages[point.stage].kind;
-    if kind.declares_a_model() { Cost { seconds: 3e-6, bytes: 0.0 } } else { kind.stage.cost(&point.params) }
+    if kind.declares_a_model() {
+        return Cost { seconds: 3e-6, bytes: 0.0 };
+    }
+    let cost = kind.stage.cost(&point.params);
+    if kind.stage.is_timed() { Cost { seconds: cost.seconds.max(SCRIPT_SECONDS), ..cost } } else { cost }
 }
 
 pub fn is_cheap(pipeline: &Pipeline, point: &Point) -> bool {

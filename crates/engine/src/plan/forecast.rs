@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use hebbflow_api::{Name, Reads};
+use hebbflow_api::{Kind, Name, Reads};
 use hebbflow_pipeline::Problem;
 use hebbflow_store::{Cache, History};
 
@@ -19,8 +19,6 @@ use crate::sweep::point::Points;
 
 /// For storing a stage's cells and writing its results, however few they are.
 const STAGE_SECONDS: f64 = 4e-3;
-/// For reading a file of rows, and for writing them again to the cache and to the results.
-const SECONDS_PER_BYTE_OF_ROWS: f64 = 1e-8;
 
 /// What a run would do in one stage.
 #[derive(Clone, Debug)]
@@ -29,7 +27,7 @@ pub struct StagePlan {
     pub counts: CellCounts,
     /// Why cells are missing. Empty if none is.
     pub reasons: Vec<String>,
-    /// Whether it is a script that has never been timed, so that its cost is a mere guess.
+    /// Whether it is a script that has never been timed, so that its cost is only that of starting it.
     pub is_untimed: bool,
 }
 
@@ -68,7 +66,7 @@ impl Session {
             let points = self.imagine(&mut planner, index)?;
             let mut counts = planner.counts(index);
             if counts.computed > 0 {
-                counts.cost.seconds += seconds_beside_cells(&points);
+                counts.cost.seconds += seconds_beside_cells(&self.pipeline.stages[index].kind, &points);
             }
             let reasons = match planner.awaited_maker(index) {
                 _ if !counts.has_work() => Vec::new(),
@@ -86,11 +84,12 @@ impl Session {
         }
         for job in &prices.apply(limits.jobs(&self.pipeline, std::mem::take(&mut planner.missing))?) {
             for (place, batch) in job.batches.iter().enumerate() {
-                let Some(StagePlan { counts, .. }) = stages.get_mut(&batch.tasks[0].point.stage) else {
-                    continue;
-                };
-                counts.cost.seconds +=
-                    batch.cost.seconds + if place == 0 { job.model_cost.seconds } else { 0.0 };
+                let stage = batch.tasks[0].point.stage;
+                let Some(StagePlan { counts, is_untimed, .. }) = stages.get_mut(&stage) else { continue };
+                let kind = &self.pipeline.stages[stage].kind;
+                let least = batch.tasks.iter().map(|task| kind.stage.cost(&task.point.params).seconds);
+                counts.cost.seconds += if *is_untimed { least.sum() } else { batch.cost.seconds };
+                counts.cost.seconds += if place == 0 { job.model_cost.seconds } else { 0.0 };
                 counts.cost.bytes = counts.cost.bytes.max(job.bytes(1));
             }
         }
@@ -135,8 +134,9 @@ impl Session {
 }
 
 /// What the run itself does for a stage that has cells to compute.
-fn seconds_beside_cells(points: &Points) -> f64 {
-    let with_rows = points.list.iter().filter(|_| !points.facts.added_axes.is_empty() && !points.facts.open);
-    let files = with_rows.flat_map(|point| &point.params.own.0).filter_map(|(_, value)| value.file());
-    STAGE_SECONDS + SECONDS_PER_BYTE_OF_ROWS * files.map(|file| file.bytes.len() as f64).sum::<f64>()
+fn seconds_beside_cells(kind: &Kind, points: &Points) -> f64 {
+    let values = points.list.iter().flat_map(|point| &point.params.own.0).map(|(_, value)| value);
+    let files = values.flat_map(|value| value.items().iter().chain([value])).filter_map(|value| value.file());
+    let distinct = BTreeMap::from_iter(files.map(|file| (file.digest, file)));
+    STAGE_SECONDS + distinct.values().map(|file| kind.stage.seconds_to_read(file)).sum::<f64>()
 }

@@ -55,9 +55,9 @@ fn effort(scope: &Scope, trials: &dyn Fn(Variable) -> f64) -> Effort {
     let mut sum = Effort { points: 1.0, seconds: 2e-9 * scope.outputs.len() as f64 };
     for operation in &scope.operations {
         sum.seconds += match operation {
-            Operation::Step { step: Step::Unary(Function::Negate | Function::Abs, _), .. } => 5e-10,
-            Operation::Step { step: Step::Unary(..) | Step::Binary(Operator::Power, ..), .. } => 1.2e-8,
-            _ => 5e-10,
+            Operation::Step { step: Step::Unary(Function::Negate | Function::Abs, _), .. } => 2e-10,
+            Operation::Step { step: Step::Unary(..) | Step::Binary(Operator::Power, ..), .. } => 5e-9,
+            _ => 2e-10,
         };
     }
     for plan in &scope.loops {
@@ -72,7 +72,7 @@ fn effort(scope: &Scope, trials: &dyn Fn(Variable) -> f64) -> Effort {
         };
         let each = effort(&plan.body, trials);
         sum.points = sum.points.max(points * each.points);
-        sum.seconds += points * (each.seconds + 1e-8);
+        sum.seconds += points * (each.seconds + 4e-9);
     }
     sum
 }

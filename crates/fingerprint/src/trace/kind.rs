@@ -10,12 +10,13 @@ use crate::read::takes_message;
 
 /// The methods of `Stage` whose results are never cached. Whatever they change in a cell is hashed by value in its
 /// key. A method that is not listed counts.
-const UNCACHED: [&str; 16] = [
+const UNCACHED: [&str; 17] = [
     "about",
     "defines",
     "maker",
     "resolve",
     "cost",
+    "seconds_to_read",
     "is_timed",
     "cost_of_steps",
     "takes_one_step",

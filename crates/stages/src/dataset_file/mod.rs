@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::ensure;
 use hebbflow_api::{
-    About, Array, Cell, Cost, Interval, Invalid, Model, Output, Param, Params, Reads, Resolver, Result,
+    About, Array, Cell, Cost, File, Interval, Invalid, Model, Output, Param, Params, Reads, Resolver, Result,
     Stage, Type, anyhow, code, tidy,
 };
 use hebbflow_model::{Ability, Description, ExampleSet, PatternSet};
@@ -87,10 +87,14 @@ impl Stage for DatasetFile {
         let are_signs =
             params.model().ok().and_then(|model| model.patterns.as_ref()).is_none_or(|it| it.are_signs);
         if are_signs {
-            Cost { seconds: bits * 1e-10, bytes: bits / 8.0 }
+            Cost { seconds: bits * 3e-11, bytes: bits / 8.0 }
         } else {
             Cost { seconds: bits * 1e-9, bytes: bits * 4.0 }
         }
+    }
+
+    fn seconds_to_read(&self, file: &File) -> f64 {
+        hebbflow_files::seconds_to_read_array(&file.bytes)
     }
 
     /// The file is in memory anyway, so nothing stored could be faster.

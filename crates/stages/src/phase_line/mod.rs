@@ -101,7 +101,7 @@ impl Stage for PhaseLine {
     }
 
     fn cost(&self, _: &Params) -> Cost {
-        Cost { seconds: 8e-4, bytes: 0.0 }
+        Cost { seconds: 2e-4, bytes: 0.0 }
     }
 }
 

@@ -56,7 +56,7 @@ pub fn drop_echoes(table: &mut Frame, known: &Record, params: &Params) -> Result
     let given = |name: &str| known.get(name).filter(|_| !axes.contains(&name));
     for FrameColumn { name, values, .. } in &table.columns {
         let is_echo = given(name).is_none_or(|given| values.iter().all(|value| is_same(&value, given)));
-        ensure!(is_echo, "the stage has a column `{name}` already; rename this one");
+        require_free(name, is_echo)?;
     }
     table.columns.retain(|column| given(&column.name).is_none());
     Ok(())
@@ -77,7 +77,12 @@ pub fn check_names(table: &Frame, params: &Params) -> Result<()> {
         ensure!(is_plain, "{name:.40} is no name for a column; use letters, digits and `_`");
         let is_free =
             ![SAMPLE, "count"].contains(&name) && (params.own.get(name).is_none() || axes.contains(&name));
-        ensure!(is_free, "the stage has a column `{name}` already; rename this one");
+        require_free(name, is_free)?;
     }
+    Ok(())
+}
+
+fn require_free(name: &str, is_free: bool) -> Result<()> {
+    ensure!(is_free, "the stage has a column `{name}` already; rename this one");
     Ok(())
 }

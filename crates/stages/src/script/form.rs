@@ -1,6 +1,6 @@
 //! What the kinds for scripts share: their parameters, what they read and make, and a cell's visit to a room.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -18,9 +18,6 @@ use super::version;
 use crate::frame;
 use crate::made::{self, Makes};
 
-/// What a script that has not been timed is taken to cost.
-const UNTIMED: Cost = Cost { seconds: 0.5, bytes: 0.0 };
-
 #[derive(Clone, Copy)]
 pub struct Form {
     pub reads: Reads,
@@ -31,6 +28,8 @@ pub struct Form {
 /// One cell, as its script is to compute it.
 pub struct Errand<'a> {
     pub cell: &'a Cell<'a>,
+    /// Its [`told_params`].
+    pub told: &'a Record,
     pub sources: &'a Sources,
     pub rooms: &'a Rooms,
     pub limit: Limit<'a>,
@@ -121,8 +120,8 @@ impl Form {
         }
     }
 
-    /// Hashes the files that the script leads to from `folder`, and what `version` prints.
-    pub fn take_sources(cell: &mut Resolver, folder: PathBuf, entry: Entry) -> Result<Arc<Sources>, Invalid> {
+    /// All that the stage says of its script's files, which start from `folder`. It hashes what `version` prints.
+    pub fn take_call(cell: &mut Resolver, folder: PathBuf, entry: Entry) -> Result<Call, Invalid> {
         let mut listed = Vec::new();
         for typed in texts_of(&cell.peek("files")) {
             let from = (cell.folder)("files", &typed);
@@ -131,10 +130,7 @@ impl Form {
             let pattern = path.strip_prefix(&from).unwrap_or(&path).to_string_lossy().into_owned();
             listed.push(Listed { folder: from, pattern });
         }
-        let params = told_params(&Params { upstream: None, ..cell.params() });
-        let values = params.0.iter().flat_map(|(_, value)| value.items().iter().chain([value]));
-        let paths = values.filter_map(Value::text).filter(|text| folder.join(text).exists());
-        let paths_in_params = paths.map(str::to_owned).collect();
+        let paths_in_params = paths_among(&told_params(&Params { upstream: None, ..cell.params() }), &folder);
         let outputs = texts_of(&cell.peek("outputs"));
         cell.take_hidden(&["outputs"]);
 
@@ -146,7 +142,7 @@ impl Form {
             cell.set("_version", printed.map_err(Invalid::at("version"))?);
         }
         cell.pass("_timeout", timeout);
-        Sources::hash(Call { folder, entry, listed, paths_in_params, outputs }, cell)
+        Ok(Call { folder, entry, listed, paths_in_params, outputs })
     }
 
     /// The rest of `resolve`: the model that it makes, or the table and what that is made from.
@@ -174,7 +170,7 @@ impl Form {
         self,
         cell: &Cell,
         run: fn(&Errand, &mut Room) -> Result<Ended>,
-        read: fn(&[u8], &Cell) -> Result<Output>,
+        read: fn(&[u8], &Errand) -> Result<Output>,
     ) -> Result<Output> {
         let params = cell.params;
         let sources = Sources::of(cell)?;
@@ -182,12 +178,14 @@ impl Form {
         let rooms = cell.run.kept::<Rooms>();
         let arrays = self.makes.map(|makes| Arrays::new(makes, &rooms.watchdog.scratch()?)).transpose()?;
         let limit = Limit { seconds, stop: cell.stop };
-        let errand = Errand { cell, sources: &sources, rooms: &rooms, limit, arrays: arrays.as_ref() };
+        let told = told_params(params);
+        let errand =
+            Errand { cell, told: &told, sources: &sources, rooms: &rooms, limit, arrays: arrays.as_ref() };
 
         let visit = rooms.visit(&sources, |room| run(&errand, room))?;
         let mut output = visit.ended.parse(|answer| match &arrays {
             Some(arrays) => arrays.output(params),
-            None => read(answer, cell),
+            None => read(answer, &errand),
         })?;
         // A script that says why it has no values need have no files either.
         if output.get(STATUS).is_none() {
@@ -200,8 +198,9 @@ impl Form {
         Ok(output)
     }
 
-    pub fn guessed_cost(params: &Params) -> Cost {
-        made::cost(params).unwrap_or(UNTIMED)
+    /// Of building a model that a script has made, or else the least that a cell can take.
+    pub fn cost(params: &Params, seconds_to_start: f64) -> Cost {
+        made::cost(params).unwrap_or(Cost { seconds: seconds_to_start, bytes: 0.0 })
     }
 
     pub fn stored_model(self, cell: &Cell, stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {
@@ -222,6 +221,12 @@ pub fn told_params(params: &Params) -> Record {
     }
     told.0.extend_from_slice(params.own.get("_inherited").map_or(&[], Value::fields));
     told
+}
+
+/// The texts that name something in a folder.
+pub fn paths_among(params: &Record, folder: &Path) -> Vec<String> {
+    let values = params.0.iter().flat_map(|(_, value)| value.items().iter().chain([value]));
+    values.filter_map(Value::text).filter(|text| folder.join(text).exists()).map(str::to_owned).collect()
 }
 
 pub fn texts_of(value: &Value) -> Vec<String> {

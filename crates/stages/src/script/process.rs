@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, ensure};
 use hebbflow_api::{Cancelled, Result, Stop, anyhow};
 
-use super::watchdog::Watchdog;
+use super::watchdog::{Watchdog, nameless_file};
 
 const MOST_OUTPUT_MEBIBYTES: u64 = 64;
 /// Of a long standard error, the start has the first warnings and the end has the traceback.
@@ -113,18 +113,6 @@ pub fn run(
     let said = if waited.is_err() && stderr.metadata()?.len() == 0 { &stdout } else { &stderr };
     let printed = waited.and_then(|()| read(&stdout, 0, stdout.metadata()?.len()));
     Ok(Ended::new(typed.join(" "), printed, abridged(said)?))
-}
-
-/// Three files on a disk cost a tenth of what a trivial program does.
-#[cfg(target_os = "linux")]
-fn nameless_file() -> Result<File> {
-    use nix::sys::memfd::{MFdFlags, memfd_create};
-    Ok(memfd_create("hebbflow", MFdFlags::MFD_CLOEXEC)?.into())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn nameless_file() -> Result<File> {
-    Ok(tempfile::tempfile()?)
 }
 
 fn wait(child: &mut Child, streams: [&File; 2], mut patience: Patience) -> Result<()> {

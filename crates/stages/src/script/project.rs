@@ -67,8 +67,7 @@ impl Project {
         if word.contains('/') {
             return Some(self.locate(word));
         }
-        let folders: Vec<_> = env::var_os("PATH").iter().flat_map(env::split_paths).collect();
-        let mut candidates = folders.iter().map(|folder| folder.join(word));
+        let mut candidates = search_path("PATH").into_iter().map(|folder| folder.join(word));
         candidates.find(|path| can_run(&self.folder.join(path))).map(|path| self.locate(path))
     }
 
@@ -90,6 +89,11 @@ impl Project {
         let rest: PathBuf = path.components().skip(shared).collect();
         "../".repeat(steps_up) + &rest.to_string_lossy()
     }
+}
+
+/// The folders that a variable such as `PATH` lists, as they are written there.
+pub fn search_path(variable: &str) -> Vec<PathBuf> {
+    env::var_os(variable).iter().flat_map(env::split_paths).collect()
 }
 
 pub fn can_run(path: &Path) -> bool {

@@ -24,7 +24,7 @@ const MARK: &str = "HEBBFLOW_SCRATCH";
 const SCRIPT: &str = r#"
 trap '' HUP INT TERM
 read -r _
-read -r groups < "$1/groups"
+read -r groups <&1
 for group in $groups; do kill -s KILL -- "-$group"; done
 for marked in $(grep -lsF -- "$2=$1" /proc/[0-9]*/environ); do
     marked=${marked#/proc/}
@@ -42,7 +42,7 @@ struct Shell {
     scratch: PathBuf,
     /// The process groups of the running programs.
     groups: BTreeSet<u32>,
-    /// Its first line repeats them for the shell.
+    /// Its first line repeats them for the shell, which has it in the place of its standard output.
     groups_file: File,
 }
 
@@ -86,7 +86,7 @@ impl Shell {
         let scratch = places.iter().find_map(|place| scratch_in(place)).context(
             "scripts need a temporary folder that can be written, and is mounted without `noatime` and `noexec`; set TMPDIR to one",
         )?;
-        let groups_file = File::create(scratch.path().join("groups"))?;
+        let groups_file = nameless_file()?;
         let process = Command::new("/bin/sh")
             .args(["-c", SCRIPT, "hebbflow-watchdog"])
             .arg(scratch.path())
@@ -97,7 +97,7 @@ impl Shell {
             )
             .current_dir("/")
             .stdin(Stdio::piped())
-            .stdout(Stdio::null())
+            .stdout(groups_file.try_clone()?)
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()
@@ -116,6 +116,18 @@ impl Drop for Shell {
         // This closes the pipe first.
         let _ = self.process.wait();
     }
+}
+
+/// On a disk, the files of one cell would cost a tenth of what a trivial program does.
+#[cfg(target_os = "linux")]
+pub fn nameless_file() -> Result<File> {
+    use nix::sys::memfd::{MFdFlags, memfd_create};
+    Ok(memfd_create("hebbflow", MFdFlags::MFD_CLOEXEC)?.into())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn nameless_file() -> Result<File> {
+    Ok(tempfile::tempfile()?)
 }
 
 /// A new folder, if programs can run there and reading a file leaves a trace.

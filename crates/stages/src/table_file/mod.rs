@@ -2,7 +2,7 @@ mod contents;
 mod error_columns;
 
 use hebbflow_api::{
-    About, Cell, Invalid, Output, Param, Params, Reads, Resolver, Result, Stage, Type, code, intern,
+    About, Cell, File, Invalid, Output, Param, Params, Reads, Resolver, Result, Stage, Type, code, intern,
 };
 
 use self::contents::{Contents, Outline};
@@ -49,6 +49,11 @@ impl Stage for TableFile {
 
     fn compute(&self, cell: &Cell) -> Result<Output> {
         Ok(Contents::read(cell.params)?.rows.clone())
+    }
+
+    /// Its rows are also written again, to the cache and to the results.
+    fn seconds_to_read(&self, file: &File) -> f64 {
+        1e-8 * file.bytes.len() as f64
     }
 }
 

@@ -57,7 +57,8 @@ fn row(StagePlan { name, counts, reasons, is_untimed }: &StagePlan) -> Vec<Strin
     };
     let cost = counts.cost;
     let time = match cost.seconds {
-        _ if *is_untimed => "not yet timed".to_owned(),
+        0.0 if *is_untimed => "not yet timed".to_owned(),
+        seconds if *is_untimed => format!("{} (not yet timed)", at_least(seconds)),
         0.0 => String::new(),
         seconds => terminal::duration(seconds),
     };
@@ -82,13 +83,26 @@ fn total(plan: &Plan) -> String {
     if !plan.has_work() {
         return "nothing to compute".to_owned();
     }
-    let time = terminal::duration((plan.seconds() / plan.threads as f64).max(0.1));
+    let seconds = plan.seconds() / plan.threads as f64;
     let rest = if plan.is_complete() {
         ""
     } else {
         " for the cells known to be missing; their results decide the rest"
     };
-    let has_guess = plan.stages.iter().any(|stage| stage.is_untimed);
-    let guess = if has_guess { "; a script's time is a guess until it has run" } else { "" };
-    format!("about {time} on {} thread(s){rest}{guess}", plan.threads)
+    let threads = plan.threads;
+    if plan.stages.iter().any(|stage| stage.is_untimed) {
+        let time = at_least(seconds);
+        format!(
+            "{time} on {threads} thread(s){rest}; until a script has run, only the time to start it is known"
+        )
+    } else {
+        format!("about {} on {threads} thread(s){rest}", terminal::duration(seconds.max(0.1)))
+    }
+}
+
+fn at_least(seconds: f64) -> String {
+    match seconds {
+        ..0.1 => format!("at least {:.0} ms", 1e3 * seconds),
+        _ => format!("at least {}", terminal::duration(seconds)),
+    }
 }

@@ -3,7 +3,7 @@
 mod protocol;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use hebbflow_api::{
     About, Array, Cell, Cost, Invalid, Kind, Maker, Model, Output, Param, Params, Record, Resolver, Result,
@@ -13,9 +13,12 @@ use hebbflow_api::{
 use super::form::{Errand, Form, texts_of};
 use super::process::{self, Ended};
 use super::room::Room;
-use super::sources::Entry;
+use super::sources::{Entry, Sources};
 use crate::frame;
 use crate::made::Makes;
+
+/// For the smallest of programs.
+const SECONDS_TO_START: f64 = 5e-4;
 
 struct Command(Form);
 
@@ -23,6 +26,8 @@ struct Command(Form);
 pub fn kind() -> Kind {
     Kind::new(Command(Form::ON_A_TABLE))
 }
+
+static PARAMS: LazyLock<Vec<Param>> = LazyLock::new(params);
 
 fn params() -> Vec<Param> {
     let doc = "the program and its arguments. The files that they name, the program and its Python imports are hashed by content";
@@ -37,7 +42,7 @@ impl Stage for Command {
             summary: "Your own program, run without a shell in a copy of the pipeline's folder. It reads JSON and prints CSV, or with `makes` writes the arrays of a model. Its input may also be a model, whose samples it reads one by one, or nothing.",
             reads: self.0.reads,
             makes: self.0.makes.map(Makes::sort),
-            params: params(),
+            params: PARAMS.clone(),
             columns: self.0.columns(),
             code: code!(),
         }
@@ -60,11 +65,12 @@ impl Stage for Command {
     }
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
-        Form::take_params(cell, &params());
+        Form::take_params(cell, &PARAMS);
         let folder = (cell.folder)("run", "");
         let arguments = texts_of(&cell.peek("run"));
         check_arguments(&arguments, &folder)?;
-        Form::take_sources(cell, folder, Entry::Program(arguments))?;
+        let call = Form::take_call(cell, folder, Entry::Program(arguments))?;
+        Sources::hash(&call, cell)?;
         cell.take_hidden(&["run"]);
         if self.0.makes.is_none() {
             cell.take_hidden(&["text"]);
@@ -77,7 +83,7 @@ impl Stage for Command {
     }
 
     fn cost(&self, params: &Params) -> Cost {
-        Form::guessed_cost(params)
+        Form::cost(params, SECONDS_TO_START)
     }
 
     fn is_timed(&self) -> bool {

@@ -5,7 +5,7 @@ use hebbflow_api::{Cell, Output, Params, Record, Result, SAMPLE, STATUS, Value};
 use hebbflow_files::{Frame, FrameColumn};
 use serde::Deserialize;
 
-use super::super::form::told_params;
+use super::super::form::Errand;
 use super::super::{columns, resident};
 use crate::frame;
 
@@ -25,10 +25,11 @@ struct Column {
     is_single_precision: bool,
 }
 
-pub fn read(answer: &[u8], cell: &Cell) -> Result<Output> {
+pub fn read(answer: &[u8], errand: &Errand) -> Result<Output> {
+    let cell = errand.cell;
     let (header, numbers) = resident::split::<Header>(answer)?;
     let mut table = table(header.columns, header.rows, numbers)?;
-    columns::drop_echoes(&mut table, &known_values(cell), cell.params)?;
+    columns::drop_echoes(&mut table, &known_values(cell, errand.told), cell.params)?;
     number_the_steps(&mut table, cell.params);
     columns::check_names(&table, cell.params)?;
     columns::rows(table, cell, header.is_random).context("what it returned makes no table")
@@ -59,8 +60,8 @@ fn table(columns: Vec<Column>, rows: usize, numbers: &[u8]) -> Result<Frame> {
 }
 
 /// The values that a function's cell has already: its parameters, and the place of its group of rows.
-fn known_values(cell: &Cell) -> Record {
-    let mut known = told_params(cell.params);
+fn known_values(cell: &Cell, told: &Record) -> Record {
+    let mut known = told.clone();
     let over = frame::names(cell.params.items("_over"));
     for column in cell.rows.iter().flat_map(|rows| &rows.columns) {
         if column.role.is_parameter()

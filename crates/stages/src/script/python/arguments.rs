@@ -9,7 +9,7 @@ use hebbflow_formats::json_value;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::super::form::told_params;
+use super::super::form::{Errand, told_params};
 use super::super::room::Room;
 use super::super::sources::ArgumentNames;
 
@@ -52,8 +52,8 @@ pub struct Arguments {
 }
 
 /// Hashes what else the function is told: the constants of `[params]` that it names, the values that its input only
-/// shows, such as `alpha` beside `K`, and which whole numbers are to be floats.
-pub fn resolve(cell: &mut Resolver, asked: ArgumentNames) -> Result<(), Invalid> {
+/// shows, such as `alpha` beside `K`, and which whole numbers are to be floats. It gives those constants and values.
+pub fn resolve(cell: &mut Resolver, asked: ArgumentNames) -> Result<Record, Invalid> {
     let told = told_params(&cell.params());
     let mut inherited = Record::default();
     for name in BTreeSet::from_iter(asked.names) {
@@ -78,19 +78,19 @@ pub fn resolve(cell: &mut Resolver, asked: ArgumentNames) -> Result<(), Invalid>
         }
     }
     if !inherited.0.is_empty() {
-        cell.set("_inherited", inherited);
+        cell.set("_inherited", inherited.clone());
     }
 
     let mut floats = Vec::new();
-    for (name, value) in told_params(&cell.params()).0 {
+    for (name, value) in told.0.iter().chain(&inherited.0) {
         if value.number().is_some_and(|number| number.fract() == 0.0) && (cell.is_real)(name) {
-            floats.push(Value::from(name));
+            floats.push(Value::from(*name));
         }
     }
     if !floats.is_empty() {
         cell.set("_floats", floats);
     }
-    Ok(())
+    Ok(inherited)
 }
 
 fn is_input_column(cell: &Resolver, name: &str) -> bool {
@@ -114,9 +114,9 @@ impl Signature {
     }
 
     /// It writes the files that they name into the room.
-    pub fn fill(&self, cell: &Cell, room: &mut Room) -> Result<Arguments> {
-        let parameters = told_params(cell.params);
-        let mut entropy = entropy(cell);
+    pub fn fill(&self, errand: &Errand, room: &mut Room) -> Result<Arguments> {
+        let Errand { cell, told: parameters, .. } = *errand;
+        let mut entropy = entropy(cell, parameters);
         let mut named = Vec::new();
         for (name, value) in parameters.0.iter().filter(|(name, _)| self.takes_any || self.takes(name)) {
             named.push((identifier(name), plain(name, value, cell.params)));
@@ -135,7 +135,7 @@ impl Signature {
                         Argument::Array(room.hand_array(&array)?)
                     }
                     None if wanted.has_default => continue,
-                    None => bail!(not_offered(name, cell, &parameters)),
+                    None => bail!(not_offered(name, cell, parameters)),
                 },
             };
             named.push((wanted.name.clone(), argument));
@@ -144,11 +144,11 @@ impl Signature {
     }
 }
 
-fn entropy(cell: &Cell) -> blake3::Hasher {
+fn entropy(cell: &Cell, told: &Record) -> blake3::Hasher {
     let above = std::iter::successors(cell.params.upstream.as_deref(), |above| above.upstream.as_deref());
     let mut bytes = [cell.seed, cell.sample, above.count() as u64].map(u64::to_le_bytes).concat();
     Value::encode_text(cell.params.text("_call"), &mut bytes);
-    Value::from(told_params(cell.params)).encode(&mut bytes);
+    Value::from(told.clone()).encode(&mut bytes);
     cell.rows.iter().for_each(|rows| rows.encode(&mut bytes));
     let mut hasher = blake3::Hasher::new();
     hasher.update(&bytes);

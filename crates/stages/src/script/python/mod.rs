@@ -6,7 +6,7 @@ mod function;
 mod painter;
 mod worker;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use hebbflow_api::{
     About, Array, Cell, Cost, Invalid, Kind, Maker, Model, Output, Param, Params, Reads, Record, Resolver,
@@ -15,10 +15,13 @@ use hebbflow_api::{
 
 use self::function::Function;
 pub use self::painter::{Canvas, Painter};
-use super::form::Form;
+use super::form::{Form, paths_among};
 use super::interpreter;
-use super::sources::{Entry, Script};
+use super::sources::{Entry, Script, Sources};
 use crate::made::Makes;
+
+/// For a function that does nothing, in a process that is running already.
+const SECONDS_TO_CALL: f64 = 5e-5;
 
 struct Python(Form);
 
@@ -26,6 +29,8 @@ struct Python(Form);
 pub fn kind() -> Kind {
     Kind::new(Python(Form::ON_A_TABLE))
 }
+
+static PARAMS: LazyLock<Vec<Param>> = LazyLock::new(params);
 
 fn params() -> Vec<Param> {
     let call = "the function, as in \"rules.py:storkey\" or \"package.module:storkey\". Its file and its imports are hashed, without comments and layout";
@@ -45,7 +50,7 @@ impl Stage for Python {
             summary: "Your own Python function, called in processes that stay alive between cells. It gets what it names among the parameters, the input's arrays, `table` and `rng`. It returns a dict or a DataFrame, or with `makes` the arrays of a model.",
             reads: self.0.reads,
             makes: self.0.makes.map(Makes::sort),
-            params: params(),
+            params: PARAMS.clone(),
             columns: self.0.columns(),
             code: code!(),
         }
@@ -68,25 +73,25 @@ impl Stage for Python {
     }
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
-        Form::take_params(cell, &params());
-        let call = cell.peek("call");
-        let function = Function::parse(call.text().unwrap_or_default())?;
+        Form::take_params(cell, &PARAMS);
+        let function = Function::parse(cell.peek("call").text().unwrap_or_default())?;
         let script = Script {
             interpreter: interpreter::chosen(cell.peek("interpreter").text()),
             module: function.module.clone(),
             reads_a_table: self.0.reads == Reads::Rows,
         };
         let folder = (cell.folder)("call", "");
-        let sources = Form::take_sources(cell, folder.clone(), Entry::Python(script.clone()))?;
+        let mut call = Form::take_call(cell, folder, Entry::Python(script))?;
+        let sources = Sources::hash(&call, cell)?;
         cell.take_hidden(&["call"]);
         let asked = sources.argument_names(&function.name);
         if self.0.makes == Some(Makes::Coupling) {
             warn_of_unread_layer(cell, &asked.names);
         }
-        arguments::resolve(cell, asked)?;
-        // What it inherits may name further files.
-        if cell.params().own.get("_inherited").is_some() {
-            Form::take_sources(cell, folder, Entry::Python(script))?;
+        let inherited_paths = paths_among(&arguments::resolve(cell, asked)?, &call.folder);
+        if !inherited_paths.is_empty() {
+            call.paths_in_params.extend(inherited_paths);
+            Sources::hash(&call, cell)?;
         }
         if self.0.makes.is_none() {
             cell.take_hidden(&["chain"]);
@@ -99,7 +104,7 @@ impl Stage for Python {
     }
 
     fn cost(&self, params: &Params) -> Cost {
-        Form::guessed_cost(params)
+        Form::cost(params, SECONDS_TO_CALL)
     }
 
     fn is_timed(&self) -> bool {

@@ -87,7 +87,7 @@ fn converse(
     let request = json!({
         "task": "call",
         "function": function,
-        "arguments": signature.fill(cell, room)?,
+        "arguments": signature.fill(errand, room)?,
         "is_second_sample": cell.sample == 1 && cell.model.is_none(),
         "writes_files": cell.params.own.get("_outputs").is_some(),
         "is_random": signature.is_random(),

@@ -1,19 +1,20 @@
 //! Builds a room.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ffi::OsString;
 use std::os::unix::fs::{DirEntryExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
-use std::{env, fs, io};
+use std::{fs, io};
 
 use anyhow::Context;
 use hebbflow_api::{File, Result};
 
 use super::super::sources::{Source, Sources};
 use super::super::{project, watchdog};
-use super::{Detail, GUARD, Role, Room, Watched, stand_in};
+use super::alarms::Alarms;
+use super::{Detail, GUARD, Role, Room, Rooms, Watched, stand_in};
 
 /// So many stand-ins are files of their own in any room, which in a small project tells at once which one was read.
 const FEWEST_SEPARATE: usize = 128;
@@ -25,13 +26,15 @@ const MOST_NAMES_ABOVE: usize = 500;
 struct Furnisher<'a> {
     room: &'a mut Room,
     sources: &'a Sources,
-    /// The folders to show in full, in the order in which it is done.
-    waiting: Vec<PathBuf>,
+    /// The entries of the folders that are shown in full, until they are placed, and whether each is a folder.
+    waiting: VecDeque<(PathBuf, bool)>,
+    shown: Vec<PathBuf>,
     /// What must be there, and the folders above it.
     needed: BTreeSet<PathBuf>,
     may_close_folders: bool,
     separate_left: usize,
-    names_placed: usize,
+    /// In the project, with those that are waiting.
+    names_shown: usize,
     /// When the copied files were changed, the latest first.
     times: Vec<Option<SystemTime>>,
     shared_file: Option<PathBuf>,
@@ -39,8 +42,9 @@ struct Furnisher<'a> {
 }
 
 impl Room {
-    pub(super) fn furnish(scratch: &Path, sources: &Arc<Sources>, detail: Detail) -> Result<Room> {
-        let top = tempfile::tempdir_in(scratch)?;
+    pub(super) fn furnish(rooms: &Rooms, sources: &Arc<Sources>, detail: Detail) -> Result<Room> {
+        let scratch = rooms.watchdog.scratch()?;
+        let top = tempfile::tempdir_in(&scratch)?;
         let mut room = Room {
             resident: None,
             has_inputs: false,
@@ -50,15 +54,17 @@ impl Room {
             watched: Vec::new(),
             folders: BTreeMap::new(),
             partly_shown: BTreeSet::new(),
+            wired: Vec::new(),
         };
         let mut times = Vec::from_iter(sources.files.values().map(Source::modified));
         times.sort_by(|a, b| b.cmp(a));
         let mut furnisher = Furnisher {
             needed: needed(sources, &room.detail),
-            waiting: Vec::from_iter(sources.project.folder.ancestors().map(Path::to_owned)),
+            waiting: VecDeque::new(),
+            shown: Vec::new(),
             may_close_folders: stand_in::folders_show_use(room.top.path())?,
             separate_left: FEWEST_SEPARATE,
-            names_placed: 0,
+            names_shown: 0,
             times,
             shared_file: None,
             shared_folder: None,
@@ -67,6 +73,7 @@ impl Room {
         };
         furnisher.fill().context("cannot copy the program's files to a temporary folder")?;
         room.post_guard()?;
+        room.wire(rooms.alarms.get_or_init(|| Alarms::new(&scratch)));
         Ok(room)
     }
 
@@ -90,9 +97,8 @@ impl Room {
 fn needed(sources: &Sources, detail: &Detail) -> BTreeSet<PathBuf> {
     let copies = sources.files.iter().filter(|(_, source)| source.is_copied).map(|(path, _)| path);
     let known = copies.chain(&sources.mentioned).chain(&sources.environments).chain(&detail.opened);
-    let variables = ["PATH", "PYTHONPATH"].map(env::var_os);
-    let searched =
-        variables.iter().flatten().flat_map(env::split_paths).filter(|folder| sources.project.owns(folder));
+    let searched = ["PATH", "PYTHONPATH"].into_iter().flat_map(project::search_path);
+    let searched = searched.filter(|folder| sources.project.owns(folder));
     let mut needed = BTreeSet::new();
     for path in known.cloned().chain(searched).chain(sources.outputs.folders()) {
         needed.extend(path.ancestors().map(Path::to_owned));
@@ -108,19 +114,26 @@ pub fn entries(folder: &Path) -> io::Result<BTreeMap<OsString, u64>> {
 impl Furnisher<'_> {
     fn fill(&mut self) -> io::Result<()> {
         fs::create_dir_all(self.room.image(&self.sources.project.folder))?;
-        let mut done = 0;
-        while let Some(folder) = self.waiting.get(done).cloned() {
-            for (real, is_folder) in self.contents(&folder) {
-                self.place(real, is_folder)?;
-            }
-            done += 1;
+        for folder in self.sources.project.folder.ancestors() {
+            self.show(folder.to_owned());
         }
-        for folder in std::mem::take(&mut self.waiting) {
+        while let Some((real, is_folder)) = self.waiting.pop_front() {
+            self.place(real, is_folder)?;
+        }
+        for folder in std::mem::take(&mut self.shown) {
             let image = self.room.image(&folder);
             self.room.folders.insert(folder, entries(&image)?);
             stand_in::age(&image)?;
         }
         Ok(())
+    }
+
+    fn show(&mut self, folder: PathBuf) {
+        let contents = self.contents(&folder);
+        self.names_shown +=
+            contents.keys().filter(|real| real.starts_with(&self.sources.project.root)).count();
+        self.waiting.extend(contents);
+        self.shown.push(folder);
     }
 
     /// Each entry of a real folder, and whether it is a folder.
@@ -157,7 +170,6 @@ impl Furnisher<'_> {
     fn place(&mut self, real: PathBuf, is_folder: bool) -> io::Result<()> {
         let Sources { project, files, outputs, .. } = self.sources;
         let image = self.room.image(&real);
-        self.names_placed += usize::from(real.starts_with(&project.root));
         if let Some(source) = files.get(&real).filter(|source| source.is_copied) {
             if real.is_symlink() {
                 return symlink(self.room.image(&real.canonicalize()?), image);
@@ -175,7 +187,7 @@ impl Furnisher<'_> {
             // An output of an earlier run must not pass for this one's.
             return if outputs.name(&real) { Ok(()) } else { self.stand_in(real, image, Role::File) };
         }
-        let is_wanted = self.names_placed < NAMES_SHOWN_UNASKED
+        let is_wanted = self.names_shown <= NAMES_SHOWN_UNASKED
             || real.ancestors().any(|above| self.room.detail.opened.contains(above));
         let is_open = self.needed.contains(&real)
             || (is_wanted && project.may_be_searched(&real))
@@ -188,7 +200,7 @@ impl Furnisher<'_> {
         } else if project::is_environment(&real) {
             symlink(real, image)
         } else {
-            self.waiting.push(real);
+            self.show(real);
             fs::create_dir(image)
         }
     }

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 
 use super::super::project;
 use super::super::sources::Sources;
-use super::{Detail, GUARD, Role, Room, Watched, furnish, stand_in};
+use super::{Detail, Role, Room, Watched, furnish, stand_in};
 
 const MOST_WRITTEN_MEBIBYTES: u64 = 256;
 const MOST_FILES_NAMED: usize = 5;
@@ -154,7 +154,7 @@ impl Room {
         let own = self.folders.keys().filter(|folder| folder.starts_with(&project.root));
         traces.listed.extend(own.filter(|folder| stand_in::was_read(&self.image(folder))).cloned());
         traces.entered.extend(traces.listed.intersection(&self.partly_shown).cloned());
-        if let Ok(report) = fs::read(self.top.path().join(GUARD).join("report")) {
+        if let Ok(report) = fs::read(self.report()) {
             let paths = report.split(|&byte| byte == 0).filter(|path| !path.is_empty());
             traces.read.extend(paths.map(|path| PathBuf::from(OsStr::from_bytes(path))));
         }

@@ -5,7 +5,10 @@
 //! most stand-ins are hard links to one file. If the program touches either, it runs again in a more detailed room.
 //! A room serves one program at a time, and cell after cell.
 
+#[cfg_attr(not(target_os = "linux"), path = "no_alarms.rs")]
+mod alarms;
 mod furnish;
+mod glance;
 mod inspect;
 pub mod stand_in;
 
@@ -14,7 +17,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{env, fs};
 
 use anyhow::Context;
@@ -22,8 +25,11 @@ use hebbflow_api::{Result, Table, Tensor, WrittenFile};
 use hebbflow_formats::{Sheet, tensor_to_npy};
 use tempfile::TempDir;
 
+use self::alarms::Alarms;
+use self::glance::Wired;
 use self::inspect::Verdict;
 use super::process::Ended;
+use super::project;
 use super::resident::Resident;
 use super::sources::Sources;
 use super::watchdog::Watchdog;
@@ -69,6 +75,8 @@ pub struct Room {
     folders: BTreeMap<PathBuf, BTreeMap<OsString, u64>>,
     /// Those in which a folder of the user's is a stand-in, which a search would pass by as a link.
     partly_shown: BTreeSet<PathBuf>,
+    /// The watched files and the folders once more, for a glance.
+    wired: Vec<Wired>,
 }
 
 /// What a program left.
@@ -83,6 +91,7 @@ pub struct Rooms {
     /// Those that wait for another cell. They are dropped before the watchdog, which removes what is left.
     idle: Mutex<Vec<Room>>,
     pub watchdog: Arc<Watchdog>,
+    alarms: OnceLock<Alarms>,
     in_use: AtomicUsize,
     most_in_use: AtomicUsize,
 }
@@ -105,17 +114,22 @@ impl Rooms {
         sources: &Arc<Sources>,
         run: impl Fn(&mut Room) -> Result<Ended>,
     ) -> Result<Visit> {
-        let scratch = self.watchdog.scratch()?;
         let mut room = match self.take_idle(sources) {
             Some(room) => room,
-            None => Room::furnish(&scratch, sources, Detail::default())?,
+            None => Room::furnish(self, sources, Detail::default())?,
         };
         loop {
             let mut ended = run(&mut room)?;
             ended.messages = room.without_its_paths(&ended.messages);
             ended.printed = ended.printed.map_err(|cause| room.without_its_paths(&cause));
-            match room.inspect()? {
-                Verdict::Unclear(detail) => room = Room::furnish(&scratch, sources, detail)?,
+            let verdict = match self.alarms.get() {
+                Some(alarms) if room.is_undisturbed(alarms) => {
+                    Verdict::Sound { files: Vec::new(), is_as_new: true }
+                }
+                _ => room.inspect()?,
+            };
+            match verdict {
+                Verdict::Unclear(detail) => room = Room::furnish(self, sources, detail)?,
                 Verdict::Unlisted(cause) => {
                     // They would be about a stand-in's text.
                     ended.messages.clear();
@@ -182,6 +196,11 @@ impl Room {
         image
     }
 
+    /// Where Python names the unhashed files that it has opened by absolute paths.
+    fn report(&self) -> PathBuf {
+        self.top.path().join(GUARD).join("report")
+    }
+
     fn copy_or_original(&self, real: &Path) -> PathBuf {
         match self.sources.files.get(real) {
             Some(source) if source.is_copied => self.image(real),
@@ -212,7 +231,7 @@ impl Room {
     fn search_path(&self, variable: &str) -> Vec<PathBuf> {
         let project = &self.sources.project;
         let moved = |folder: PathBuf| if project.owns(&folder) { self.image(&folder) } else { folder };
-        env::var_os(variable).iter().flat_map(env::split_paths).map(moved).collect()
+        project::search_path(variable).into_iter().map(moved).collect()
     }
 
     /// They differ from run to run, and mean nothing to the user.

@@ -3,7 +3,7 @@
 //! Everything in a room has times far in the past. The system moves the time of access of such a file when it is read,
 //! whoever the user is, and whatever the program then does about errors.
 
-use std::fs::{self, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, symlink};
@@ -28,15 +28,20 @@ pub fn age_by(path: &Path, seconds: usize) -> io::Result<()> {
 }
 
 pub fn create_file(path: &Path) -> io::Result<()> {
-    OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?.write_all(TEXT)?;
+    with_text(path)?;
     age(path)
 }
 
 /// With the size of the real file, which takes no space.
 pub fn create_file_like(real: &Path, path: &Path) -> io::Result<()> {
-    create_file(path)?;
-    OpenOptions::new().write(true).open(path)?.set_len(fs::metadata(real)?.len())?;
+    with_text(path)?.set_len(fs::metadata(real)?.len())?;
     age(path)
+}
+
+fn with_text(path: &Path) -> io::Result<File> {
+    let mut file = OpenOptions::new().write(true).create_new(true).mode(0o755).open(path)?;
+    file.write_all(TEXT)?;
+    Ok(file)
 }
 
 /// A link that leads nowhere. Any path through it counts as reading it.

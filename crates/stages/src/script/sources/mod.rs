@@ -110,16 +110,16 @@ impl Known {
 
 impl Sources {
     /// Puts a call's files into a cell's key.
-    pub fn hash(call: Call, cell: &mut Resolver) -> Result<Arc<Sources>, Invalid> {
+    pub fn hash(call: &Call, cell: &mut Resolver) -> Result<Arc<Sources>, Invalid> {
         let kept = cell.run.kept::<Known>();
         let mut known = kept.calls();
-        if !known.places.contains_key(&call) {
-            let found = finder::find(&call, cell.run)?.keyed();
+        if !known.places.contains_key(call) {
+            let found = finder::find(call, cell.run)?.keyed();
             let place = known.found.len();
             known.found.push(found);
             known.places.insert(call.clone(), place);
         }
-        let place = known.places[&call];
+        let place = known.places[call];
         let Found { sources, hashed } = &known.found[place];
         hashed.0.iter().for_each(|(name, value)| cell.set(name, value.clone()));
         cell.pass("_sources", place);

@@ -5,7 +5,6 @@
 mod interpreted;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -55,7 +54,10 @@ pub fn find(call: &Call, run: &RunState) -> Result<Sources, Invalid> {
         }
     };
     let outputs = Outputs::new(&project.folder, &call.outputs).map_err(Invalid::at("outputs"))?;
-    let import_folders = search_path(&project, "PYTHONPATH").filter(|folder| project.owns(folder));
+    let import_folders = project::search_path("PYTHONPATH")
+        .into_iter()
+        .map(|folder| project.locate(folder))
+        .filter(|folder| project.owns(folder));
     let mut finder = Finder {
         run,
         import_folders: import_folders.chain([project.folder.clone()]).collect(),
@@ -81,11 +83,6 @@ pub fn find(call: &Call, run: &RunState) -> Result<Sources, Invalid> {
     }
     finder.follow(call).map_err(Invalid::at(param))?;
     Ok(finder.sources)
-}
-
-fn search_path(project: &Project, variable: &str) -> impl Iterator<Item = PathBuf> {
-    let folders: Vec<_> = env::var_os(variable).iter().flat_map(env::split_paths).collect();
-    folders.into_iter().map(|folder| project.locate(folder))
 }
 
 impl Finder<'_> {
