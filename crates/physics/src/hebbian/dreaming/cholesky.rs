@@ -1,38 +1,29 @@
-//! The triangular factor of I + tZZᵀ.
+//! The triangular factor of I + tG, where G has the products of some rows with one another.
 
-use hebbflow_kernels::{Isa, Matrix, Strip, strip_products};
-use rayon::prelude::*;
+use hebbflow_kernels::{Isa, Strip, strip_products};
 
+use super::gram::Gram;
 use super::{Panel, WIDTH, square_product};
-use crate::pairwise::RowProducts;
 
 /// A pivot that has lost more of its size has too few digits left for couplings that are right to a step.
 const LEAST_SHARE: f64 = 1e-6;
 
-/// The upper triangular U with UᵀU = I + tZZᵀ. Each panel ends with the square that holds its part of the diagonal.
+/// The upper triangular U with UᵀU = I + tG. Each panel ends with the square that holds its part of the diagonal.
 pub struct Cholesky(Vec<Panel>);
 
 impl Cholesky {
-    /// For tZZᵀ = `weight` × the products of the rows. `None` if some are so nearly combinations of others, and t so
-    /// large, that rounding would show.
-    pub fn new(patterns: &Matrix, weight: f64) -> Option<Cholesky> {
-        let count = patterns.rows();
-        let products = RowProducts::new(patterns, patterns, None);
-        let panel_from = |first: usize| {
-            let mut panel = vec![Strip::default(); first + WIDTH];
-            let end = count.min(first + WIDTH);
-            products.visit_rows(first..end, end, |pattern, products| {
-                for (strip, &product) in panel.iter_mut().zip(products) {
-                    strip.0[pattern - first] = weight * product as f64;
-                }
-            });
-            panel[first..].iter_mut().enumerate().for_each(|(place, strip)| strip.0[place] += 1.0);
-            panel
-        };
-        let panels: Vec<_> = (0..count).into_par_iter().step_by(WIDTH).map(panel_from).collect();
+    /// A time for which [`Self::new`] is sure to succeed, since no pivot is below 1.
+    pub fn safe_time(gram: &Gram) -> f64 {
+        0.5 / (LEAST_SHARE * gram.largest())
+    }
+
+    /// `None` if some rows are so nearly combinations of others, and t so large, that rounding would show.
+    pub fn new(gram: Gram, time: f64) -> Option<Cholesky> {
         let mut factor = Cholesky(Vec::new());
-        for mut panel in panels {
+        for mut panel in gram.0 {
+            panel.iter_mut().flat_map(|strip| &mut strip.0).for_each(|entry| *entry *= time);
             let (above, square) = panel.split_at_mut(factor.0.len() * WIDTH);
+            square.iter_mut().enumerate().for_each(|(place, strip)| strip.0[place] += 1.0);
             factor.solve(above);
             factorise(square, &square_product(above, above))?;
             factor.0.push(panel);

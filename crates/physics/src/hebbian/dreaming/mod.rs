@@ -4,17 +4,20 @@
 //! however the panels are shared among threads.
 
 mod cholesky;
-mod gram_schmidt;
+mod gram;
 
 use hebbflow_kernels::{Isa, Matrix, Strip, strip_products};
 use rayon::prelude::*;
 
 use self::cholesky::Cholesky;
+use self::gram::Gram;
 use crate::steps::nearest;
 
 /// The largest coupling is this many steps of the grid that all are rounded to.
 const STEPS: u32 = 32_767;
 const WIDTH: usize = Strip::WIDTH;
+/// A shorter time is not divided by, since its products could underflow.
+const LEAST_TIME: f64 = 1e-100;
 
 type Panel = Vec<Strip>;
 type Square = [Strip; WIDTH];
@@ -24,38 +27,70 @@ type Square = [Strip; WIDTH];
 /// their step.
 pub fn dream(patterns: &Matrix, unit: f64, time: f64) -> (Matrix, f64) {
     let size = patterns.columns();
-    let whitened = whiten(patterns, unit, time);
+    let (whitened, sign) = match inverse_root(patterns, unit, time) {
+        Some(root) => (root, -1.0),
+        None => (whiten(patterns, unit, time), 1.0),
+    };
     let upper: Vec<_> =
         (0..whitened.len()).into_par_iter().map(|band| upper_band(&whitened[band..])).collect();
     drop(whitened);
     let largest = upper.iter().map(|band| largest_size(band)).fold(0.0, f64::max);
     let step = if largest > 0.0 { largest / f64::from(STEPS) } else { 1.0 };
-    (rounded(&upper, size, step), step)
+    (rounded(&upper, size, sign * step), step)
+}
+
+/// Y with YᵀY = (1 + 1/t)(I + tZᵀZ)⁻¹, which is −J off the diagonal. `None` unless this is the smaller matrix to invert,
+/// and sound. It stays so at any t if the patterns span all states.
+fn inverse_root(patterns: &Matrix, unit: f64, time: f64) -> Option<Vec<Panel>> {
+    let size = patterns.columns();
+    if patterns.rows() < size || time < LEAST_TIME {
+        return None;
+    }
+    let factor = Cholesky::new(Gram::of_whole_numbers(&patterns.transposed()), time * unit * unit)?;
+    let lift = libm::sqrt(1.0 + 1.0 / time);
+    let panel_from = |first: usize| {
+        let mut panel = panel(size, |site, strip| {
+            if (first..first + WIDTH).contains(&site) {
+                strip.0[site - first] = lift;
+            }
+        });
+        factor.solve(&mut panel);
+        panel
+    };
+    Some((0..size).into_par_iter().step_by(WIDTH).map(panel_from).collect())
 }
 
 /// Y with YᵀY = Zᵀ (1+t)(I + tZZᵀ)⁻¹ Z.
 fn whiten(patterns: &Matrix, unit: f64, time: f64) -> Vec<Panel> {
     let count = patterns.rows();
-    let size = patterns.columns();
-    let firsts = (0..size).into_par_iter().step_by(WIDTH);
-    let Some(factor) = Cholesky::new(patterns, time * unit * unit) else {
-        let row = |pattern| (0..size).map(|site| patterns.get(pattern, site) as f64 * unit).collect();
-        let rows = gram_schmidt::whiten((0..count).map(row).collect(), time);
-        let fill = |pattern: usize, first: usize, strip: &mut Strip| {
-            strip.0.iter_mut().zip(&rows[pattern][first..]).for_each(|(value, entry)| *value = *entry);
-        };
-        return firsts.map(|first| panel(count, |pattern, strip| fill(pattern, first, strip))).collect();
-    };
+    let factor = Cholesky::new(Gram::of_whole_numbers(patterns), time * unit * unit);
     let lifted = unit * libm::sqrt(1.0 + time);
-    firsts
-        .map(|first| {
-            let mut panel =
-                panel(count, |pattern, strip| patterns.read_scaled(pattern, first, lifted, &mut strip.0));
-            factor.solve(&mut panel);
-            panel.truncate(count);
-            panel
-        })
-        .collect()
+    let panel_from = |first: usize| {
+        let mut panel =
+            panel(count, |pattern, strip| patterns.read_scaled(pattern, first, lifted, &mut strip.0));
+        factor.iter().for_each(|factor| factor.solve(&mut panel));
+        panel
+    };
+    let mut panels: Vec<_> = (0..patterns.columns()).into_par_iter().step_by(WIDTH).map(panel_from).collect();
+    if factor.is_none() {
+        whiten_in_stages(&mut panels, time / (1.0 + time));
+    }
+    panels.iter_mut().for_each(|panel| panel.truncate(count));
+    panels
+}
+
+/// Takes H = YᵀY to H/(1 + tH), however nearly the rows repeat one another.
+///
+/// Two such steps make one with the sum of their times. Each leaves H below the inverse of the time so far, so the next
+/// may be 10⁵ times as long, and three are enough.
+fn whiten_in_stages(panels: &mut [Panel], mut time: f64) {
+    while time > 0.0 {
+        let gram = Gram::of_panels(panels);
+        let stage = time.min(Cholesky::safe_time(&gram));
+        let factor = Cholesky::new(gram, stage).expect("the time is a safe one");
+        panels.par_iter_mut().for_each(|panel| factor.solve(panel));
+        time -= stage;
+    }
 }
 
 /// With rows of zeros up to a multiple of the width.
