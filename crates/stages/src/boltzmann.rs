@@ -86,14 +86,16 @@ impl Stage for Boltzmann {
     fn cost(&self, params: &Params) -> Cost {
         let Ok(learning) = learning(params) else { return Cost::default() };
         let (seconds, bytes) = learning.cost();
-        let is_linked = is_set(params, "epsilon");
-        let links =
-            learning.patterns.count as f64 * params.optional("K2").filter(|_| is_linked).unwrap_or(0.0);
-        // Linked units need the overlaps of all pairs of patterns.
+        if !is_set(params, "epsilon") {
+            return Cost { seconds, bytes };
+        }
         let patterns = learning.patterns.count as f64;
-        let spins: usize = learning.sizes.iter().sum();
-        let overlaps = if is_linked { patterns * (patterns + spins as f64) } else { 0.0 };
-        Cost { seconds, bytes: bytes + 64.0 * links + 8.0 * overlaps }
+        let second = params.own_number("K2").unwrap_or(0.0);
+        let smaller = second.min(patterns - second);
+        let spins = learning.sizes[0] as f64;
+        // A few copies of the links, in whole tiles, and the patterns that the smaller layer feels through them.
+        let links = (patterns - smaller) * (smaller + 16.0);
+        Cost { seconds, bytes: bytes + 96.0 * links + spins * (patterns + 16.0 * smaller) }
     }
 
     fn build(&self, cell: &Cell, stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {

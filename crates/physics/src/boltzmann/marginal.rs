@@ -1,53 +1,91 @@
 //! The machine with its hidden units integrated out.
 
-use hebbflow_kernels::{Isa, Matrix, Multiplier, REAL_TILE, add_weighted, dot};
+use std::rc::Rc;
+
+use hebbflow_kernels::{Isa, Matrix, REAL_TILE, dot};
 
 use super::HiddenLayers;
+use super::bridge::{Bridge, weighted_rows};
 use super::whitening::Whitening;
+use crate::pairwise::RowProducts;
+
+/// Rows of overlaps that are worked out together.
+const BAND: usize = 32;
 
 /// What every temperature needs of G = ΞΞᵀ.
 pub struct Gram {
     size: usize,
     trace: f64,
-    /// Row after row, each in whole tiles; empty unless the layers are linked.
-    entries: Vec<f64>,
+    bridge: Option<Rc<Bridge>>,
+    /// The overlaps among the rows of [`linked_patterns`], each in whole tiles; empty unless the layers are linked.
+    overlaps: Vec<f64>,
+}
+
+/// The smaller layer's patterns, and below them ζᵀ × those of the larger.
+fn linked_patterns(isa: Isa, bridge: &Bridge, patterns: &Matrix) -> Matrix {
+    let by_pattern = patterns.transposed();
+    let count = bridge.smaller.len();
+    let mut rows = Matrix::zeros(2 * count, patterns.rows(), bridge.larger.len() as u32 * patterns.bound());
+    for (place, unit) in bridge.smaller.clone().enumerate() {
+        rows.set(place, 0, by_pattern.row_as_vector::<i32>(isa, unit).into_iter());
+        let links = bridge.links_of(place);
+        let first = bridge.larger.start as u32;
+        let (plus, minus): (Vec<_>, Vec<_>) =
+            (first..bridge.larger.end as u32).partition(|other| links[(other - first) as usize] > 0.0);
+        let mut sums = vec![0_i32; by_pattern.stride()];
+        by_pattern.add_rows(isa, &plus, &minus, 0, &mut sums);
+        rows.set(count + place, 0, sums.into_iter());
+    }
+    rows
+}
+
+fn overlaps_among(rows: &Matrix) -> Vec<f64> {
+    let count = rows.rows();
+    let width = count.next_multiple_of(REAL_TILE);
+    let products = RowProducts::new(rows, rows, None);
+    let mut overlaps = vec![0.0; count * width];
+    for first in (0..count).step_by(BAND) {
+        products.visit_rows(first..count.min(first + BAND), count, |row, products| {
+            overlaps[row * width..]
+                .iter_mut()
+                .zip(products)
+                .for_each(|(entry, &product)| *entry = product as f64);
+        });
+    }
+    overlaps
 }
 
 impl Gram {
     /// `patterns` is Ξᵀ.
     pub fn new(machine: &HiddenLayers, patterns: &Matrix) -> Gram {
         let isa = Isa::active();
-        let square = |site| patterns.product::<i64>(isa, site, &patterns.row_as_vector(isa, site)) as f64;
-        let mut gram = Gram {
-            size: patterns.rows(),
-            trace: (0..patterns.rows()).map(square).sum(),
-            entries: Vec::new(),
+        let square = |site| {
+            isa.run(
+                #[inline(always)]
+                || patterns.row_square::<i32>(site),
+            )
         };
-        if !machine.links.is_empty() {
-            let by_pattern = patterns.transposed();
-            let multiplier = Multiplier::new(isa, &by_pattern);
-            let vectors: Vec<_> =
-                (0..by_pattern.rows()).map(|unit| by_pattern.row_as_vector::<i64>(isa, unit)).collect();
-            let width = vectors.len().next_multiple_of(REAL_TILE);
-            let mut entries = vec![0_i64; vectors.len() * width];
-            multiplier.products(
-                0,
-                &vectors,
-                &mut Vec::from_iter(entries.chunks_mut(width).map(|row| &mut row[..vectors.len()])),
-            );
-            gram.entries = entries.into_iter().map(|entry| entry as f64).collect();
+        let bridge = Bridge::new(machine);
+        let overlaps = match &bridge {
+            Some(bridge) => overlaps_among(&linked_patterns(isa, bridge, patterns)),
+            None => Vec::new(),
+        };
+        Gram {
+            size: patterns.rows(),
+            trace: (0..patterns.rows()).map(square).map(f64::from).sum(),
+            bridge,
+            overlaps,
         }
-        gram
     }
 
-    /// tr WGWᵀ.
+    /// tr WGWᵀ. A row r of V weighs the [`linked_patterns`] by (r, εc r).
     fn whitened_trace(&self, isa: Isa, whitening: &Whitening) -> f64 {
         let mut trace = self.trace;
-        for (unit, row) in whitening.rows() {
-            let width = row.len().next_multiple_of(REAL_TILE);
-            let mut product = vec![0.0; width];
-            add_weighted(isa, row, &self.entries, width, &mut product);
-            trace += dot(isa, row, &product) - self.entries[unit * width + unit];
+        for (unit, row) in whitening.rows().enumerate() {
+            let weights: Vec<_> =
+                row.iter().copied().chain(row.iter().map(|entry| whitening.strength * entry)).collect();
+            let own_square = self.overlaps[unit * weights.len().next_multiple_of(REAL_TILE) + unit];
+            trace += dot(isa, &weights, &weighted_rows(&weights, &self.overlaps, weights.len())) - own_square;
         }
         trace
     }
@@ -74,7 +112,7 @@ impl Marginal {
     pub fn new(machine: &HiddenLayers, gram: &Gram, temperature: f64) -> Result<Marginal, String> {
         let isa = Isa::active();
         let c = coupling(temperature, gram.size);
-        let whitening = Whitening::new(machine, c)?;
+        let whitening = Whitening::new(gram.bridge.clone(), machine.epsilon * c)?;
         let prior: Vec<f64> = machine.prior().collect();
         let whitened = whitening.times(prior.clone());
         let constant = c * c * gram.whitened_trace(isa, &whitening) + dot(isa, &whitened, &whitened);
@@ -92,7 +130,7 @@ impl Marginal {
 
     /// A⁻¹v, the mean of y given σ.
     pub fn hidden_mean(&self, overlaps: &[i32]) -> Vec<f64> {
-        self.whitening.transpose_times(&self.whitening.times(self.drive(overlaps)))
+        self.whitening.transpose_times(self.whitening.times(self.drive(overlaps)))
     }
 
     /// H = −T (vᵀA⁻¹v − its constant part)/2.

@@ -1,16 +1,19 @@
 //! The hybrid Boltzmann machine: binary σ, and Gaussian hidden units y = (z, τ) in two layers, with the weight
 //! exp(−yᵀAy/2 + yᵀ(cΞσ + y₀)), where c = √(β/N) and A = [[I, −εcζ], [−εcζᵀ, I]].
 
+mod bridge;
 mod marginal;
 mod sweep;
 mod whitening;
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use hebbflow_kernels::Matrix;
+use hebbflow_kernels::{Matrix, REAL_TILE};
 use hebbflow_model::{Chain, Dynamics, Ensemble, Layer, Measured, Origin, Site, Spins, SweepOrder, Walk};
 use hebbflow_samplers::PairwiseWalk;
 
+use self::bridge::Bridge;
 use self::marginal::{Gram, Marginal, coupling};
 use self::sweep::Walkers;
 use self::whitening::Whitening;
@@ -58,6 +61,24 @@ impl HiddenLayers {
         }
     }
 
+    fn units(&self, layer: usize) -> Range<usize> {
+        let first = layer * self.sizes[0];
+        first..first + self.sizes[layer]
+    }
+
+    /// ζ, with a row of whole tiles for each of the other layer's units; empty if ε = 0.
+    fn links_to(&self, layer: usize) -> Vec<f64> {
+        let width = self.sizes[layer].next_multiple_of(REAL_TILE);
+        let mut links = vec![0.0; if self.links.is_empty() { 0 } else { self.sizes[1 - layer] * width }];
+        for (of_first, row) in self.links.iter().enumerate() {
+            for (of_second, &link) in row.iter().enumerate() {
+                let ends = [of_first, of_second];
+                links[ends[1 - layer] * width + ends[layer]] = link;
+            }
+        }
+        links
+    }
+
     /// y₀.
     pub fn prior(&self) -> impl Iterator<Item = f64> {
         (0..2).flat_map(|layer| std::iter::repeat_n(self.priors[layer], self.sizes[layer]))
@@ -90,7 +111,8 @@ impl Dynamics for Machine {
     }
 
     fn exists_at(&self, temperature: f64) -> Result<(), String> {
-        Whitening::new(&self.hidden, coupling(temperature, self.patterns()?.rows()))?;
+        let strength = self.hidden.epsilon * coupling(temperature, self.patterns()?.rows());
+        Whitening::new(Bridge::new(&self.hidden), strength)?;
         Ok(())
     }
 

@@ -28,7 +28,7 @@ struct HiddenLayer {
     units: Range<usize>,
     /// The other layer's.
     others: Range<usize>,
-    /// ζ, with a row of whole tiles for each of the other layer's units; empty if ε = 0.
+    /// Its [`HiddenLayers::links_to`].
     links: Vec<f64>,
     /// e^(−dt/D) and √(1 − e^(−2dt/D)).
     kept: f64,
@@ -37,21 +37,10 @@ struct HiddenLayer {
 
 impl HiddenLayer {
     fn new(machine: &HiddenLayers, layer: usize) -> HiddenLayer {
-        let [first, second] = machine.sizes;
-        let both = [0..first, first..first + second];
-        let width = machine.sizes[layer].next_multiple_of(REAL_TILE);
-        let mut links =
-            vec![0.0; if machine.links.is_empty() { 0 } else { machine.sizes[1 - layer] * width }];
-        for (of_first, row) in machine.links.iter().enumerate() {
-            for (of_second, &link) in row.iter().enumerate() {
-                let ends = [of_first, of_second];
-                links[ends[1 - layer] * width + ends[layer]] = link;
-            }
-        }
         HiddenLayer {
-            units: both[layer].clone(),
-            others: both[1 - layer].clone(),
-            links,
+            units: machine.units(layer),
+            others: machine.units(1 - layer),
+            links: machine.links_to(layer),
             kept: libm::exp(-machine.steps[layer]),
             spread: libm::sqrt(-libm::expm1(-2.0 * machine.steps[layer])),
         }

@@ -1,17 +1,19 @@
 //! The inverse of the hidden layers' matrix, as A⁻¹ = WᵀW.
 
-use hebbflow_kernels::{Isa, REAL_TILE, add_weighted, dot};
+use std::rc::Rc;
 
-use super::HiddenLayers;
+use hebbflow_kernels::{Isa, REAL_TILE, dot};
 
-/// W is the inverse of Cholesky's L in A = LLᵀ. It differs from the identity only in the rows of the second layer,
-/// and only if the layers are linked.
+use super::bridge::{Bridge, weighted_rows};
+
+/// W is the inverse of Cholesky's L in A = LLᵀ, with the smaller layer last. It leaves the larger layer's part u of a
+/// vector as it is, and takes the other part v to V(v + εcζᵀu), where VᵀV is the inverse of S = I − (εc)²ζᵀζ.
 pub struct Whitening {
-    isa: Isa,
-    /// The units of the first layer, and of both.
-    first: usize,
-    units: usize,
-    /// Those rows, each in whole tiles.
+    /// Without one, W is the identity.
+    bridge: Option<Rc<Bridge>>,
+    /// εc.
+    pub strength: f64,
+    /// V, row after row, each in whole tiles.
     rows: Vec<f64>,
     /// The same, column after column.
     columns: Vec<f64>,
@@ -20,65 +22,57 @@ pub struct Whitening {
 impl Whitening {
     /// Fails unless A is positive definite.
     ///
-    /// With a a unit's column of A above the diagonal, and W so far, its row of W is (e − WᵀWa)/√(1 − ‖Wa‖²).
-    pub fn new(machine: &HiddenLayers, c: f64) -> Result<Whitening, String> {
-        let [first, second] = machine.sizes;
-        let units = first + second;
-        let mut whitening =
-            Whitening { isa: Isa::active(), first, units, rows: Vec::new(), columns: Vec::new() };
-        if machine.links.is_empty() {
-            return Ok(whitening);
-        }
-        let height = second.next_multiple_of(REAL_TILE);
-        whitening.columns = vec![0.0; units * height];
-        for unit in 0..second {
-            let mut column = vec![0.0; units];
-            for (entry, links) in column.iter_mut().zip(&machine.links) {
-                *entry = -machine.epsilon * c * links[unit];
-            }
-            let whitened = whitening.times(column);
-            let pivot = 1.0 - dot(whitening.isa, &whitened, &whitened);
-            if pivot <= 0.0 {
+    /// With s a unit's column of S above its diagonal entry d, and V so far, its row of V is (e − VᵀVs)/√(d − ‖Vs‖²).
+    pub fn new(bridge: Option<Rc<Bridge>>, strength: f64) -> Result<Whitening, String> {
+        let squares = bridge.as_ref().map_or(&[][..], |bridge| &bridge.squares);
+        let count = squares.len();
+        let width = count.next_multiple_of(REAL_TILE);
+        let mut rows = vec![0.0; count * width];
+        let mut columns = rows.clone();
+        for (unit, squares) in squares.iter().enumerate() {
+            let column: Vec<_> =
+                squares[..=unit].iter().map(|square| -strength * strength * square).collect();
+            let whitened = weighted_rows(&column[..unit], &columns, count);
+            let pivot = 1.0 + column[unit] - dot(Isa::active(), &whitened, &whitened);
+            if pivot.is_nan() || pivot <= 0.0 {
                 return Err("no such machine: at this epsilon and T the hidden layers' matrix A is not positive definite".to_owned());
             }
-            let mut row = whitening.transpose_times(&whitened);
-            row[first + unit] = -1.0;
+            let mut row = weighted_rows(&whitened[..unit], &rows, count);
+            row[unit] = -1.0;
             let factor = -1.0 / libm::sqrt(pivot);
-            for (entry, column) in row.iter_mut().zip(whitening.columns.chunks_mut(height)) {
-                *entry *= factor;
-                column[unit] = *entry;
+            for (other, entry) in row[..=unit].iter().enumerate() {
+                rows[unit * width + other] = entry * factor;
+                columns[other * width + unit] = entry * factor;
             }
-            row.resize(whitening.width(), 0.0);
-            whitening.rows.extend(row);
         }
-        Ok(whitening)
+        Ok(Whitening { bridge, strength, rows, columns })
     }
 
-    fn width(&self) -> usize {
-        self.units.next_multiple_of(REAL_TILE)
-    }
-
-    /// Those that are not the identity's, each with its unit.
-    pub fn rows(&self) -> impl ExactSizeIterator<Item = (usize, &[f64])> {
-        let rows = self.rows.chunks(self.width()).enumerate();
-        rows.map(|(index, row)| (self.first + index, &row[..self.units]))
+    /// Those of V.
+    pub fn rows(&self) -> impl Iterator<Item = &[f64]> {
+        let count = self.bridge.as_ref().map_or(0, |bridge| bridge.smaller.len());
+        (0..count).map(move |unit| &self.rows[unit * count.next_multiple_of(REAL_TILE)..][..count])
     }
 
     pub fn times(&self, mut vector: Vec<f64>) -> Vec<f64> {
-        let count = self.rows().len();
-        let mut sums = vec![0.0; count.next_multiple_of(REAL_TILE)];
-        add_weighted(self.isa, &vector, &self.columns, self.columns.len() / self.units, &mut sums);
-        vector[self.first..][..count].copy_from_slice(&sums[..count]);
+        let Some(bridge) = &self.bridge else { return vector };
+        let felt = bridge.felt_by_smaller(&vector[bridge.larger.clone()]);
+        let own = &mut vector[bridge.smaller.clone()];
+        self.add_felt(&felt, own);
+        let whitened = weighted_rows(own, &self.columns, own.len());
+        own.copy_from_slice(&whitened);
         vector
     }
 
-    pub fn transpose_times(&self, vector: &[f64]) -> Vec<f64> {
-        let changed = self.first..self.first + self.rows().len();
-        let mut sums = vector.to_vec();
-        sums[changed.clone()].fill(0.0);
-        sums.resize(self.width(), 0.0);
-        add_weighted(self.isa, &vector[changed], &self.rows, self.width(), &mut sums);
-        sums.truncate(self.units);
-        sums
+    pub fn transpose_times(&self, mut vector: Vec<f64>) -> Vec<f64> {
+        let Some(bridge) = &self.bridge else { return vector };
+        let own = weighted_rows(&vector[bridge.smaller.clone()], &self.rows, bridge.smaller.len());
+        self.add_felt(&bridge.felt_by_larger(&own), &mut vector[bridge.larger.clone()]);
+        vector[bridge.smaller.clone()].copy_from_slice(&own);
+        vector
+    }
+
+    fn add_felt(&self, felt: &[f64], units: &mut [f64]) {
+        units.iter_mut().zip(felt).for_each(|(unit, felt)| *unit += self.strength * felt);
     }
 }
