@@ -112,6 +112,11 @@ pub trait Walk {
         false
     }
 
+    /// Whether it is certain that no term of H holds more than two spins, so that weights follow from one another.
+    fn is_quadratic(&self) -> bool {
+        false
+    }
+
     /// Whether H is certain to stay the same when every spin is reversed, so that half the states are enough.
     fn is_even(&self) -> bool {
         false

@@ -172,8 +172,10 @@ fn every_column_equals_the_plain_sum() {
             assert_equals_plain_sum(system.subject(), &pairwise_energies(system.couplings()), temperature);
         }
     }
-    let machine = machine(8, [2, 3], 0.3, [0.4, -0.2], 1.0);
-    assert_equals_plain_sum(machine.subject(), &machine_energies(&machine.dynamics, 0.7), 0.7);
+    for (hidden, epsilon) in [([2, 3], 0.3), ([5, 1], 0.3), ([19, 17], 0.1)] {
+        let machine = machine(8, hidden, epsilon, [0.4, -0.2], 1.0);
+        assert_equals_plain_sum(machine.subject(), &machine_energies(&machine.dynamics, 0.7), 0.7);
+    }
 }
 
 /// These have more states than are weighed together, with and without the symmetry that halves them.
@@ -183,6 +185,8 @@ fn systems_of_several_blocks_equal_the_plain_sum() {
     let strengths = Layer::pairs(2).zip([0.4, 1.0, -0.3]).map(|((a, b), g)| (a, b, g)).collect();
     for (system, temperature) in [
         (glass(12, BondLaw::Gaussian, 0.7, 0.3), 0.6),
+        (glass(13, BondLaw::Gaussian, 0.0, 0.0), 0.12),
+        (glass(12, BondLaw::Gaussian, 0.0, 0.1), 0.01),
         (glass(12, BondLaw::Bimodal, 0.0, 0.0), 0.0),
         (glass(2, BondLaw::Gaussian, 0.0, 0.0), 1e-3),
         (glass(1, BondLaw::Gaussian, 0.0, 0.0), 0.6),

@@ -1,7 +1,7 @@
 use hebbflow_model::Walk;
 
 /// The states of so many spins are weighed together, and stay in the processor's nearest cache.
-const MOST_BLOCK_SPINS: usize = 10;
+pub const MOST_BLOCK_SPINS: usize = 10;
 
 /// Where an enumeration is. A block is the states of the first spins, with the others as they are.
 pub struct Cursor<'a> {

@@ -88,6 +88,10 @@ impl Walk for WalkInField<'_> {
         true
     }
 
+    fn is_quadratic(&self) -> bool {
+        self.walk.is_quadratic()
+    }
+
     fn resolution(&self) -> f64 {
         self.walk.resolution()
     }

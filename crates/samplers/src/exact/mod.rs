@@ -2,6 +2,7 @@
 
 mod correlations;
 mod cursor;
+mod factored;
 mod in_field;
 mod overlaps;
 mod pairwise;

@@ -128,6 +128,10 @@ impl Walk for PairwiseWalk {
         true
     }
 
+    fn is_quadratic(&self) -> bool {
+        true
+    }
+
     fn is_even(&self) -> bool {
         !self.has_biases
     }

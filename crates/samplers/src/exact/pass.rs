@@ -6,6 +6,7 @@ use hebbflow_model::Layer;
 use super::Exact;
 use super::correlations::{Correlations, Row};
 use super::cursor::Cursor;
+use super::factored::FactoredWeights;
 use super::in_field::{ExternalField, WalkInField};
 use super::overlaps::{OverlapSums, moments_of_agreements};
 use super::route::visited_spins;
@@ -39,7 +40,9 @@ struct Sums {
     overlap_product: Option<f64>,
     /// In each state of the present block, if no layer is summed.
     energies: Vec<Row>,
-    /// The summed layer's mean m in each of them, if there is one.
+    /// The quicker way to their weights, where there is one.
+    factored: Option<FactoredWeights>,
+    /// The summed layer's mean m in each state of the block, if there is one.
     summed_overlaps: Vec<f64>,
     /// The target's entries in the summed layer.
     summed_target: Vec<f64>,
@@ -56,6 +59,10 @@ struct Weighing {
 }
 
 impl Weighing {
+    fn beta(self) -> f64 {
+        (1.0 / self.temperature).min(f64::MAX)
+    }
+
     /// exp(offset − gap/T), or at T = 0 the same if there is no gap.
     #[inline]
     fn factor(self, gap: f64, offset: f64) -> f64 {
@@ -95,9 +102,10 @@ impl Sums {
         let isa = Isa::active();
         let energies = &mut self.energies.as_flattened_mut()[..cursor.block_states()];
         cursor.find_energies(energies);
-        if self.weighing.temperature > 0.0 {
-            let beta = (1.0 / self.weighing.temperature).min(f64::MAX);
-            boltzmann_weights(isa, energies, self.lowest, beta, weights.as_flattened_mut());
+        if let Some(factored) = &self.factored {
+            factored.weigh(energies, weights.as_flattened_mut());
+        } else if self.weighing.temperature > 0.0 {
+            boltzmann_weights(isa, energies, self.lowest, self.weighing.beta(), weights.as_flattened_mut());
         } else {
             for (weight, energy) in weights.as_flattened_mut().iter_mut().zip(energies) {
                 *weight = f64::from(*energy - self.lowest < self.weighing.resolution);
@@ -159,9 +167,15 @@ impl Pass<'_> {
         // Of a state and its reverse, only the one whose last spin is down is visited.
         let is_halved = walk.is_even();
         let size = visited_spins(self.subject.description, self.summed) - usize::from(is_halved);
+        let may_factor = walk.is_quadratic() && self.summed.is_none() && self.temperature > 0.0;
         let mut cursor = Cursor::new(walk, size, must_stop);
         let lowest = cursor.lowest_energy()?;
         let mut sums = self.empty_sums(weighing, lowest, &cursor);
+        if may_factor {
+            let energies = &mut sums.energies.as_flattened_mut()[..cursor.block_states()];
+            cursor.find_energies(energies);
+            sums.factored = FactoredWeights::new(energies, lowest, weighing.beta());
+        }
         let mut correlations =
             Correlations::gather(&mut cursor, &mut |cursor, weights| sums.add_block(cursor, weights))?;
         if is_halved {
@@ -212,6 +226,7 @@ impl Pass<'_> {
             excitation: [0.0; 2],
             overlap_product: (self.references.len() == 2).then_some(0.0),
             energies: vec![Row::default(); cursor.block_states().div_ceil(Row::default().len())],
+            factored: None,
             summed_overlaps: vec![0.0; cursor.block_states()],
             summed_target,
             summed_means: vec![0.0; summed],
