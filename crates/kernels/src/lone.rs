@@ -1,6 +1,8 @@
 //! The heat bath in turn for one chain in which few spins flip. Each flip adds its row at once, so nothing has to be
 //! prepared, and a spin that stays as it is costs little more than its field.
 
+use wide::{f32x4, i32x4};
+
 use crate::bits::bits_where;
 use crate::matrix::Entries;
 use crate::register::Register;
@@ -67,53 +69,75 @@ kernel! {
 kernel! {
     fn sweep_factors[F: Field](entries: &[i8], stride: usize, diagonal: &[F], chain: LoneChain<F>) -> usize, with R {
         let LoneChain { spins, sums, thresholds, drive } = chain;
-        let count = diagonal.len();
-        let thresholds = &thresholds.as_flattened()[..count];
+        assert!(diagonal.len().checked_mul(stride) == Some(entries.len()));
         let sums = sums[..stride].as_chunks_mut::<32>().0;
-        let mut overlaps = Vec::from_iter(sums.iter().map(|sums| Line(sums.map(|sum| sum.into() as i16))));
+        let mut overlaps = vec![Line([0; 32]); sums.len()];
+        for (line, sums) in overlaps.iter_mut().zip(&*sums) {
+            line.0.iter_mut().zip(sums).for_each(|(overlap, &sum)| *overlap = sum.into() as i16);
+        }
         let mut flips = 0;
-        let mut next = 0;
-        while next < count {
-            let first = next;
-            let mut rows = [entries; 4];
-            for (place, row) in rows.iter_mut().enumerate() {
-                *row = &entries[(first + place).min(count - 1) * stride..][..stride];
+        for (word, diagonal) in diagonal.chunks(64).enumerate() {
+            let rows = &entries[64 * word * stride..][..diagonal.len() * stride];
+            let thresholds = thresholds[word].as_chunks::<4>().0;
+            // A spin keeps its value until its turn, and so does its part in its own product.
+            let before = spins[word];
+            let mut own = [[0; 4]; 16];
+            for (place, (own, &entry)) in own.as_flattened_mut().iter_mut().zip(diagonal).enumerate() {
+                let entry = entry.into() as i32;
+                *own = if before >> (place % 64) & 1 == 1 { entry } else { entry.wrapping_neg() };
             }
-            // SAFETY: `R` is this function's instruction set, and there are at most `stride` overlaps.
-            let products = unsafe { four_products::<R>(rows, &overlaps) };
-            next = count.min(first + 4);
-            for (place, site) in (first..next).enumerate() {
-                let spin = 2 * (spins[site / 64] >> (site % 64) & 1) as i32 - 1;
-                let field = products[place].wrapping_sub(spin.wrapping_mul(diagonal[site].into() as i32));
-                if (drive.on(field, 0) > thresholds[site]) != (spin > 0) {
-                    spins[site / 64] ^= 1 << (site % 64);
+            for four in 0..diagonal.len().div_ceil(4) {
+                let count = (diagonal.len() - 4 * four).min(4);
+                let mut starts = [rows.as_ptr().wrapping_add(4 * four * stride); 4];
+                for place in 1..4 {
+                    starts[place] = starts[place - 1].wrapping_add(if place < count { stride } else { 0 });
+                }
+                let ups = (before >> (4 * four)) as u32;
+                let mut to_come = (1 << count) - 1;
+                while to_come != 0 {
+                    // SAFETY: `R` is this function's instruction set, each start is that of one of the `rows`, and
+                    // there are at most `stride` overlaps.
+                    let products = unsafe { four_products::<R>(starts, &overlaps) };
+                    let flipping = (wanted_ups(products, own[four], drive, thresholds[four]) ^ ups) & to_come;
+                    if flipping == 0 {
+                        break;
+                    }
+                    let place = flipping.trailing_zeros() as usize;
+                    let times = if ups >> place & 1 == 1 { -2 } else { 2 };
                     // SAFETY: as above.
-                    unsafe { add_row::<R>(&entries[site * stride..][..stride], -2 * spin as i16, &mut overlaps) };
+                    unsafe { add_row::<R>(&rows[(4 * four + place) * stride..][..stride], times, &mut overlaps) };
+                    spins[word] ^= 1 << (4 * four + place);
+                    to_come &= (u32::MAX - 1) << place;
                     flips += 1;
-                    // The products of the later spins are out of date.
-                    next = site + 1;
-                    break;
                 }
             }
         }
         for (sums, line) in sums.iter_mut().zip(&overlaps) {
-            *sums = line.0.map(|overlap| F::wrap(overlap.into()));
+            sums.iter_mut().zip(&line.0).for_each(|(sum, &overlap)| *sum = F::wrap(overlap.into()));
         }
         flips
     }
 }
 
+/// A bit for each of four spins whose drive exceeds its threshold. It makes the operations of [`Drive::on`].
+#[inline(always)]
+fn wanted_ups(products: [i32; 4], own: [i32; 4], drive: Drive, thresholds: [f32; 4]) -> u32 {
+    let fields = (i32x4::from_array(products) - i32x4::from_array(own)).round_float();
+    let drives = fields * f32x4::splat(drive.gain) + f32x4::splat(drive.bias);
+    drives.simd_gt(f32x4::from_array(thresholds)).to_bitmask()
+}
+
 /// # Safety
 /// The processor must have `R`'s instruction set, and each row an entry for every overlap.
 #[inline(always)]
-unsafe fn four_products<R: Register>(rows: [&[i8]; 4], overlaps: &[Line]) -> [i32; 4] {
+unsafe fn four_products<R: Register>(rows: [*const i8; 4], overlaps: &[Line]) -> [i32; 4] {
     // SAFETY: the caller's promises. A line is a whole number of registers.
     unsafe {
         let mut totals = [R::splat(0); 4];
         for part in 0..size_of_val(overlaps) / R::BYTES {
             let values = R::load(overlaps.as_ptr().byte_add(part * R::BYTES));
             for place in 0..4 {
-                let entries = R::widen(rows[place].as_ptr().add(part * R::BYTES / 2));
+                let entries = R::widen(rows[place].add(part * R::BYTES / 2));
                 totals[place] = totals[place].add_products(entries, values);
             }
         }
