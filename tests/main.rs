@@ -35,6 +35,7 @@ mod joins;
 mod language;
 mod layered_theory;
 mod library;
+mod little_memory;
 mod locations;
 mod many_cells;
 mod numbers;

@@ -32,7 +32,7 @@ pub use param::{Interval, Param, Type};
 pub use path::placeholders;
 pub use resolver::{Escalation, Facts, Invalid, Resolved, Resolver};
 pub use run_state::RunState;
-pub use stage::{Cell, Checkpoint, Cost, Kind, Params, Review, Search, Shape, Stage};
+pub use stage::{Cell, Checkpoint, Cost, Kind, Needs, Params, Review, Search, Shape, Stage};
 pub use suggest::{nearest, unknown};
 pub use summaries::Summaries;
 pub use table::{

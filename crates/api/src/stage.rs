@@ -51,15 +51,15 @@ pub trait Stage: Send + Sync {
         false
     }
 
-    /// For kinds that make a model: the cost of so many single steps, if nothing else reads the model and
-    /// [`Self::build_for_steps`] is then the cheaper way.
-    fn cost_of_steps(&self, _params: &Params, _steps: usize) -> Option<Cost> {
+    /// For kinds that make a model: the cost of [`Self::build_lean`], if that meets these needs better than
+    /// [`Self::build`] does. It includes that of the single steps.
+    fn cost_of_lean(&self, _params: &Params, _needs: Needs) -> Option<Cost> {
         None
     }
 
-    /// For kinds that make a model: one that needs to do no more than single steps, and does those exactly as the
-    /// model of [`Self::build`] would.
-    fn build_for_steps(&self, cell: &Cell) -> Result<Arc<dyn Model>> {
+    /// For kinds that make a model: one that meets no more than these needs, with exactly the results of the model of
+    /// [`Self::build`]. It is never stored.
+    fn build_lean(&self, cell: &Cell, _needs: Needs) -> Result<Arc<dyn Model>> {
         self.build(cell, None)
     }
 
@@ -158,6 +158,15 @@ impl Kind {
 pub struct Cost {
     pub seconds: f64,
     pub bytes: f64,
+}
+
+/// What the cells that read one model need of it. They never change a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Needs {
+    /// How many single steps they take, if that is all they do.
+    pub steps: Option<usize>,
+    /// Whether the whole model would leave them no room.
+    pub lacks_memory: bool,
 }
 
 /// How a kind that reads rows groups them. Rows that differ only along these axes, or in their sample,

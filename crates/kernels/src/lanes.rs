@@ -26,11 +26,12 @@ impl Lanes {
     }
 }
 
-/// A word for each of the eight lanes, in as many of these registers as that takes.
+/// A word for each of the eight lanes, in as many of these registers as that takes. Unless it is `WHOLE`, it has only
+/// the lanes of one register, for loops that would otherwise run out of those.
 ///
 /// The processor has `R`, since only a `kernel!` names a register's type, and this type stays within the crate.
 #[derive(Clone, Copy)]
-pub(crate) struct Words<R>([R; 4]);
+pub(crate) struct Words<R, const WHOLE: bool = true>([R; 4]);
 
 macro_rules! each_register {
     ($($name:ident($other:ident: $type:ty) => |$part:ident| $method:ident($argument:expr);)*) => {$(
@@ -45,14 +46,15 @@ macro_rules! each_register {
     )*};
 }
 
-impl<R: Register> Words<R> {
-    const PARTS: usize = 64 / R::BYTES;
+impl<R: Register, const WHOLE: bool> Words<R, WHOLE> {
+    const PARTS: usize = if WHOLE { 64 / R::BYTES } else { 1 };
 
     each_register! {
         add(other: Self) => |part| add_words(other.0[part]);
         xor(other: Self) => |part| xor(other.0[part]);
         and(other: Self) => |part| and(other.0[part]);
         or(other: Self) => |part| or(other.0[part]);
+        look_up(nibbles: Self) => |part| look_up(nibbles.0[part]);
         shift_left(bits: i64) => |part| shift_left(bits);
         shift_right(bits: i64) => |part| shift_right(bits);
     }
@@ -61,7 +63,24 @@ impl<R: Register> Words<R> {
     fn rotate(self, bits: i64) -> Self {
         self.shift_left(bits).or(self.shift_right(64 - bits))
     }
+}
 
+impl<R: Register> Words<R, false> {
+    /// One of the registers that make up the eight words.
+    #[inline(always)]
+    pub fn load_part(words: &[u64; 8], part: usize) -> Self {
+        // SAFETY: the processor has `R`, and the register ends within the 64 bytes.
+        Words([unsafe { R::load(words.as_ptr().byte_add(part * R::BYTES % 64)) }; 4])
+    }
+
+    #[inline(always)]
+    pub fn store_part(self, words: &mut [u64; 8], part: usize) {
+        // SAFETY: as above.
+        unsafe { self.0[0].store(words.as_mut_ptr().byte_add(part * R::BYTES % 64)) }
+    }
+}
+
+impl<R: Register> Words<R> {
     #[inline(always)]
     pub fn load(words: &[u64; 8]) -> Self {
         // SAFETY: the processor has `R`.
@@ -83,20 +102,41 @@ impl<R: Register> Words<R> {
 }
 
 /// [`Lanes`] in registers.
-pub(crate) struct Generators<R>([Words<R>; 4]);
+pub(crate) struct Generators<R, const WHOLE: bool = true>([Words<R, WHOLE>; 4]);
+
+impl<R: Register, const WHOLE: bool> Generators<R, WHOLE> {
+    #[inline(always)]
+    pub fn next(&mut self) -> Words<R, WHOLE> {
+        let [a, b, c, d] = self.0;
+        let (new_c, new_d) = (c.xor(a), d.xor(b));
+        self.0 = [a.xor(new_d), b.xor(new_c), new_c.xor(b.shift_left(17)), new_d.rotate(45)];
+        a.add(d).rotate(23).add(a)
+    }
+}
+
+impl<R: Register> Generators<R, false> {
+    #[inline(always)]
+    pub fn load_part(Lanes([a, b, c, d]): &Lanes, part: usize) -> Self {
+        Generators([
+            Words::load_part(a, part),
+            Words::load_part(b, part),
+            Words::load_part(c, part),
+            Words::load_part(d, part),
+        ])
+    }
+
+    #[inline(always)]
+    pub fn save_part(self, lanes: &mut Lanes, part: usize) {
+        for word in 0..4 {
+            self.0[word].store_part(&mut lanes.0[word], part);
+        }
+    }
+}
 
 impl<R: Register> Generators<R> {
     #[inline(always)]
     pub fn load(Lanes([a, b, c, d]): &Lanes) -> Self {
         Generators([Words::load(a), Words::load(b), Words::load(c), Words::load(d)])
-    }
-
-    #[inline(always)]
-    pub fn next(&mut self) -> Words<R> {
-        let [a, b, c, d] = self.0;
-        let (new_c, new_d) = (c.xor(a), d.xor(b));
-        self.0 = [a.xor(new_d), b.xor(new_c), new_c.xor(b.shift_left(17)), new_d.rotate(45)];
-        a.add(d).rotate(23).add(a)
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::lattice::{LEAST_DIGITS, Odds, TILE};
 use crate::noise::logistic;
 use crate::normal::{exponential, normal_pair};
+use crate::subsets::{HALVINGS, ROWS, STRETCH, SUBSET_PLACES, is_nearer_from_above, tile_width};
 use crate::{Bath, Drive, Field, Lanes, Line, Link, Matrix, PATCH, Turn, Visitor};
 
 fn bit(words: &[u64], index: usize) -> bool {
@@ -30,46 +31,51 @@ pub fn darts(lanes: &mut Lanes, count: usize) -> Vec<usize> {
 }
 
 /// For each column, whether each place is in its subset.
-pub fn subsets(lanes: &mut Lanes, sizes: &[u32]) -> Vec<Vec<bool>> {
-    use crate::subsets::{HALVINGS, ROWS, SUBSET_PLACES, is_nearer_from_above, tile_width};
-
-    let size_of = |set: &[bool]| set.iter().filter(|&&is_in| is_in).count() as u32;
+pub fn subsets(lanes: &mut [Lanes; 2], sizes: &[u32]) -> Vec<Vec<bool>> {
     let mut all = Vec::new();
-    for sizes in sizes.chunks(64) {
-        let width = tile_width(sizes.len());
-        let mut nests = vec![[vec![false; SUBSET_PLACES], vec![true; SUBSET_PLACES]]; sizes.len()];
-        for _ in 0..HALVINGS {
-            let fair: Vec<_> = (0..width * ROWS / 64).flat_map(|_| lanes.words()).collect();
-            for (column, nest) in nests.iter_mut().enumerate() {
-                let side =
-                    |place: usize| usize::from(bit(&fair, 8 * (place / 8 * width + column) + place % 8));
-                let middle: Vec<_> = (0..SUBSET_PLACES).map(|place| nest[side(place)][place]).collect();
-                nest[usize::from(size_of(&middle) > sizes[column])].clone_from(&middle);
-            }
-        }
+    for sizes in sizes.chunks(STRETCH).rev() {
         let mut sets = Vec::new();
-        for ([small, large], &size) in nests.into_iter().zip(sizes) {
-            sets.push(if is_nearer_from_above(size_of(&small), size, size_of(&large)) {
-                large
-            } else {
-                small
-            });
+        for tile in sizes.chunks(64).rev() {
+            sets.splice(..0, nearer_sets(lanes, tile));
         }
         loop {
             let unfinished: Vec<_> =
-                sets.iter_mut().zip(sizes).filter(|(set, size)| size_of(set) != **size).collect();
+                sets.iter_mut().zip(sizes).filter(|(set, size)| members(set) != **size).collect();
             if unfinished.is_empty() {
                 break;
             }
-            let words: Vec<_> = (0..unfinished.len().div_ceil(32)).flat_map(|_| lanes.words()).collect();
+            let words: Vec<_> = (0..unfinished.len().div_ceil(32)).flat_map(|_| lanes[0].words()).collect();
             for (turn, (set, &size)) in unfinished.into_iter().enumerate() {
-                let is_short = size_of(set) < size;
+                let is_short = members(set) < size;
                 set[(words[turn / 4] >> (turn % 4 * 16)) as usize % SUBSET_PLACES] = is_short;
             }
         }
-        all.append(&mut sets);
+        all.splice(..0, sets);
     }
     all
+}
+
+fn members(set: &[bool]) -> u32 {
+    set.iter().filter(|&&is_in| is_in).count() as u32
+}
+
+/// What the halvings leave of the subsets of up to 64 columns.
+fn nearer_sets(lanes: &mut [Lanes; 2], sizes: &[u32]) -> Vec<Vec<bool>> {
+    let width = tile_width(sizes.len());
+    let mut nests = vec![[vec![false; SUBSET_PLACES], vec![true; SUBSET_PLACES]]; sizes.len()];
+    for _ in 0..HALVINGS {
+        let fair: Vec<_> = (0..width * ROWS / 64).flat_map(|group| lanes[group % 2].words()).collect();
+        for (column, nest) in nests.iter_mut().enumerate() {
+            let side = |place: usize| usize::from(bit(&fair, 8 * (place / 8 * width + column) + place % 8));
+            let middle: Vec<_> = (0..SUBSET_PLACES).map(|place| nest[side(place)][place]).collect();
+            nest[usize::from(members(&middle) > sizes[column])].clone_from(&middle);
+        }
+    }
+    let mut sets = Vec::new();
+    for ([small, large], &size) in nests.into_iter().zip(sizes) {
+        sets.push(if is_nearer_from_above(members(&small), size, members(&large)) { large } else { small });
+    }
+    sets
 }
 
 pub fn boltzmann_weight(energy: f64, lowest: f64, beta: f64) -> f64 {

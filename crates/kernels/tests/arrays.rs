@@ -43,22 +43,22 @@ fn octet_bit(octets: &[u8], size: usize, pattern: usize, site: usize) -> bool {
 #[test]
 fn subsets_and_words() {
     for_each_case(24, |isa, random| {
-        let columns = 1 + random.below(150);
+        let most = [20, 150, 1100][random.below(3)];
+        let columns = 1 + random.below(most);
         let sizes = random.many(columns, |random| {
-            [0, 1, 1023, 1024, random.below(1025), random.below(1025)][random.below(6)] as u32
+            [0, 1, 511, 512, random.below(513), random.below(513)][random.below(6)] as u32
         });
-        let rows = [128, random.below(128)][random.below(2)];
-        let mut lanes = random.lanes();
+        let mut lanes = [random.lanes(), random.lanes()];
         let mut twin = lanes.clone();
-        let mut octets = vec![7; rows * columns];
+        let mut octets = vec![7; 64 * columns];
         draw_subsets(isa, &mut lanes, &sizes, &mut octets);
         for (column, set) in scalar::subsets(&mut twin, &sizes).into_iter().enumerate() {
             assert_eq!(set.iter().filter(|&&is_in| is_in).count(), sizes[column] as usize);
-            assert!((0..8 * rows).all(|place| octet_bit(&octets, columns, place, column) == set[place]));
+            assert!((0..512).all(|place| octet_bit(&octets, columns, place, column) == set[place]));
         }
         let mut words = [[0; 8]; 3];
-        fill_words(isa, &mut lanes, &mut words);
-        assert_eq!(words, [twin.words(), twin.words(), twin.words()]);
+        fill_words(isa, &mut lanes[0], &mut words);
+        assert_eq!(words, [twin[0].words(), twin[0].words(), twin[0].words()]);
         assert_eq!(lanes, twin);
     });
 }

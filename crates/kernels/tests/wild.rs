@@ -259,8 +259,8 @@ fn subsets_octets_and_strips() {
     for_wild_cases(|isa, random| {
         let columns = random.below(4);
         let sizes = random.many(columns, |random| random.mostly(500) as u32);
-        let mut octets = random.bytes(columns * 130);
-        survives(|| draw_subsets(isa, &mut random.lanes(), &sizes, &mut octets));
+        let mut octets = random.bytes(columns * 64);
+        survives(|| draw_subsets(isa, &mut [random.lanes(), random.lanes()], &sizes, &mut octets));
         survives(|| octet_differences(isa, &octets, &random.bytes(130)));
         survives(|| unpack_octets(isa, &octets, random.size()));
         survives(|| pack_octets(isa, &[&random.words(), &random.words()], &mut octets));

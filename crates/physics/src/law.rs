@@ -26,11 +26,6 @@ impl Law {
         Law { last_words, guide, shift }
     }
 
-    /// With a guide so fine that a draw seldom looks at more than two outcomes, if the weights have one peak.
-    pub fn finely_guided(weights: &[f64]) -> Law {
-        Law::new(weights, weights.len().ilog2() + 2)
-    }
-
     /// P(k) ∝ λᵏ/k!, as far as it matters to double precision.
     pub fn poisson(mean: f64) -> Law {
         let mut weights = vec![0.0; (mean + 10.0 * libm::sqrt(mean)) as usize + 20];

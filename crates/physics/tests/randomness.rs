@@ -81,15 +81,18 @@ fn wrong_counts(r: f64, examples: usize) -> Vec<usize> {
 fn what_a_larger_m_adds_is_binomial_and_independent_of_what_was_there() {
     let ends = [
         0,
+        300,
+        512,
+        515,
+        1024,
         1030,
+        1536,
+        3000,
         16_384,
         16_390,
         17_408,
-        18_432,
-        19_000,
         24_576,
-        98_304,
-        99_328,
+        99_840,
         100_000,
         200_000_000,
         200_001_000,
@@ -120,11 +123,86 @@ fn what_a_larger_m_adds_is_binomial_and_independent_of_what_was_there() {
     }
 }
 
+/// Given c wrong entries among n, the difference between the halves has the mean square c(n − c)/(n − 1). A table serves
+/// counts that differ by 1%, so this sees whether its proposals are corrected for each.
+#[test]
+fn halves_of_a_span_have_the_variance_of_their_own_total() {
+    let shape = Shape { sizes: vec![100_000], patterns: 40, examples: 1 };
+    let all = [32_768, 49_152, 65_536]
+        .map(|examples| Binary::drawn(Shape { examples, ..shape.clone() }, vec![0.935], DRAWING));
+    let mut sum = 0.0;
+    for pattern in 0..shape.patterns {
+        let [start, middle, end] = all.each_ref().map(|data| data.sum(Layer::Sigma, pattern).steps());
+        for ((start, middle), end) in start.into_iter().zip(middle).zip(end) {
+            let ups = f64::from(end - start + 32_768) / 2.0;
+            let difference = f64::from(2 * middle - start - end) / 2.0;
+            sum += difference * difference * 32_767.0 / (ups * (32_768.0 - ups));
+        }
+    }
+    let mean = sum / 4e6;
+    assert!((mean - 1.0).abs() < 4.0 * (2.0 / 4e6_f64).sqrt(), "{mean}");
+}
+
+/// Pairs of examples within a byte, within a block, and across the borders of blocks and spans; then of neighbouring
+/// sites, of sites a tile apart, of patterns and of layers.
+#[test]
+fn pairs_of_entries_are_wrong_independently() {
+    let size = 20_000;
+    for r in [0.02, 0.7] {
+        let data =
+            Binary::drawn(Shape { sizes: vec![size; 2], patterns: 2, examples: 4100 }, vec![r; 2], DRAWING);
+        let wrong = |layer: Layer, pattern: usize, example: usize| {
+            let entries = data.example(layer, pattern, example).steps().into_iter();
+            Vec::from_iter(entries.zip(data.signs(layer, pattern).signs()).map(|(a, b)| usize::from(a != b)))
+        };
+        let p = (1.0 - r) / 2.0;
+        let chances = [(1.0 - p) * (1.0 - p), p * (1.0 - p), p * (1.0 - p), p * p];
+        let assert_independent = |what: String, a: &[usize], b: &[usize]| {
+            assert_follows(&format!("r = {r}, {what}"), a.iter().zip(b).map(|(a, b)| 2 * a + b), &chances);
+        };
+        let numbers = [0, 511, 512, 513, 520, 1023, 1024, 1535, 1536, 2047, 2048, 3072, 4095, 4096];
+        let examples = numbers.map(|example| wrong(Layer::Sigma, 0, example));
+        for (place, (&number, own)) in numbers.iter().zip(&examples).enumerate() {
+            for (earlier, other) in numbers.iter().zip(&examples[..place]) {
+                assert_independent(format!("examples {earlier} and {number}"), other, own);
+            }
+            for gap in [1, 64, 512] {
+                let (firsts, seconds): (Vec<_>, Vec<_>) = (0..size - gap)
+                    .filter(|site| site / gap % 2 == 0)
+                    .map(|site| (own[site], own[site + gap]))
+                    .unzip();
+                assert_independent(format!("example {number}, sites {gap} apart"), &firsts, &seconds);
+            }
+            assert_independent(format!("example {number}, patterns"), own, &wrong(Layer::Sigma, 1, number));
+            assert_independent(format!("example {number}, layers"), own, &wrong(Layer::Tau, 0, number));
+        }
+    }
+}
+
+#[test]
+fn a_larger_m_has_the_examples_of_a_smaller() {
+    let examples_of = |examples: usize| {
+        let data = Binary::drawn(Shape { sizes: vec![75], patterns: 1, examples }, vec![0.2], DRAWING);
+        Vec::from_iter(data.trained(Layer::Sigma, 0))
+    };
+    let most = examples_of(5000);
+    for examples in [1, 511, 512, 513, 1024, 1500, 4097] {
+        assert!(examples_of(examples) == most[..examples], "M = {examples}");
+    }
+}
+
 #[test]
 fn a_sum_is_that_of_the_examples() {
-    for (size, examples, r) in
-        [(70, 2003, 0.3), (3, 16_385, 0.3), (70, 23_557, 0.02), (137, 36_864, 0.9), (9, 17_500, 1.0)]
-    {
+    for (size, examples, r) in [
+        (70, 2003, 0.3),
+        (600, 1025, 0.1),
+        (40, 512, 0.1),
+        (65, 1023, 0.5),
+        (3, 16_385, 0.3),
+        (70, 23_557, 0.02),
+        (137, 36_864, 0.9),
+        (9, 17_500, 1.0),
+    ] {
         let data = Binary::drawn(Shape { sizes: vec![size], patterns: 2, examples }, vec![r], DRAWING);
         let mut sums = vec![0; size];
         for example in data.trained(Layer::Sigma, 1) {

@@ -55,6 +55,14 @@ fn every_rule_gives_the_spins_of_its_couplings() {
 }
 
 #[test]
+fn archetypes_in_several_bands_give_the_spins_of_their_couplings() {
+    for sizes in [vec![150], vec![70, 90]] {
+        let shape = Shape { sizes, patterns: 261, examples: 1 };
+        assert_steps_agree(drawn(shape.clone(), &[1.0; 2], ORIGIN), plain_learning(&shape, Rule::Storage));
+    }
+}
+
+#[test]
 fn graded_patterns_leave_out_their_own_diagonal() {
     let shape = Shape { sizes: vec![90], patterns: 30, examples: 1 };
     let drawing = Drawing { origin: ORIGIN, is_shared: false };
@@ -75,7 +83,7 @@ fn links_dreams_and_weights_without_room_need_the_couplings() {
     let plain = || plain_learning(&shape, Rule::Storage);
     let links = Links::new(3, &[Link { from: 0, to: 1, weight: 0.5 }]);
     for learning in [Learning { links, ..plain() }, Learning { dreaming: 1.0, ..plain() }] {
-        assert_eq!(learning.cost_of_steps(1), None);
+        assert_eq!(learning.cost_of_steps(1, true), None);
         assert!(Unbuilt::new(&data, learning).is_none());
     }
     let shape = Shape { sizes: vec![70; 3], patterns: 1, examples: 100_000 };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Cost, Reads};
+use hebbflow_api::{Cost, Needs, Reads};
 use hebbflow_pipeline::Pipeline;
 use hebbflow_store::{Key, KeyMap};
 
@@ -33,6 +33,8 @@ pub struct Job {
     pub model: Option<(Arc<Point>, u32)>,
     /// Of building it and the models above it.
     pub model_cost: Cost,
+    /// What a lean model must meet, if one takes its place.
+    pub lean: Option<Needs>,
     pub batches: Vec<Batch>,
 }
 
@@ -50,17 +52,21 @@ impl Job {
     pub fn tasks(&self) -> impl Iterator<Item = &Task> {
         self.batches.iter().flat_map(|batch| &batch.tasks)
     }
+}
 
-    /// What takes the place of building its model, if all its cells take single steps and that is cheaper.
-    pub fn cost_of_steps(&self, pipeline: &Pipeline) -> Option<Cost> {
-        let (model, _) = self.model.as_ref()?;
-        let stage = &pipeline.stages[model.stage];
-        let mut readers = self.batches.iter().map(|batch| &pipeline.stages[batch.tasks[0].point.stage]);
-        if stage.store == Some(true) || !readers.all(|reader| reader.kind.stage.takes_one_step()) {
-            return None;
-        }
-        stage.kind.stage.cost_of_steps(&model.params, self.tasks().count())
-    }
+/// What takes the place of building a model, if its cells take only single steps, or would not fit in the `room` beside it.
+fn lean_model(
+    pipeline: &Pipeline,
+    model: &Point,
+    tasks: &[(Task, Cost)],
+    room: f64,
+) -> Option<(Needs, Cost)> {
+    let stage = &pipeline.stages[model.stage];
+    let are_steps =
+        tasks.iter().all(|(task, _)| pipeline.stages[task.point.stage].kind.stage.takes_one_step());
+    let lacks_memory = tasks.iter().any(|(_, cost)| cost.bytes > room);
+    let needs = Needs { steps: are_steps.then_some(tasks.len()), lacks_memory };
+    Some((needs, stage.kind.stage.cost_of_lean(&model.params, needs).filter(|_| stage.store != Some(true))?))
 }
 
 fn sum(costs: impl Iterator<Item = Cost>) -> Cost {
@@ -114,7 +120,8 @@ pub fn jobs(pipeline: &Pipeline, tasks: Vec<Task>, threads: usize, memory: f64) 
     let share = if threads > 1 { (total / threads as f64).max(GATHERED_SECONDS) } else { f64::INFINITY };
     let mut jobs: Vec<_> =
         by_model.into_iter().map(|tasks| model_job(pipeline, tasks, share, memory)).collect();
-    let without_model = |batch: Batch| Job { model: None, model_cost: Cost::default(), batches: vec![batch] };
+    let without_model =
+        |batch: Batch| Job { model: None, model_cost: Cost::default(), lean: None, batches: vec![batch] };
     jobs.extend(loose.into_iter().map(without_model));
     jobs.sort_by_cached_key(|job| std::cmp::Reverse(job.seconds().to_bits()));
     jobs
@@ -140,7 +147,14 @@ fn gather(task: Task, cost: Cost, batches: &mut Vec<Batch>) {
 fn model_job(pipeline: &Pipeline, mut tasks: Vec<(Task, Cost)>, share: f64, memory: f64) -> Job {
     let model = model_of(pipeline, &tasks[0].0.point).map(|model| (Arc::clone(model), tasks[0].0.sample));
     let chain = model.iter().flat_map(|(point, _)| point.lineage());
-    let model_cost = sum(chain.map(|point| build_cost(pipeline, point)));
+    let mut model_cost = sum(chain.map(|point| build_cost(pipeline, point)));
+    let lean = model.as_ref().and_then(|(model, _)| {
+        let (needs, cost) = lean_model(pipeline, model, &tasks, memory - model_cost.bytes)?;
+        let built = build_cost(pipeline, model);
+        model_cost.seconds += cost.seconds - built.seconds;
+        model_cost.bytes += cost.bytes - built.bytes;
+        Some(needs)
+    });
     let room = ((memory - model_cost.bytes) / 4.0).clamp(1.0, 256e6);
 
     let together = |task: &Task| -> (usize, Option<Key>) { (task.point.stage, task.point.bundle) };
@@ -168,11 +182,5 @@ fn model_job(pipeline: &Pipeline, mut tasks: Vec<(Task, Cost)>, share: f64, memo
             });
         }
     }
-    let mut job = Job { model, model_cost, batches };
-    if let (Some(steps), Some((model, _))) = (job.cost_of_steps(pipeline), &job.model) {
-        let built = build_cost(pipeline, model);
-        job.model_cost.seconds += steps.seconds - built.seconds;
-        job.model_cost.bytes += steps.bytes - built.bytes;
-    }
-    job
+    Job { model, model_cost, lean, batches }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
-use hebbflow_api::{Cancelled, Cell, Checkpoint, Model, Output, Stop};
+use hebbflow_api::{Cancelled, Cell, Checkpoint, Model, Needs, Output, Stop};
 use hebbflow_pipeline::Pipeline;
 use hebbflow_store::{Claim, Clock, Key, Stored};
 use rayon::prelude::*;
@@ -175,8 +175,7 @@ impl<'a> Executor<'a> {
         }
         let stage = job.model.as_ref().map(|(point, _)| self.pipeline.stages[point.stage].name);
         stage.into_iter().for_each(|stage| self.engine.observer.begin(stage));
-        let is_for_steps = job.cost_of_steps(self.pipeline).is_some();
-        let model = job.model.as_ref().map(|(point, sample)| self.build(point, *sample, is_for_steps));
+        let model = job.model.as_ref().map(|(point, sample)| self.build(point, *sample, job.lean));
         let model = model.transpose()?.transpose();
         self.engine.observer.progress(Work { stage, cells: 0, seconds: job.model_cost.seconds });
         let run = |batch: &Batch| self.run_batch(batch, &model, give_up);
@@ -267,12 +266,12 @@ impl<'a> Executor<'a> {
         &self,
         point: &Point,
         sample: u32,
-        is_for_steps: bool,
+        lean: Option<Needs>,
     ) -> Result<Result<Arc<dyn Model>, String>> {
         let input = match point
             .parent
             .as_ref()
-            .map(|parent| self.build(parent, sample, false))
+            .map(|parent| self.build(parent, sample, None))
             .transpose()?
             .transpose()
         {
@@ -284,8 +283,10 @@ impl<'a> Executor<'a> {
         let cell = point.cell(sample, input.as_ref(), &self.pipeline.run, &stop);
         let built = match Made::of(self.pipeline, point, sample) {
             Some(made) => self.build_made(&made, point, &cell)?,
-            None if is_for_steps => contained(|| stage.kind.stage.build_for_steps(&cell)),
-            None => self.build_declared(point, sample, &cell)?,
+            None => match lean {
+                Some(needs) => contained(|| stage.kind.stage.build_lean(&cell, needs)),
+                None => self.build_declared(point, sample, &cell)?,
+            },
         };
         Ok(built.map_err(|error| format!("`{}` could not be built: {error:#}", stage.name)))
     }

@@ -17,7 +17,7 @@ const UNCACHED: [&str; 16] = [
     "resolve",
     "cost",
     "is_timed",
-    "cost_of_steps",
+    "cost_of_lean",
     "takes_one_step",
     "saved_values",
     "review",

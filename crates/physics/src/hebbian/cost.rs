@@ -5,6 +5,7 @@ use hebbflow_model::Rule;
 
 use super::Learning;
 use super::dilution::ordered_pairs;
+use super::unbuilt::BLOCKS_OF_A_RUN;
 use crate::pairwise::bytes_of_multiplied_out;
 use crate::patterns::{BLOCK, PLAIN_BLOCKS};
 
@@ -12,6 +13,8 @@ use crate::patterns::{BLOCK, PLAIN_BLOCKS};
 const STREAM_SECONDS: f64 = 3e-7;
 /// Of drawing an entry of an example.
 const BIT_SECONDS: f64 = 3e-11;
+/// Of a site's total in a span and one halving, which each doubling of M adds to a sum.
+const LEVEL_SECONDS: f64 = 3e-9;
 /// A search builds dense couplings from those of its last probe, which saves about so many times the work.
 const GAIN_OF_RELEARNING: f64 = 4.0;
 
@@ -21,17 +24,28 @@ impl Learning {
         let spins = self.spins();
         if self.dreaming > 0.0 {
             let patterns = self.patterns.count as f64;
-            let products = patterns * (spins * spins + spins * patterns + patterns * patterns / 3.0) / 2.0;
+            let order = patterns.min(spins);
+            let products = order * (spins * spins + spins * patterns + order * order / 3.0) / 2.0;
             let all = (spins + patterns) * (spins + patterns);
             return (self.drawing_seconds() + products * 2.5e-11 + all * 3e-9, all * 14.0);
         }
         if self.factors().is_some() {
-            let (seconds, bytes) = self.cost_of_factors();
-            return (seconds, bytes + self.bytes_of_copies());
+            return self.cost_with_copies();
         }
         let entries = spins * self.row_length();
         let examples = self.patterns.count as f64 * self.examples().next_multiple_of(8) as f64;
         (self.drawing_seconds() + entries * (examples * 5e-13 + 2e-9), entries * 12.0 + spins * 2e3)
+    }
+
+    /// Of [`super::learn_as_factors`], if that needs less memory.
+    pub fn cost_as_factors(&self) -> Option<(f64, f64)> {
+        let is_possible = self.dreaming == 0.0 && self.has_room_for_weights();
+        is_possible.then(|| self.cost_with_copies()).filter(|&(_, bytes)| bytes < self.cost().1)
+    }
+
+    fn cost_with_copies(&self) -> (f64, f64) {
+        let (seconds, bytes) = self.cost_of_factors();
+        (seconds, bytes + self.bytes_of_copies())
     }
 
     /// Of building the factors, whether or not they are the quickest to sweep.
@@ -42,7 +56,10 @@ impl Learning {
         let is_screened = self.sizes.len() > 1 && Screen::may_suit(factors, bound);
         let entry_bytes = Matrix::entry_bytes(bound) + usize::from(is_screened);
         let seconds = self.drawing_seconds() + entries * if self.has_sign_factors() { 2e-10 } else { 1.5e-9 };
-        (seconds, entries * entry_bytes as f64 + self.spins() * 2e3)
+        let keeps_archetypes = self.rule == Rule::Storage && self.has_sign_factors();
+        let kept =
+            if keeps_archetypes { entries / 8.0 + 48.0 * (factors * self.sizes.len()) as f64 } else { 0.0 };
+        (seconds, entries * entry_bytes as f64 + kept + self.spins() * 2e3)
     }
 
     /// Of what sweeps may make of the factors, once for all threads: a packed copy, and the dense matrix.
@@ -56,24 +73,25 @@ impl Learning {
         packed + bytes_of_multiplied_out(ordered_pairs(self), dense_bound as u128, of_factors).unwrap_or(0.0)
     }
 
-    /// Of so many single steps without building, if that is the cheaper way.
-    pub fn cost_of_steps(&self, steps: usize) -> Option<(f64, f64)> {
+    /// Of so many single steps without building, if that is the quicker way or memory is short.
+    pub fn cost_of_steps(&self, steps: usize, lacks_memory: bool) -> Option<(f64, f64)> {
         let entries = self.spins() * self.patterns.count as f64;
         let seconds_of_an_entry = match (self.is_counted(), self.has_sign_factors()) {
             (true, _) => 5e-10 + self.examples().next_multiple_of(8) as f64 * 2e-11,
-            (false, true) => 5e-11,
+            (false, true) => 3e-11,
             (false, false) => self.repeats() as f64 * 1e-9,
         };
         let seconds = self.drawing_seconds() + steps as f64 * entries * seconds_of_an_entry;
         let rival = self.cost().0 / if self.factors().is_none() { GAIN_OF_RELEARNING } else { 1.0 };
-        (self.can_stay_unbuilt() && seconds < rival).then(|| (seconds, self.spins() * (BLOCK / 4) as f64))
+        (self.can_stay_unbuilt() && (lacks_memory || seconds < rival))
+            .then(|| (seconds, self.spins() * (BLOCKS_OF_A_RUN * BLOCK / 8) as f64))
     }
 
     fn spins(&self) -> f64 {
         self.sizes.iter().sum::<usize>() as f64
     }
 
-    fn has_sign_factors(&self) -> bool {
+    pub(super) fn has_sign_factors(&self) -> bool {
         self.patterns.are_signs && self.rule != Rule::Supervised
     }
 
@@ -83,11 +101,11 @@ impl Learning {
         let blocks = (examples / BLOCK as f64).max(1.0);
         let (streams, seconds_of_a_site) = match self.rule {
             Rule::Storage => (1.0, 0.0),
-            Rule::Unsupervised => (2.0 * blocks, examples * BIT_SECONDS),
+            Rule::Unsupervised => (1.0 + blocks, examples * BIT_SECONDS),
             Rule::Supervised => {
-                let drawn = blocks.min(PLAIN_BLOCKS as f64 + 2.0);
-                let levels = if blocks > drawn { libm::log2(blocks) } else { 0.0 };
-                (1.0 + drawn + levels, examples.min(drawn * BLOCK as f64) * BIT_SECONDS + levels * 8e-9)
+                let levels = libm::log2(blocks);
+                let drawn = examples.min(((PLAIN_BLOCKS + 1) * BLOCK) as f64);
+                (2.0 + levels / 2.0, drawn * BIT_SECONDS + levels * LEVEL_SECONDS)
             }
         };
         let of_a_pattern =

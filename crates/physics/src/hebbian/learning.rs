@@ -171,10 +171,14 @@ impl Learning {
         crate::pairwise::effort(self.sizes.iter().sum(), self.row_length())
     }
 
-    /// Whether the fields follow from one factor at a time, and their sums fit however the strengths are rounded.
-    pub(super) fn can_stay_unbuilt(&self) -> bool {
+    /// Whether the sums fit however the strengths are rounded.
+    pub(super) fn has_room_for_weights(&self) -> bool {
         let weight = if self.strengths.len() > 1 { FINE_WEIGHT } else { 1.0 };
-        let has_room = 2.0 * self.sizes.len() as f64 * self.field_bound() * weight <= LARGEST_ALLOWED_FIELD;
-        self.dreaming == 0.0 && self.links.is_identity() && has_room
+        2.0 * self.sizes.len() as f64 * self.field_bound() * weight <= LARGEST_ALLOWED_FIELD
+    }
+
+    /// Whether the fields follow from one factor at a time.
+    pub(super) fn can_stay_unbuilt(&self) -> bool {
+        self.dreaming == 0.0 && self.links.is_identity() && self.has_room_for_weights()
     }
 }

@@ -16,7 +16,7 @@ mod unsupervised;
 
 use std::ops::Range;
 
-use hebbflow_kernels::{Isa, Matrix, pack_octets};
+use hebbflow_kernels::Matrix;
 use hebbflow_model::{Direction, Examples, Layer, Rule};
 use rayon::prelude::*;
 
@@ -26,6 +26,7 @@ pub use self::learning::Learning;
 pub use self::links::{Link, Links};
 pub use self::unbuilt::Unbuilt;
 use self::unsupervised::{Earlier, dense_piece};
+use crate::pairwise::weights::common_scale;
 use crate::pairwise::{Block, Blocks, FactorLink, Storage};
 use crate::patterns::{BLOCK, Binary, Source};
 use crate::{Couplings, Dataset, System};
@@ -36,6 +37,19 @@ const BAND: usize = 128;
 /// The error says what the dataset lacks, or that its sums leave no room for the strengths.
 pub fn learn(data: &Dataset, learning: &Learning) -> Result<Couplings, String> {
     couplings_of(Lesson::new(&*data.source, learning)?.blocks())
+}
+
+/// Couplings with the very fields and energies of [`learn`], as factors even where a matrix would be quicker to sweep.
+/// `None` if their weights would depend on how large their entries turn out.
+pub fn learn_as_factors(data: &Dataset, learning: &Learning) -> Option<Couplings> {
+    let mut blocks =
+        Lesson::new(&*data.source, learning).ok().filter(|_| learning.dreaming == 0.0)?.factored();
+    if learning.factors().is_none() {
+        // Energies are summed in the order of the dense blocks.
+        blocks.list.sort_by_key(|block| block.from);
+    }
+    let strengths: Vec<_> = blocks.list.iter().map(|block| block.strength).collect();
+    (blocks.scale == common_scale(&strengths, 0.0)).then(|| Couplings::of_blocks(blocks))
 }
 
 /// [`Learning::check_sums`] foresees this, unless the layers' examples differ widely in quality.
@@ -209,15 +223,9 @@ fn bands(count: usize, length: usize) -> impl Iterator<Item = Range<usize>> {
 
 /// A column for each.
 fn write_archetypes(data: &Binary, layer: Layer, matrix: &mut Matrix) {
-    let size = matrix.rows();
+    data.keep_archetypes(layer);
     for patterns in bands(matrix.columns(), BAND) {
-        let mut octets = vec![0; patterns.len().div_ceil(8) * size];
-        octets.par_chunks_mut(size).enumerate().for_each(|(index, row)| {
-            let eight = patterns.clone().skip(8 * index).take(8);
-            let eight: Vec<_> = eight.map(|pattern| data.signs(layer, pattern)).collect();
-            pack_octets(Isa::active(), &Vec::from_iter(eight.iter().map(|signs| signs.words())), row);
-        });
-        matrix.set_signs(patterns.start, patterns.len(), &octets);
+        matrix.set_signs(patterns.start, patterns.len(), &data.archetype_octets(layer, patterns));
     }
 }
 

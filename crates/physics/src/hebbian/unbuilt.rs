@@ -4,15 +4,19 @@
 use std::sync::Arc;
 
 use hebbflow_kernels::{Isa, add_octet_weights, add_signed, octet_differences, quench};
-use hebbflow_model::{Chain, Direction, Dynamics, Ensemble, Layer, Spins, SweepOrder, Walk};
+use hebbflow_model::{Chain, Direction, Dynamics, Ensemble, Layer, Rule, Spins, SweepOrder, Walk};
 use rayon::prelude::*;
 
-use super::{Learning, Lesson};
+use super::{BAND, Learning, Lesson};
 use crate::Dataset;
 use crate::pairwise::Block;
 use crate::pairwise::weights::{LARGEST_FIELD, common_scale, weight};
 use crate::patterns::Binary;
 
+/// Blocks that are drawn together share most of the counts that lead to them.
+pub(super) const BLOCKS_OF_A_RUN: usize = 4;
+/// So many examples times a layer's spins fit in 32 bits.
+const SUMMED_TOGETHER: usize = 1024;
 const ONLY_STEPS: &str = "these couplings were made for single steps only";
 
 pub struct Unbuilt {
@@ -67,28 +71,42 @@ impl Unbuilt {
         }
     }
 
-    /// `masks` has each state's spins as bytes.
-    fn add_examples(
-        &self,
-        data: &Binary,
-        pattern: usize,
-        number: usize,
-        masks: &[Vec<Vec<u8>>],
-        sums: &mut Sums,
-    ) {
+    /// For factors that are the bits of a dataset. A part is a band of archetypes, or a run of one's examples.
+    fn sum_signs(&self, data: &Binary, states: &[Vec<Spins>]) -> Option<Sums> {
         let layers = self.data.shape.layers();
-        let examples = data.examples_in(&(number..number + 1));
-        let octets: Vec<_> = layers.iter().map(|&layer| data.block(layer, pattern, number)).collect();
+        let patterns = self.data.shape.patterns;
+        let masks: Vec<_> = states.iter().map(|state| state.iter().map(Spins::masks).collect()).collect();
+        if self.learning.rule == Rule::Storage {
+            return self.sum_parts(patterns.div_ceil(BAND), states.len(), |sums, part| {
+                let band = part * BAND..patterns.min((part + 1) * BAND);
+                let octets = layers.iter().map(|&layer| data.archetype_octets(layer, band.clone()));
+                self.add_octets(&Vec::from_iter(octets), band.len(), &masks, sums);
+            });
+        }
+        let runs = data.blocks().div_ceil(BLOCKS_OF_A_RUN);
+        self.sum_parts(patterns * runs, states.len(), |sums, part| {
+            let first = part % runs * BLOCKS_OF_A_RUN;
+            let blocks = first..data.blocks().min(first + BLOCKS_OF_A_RUN);
+            let octets = layers.iter().map(|&layer| data.run_of_blocks(layer, part / runs, &blocks));
+            self.add_octets(&Vec::from_iter(octets), data.examples_in(&blocks), &masks, sums);
+        })
+    }
+
+    /// `octets` has so many factors of each layer, and `masks` each state's spins as bytes.
+    fn add_octets(&self, octets: &[Vec<u8>], factors: usize, masks: &[Vec<Vec<u8>>], sums: &mut Sums) {
         for (state, masks) in masks.iter().enumerate() {
             let overlaps: Vec<_> =
-                octets.iter().zip(masks).map(|(octets, masks)| overlaps(octets, masks, examples)).collect();
+                octets.iter().zip(masks).map(|(octets, masks)| overlaps(octets, masks, factors)).collect();
             for block in &self.blocks {
                 let to = block.to.index();
                 let fields = &mut sums.0[to].fields[state][..self.data.size(block.to)];
-                add_weighted_examples(&octets[to], &overlaps[block.from.index()], block.weight, fields);
+                let parts = octets[to].chunks(SUMMED_TOGETHER / 8 * fields.len());
+                for (octets, overlaps) in parts.zip(overlaps[block.from.index()].chunks(SUMMED_TOGETHER)) {
+                    add_weighted_examples(octets, overlaps, block.weight, fields);
+                }
             }
         }
-        sums.0.iter_mut().for_each(|layer| layer.sign_factors += examples as i64);
+        sums.0.iter_mut().for_each(|layer| layer.sign_factors += factors as i64);
     }
 }
 
@@ -103,7 +121,6 @@ fn overlaps(octets: &[u8], masks: &[u8], examples: usize) -> Vec<i32> {
 
 /// Adds `weight` × Σ_a η^a × `overlaps[a]`, which is twice the overlaps of the examples that are up, less all of them.
 fn add_weighted_examples(octets: &[u8], overlaps: &[i32], weight: i64, fields: &mut [i64]) {
-    // A block's examples times a layer's spins fit in 32 bits.
     let mut ups = vec![0; fields.len()];
     for (row, &eight) in octets.chunks_exact(fields.len()).zip(overlaps.as_chunks().0) {
         add_octet_weights(Isa::active(), row, eight, &mut ups);
@@ -160,12 +177,19 @@ impl LayerSums {
                 .for_each(|(fields, multiple)| add_signed(Isa::active(), signs.words(), multiple, fields));
         }
         let steps = factor.steps();
-        for (square, &step) in self.squares.iter_mut().zip(&steps) {
-            *square += i64::from(step) * i64::from(step);
-        }
-        for (fields, multiple) in terms {
-            fields.iter_mut().zip(&steps).for_each(|(field, &step)| *field += multiple * i64::from(step));
-        }
+        Isa::active().run(
+            #[inline(always)]
+            || {
+                for (square, &step) in self.squares.iter_mut().zip(&steps) {
+                    *square += i64::from(step) * i64::from(step);
+                }
+                for (fields, multiple) in terms {
+                    for (field, &step) in fields.iter_mut().zip(&steps) {
+                        *field += multiple * i64::from(step);
+                    }
+                }
+            },
+        );
     }
 
     /// Aligns a state's spins with their fields. `within` is the weight of the layer's block with itself.
@@ -182,14 +206,8 @@ impl Dynamics for Unbuilt {
     fn step_at_once(&self, states: &[Vec<Spins>]) -> Option<Vec<Vec<Spins>>> {
         let lesson = Lesson::new(&*self.data.source, &self.learning).ok()?;
         let patterns = self.data.shape.patterns;
-        let mut sums = match self.data.source.as_binary().filter(|_| self.learning.is_counted()) {
-            Some(data) => {
-                let masks: Vec<_> =
-                    states.iter().map(|state| state.iter().map(Spins::masks).collect()).collect();
-                self.sum_parts(patterns * data.blocks(), states.len(), |sums, part| {
-                    self.add_examples(data, part / data.blocks(), part % data.blocks(), &masks, sums)
-                })
-            }
+        let mut sums = match self.data.source.as_binary().filter(|_| self.learning.has_sign_factors()) {
+            Some(data) => self.sum_signs(data, states),
             None => self.sum_parts(patterns, states.len(), |sums, pattern| {
                 self.add_pattern(&lesson, pattern, states, sums)
             }),

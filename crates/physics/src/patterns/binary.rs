@@ -1,9 +1,11 @@
 //! Archetypes of ±1 and their examples, held as bits.
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use hebbflow_kernels::{Isa, add_bit_counts, unpack_octets};
+use hebbflow_kernels::{Isa, add_bit_counts, pack_octets, unpack_octets};
 use hebbflow_model::{Direction, Examples, Layer, Origin, Patterns, Quality, Spins};
+use rayon::prelude::*;
 
 use super::copies::{BLOCK, Copies, Noise, keep_examples};
 use super::given::{Given, SignRows};
@@ -38,7 +40,9 @@ struct Random {
     /// r, by layer.
     qualities: Vec<f64>,
     /// By layer.
-    noises: Vec<Noise>,
+    noises: Vec<Arc<Noise>>,
+    /// By layer, after [`Binary::keep_archetypes`].
+    archetypes: Vec<OnceLock<Vec<Spins>>>,
     /// By layer, then by pattern.
     held: Option<Vec<Vec<HeldPattern>>>,
 }
@@ -57,8 +61,12 @@ impl Random {
 impl Binary {
     /// With each layer's r.
     pub fn drawn(shape: Shape, qualities: Vec<f64>, drawing: Drawing) -> Binary {
-        let noises = qualities.iter().map(|&quality| Noise::new(quality)).collect();
-        Binary { shape, content: Content::Random(Random { drawing, qualities, noises, held: None }) }
+        let noises = qualities.iter().map(|&quality| Noise::of(quality)).collect();
+        let archetypes = vec![OnceLock::new(); shape.sizes.len()];
+        Binary {
+            shape,
+            content: Content::Random(Random { drawing, qualities, noises, archetypes, held: None }),
+        }
     }
 
     /// From each layer's examples. An archetype is their majority, and r and R are measured.
@@ -97,11 +105,34 @@ impl Binary {
     pub fn signs(&self, layer: Layer, pattern: usize) -> Spins {
         match &self.content {
             Content::Given(given) => given[layer.index()].archetypes[pattern].clone(),
-            Content::Random(random) => match random.held(layer, pattern) {
-                Some(held) => held.archetype.clone(),
-                None => random.drawing.archetype(layer, pattern, self.shape.size(layer)),
-            },
+            Content::Random(random) => {
+                match (random.held(layer, pattern), random.archetypes[layer.index()].get()) {
+                    (Some(held), _) => held.archetype.clone(),
+                    (None, Some(kept)) => kept[pattern].clone(),
+                    (None, None) => random.drawing.archetype(layer, pattern, self.shape.size(layer)),
+                }
+            }
         }
+    }
+
+    /// Draws a layer's archetypes once and for all, for a model that holds far more than their bits anyway.
+    pub(crate) fn keep_archetypes(&self, layer: Layer) {
+        let Some(random) = self.as_drawn() else { return };
+        let all: Vec<_> =
+            (0..self.shape.patterns).into_par_iter().map(|pattern| self.signs(layer, pattern)).collect();
+        random.archetypes[layer.index()].get_or_init(|| all);
+    }
+
+    /// Some archetypes, laid out like the examples of a [`HeldPattern`].
+    pub(crate) fn archetype_octets(&self, layer: Layer, patterns: Range<usize>) -> Vec<u8> {
+        let size = self.shape.size(layer);
+        let mut octets = vec![0; patterns.len().div_ceil(8) * size];
+        octets.par_chunks_mut(size).enumerate().for_each(|(index, row)| {
+            let eight = patterns.clone().skip(8 * index).take(8);
+            let eight: Vec<_> = eight.map(|pattern| self.signs(layer, pattern)).collect();
+            pack_octets(Isa::active(), &Vec::from_iter(eight.iter().map(|signs| signs.words())), row);
+        });
+        octets
     }
 
     pub fn blocks(&self) -> usize {
@@ -120,13 +151,17 @@ impl Binary {
 
     /// One block of examples, laid out as in [`HeldPattern`]. A larger M extends the examples of a smaller.
     pub fn block(&self, layer: Layer, pattern: usize, block: usize) -> Vec<u8> {
-        let blocks = block..block + 1;
-        let mut octets = vec![0; self.block_bytes(layer, &blocks)];
-        self.write_blocks(layer, pattern, &blocks, &mut octets);
+        self.run_of_blocks(layer, pattern, &(block..block + 1))
+    }
+
+    /// The same for several.
+    pub fn run_of_blocks(&self, layer: Layer, pattern: usize, blocks: &Range<usize>) -> Vec<u8> {
+        let mut octets = vec![0; self.block_bytes(layer, blocks)];
+        self.write_blocks(layer, pattern, blocks, &mut octets);
         octets
     }
 
-    /// The same for several, into [`Self::block_bytes`] bytes.
+    /// The same, into [`Self::block_bytes`] bytes.
     pub fn write_blocks(&self, layer: Layer, pattern: usize, blocks: &Range<usize>, octets: &mut [u8]) {
         let size = self.shape.size(layer);
         let first = blocks.start * BLOCK;

@@ -1,43 +1,52 @@
 //! Noisy copies of an archetype, drawn so that the sum of M of them costs only log M.
 //!
-//! Examples come in blocks. The first few are drawn entry by entry. The others lie in spans that grow in length, for
-//! each of which a site draws its number of wrong entries from the binomial law. That number is shared between the halves
-//! of the span, and so on down to single blocks, where it is spread at random. Each step has a stream of its own, and none
-//! depends on M. So entries are independent, a larger M extends a smaller, and a sum is that of the examples.
+//! Examples come in blocks. The first two are drawn entry by entry, which is quicker for few. The others lie in
+//! spans that double in length, for each of which a site draws its number of wrong entries from the binomial law. That
+//! number is shared between the halves of the span, and so on down to single blocks, where it is spread at random. Each
+//! step has generators of its own, and none depends on M. So entries are independent, a larger M extends a smaller, and
+//! a sum is that of the examples.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use hebbflow_kernels::{Isa, SUBSET_PLACES, add_bit_counts, draw_subsets, fill_words};
+use hebbflow_kernels::{Isa, Lanes, SUBSET_PLACES, add_bit_counts, draw_subsets};
 use hebbflow_model::{Layer, Origin, Stream, binomial};
 
+use super::alias::{AliasTable, Window};
 use super::coin::Coin;
+use super::combine;
 use super::halving::first_halves;
-use crate::law::Law;
 
-/// Examples come in blocks of this many.
+/// Examples come in blocks of this many. A sum draws the last one in full, and the examples themselves take a
+/// count for each. Longer blocks would make sums slower, and shorter ones the unsupervised rule.
 pub const BLOCK: usize = SUBSET_PLACES;
-/// The blocks that are drawn entry by entry, which is twice as fast as spreading a given number. Fewer would make sums
-/// quicker, and the unsupervised rule slower. It is a power of two.
-pub const PLAIN_BLOCKS: usize = 16;
-/// A total is quicker to draw than to share between halves, so several spans have one length.
-const SPANS_OF_A_LEVEL: usize = 4;
+/// The blocks that are drawn entry by entry, which a sum pays for too. It is a power of two.
+pub const PLAIN_BLOCKS: usize = 2;
 /// Spans stop growing at 2 to this power of blocks, where their laws still fit in tables.
-const TOP_LEVEL: u32 = 14;
+const TOP_LEVEL: u32 = 15;
 
 /// The law of one layer's wrong entries.
 pub struct Noise {
     chance: f64,
     coin: Coin,
-    /// For a span of each level: the least number that it can have, and the law of the rest. Each is made on first use.
-    totals: [OnceLock<(u32, Law)>; TOP_LEVEL as usize + 1],
+    /// For a span of each level: its mean number, rounded down, and the law of the difference. Each is made on first use.
+    totals: [OnceLock<(u32, AliasTable)>; TOP_LEVEL as usize + 1],
 }
 
 impl Noise {
-    /// For the quality r.
-    pub fn new(quality: f64) -> Noise {
+    /// For the quality r. The latest few are kept, since their tables can take longer to make than a small sample.
+    pub fn of(quality: f64) -> Arc<Noise> {
+        const MOST_KEPT: usize = 16;
+        static KEPT: Mutex<Vec<Arc<Noise>>> = Mutex::new(Vec::new());
         let chance = (1.0 - quality) / 2.0;
-        Noise { chance, coin: Coin::new(chance), totals: Default::default() }
+        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(noise) = kept.iter().find(|noise| noise.chance == chance) {
+            return Arc::clone(noise);
+        }
+        let noise = Arc::new(Noise { chance, coin: Coin::new(chance), totals: Default::default() });
+        kept.truncate(MOST_KEPT - 1);
+        kept.insert(0, Arc::clone(&noise));
+        noise
     }
 
     /// Fills rows of octets with copies, entry by entry. `archetype` has a mask for each site.
@@ -50,15 +59,16 @@ impl Noise {
         }
     }
 
-    fn draw_totals(&self, span: Span, size: usize, mut stream: Stream) -> Vec<u32> {
-        let (least, law) = self.totals[span.level as usize].get_or_init(|| {
+    fn draw_totals(&self, span: Span, size: usize, lanes: Lanes) -> Vec<u32> {
+        let (centre, table) = self.totals[span.level as usize].get_or_init(|| {
             let (counts, chances): (Vec<_>, Vec<_>) =
                 binomial(span.examples().into(), self.chance).into_iter().unzip();
-            (counts[0] as u32, Law::finely_guided(&chances))
+            let mean = f64::from(span.examples()) * self.chance;
+            let window = Window::for_variance(mean * (1.0 - self.chance));
+            let centre = mean as usize - counts[0] as usize;
+            (mean as u32, AliasTable::new(&chances, &mut vec![1.0; chances.len()], centre, window))
         });
-        let mut words = vec![[0; 8]; size.div_ceil(8)];
-        fill_words(Isa::active(), &mut stream.lanes, &mut words);
-        words.as_flattened()[..size].iter().map(|&word| least + law.draw(word) as u32).collect()
+        table.draw(size, *centre, lanes)
     }
 }
 
@@ -72,7 +82,7 @@ struct Span {
 impl Span {
     /// The largest one that holds a block after the plain ones.
     fn around(block: usize) -> Span {
-        let level = (block / SPANS_OF_A_LEVEL).ilog2().min(TOP_LEVEL);
+        let level = block.ilog2().min(TOP_LEVEL);
         Span { first: block >> level << level, level }
     }
 
@@ -87,6 +97,53 @@ impl Span {
     fn halves(self) -> [Span; 2] {
         let level = self.level - 1;
         [self.first, self.first + (1 << level)].map(|first| Span { first, level })
+    }
+}
+
+/// What a span's generators are for.
+#[derive(Clone, Copy)]
+enum Step {
+    Total,
+    Halving,
+    /// A block is spread by two sets of them.
+    FirstSpreading,
+    SecondSpreading,
+}
+
+/// The seeds of all the steps of one pattern in one layer. To hash an address for each would take longer than a step.
+struct Seeds(Lanes);
+
+impl Seeds {
+    /// Each word of the state is a term of a SplitMix64 sequence, which begins at that word of the seeds.
+    fn lanes(&self, span: Span, step: Step) -> Lanes {
+        // No two spans have the same middle.
+        let term = 4 * (span.first + span.end()) as u64 + step as u64;
+        let offset = term.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mut lanes = self.0.clone();
+        Isa::active().run(
+            #[inline(always)]
+            || {
+                for word in lanes.0.as_flattened_mut() {
+                    let mixed = word.wrapping_add(offset);
+                    let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+                    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+                    *word = mixed ^ mixed >> 31;
+                }
+            },
+        );
+        lanes
+    }
+
+    /// Fills as many rows of a block as there are, where each site has so many bits set in the whole.
+    fn spread(&self, block: Span, counts: &[u32], octets: &mut [u8]) {
+        let mut lanes = [Step::FirstSpreading, Step::SecondSpreading].map(|step| self.lanes(block, step));
+        let length = BLOCK / 8 * counts.len();
+        if octets.len() == length {
+            return draw_subsets(Isa::active(), &mut lanes, counts, octets);
+        }
+        let mut whole = vec![0; length];
+        draw_subsets(Isa::active(), &mut lanes, counts, &mut whole);
+        octets.copy_from_slice(&whole[..octets.len()]);
     }
 }
 
@@ -109,81 +166,86 @@ impl Copies<'_> {
         for (number, block) in (first..plain).zip(&mut blocks) {
             self.noise.toss(&self.archetype, || self.plain_stream(number), block);
         }
-        let wanted = first.max(plain)..end;
-        self.visit_spans(&wanted, 0, &mut |block, ups| self.spread(block, ups, blocks[block.first - first]));
+        self.visit_spans(first.max(plain)..end, 0, &mut |seeds, block, counts| {
+            self.wrong_to_ups(counts, BLOCK);
+            seeds.spread(block, counts, blocks[block.first - first]);
+        });
     }
 
     /// For each site, in how many of the first so many examples it is up.
     pub fn ups(&self, examples: usize) -> Vec<u32> {
         let size = self.archetype.len();
         let mut sums = vec![0; size];
-        let plain = examples.min(PLAIN_BLOCKS * BLOCK);
         if self.noise.chance == 0.0 {
-            self.wrong_to_ups(&mut sums, examples as u32);
+            self.wrong_to_ups(&mut sums, examples);
             return sums;
         }
-        let mut octets = vec![0; examples.min(BLOCK).div_ceil(8) * size];
-        for number in 0..plain.div_ceil(BLOCK) {
-            let count = BLOCK.min(plain - number * BLOCK);
-            let wrong = &mut octets[..count.div_ceil(8) * size];
+        let plain = examples.min(PLAIN_BLOCKS * BLOCK);
+        let block_bytes = BLOCK / 8 * size;
+        let mut octets = vec![0; plain.div_ceil(8) * size];
+        for (number, wrong) in octets.chunks_mut(block_bytes).enumerate() {
             self.noise.coin.toss(|| self.plain_stream(number), wrong);
-            keep_examples(wrong, size, count);
-            add_bit_counts(Isa::active(), wrong, &mut sums);
         }
-        self.wrong_to_ups(&mut sums, plain as u32);
+        keep_examples(&mut octets, size, plain);
+        add_bit_counts(Isa::active(), &octets, &mut sums);
 
         let whole_blocks = examples / BLOCK;
-        self.visit_spans(&(PLAIN_BLOCKS..examples.div_ceil(BLOCK)), whole_blocks, &mut |span, ups| {
+        let mut rest = 0;
+        self.visit_spans(PLAIN_BLOCKS..examples.div_ceil(BLOCK), whole_blocks, &mut |seeds, span, counts| {
             if span.end() <= whole_blocks {
-                return add_counts(&mut sums, ups);
+                return add_counts(&mut sums, counts);
             }
-            let octets = &mut octets[..(examples % BLOCK).div_ceil(8) * size];
-            self.spread(span, ups, octets);
-            keep_examples(octets, size, examples);
-            add_bit_counts(Isa::active(), octets, &mut sums);
+            self.wrong_to_ups(counts, BLOCK);
+            seeds.spread(span, counts, &mut octets[..block_bytes]);
+            rest = examples % BLOCK;
         });
+        self.wrong_to_ups(&mut sums, examples - rest);
+        if rest > 0 {
+            let octets = &mut octets[..rest.div_ceil(8) * size];
+            keep_examples(octets, size, rest);
+            add_bit_counts(Isa::active(), octets, &mut sums);
+        }
         sums
     }
 
     /// Turns the counts of wrong entries, among so many examples, into those of entries that are up.
-    fn wrong_to_ups(&self, counts: &mut [u32], examples: u32) {
-        for (count, &mask) in counts.iter_mut().zip(&self.archetype) {
-            *count = if mask == 0 { *count } else { examples - *count };
-        }
-    }
-
-    fn stream(&self, purpose: &str, span: Span) -> Stream {
-        self.origin
-            .stream(purpose, &[self.layer as u64, self.pattern as u64, span.first as u64, span.level.into()])
+    fn wrong_to_ups(&self, counts: &mut [u32], examples: usize) {
+        let examples = examples as u32;
+        combine(counts, &self.archetype, move |count, mask| if mask == 0 { count } else { examples - count });
     }
 
     fn plain_stream(&self, block: usize) -> Stream {
         self.origin.stream("examples", &[self.layer as u64, self.pattern as u64, block as u64])
     }
 
-    fn spread(&self, block: Span, counts: &[u32], octets: &mut [u8]) {
-        draw_subsets(Isa::active(), &mut self.stream("up in a block", block).lanes, counts, octets);
-    }
-
-    /// Hands `visit` each wanted block, with the entries that are up at each site. Spans that end by the block
-    /// `whole_until` are not taken apart.
-    fn visit_spans(&self, wanted: &Range<usize>, whole_until: usize, visit: &mut dyn FnMut(Span, &[u32])) {
+    /// Hands `visit` each wanted block, with the wrong entries at each site. Spans that end by the block `whole_until`
+    /// are not taken apart.
+    fn visit_spans(
+        &self,
+        wanted: Range<usize>,
+        whole_until: usize,
+        visit: &mut dyn FnMut(&Seeds, Span, &mut [u32]),
+    ) {
+        if wanted.is_empty() {
+            return;
+        }
+        let seeds = Seeds(self.origin.stream("spans", &[self.layer as u64, self.pattern as u64]).lanes);
+        let mut open = Vec::new();
         let mut next = wanted.start;
         while next < wanted.end {
             let root = Span::around(next);
             next = root.end();
-            let mut open = vec![(
+            open.push((
                 root,
-                self.noise.draw_totals(root, self.archetype.len(), self.stream("wrong in a span", root)),
-            )];
+                self.noise.draw_totals(root, self.archetype.len(), seeds.lanes(root, Step::Total)),
+            ));
             while let Some((span, mut counts)) = open.pop() {
                 if span.level == 0 || span.end() <= whole_until {
-                    self.wrong_to_ups(&mut counts, span.examples());
-                    visit(span, &counts);
+                    visit(&seeds, span, &mut counts);
                     continue;
                 }
-                let firsts = first_halves(span.examples(), &counts, self.stream("wrong in a half", span));
-                counts.iter_mut().zip(&firsts).for_each(|(count, first)| *count -= first);
+                let firsts = first_halves(span.examples(), &counts, seeds.lanes(span, Step::Halving));
+                combine(&mut counts, &firsts, |count, first| count - first);
                 let halves = span.halves().into_iter().zip([firsts, counts]);
                 open.extend(halves.filter(|(half, _)| half.first < wanted.end && wanted.start < half.end()));
             }
@@ -192,7 +254,7 @@ impl Copies<'_> {
 }
 
 pub fn add_counts(sums: &mut [u32], counts: &[u32]) {
-    sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+    combine(sums, counts, |sum, count| sum + count);
 }
 
 /// Clears the bits past the last of so many examples, which lies in the last row of these octets.

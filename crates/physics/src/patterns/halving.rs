@@ -7,47 +7,65 @@
 //! ```
 //!
 //! This grows with W. So a table for a slightly larger W* proposes d, which is kept with the chance
-//! P(d)P*(d₀)/P*(d)P(d₀), where d₀ is 0 or 1. That is at most 1, and nearly always close to it.
+//! P(d)P*(d₀)/P*(d)P(d₀), where d₀ is 0 or 1. That is at most 1, and nearly always close to it. The table's
+//! cells hold only proposals that all of its counts would keep. The rest are judged one by one.
 
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
-use hebbflow_kernels::{Isa, fill_words};
-use hebbflow_model::Stream;
+use hebbflow_kernels::{Isa, Lanes};
 
-use crate::law::Law;
+use super::alias::{AliasTable, Window};
+use super::combine;
 
 /// A table serves all counts that share so many first binary digits.
-const DIGITS: u32 = 6;
+const DIGITS: u32 = 7;
 /// Beside the likeliest d.
 const NEGLIGIBLE: f64 = 1e-20;
 
 /// By log₂ n, then by [`table_for`]. Each is made when it is first needed.
 static TABLES: [OnceLock<Vec<OnceLock<Box<Table>>>>; 32] = [const { OnceLock::new() }; 32];
 
-/// The law of d for one count.
+/// The law of d for some counts. It lies within ±`widest`, and an outcome is d/2, rounded up.
 struct Table {
     /// W*.
     product: f64,
-    /// The outcomes stand for −`widest`, −`widest` + 2, … `widest`.
-    widest: i32,
-    law: Law,
-    /// By |d|/2: the least chance to keep it, among the counts that the table serves, in units of 2⁻³², rounded down.
-    sure: Vec<u32>,
+    widest: u32,
+    proposals: AliasTable,
+    /// For each d in turn, the share of its proposals that the cells hold.
+    sure: Vec<f64>,
 }
 
-/// P(d + 2)/P(d).
-fn ratio(places: f64, product: f64, excess: u32) -> f64 {
+/// P(d + 2)/P(d), as a numerator and a denominator.
+fn ratio(places: u32, product: f64, excess: u32) -> [f64; 2] {
+    let places = f64::from(places);
     let now = f64::from(excess);
     let next = now + 2.0;
-    (product - now * (places - now)) / (product + next * (places + next))
+    [product - now * (places - now), product + next * (places + next)]
 }
 
-/// The number of the table for a count of at most half the places, and the bits in which its counts differ.
-#[inline]
-fn table_for(count: u32) -> (usize, u32) {
-    let dropped = ((count / 2) | 1 << (DIGITS - 1)).ilog2() + 1 - DIGITS;
+/// The chance to keep d + 2 over that to keep d, for W = `own` and W* = `most`.
+fn decline(places: u32, own: f64, most: f64, excess: u32) -> f64 {
+    let [above, below] = ratio(places, own, excess);
+    let [proposed_above, proposed_below] = ratio(places, most, excess);
+    (above * proposed_below) / (below * proposed_above)
+}
+
+/// The number of the table for a count of at most half the places.
+#[inline(always)]
+fn table_for(count: u32) -> u32 {
+    // A float's exponent is a logarithm that every instruction set finds in vectors.
+    let logarithm = ((((count / 2) | 1 << (DIGITS - 1)) as i32 as f32).to_bits() >> 23) - 127;
+    let dropped = logarithm + 1 - DIGITS;
     let class = (dropped << (DIGITS - 1)) + ((count / 2) >> dropped);
-    ((2 * class + count % 2) as usize, ((1 << dropped) - 1) << 1)
+    2 * class + count % 2
+}
+
+/// The least count that a table serves. All of them have the parity of its number.
+fn least_count(number: u32) -> u32 {
+    let class = number / 2;
+    let dropped = (class >> (DIGITS - 1)).saturating_sub(1);
+    2 * ((class - (dropped << (DIGITS - 1))) << dropped) + number % 2
 }
 
 /// W.
@@ -56,70 +74,91 @@ fn product(places: u32, count: u32) -> f64 {
 }
 
 impl Table {
-    /// The one that serves this count.
     #[cold]
-    fn new(places: u32, count: u32) -> Table {
-        let parity = count % 2;
-        let (_, free_bits) = table_for(count);
-        let largest = (count | free_bits).min(places / 2 - parity);
-        let [least, most] = [count & !free_bits, largest].map(|count| product(places, count));
+    fn new(places: u32, number: u32) -> Table {
+        let parity = number % 2;
+        let largest = (least_count(number + 2) - 2).min(places / 2 - parity);
+        let least = product(places, least_count(number));
+        let most = product(places, largest);
         let mut half = vec![1.0];
-        let mut sure = vec![u32::MAX];
-        let mut chance_to_keep = 1.0;
+        let mut least_chances = vec![1.0];
         let mut widest = parity;
         while widest < largest && half[half.len() - 1] > NEGLIGIBLE {
-            let step = ratio(places.into(), most, widest);
-            half.push(half[half.len() - 1] * step);
-            chance_to_keep *= ratio(places.into(), least, widest) / step;
-            sure.push((chance_to_keep * f64::from(u32::MAX)) as u32);
+            let [above, below] = ratio(places, most, widest);
+            half.push(half[half.len() - 1] * (above / below));
+            least_chances.push(least_chances[least_chances.len() - 1] * decline(places, least, most, widest));
             widest += 2;
         }
-        let weights: Vec<_> = half.iter().rev().chain(&half[1 - parity as usize..]).copied().collect();
-        Table { product: most, widest: widest as i32, law: Law::finely_guided(&weights), sure }
+        let sizes = (0..=widest).map(|outcome| (2 * outcome).abs_diff(widest) as usize / 2);
+        let (weights, mut sure): (Vec<_>, Vec<_>) =
+            sizes.map(|size| (half[size], least_chances[size])).unzip();
+        let proposals = AliasTable::new(&weights, &mut sure, widest as usize / 2, window(places));
+        Table { product: most, widest, proposals, sure }
     }
 
-    #[inline]
-    fn propose(&self, word: u64) -> i32 {
-        2 * self.law.draw(word) as i32 - self.widest
-    }
-
-    /// Keeps a d for which the uniform word `verdict` is not surely low enough, or else draws others until one is kept.
+    /// The outcome where the cells give none: one of the other proposals if that is kept, or else that of a new start.
     #[cold]
-    fn settle(&self, places: u32, count: u32, mut excess: i32, mut verdict: u64, stream: &mut Stream) -> i32 {
+    fn settle(&self, places: u32, count: u32, lanes: &mut Lanes) -> i32 {
         let own = product(places, count);
         loop {
-            let size = excess.unsigned_abs();
-            let mut chance = 1.0;
-            for below in (size % 2..size).step_by(2) {
-                chance *= ratio(places.into(), own, below) / ratio(places.into(), self.product, below);
+            let [choice, verdict, again, ..] = lanes.words();
+            let outcome = self.proposals.draw_rest(choice);
+            let turn = (self.widest / 2).wrapping_add_signed(outcome);
+            let size = (2 * turn).abs_diff(self.widest);
+            let steps = (size % 2..size).step_by(2);
+            let chance: f64 = steps.map(|below| decline(places, own, self.product, below)).product();
+            let sure = self.sure[turn as usize];
+            let uniform = (verdict >> 11) as f64 / (1_u64 << 53) as f64;
+            if uniform * (1.0 - sure) < chance - sure {
+                return outcome;
             }
-            if ((verdict >> 11) as f64) < chance * (1_u64 << 53) as f64 {
-                return excess;
+            if let Some(outcome) = self.proposals.look_up(again as u32) {
+                return outcome;
             }
-            excess = self.propose(stream.word());
-            verdict = stream.word();
         }
     }
 }
 
+/// That of the widest law among so many places.
+fn window(places: u32) -> Window {
+    Window::for_variance(f64::from(places) / 16.0)
+}
+
 /// For each count of marked places, how many lie in the first half. `places` is a power of two, from 4 to 2²⁴.
-pub fn first_halves(places: u32, counts: &[u32], mut stream: Stream) -> Vec<u32> {
-    let tables = TABLES[places.ilog2() as usize]
-        .get_or_init(|| (0..table_for(places / 2).0 + 2).map(|_| OnceLock::new()).collect());
-    let mut words = vec![[0; 8]; counts.len().div_ceil(4)];
-    fill_words(Isa::active(), &mut stream.lanes, &mut words);
-    let mut halves = vec![0; counts.len()];
-    for ((half, &count), &[choice, verdict]) in
-        halves.iter_mut().zip(counts).zip(words.as_flattened().as_chunks().0)
-    {
-        // The places that are not marked have the same law of d.
-        let fewer = count.min(places - count);
-        let table = tables[table_for(fewer).0].get_or_init(|| Box::new(Table::new(places, fewer)));
-        let mut excess = table.propose(choice);
-        if (verdict >> 32) as u32 >= table.sure[excess.unsigned_abs() as usize / 2] {
-            excess = table.settle(places, count, excess, verdict, &mut stream);
-        }
-        *half = count.wrapping_add_signed(excess) / 2;
-    }
+pub fn first_halves(places: u32, counts: &[u32], lanes: Lanes) -> Vec<u32> {
+    let mut numbers = vec![0; counts.len()];
+    let needed = Isa::active().run(
+        #[inline(always)]
+        || find_tables(places, counts, &mut numbers),
+    );
+    let all = TABLES[places.ilog2() as usize]
+        .get_or_init(|| (0..=table_for(places / 2)).map(|_| OnceLock::new()).collect());
+    let first = *needed.start();
+    let tables: Vec<&Table> = needed
+        .map(|number| &**all[number as usize].get_or_init(|| Box::new(Table::new(places, number))))
+        .collect();
+    let cells: Vec<_> = tables.iter().map(|table| table.proposals.cells()).collect();
+    let cells = cells.as_slice();
+    let mut halves = window(places).draw(
+        numbers.iter().map(move |number| cells[(number - first) as usize]),
+        0,
+        lanes,
+        |site, lanes| tables[(numbers[site] - first) as usize].settle(places, counts[site], lanes),
+    );
+    combine(&mut halves, counts, |outcome, count| outcome.wrapping_add(count / 2));
     halves
+}
+
+/// Writes the number of each count's table, and returns their range.
+#[inline(always)]
+fn find_tables(places: u32, counts: &[u32], numbers: &mut [u32]) -> RangeInclusive<u32> {
+    let mut least = u32::MAX;
+    let mut most = 0;
+    for (number, &count) in numbers.iter_mut().zip(counts) {
+        // The places that are not marked have the same law of d.
+        *number = table_for(count.min(places - count));
+        least = least.min(*number);
+        most = most.max(*number);
+    }
+    least..=most
 }

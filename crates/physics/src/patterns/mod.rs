@@ -1,5 +1,6 @@
 //! Datasets: archetypes, and for some sorts their examples.
 
+mod alias;
 mod biased;
 mod binary;
 mod blank;
@@ -76,6 +77,19 @@ impl Dataset {
     pub fn archetype(&self, layer: Layer, pattern: usize) -> Spins {
         self.source.archetype(layer, pattern).into_signs()
     }
+}
+
+/// Changes each value by its partner, in the widest vectors.
+#[inline(always)]
+fn combine<T: Copy>(values: &mut [u32], partners: &[T], change: impl Fn(u32, T) -> u32) {
+    Isa::active().run(
+        #[inline(always)]
+        move || {
+            for (value, &partner) in values.iter_mut().zip(partners) {
+                *value = change(*value, partner);
+            }
+        },
+    );
 }
 
 /// Where random archetypes come from.

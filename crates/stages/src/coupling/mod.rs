@@ -6,11 +6,11 @@ use std::any::Any;
 use std::sync::Arc;
 
 use hebbflow_api::{
-    About, Array, Cell, Cost, Interval, Invalid, Model, Output, Param, Params, Reads, Resolver, Result,
-    Stage, Type, anyhow, code,
+    About, Array, Cell, Cost, Interval, Invalid, Model, Needs, Output, Param, Params, Reads, Resolver,
+    Result, Stage, Type, anyhow, code,
 };
 use hebbflow_model::{Ability, Description, Layer, Network, Rule, Theory};
-use hebbflow_physics::hebbian::{Dilution, Learning, Unbuilt, learn, relearn};
+use hebbflow_physics::hebbian::{Dilution, Learning, Unbuilt, learn, learn_as_factors, relearn};
 use hebbflow_physics::{Couplings, Dataset};
 
 use crate::sample::{Data, Sample, Stepped, stored_couplings};
@@ -87,17 +87,33 @@ impl Stage for Coupling {
         Ok(Arc::new(Sample::new(stored_couplings(stored, || learnt(cell, data))?, Some(data))))
     }
 
-    fn cost_of_steps(&self, params: &Params, steps: usize) -> Option<Cost> {
-        let learning = learning(params).ok().filter(|_| dilution::of(params).is_none())?;
-        learning.cost_of_steps(steps).map(|(seconds, bytes)| Cost { seconds, bytes })
+    fn cost_of_lean(&self, params: &Params, needs: Needs) -> Option<Cost> {
+        if dilution::of(params).is_some() || (needs.steps.is_none() && !needs.lacks_memory) {
+            return None;
+        }
+        let learning = learning(params).ok()?;
+        let unbuilt = needs.steps.and_then(|steps| learning.cost_of_steps(steps, needs.lacks_memory));
+        let (seconds, bytes) =
+            unbuilt.or_else(|| learning.cost_as_factors().filter(|_| needs.lacks_memory))?;
+        Some(Cost { seconds, bytes })
     }
 
-    fn build_for_steps(&self, cell: &Cell) -> Result<Arc<dyn Model>> {
+    fn build_lean(&self, cell: &Cell, needs: Needs) -> Result<Arc<dyn Model>> {
         let Data(data) = cell.model()?;
-        match Unbuilt::new(data, learning(cell.params)?).filter(|_| dilution::of(cell.params).is_none()) {
-            Some(unbuilt) => Ok(Arc::new(Stepped(unbuilt))),
-            None => self.build(cell, None),
+        let is_whole = dilution::of(cell.params).is_none();
+        if is_whole
+            && needs.steps.is_some()
+            && let Some(unbuilt) = Unbuilt::new(data, learning(cell.params)?)
+        {
+            return Ok(Arc::new(Stepped(unbuilt)));
         }
+        if is_whole
+            && needs.lacks_memory
+            && let Some(couplings) = learn_as_factors(data, &learning(cell.params)?)
+        {
+            return Ok(Arc::new(Sample::new(couplings, Some(data))));
+        }
+        self.build(cell, None)
     }
 
     fn build_from(&self, cell: &Cell, earlier: &dyn Model) -> Option<Arc<dyn Model>> {
