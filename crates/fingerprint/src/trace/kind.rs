@@ -18,7 +18,7 @@ const UNCACHED: [&str; 17] = [
     "cost",
     "seconds_to_read",
     "is_timed",
-    "cost_of_steps",
+    "cost_of_lean",
     "takes_one_step",
     "saved_values",
     "review",
