@@ -1,11 +1,13 @@
 //! The error of a mean along a Markov chain, whose successive values are alike.
+//!
+//! Several series of one length can be worked on side by side, as rows with a value of each. None affects another.
 
-use std::borrow::Cow;
 use std::f64::consts::PI;
 use std::sync::OnceLock;
 
-use hebbflow_kernels::{Isa, REAL_TILE, add_weighted};
+use hebbflow_kernels::Isa;
 
+use crate::rows::{each, means_of};
 use crate::student;
 
 /// Fewer values say nothing of their own correlations.
@@ -16,114 +18,163 @@ const TIMES_IN_A_WAVE: f64 = 6.0;
 
 /// Waves are summed over at most so many blocks.
 const MOST_BLOCKS: usize = 4 * MOST_WAVES;
+/// So many lags, or waves, are summed in one pass.
+const TILE: usize = 8;
 
-/// Σ `term`, in eight running sums, so that it is vectorised and still has one order.
-#[inline]
-pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    let (eights, rest) = values.as_chunks::<8>();
-    let mut sums = [0.0; 8];
-    for eight in eights {
-        for lane in 0..8 {
-            sums[lane] += term(eight[lane]);
-        }
-    }
-    let [a, b, c, d, e, f, g, h] = sums;
-    rest.iter().fold(((a + e) + (c + g)) + ((b + f) + (d + h)), |sum, &value| sum + term(value))
+#[derive(Clone, Copy)]
+pub struct Variances<const SERIES: usize> {
+    /// C₀.
+    pub of_values: [f64; SERIES],
+    /// (C₀ + 2 Σ_t C_t)/n, summed while pairs C_2j + C_2j+1 stay positive, and none taken above the one before
+    /// (Geyer's initial monotone sequence).
+    /// Measuring from the sample's own mean lowers each C_t by the result, which the last divisor undoes.
+    pub of_mean: [f64; SERIES],
+    length: usize,
 }
 
-/// It is exact if the values are all equal.
-fn mean(values: &[f64]) -> f64 {
-    let Some(&first) = values.first() else { return f64::NAN };
-    first + sum_of(values, |value| value - first) / values.len() as f64
+impl<const SERIES: usize> Variances<SERIES> {
+    /// `None` if there are fewer rows than [`SHORTEST`]. `room` is only to work in.
+    pub fn of(rows: &[[f64; SERIES]], room: &mut Vec<[f64; SERIES]>) -> Option<Self> {
+        if rows.len() < SHORTEST {
+            return None;
+        }
+        room.resize(rows.len() + TILE, [0.0; SERIES]);
+        Some(Isa::active().run(
+            #[inline(always)]
+            || {
+                let (centred, zeros) = room.split_at_mut(rows.len());
+                centre(rows, centred);
+                // They end each lag's sum where it should.
+                zeros[..TILE].fill([0.0; SERIES]);
+                Variances::of_centred(room)
+            },
+        ))
+    }
+
+    #[inline(always)]
+    fn of_centred(padded: &[[f64; SERIES]]) -> Self {
+        let length = padded.len() - TILE;
+        let count = length as f64;
+        let mut tile = [[0.0; SERIES]; TILE];
+        let mut of_values = [0.0; SERIES];
+        let mut sum = [0.0_f64; SERIES];
+        let mut pair = [f64::INFINITY; SERIES];
+        let mut summed_lags = [0.0_f64; SERIES];
+        for lag in (0..length / 2 - 1).step_by(2) {
+            if lag.is_multiple_of(TILE) {
+                tile = lagged_sums(padded, lag);
+            }
+            if lag == 0 {
+                of_values = each(|series| tile[0][series] / count);
+                sum = each(|series| -of_values[series]);
+            }
+            let [even, odd] = tile.as_chunks().0[lag % TILE / 2];
+            let mut is_any_open = false;
+            for series in 0..SERIES {
+                let own = (even[series] + odd[series]) / count;
+                pair[series] = if own < pair[series] { own } else { pair[series] };
+                let is_open = pair[series] > 0.0;
+                sum[series] += if is_open { 2.0 * pair[series] } else { 0.0 };
+                summed_lags[series] += if is_open { 2.0 } else { 0.0 };
+                is_any_open |= is_open;
+            }
+            if !is_any_open {
+                break;
+            }
+        }
+        let of_mean = each(|series| {
+            let free = (count + 1.0 - 2.0 * summed_lags[series].max(1.0)).max((length / 2) as f64);
+            // A series that alternates has a mean as good as one value in n.
+            sum[series].max(of_values[series] / count) / free
+        });
+        Variances { of_values, of_mean, length }
+    }
+
+    /// How many waves are slow beside a series' autocorrelation time.
+    #[inline]
+    pub fn slow_waves(&self, series: usize) -> usize {
+        let of_mean = self.of_mean[series];
+        // n over so many times τ, where τ = n × `of_mean` / 2C₀.
+        let waves = 2.0 * self.of_values[series] / (TIMES_IN_A_WAVE * of_mean);
+        let most = most_waves(self.length);
+        if of_mean > 0.0 { (waves as usize).clamp(1, most) } else { most }
+    }
 }
 
-/// (C₀ + 2 Σ_t C_t)/n, summed while pairs C_2j + C_2j+1 stay positive, and none taken above the one before
-/// (Geyer's initial monotone sequence).
-/// Measuring from the sample's own mean lowers each C_t by the result, which the last divisor undoes.
-pub fn variance_of_mean(values: &[f64]) -> Option<f64> {
-    variances(values).map(|(_, of_mean)| of_mean)
+/// Writes the deviations from the mean.
+#[inline(always)]
+fn centre<const SERIES: usize>(rows: &[[f64; SERIES]], centred: &mut [[f64; SERIES]]) {
+    let mean = means_of(rows.iter().copied());
+    for (centred, row) in centred.iter_mut().zip(rows) {
+        *centred = each(|series| row[series] - mean[series]);
+        keep_rows_whole::<SERIES>();
+    }
 }
 
-/// C₀, and [`variance_of_mean`].
-fn variances(values: &[f64]) -> Option<(f64, f64)> {
-    let count = values.len();
-    if count < SHORTEST {
-        return None;
+/// Stands in a loop over rows that fill a register each. The compiler would otherwise gather a lane from every turn.
+#[inline(always)]
+fn keep_rows_whole<const SERIES: usize>() {
+    if SERIES > 1 {
+        std::hint::black_box(());
     }
-    if values.iter().all(|&value| value == values[0]) {
-        return Some((0.0, 0.0));
-    }
-    let mean = mean(values);
-    // The zeros after them end each lag's sum where it should.
-    let mut centred = vec![0.0; count + REAL_TILE];
-    centred.iter_mut().zip(values).for_each(|(centred, value)| *centred = value - mean);
-    let mut tile = lagged_sums(&centred, 0);
-    let variance = tile[0] / count as f64;
-    let mut lags = 0_usize;
-    let mut sum = -variance;
-    let mut pair = f64::INFINITY;
-    while lags + 2 <= count / 2 {
-        if lags > 0 && lags.is_multiple_of(REAL_TILE) {
-            tile = lagged_sums(&centred, lags);
-        }
-        pair = pair.min((tile[lags % REAL_TILE] + tile[lags % REAL_TILE + 1]) / count as f64);
-        if pair <= 0.0 {
-            break;
-        }
-        sum += 2.0 * pair;
-        lags += 2;
-    }
-    let free = (count + 1 - 2 * lags.max(1)).max(count / 2);
-    // A series that alternates has a mean as good as one value in n.
-    Some((variance, sum.max(variance / count as f64) / free as f64))
 }
 
 /// Σ_s x_s x_{s+t} for a tile of lags t, from `first` on. A tile of zeros follows the values.
-fn lagged_sums(padded: &[f64], first: usize) -> [f64; REAL_TILE] {
-    let mut sums = [0.0; REAL_TILE];
-    add_weighted(Isa::active(), &padded[..padded.len() - REAL_TILE - first], &padded[first..], 1, &mut sums);
+#[inline(always)]
+fn lagged_sums<const SERIES: usize>(padded: &[[f64; SERIES]], first: usize) -> [[f64; SERIES]; TILE] {
+    let mut sums = [[0.0; SERIES]; TILE];
+    for (row, later) in padded.iter().zip(padded[first..].array_windows::<TILE>()) {
+        for lag in 0..TILE {
+            for series in 0..SERIES {
+                sums[lag][series] += row[series] * later[lag][series];
+            }
+        }
+    }
     sums
 }
 
 /// The deviations from the mean, summed in at most `most` blocks of nearly equal length.
-fn blocks(series: &[f64], most: usize) -> Vec<f64> {
-    let mean = mean(series);
-    if series.len() <= most {
-        return series.iter().map(|value| value - mean).collect();
-    }
-    let mut rest = series;
-    let mut owed = 0;
-    let mut sums = Vec::with_capacity(most);
-    for _ in 0..most {
-        // Block b ends at (b + 1) n / `most`, which this finds without dividing each time.
-        owed += series.len() % most;
-        let is_longer = owed >= most;
-        owed -= usize::from(is_longer) * most;
-        let block;
-        (block, rest) = rest.split_at(series.len() / most + usize::from(is_longer));
-        sums.push(block.iter().map(|value| value - mean).sum());
-    }
+fn blocks<const SERIES: usize>(rows: &[[f64; SERIES]], most: usize) -> Vec<[f64; SERIES]> {
+    let mut sums = vec![[0.0; SERIES]; rows.len().min(most)];
+    Isa::active().run(
+        #[inline(always)]
+        || {
+            if rows.len() <= most {
+                return centre(rows, &mut sums);
+            }
+            let mean = means_of(rows.iter().copied());
+            let mut rest = rows;
+            let mut owed = 0;
+            for sum in &mut sums {
+                // Block b ends at (b + 1) n / `most`, which this finds without dividing each time.
+                owed += rows.len() % most;
+                let is_longer = owed >= most;
+                owed -= usize::from(is_longer) * most;
+                let block;
+                (block, rest) = rest.split_at(rows.len() / most + usize::from(is_longer));
+                for row in block {
+                    *sum = each(|series| sum[series] + (row[series] - mean[series]));
+                }
+            }
+        },
+    );
     sums
 }
 
-/// How many waves are slow beside the series' autocorrelation time.
+/// The [`Variances::slow_waves`] of one series of any length.
 pub fn slow_waves(series: &[f64]) -> usize {
-    let values = if series.len() > 1024 { Cow::from(blocks(series, 1024)) } else { Cow::from(series) };
-    let count = values.len() as f64;
-    let time = match variances(&values) {
-        Some((variance, of_mean)) if of_mean > 0.0 => count * of_mean / (2.0 * variance),
-        _ => 0.0,
-    };
-    ((count / (TIMES_IN_A_WAVE * time)) as usize).clamp(1, most_waves(values.len()))
+    let variances = Variances::<1>::of(&blocks(series.as_chunks().0, 1024), &mut Vec::new());
+    variances.map_or(most_waves(series.len()), |variances| variances.slow_waves(0))
 }
 
 /// The [`slow_waves`] of a series of this length, if its values have no memory at all.
+#[inline]
 pub fn most_waves(length: usize) -> usize {
     MOST_WAVES.min(length.saturating_sub(1)).max(1)
 }
 
 /// cos(πj(s + ½)/n) for j = 1, 2 and so on, with a row for each of the n blocks s.
-fn waves(blocks: usize) -> &'static [[f64; MOST_WAVES]] {
+fn heights(blocks: usize) -> &'static [[f64; MOST_WAVES]] {
     static BY_LENGTH: [OnceLock<Vec<[f64; MOST_WAVES]>>; MOST_BLOCKS + 1] =
         [const { OnceLock::new() }; MOST_BLOCKS + 1];
     BY_LENGTH[blocks].get_or_init(|| {
@@ -134,19 +185,58 @@ fn waves(blocks: usize) -> &'static [[f64; MOST_WAVES]] {
     })
 }
 
-/// The sizes of the mean's fluctuation, one for each wave: t × (√2/n) Σ_s x_s cos(πj(s + ½)/n) / √count for
-/// j = 1 … count, with Student's t. There are at most [`MOST_WAVES`].
+/// The slow waves of some series.
 ///
 /// A slow wave's amplitude has the variance of the mean, and is independent of the others. Waves are thus blocks
 /// with soft edges: they leak less into each other than blocks do, and they are linear in the series, so that
 /// all observables of a chain move together.
+pub struct Waves<const SERIES: usize> {
+    blocks: Vec<[f64; SERIES]>,
+    /// Of the waves that have been found so far.
+    sums: Vec<[f64; SERIES]>,
+    length: usize,
+}
+
+impl<const SERIES: usize> Waves<SERIES> {
+    pub fn of(rows: &[[f64; SERIES]]) -> Self {
+        Waves { blocks: blocks(rows, MOST_BLOCKS), sums: Vec::new(), length: rows.len() }
+    }
+
+    /// The sizes of a mean's fluctuation, one for each wave: t × (√2/n) Σ_s x_s cos(πj(s + ½)/n) / √count for
+    /// j = 1 … count, with Student's t. There are at most [`MOST_WAVES`].
+    #[inline]
+    pub fn sizes(&mut self, series: usize, count: usize) -> impl Iterator<Item = f64> + Clone {
+        let count = count.min(MOST_WAVES);
+        while self.sums.len() < count {
+            self.add_tile();
+        }
+        let scale = student(count) * libm::sqrt(2.0 / count as f64) / self.length as f64;
+        self.sums[..count].iter().map(move |sums| sums[series] * scale)
+    }
+
+    fn add_tile(&mut self) {
+        let tile = self.sums.len() / TILE;
+        let heights = heights(self.blocks.len());
+        let sums = Isa::active().run(
+            #[inline(always)]
+            || {
+                let mut sums = [[0.0; SERIES]; TILE];
+                for (block, heights) in self.blocks.iter().zip(heights) {
+                    let heights = &heights.as_chunks::<TILE>().0[tile];
+                    for wave in 0..TILE {
+                        for series in 0..SERIES {
+                            sums[wave][series] += block[series] * heights[wave];
+                        }
+                    }
+                }
+                sums
+            },
+        );
+        self.sums.extend(sums);
+    }
+}
+
+/// The [`Waves::sizes`] of one series.
 pub fn wave_sizes(series: &[f64], count: usize) -> Vec<f64> {
-    let count = count.min(MOST_WAVES);
-    let sums = blocks(series, MOST_BLOCKS);
-    let mut sizes = vec![0.0; count.next_multiple_of(REAL_TILE)];
-    add_weighted(Isa::active(), &sums, waves(sums.len()).as_flattened(), MOST_WAVES, &mut sizes);
-    sizes.truncate(count);
-    let scale = student(count) * libm::sqrt(2.0 / count as f64) / series.len() as f64;
-    sizes.iter_mut().for_each(|size| *size *= scale);
-    sizes
+    Waves::<1>::of(series.as_chunks().0).sizes(0, count).collect()
 }

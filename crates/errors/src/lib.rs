@@ -8,10 +8,11 @@ mod mean;
 mod measurement;
 mod packed;
 mod replicates;
+pub mod rows;
 
 pub use draw::Draw;
 pub use fluctuation::Fluctuation;
 pub use mean::{Averaging, ENOUGH_MEMBERS, Members, Source, mean_of, scatter_scale, standard_error, student};
 pub use measurement::{Certainty, Measurement, Uncertainty};
 pub use packed::Packed;
-pub use replicates::{REPLICATES, Replicates};
+pub use replicates::{REPLICATES, Replicates, length};

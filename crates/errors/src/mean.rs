@@ -24,14 +24,13 @@ pub struct Members {
     pub labels: Vec<u64>,
 }
 
-/// Summed from the first value, so that equal values have exactly that mean.
-pub fn mean_of(mut values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    let Some(first) = values.next() else { return f64::NAN };
-    first + values.map(|value| value - first).sum::<f64>() / count
+/// Equal values have exactly that mean.
+pub fn mean_of(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    crate::rows::means_of(values.map(|value| [value]))[0]
 }
 
 /// The t that holds 68.27% of Student's law with this many degrees of freedom; from seven on, a series in 1/ν.
+#[inline]
 pub fn student(freedom: usize) -> f64 {
     const FEW: [f64; 6] = [1.837_34, 1.321_28, 1.196_88, 1.141_63, 1.110_51, 1.090_57];
     let inverse = 1.0 / freedom as f64;

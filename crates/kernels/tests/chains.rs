@@ -167,26 +167,66 @@ fn chains_abreast() {
         let bands = Bands::new(isa, &couplings);
         let count = 1 + random.below(Abreast::CHAINS);
         let states = random.many(count, |random| random.many(bands.words(), Random::word));
-        let mut chains = Abreast::new(isa, &bands, &Vec::from_iter(states.iter().map(Vec::as_slice)));
+        let mut chains = Abreast::new(isa, &bands, states.iter().map(Vec::as_slice));
+        // Each has a faster way of its own.
+        let has_levels = random.below(2) == 0;
+        let is_plain = random.below(2) == 0;
 
-        let mut thresholds = Vec::new();
-        let mut expected = Vec::new();
+        let mut twins = Vec::new();
         for (chain, state) in states.iter().enumerate() {
-            let (drive, is_cold) = random.drive(1.0);
+            let (mut drive, is_cold) = random.drive(1.0);
+            if is_plain {
+                drive = Drive { mean: 0.0, bias: 0.0, ..drive };
+            }
+            let lanes = (!is_cold).then(|| random.lanes());
+            let levels = random.many(size, |random| if has_levels { random.within(3) as f32 } else { 0.0 });
             chains.set_drive(chain, drive);
-            let own = random.thresholds(isa, state, is_cold);
-            let mut spins = signs(state, size);
-            let product = scalar::sweep_in_turn(&couplings, drive, own.as_flattened(), &mut spins);
-            spins.resize(64 * bands.words(), -1);
-            expected.push((spins, product));
-            thresholds.extend(own);
+            chains.set_noise(chain, lanes.as_ref());
+            if has_levels {
+                chains.set_levels(chain, &bands, levels.iter().copied());
+            }
+            twins.push((drive, lanes, levels, signs(state, size)));
         }
-        thresholds.resize(Abreast::CHAINS * bands.words(), [0.0; 64]);
-        chains.sweep(isa, &bands, &thresholds);
-        for (chain, expected) in expected.into_iter().enumerate() {
-            let words = Vec::from_iter((0..bands.words()).map(|word| chains.word(chain, word)));
-            assert_eq!((signs(&words, 64 * words.len()), chains.product(chain)), expected);
+        for _ in 0..3 {
+            chains.sweep(isa, &bands);
+            for (chain, (drive, lanes, levels, spins)) in twins.iter_mut().enumerate() {
+                let thresholds: Vec<_> = match lanes {
+                    Some(lanes) => {
+                        let noise = (0..bands.words()).flat_map(|_| scalar::logistic_noise(lanes));
+                        noise.zip(&*levels).map(|(noise, level)| noise + level).collect()
+                    }
+                    None => levels
+                        .iter()
+                        .zip(&*spins)
+                        .map(|(&level, &spin)| cold_threshold(level, spin > 0))
+                        .collect(),
+                };
+                let product = scalar::sweep_in_turn(&couplings, *drive, &thresholds, spins);
+                let words = Vec::from_iter((0..bands.words()).map(|word| chains.word(chain, word)));
+                let found = signs(&words, 64 * words.len());
+                assert_eq!((&found[..size], chains.product(chain)), (&spins[..], product));
+                assert!(!found[size..].contains(&1));
+                assert_eq!(chains.noise(chain), *lanes);
+            }
         }
+    });
+}
+
+/// The model's tests hold the fastest to the library.
+#[test]
+fn seeds_are_alike_everywhere() {
+    for_each_case(|isa, random| {
+        let mut messages = [Message::EMPTY; Message::TOGETHER];
+        for message in &mut messages {
+            let length = random.below(65);
+            message.append(&random.many(length, |random| random.word() as u8));
+        }
+        let [own, portable] = [isa, Isa::supported()[0]].map(|isa| {
+            let mut seeds = std::array::from_fn(|_| random.lanes());
+            hash_seeds(isa, &messages, &mut seeds);
+            seeds
+        });
+        assert_eq!(own, portable);
     });
 }
 

@@ -170,16 +170,29 @@ fn chains_abreast_on_the_bands_of_others() {
     for_wild_cases(|isa, random| {
         let [own, other] =
             [random.length(), random.length()].map(|size| Bands::new(isa, &Matrix::zeros(size, size, 9)));
-        let count = random.below(20);
+        let count = random.below(Abreast::CHAINS + 2);
         let states = random.many(count, Random::words);
-        let mut chains = Abreast::new(isa, &own, &Vec::from_iter(states.iter().map(Vec::as_slice)));
+        let mut chains = Abreast::new(isa, &own, states.iter().map(Vec::as_slice));
         survives(|| {
             chains.set_drive(random.size(), Drive { gain: random.real(), mean: 0.0, bias: random.real() })
         });
         let bands = random.pick(&[&own, &own, &other]);
-        let words = random.mostly(Abreast::CHAINS * bands.words()).min(999);
-        chains.sweep(isa, bands, &vec![[random.real(); 64]; words]);
+        survives(|| {
+            chains.set_noise(random.mostly(0), Some(&random.lanes()).filter(|_| random.below(2) == 0))
+        });
+        survives(|| chains.set_levels(random.mostly(1), bands, vec![random.real(); random.length()]));
+        chains.sweep(isa, bands);
         survives(|| chains.word(random.size(), random.size()));
+        survives(|| chains.noise(random.size()));
+    });
+}
+
+#[test]
+fn seeds() {
+    for_wild_cases(|isa, random| {
+        let mut message = Message::EMPTY;
+        survives(|| message.append(&vec![7; random.length()]));
+        hash_seeds(isa, &[message; Message::TOGETHER], &mut std::array::from_fn(|_| random.lanes()));
     });
 }
 

@@ -1,5 +1,7 @@
 //! What the samplers ask of one sample of a model.
 
+use hebbflow_kernels::Isa;
+
 use crate::{Chain, Conditions, Direction, Layer, Spins, SweepOrder};
 
 /// How a sample moves. Implement it only to be faster than a [`crate::SpinModel`], or for units that are not ±1.
@@ -46,11 +48,14 @@ pub enum Measured {
 
 /// Independent chains on one sample. They are swept together only to share the sample's trips through the
 /// processor's cache: no chain's states may depend on the others, or on the number of threads.
+///
+/// The methods from [`Self::energies`] on only repeat the others for several chains, and so need no writing.
 pub trait Ensemble {
     /// Makes one sweep of every chain by the heat bath, P(σ_i = +1) = (1 + tanh βh_i)/2, where h_i includes the
     /// chain's external field. At T = 0 a zero field keeps the spin.
     fn sweep(&mut self);
 
+    /// Its stream may lag, unless it is a [`Self::snapshot`].
     fn chain(&self, index: usize) -> &Chain;
 
     fn set_conditions(&mut self, index: usize, conditions: Conditions);
@@ -84,13 +89,64 @@ pub trait Ensemble {
     }
 
     /// Σ x_i σ_i / N.
+    #[inline]
     fn overlap_with(&self, index: usize, layer: Layer, direction: &Direction) -> f64 {
         direction.overlap(&self.chain(index).spins[layer.index()])
     }
 
     /// Of two chains of this ensemble, or of copies that were taken of them earlier.
+    #[inline]
     fn overlap_between(&self, a: &Chain, b: &Chain, layer: Layer) -> f64 {
         a.spins[layer.index()].overlap(&b.spins[layer.index()])
+    }
+
+    fn energies(&self, indices: &[usize], energies: &mut [f64]) {
+        for (&index, energy) in indices.iter().zip(energies) {
+            *energy = self.energy(index);
+        }
+    }
+
+    fn overlaps_with(&self, indices: &[usize], layer: Layer, direction: &Direction, overlaps: &mut [f64]) {
+        Isa::active().run(
+            #[inline(always)]
+            || {
+                for (&index, overlap) in indices.iter().zip(overlaps) {
+                    *overlap = self.overlap_with(index, layer, direction);
+                }
+            },
+        );
+    }
+
+    /// Within each group of so many chains, for the pairs (a, b) with b < a, in the order of a and then of b.
+    fn overlaps_within(&self, indices: &[usize], group: usize, layer: Layer, overlaps: &mut [f64]) {
+        Isa::active().run(
+            #[inline(always)]
+            || {
+                let mut overlaps = overlaps.iter_mut();
+                for group in indices.chunks(group) {
+                    for (place, &a) in group.iter().enumerate().skip(1) {
+                        for (&b, overlap) in group[..place].iter().zip(&mut overlaps) {
+                            *overlap = self.overlap_between(self.chain(a), self.chain(b), layer);
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// By how much the ln of two chains' weight would rise if they traded their temperatures.
+    fn gain_of_swap(&self, [a, b]: [usize; 2], [of_a, of_b]: [f64; 2]) -> f64 {
+        let at_a = self.chain(a).temperature();
+        let at_b = self.chain(b).temperature();
+        self.log_weight(a, of_a, at_b) + self.log_weight(b, of_b, at_a)
+            - self.log_weight(a, of_a, at_a)
+            - self.log_weight(b, of_b, at_b)
+    }
+
+    fn swap_conditions(&mut self, [a, b]: [usize; 2]) {
+        let of_a = self.chain(a).conditions;
+        self.set_conditions(a, self.chain(b).conditions);
+        self.set_conditions(b, of_a);
     }
 }
 

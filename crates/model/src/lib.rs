@@ -30,4 +30,4 @@ pub use patterns::{Examples, Patterns};
 pub use quality::{Quality, binomial};
 pub use spin_model::{SpinModel, State};
 pub use spins::{Flips, Spins};
-pub use stream::{Origin, Stream};
+pub use stream::{Address, Origin, Stream};

@@ -1,4 +1,4 @@
-use hebbflow_kernels::{Isa, Lanes, fill_words};
+use hebbflow_kernels::{Isa, Lanes, Message, fill_words, hash_seeds};
 
 /// One sample of one seed: where all of its random streams come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,15 +12,35 @@ impl Origin {
     pub fn stream(self, purpose: &str, coordinates: &[u64]) -> Stream {
         // The hasher takes them faster in one piece.
         let mut address = Vec::with_capacity(128);
-        for number in [self.seed, self.sample, coordinates.len() as u64].iter().chain(coordinates) {
-            address.extend(number.to_le_bytes());
-        }
-        address.extend(purpose.as_bytes());
+        self.spell(purpose, coordinates, |bytes| address.extend(bytes));
         let mut seed = [0; 256];
         blake3::Hasher::new().update(&address).finalize_xof().fill(&mut seed);
         Stream { lanes: Lanes::from_seed(&seed), spare: Vec::new() }
     }
+
+    /// For [`Stream::at_each`]. It panics unless the purpose and eight bytes for each coordinate fit in 40 bytes.
+    #[inline(always)]
+    pub fn address(self, purpose: &str, coordinates: &[u64]) -> Address {
+        let mut message = Message::EMPTY;
+        self.spell(purpose, coordinates, |bytes| message.append(bytes));
+        Address(message)
+    }
+
+    #[inline(always)]
+    fn spell(self, purpose: &str, coordinates: &[u64], mut write: impl FnMut(&[u8])) {
+        for number in [self.seed, self.sample, coordinates.len() as u64] {
+            write(&number.to_le_bytes());
+        }
+        for number in coordinates {
+            write(&number.to_le_bytes());
+        }
+        write(purpose.as_bytes());
+    }
 }
+
+/// Where a stream comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct Address(Message);
 
 /// Random numbers, singly or through its lanes in vectors.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -35,6 +55,27 @@ pub struct Stream {
 struct State([[u64; 8]; 4]);
 
 impl Stream {
+    /// What [`Origin::stream`] gives for each address, in a third of the time.
+    pub fn at_each(addresses: impl IntoIterator<Item = Address>) -> impl Iterator<Item = Stream> {
+        let mut addresses = addresses.into_iter().fuse();
+        let mut seeds = [const { Lanes([[0; 8]; 4]) }; Message::TOGETHER];
+        let mut waiting = 0..0;
+        std::iter::from_fn(move || {
+            if waiting.is_empty() {
+                let mut messages = [Message::EMPTY; Message::TOGETHER];
+                waiting = 0..0;
+                for (message, address) in messages.iter_mut().zip(&mut addresses) {
+                    *message = address.0;
+                    waiting.end += 1;
+                }
+                if !waiting.is_empty() {
+                    hash_seeds(Isa::active(), &messages, &mut seeds);
+                }
+            }
+            waiting.next().map(|place: usize| Stream { lanes: seeds[place].clone(), spare: Vec::new() })
+        })
+    }
+
     #[inline]
     pub fn word(&mut self) -> u64 {
         self.spare.pop().unwrap_or_else(|| self.refill())

@@ -1,4 +1,4 @@
-use hebbflow_model::Origin;
+use hebbflow_model::{Origin, Stream};
 
 #[test]
 fn a_choice_draws_what_single_words_would() {
@@ -15,5 +15,18 @@ fn a_choice_draws_what_single_words_would() {
             expected.swap(index, index + twin.below(300 - index));
         }
         assert_eq!((items, stream.word()), (expected, twin.word()));
+    }
+}
+
+#[test]
+fn streams_that_are_seeded_together_are_those_of_the_library() {
+    let origin = Origin { seed: u64::MAX - 5, sample: 2 };
+    let places: [(&str, &[u64]); 4] =
+        [("", &[]), ("chain", &[1, 2, 3, u64::MAX]), ("bonds", &[7]), ("fills it", &[4, 3, 2, 1])];
+    for count in 0..10 {
+        let chosen = places.into_iter().cycle().skip(count).take(count);
+        let together = Stream::at_each(chosen.clone().map(|(purpose, place)| origin.address(purpose, place)));
+        let alone = chosen.map(|(purpose, place)| origin.stream(purpose, place).lanes);
+        assert_eq!(Vec::from_iter(together.map(|stream| stream.lanes)), Vec::from_iter(alone));
     }
 }

@@ -3,10 +3,11 @@
 //! A chain that has not yet forgotten where it was overlaps its own past too much, and one that has not yet found
 //! the likely states overlaps another chain too little. Waiting until nothing drifts would pass a stuck chain.
 
+use hebbflow_errors::rows::means_of;
 use hebbflow_errors::{ENOUGH_MEMBERS, mean_of, standard_error};
-use hebbflow_model::{Chain, Layer, Spins};
+use hebbflow_model::{Chain, Ensemble, Layer};
 
-use crate::meter::Moment;
+use crate::Experiment;
 
 /// q² cannot see a chain that is stuck upside down, which matters where a field prefers one sign. q can.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -28,10 +29,7 @@ pub struct Overlaps {
 
 /// Copies of chains that started independently, by time and then by chain.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
-pub struct Snapshots {
-    early: Vec<Vec<Chain>>,
-    late: Vec<Vec<Chain>>,
-}
+pub struct Snapshots(Vec<Vec<Chain>>);
 
 /// How many snapshots a quarter has. Comparing them all then costs a fixed share of the burn-in, and a longer
 /// burn-in gets a sharper test. Beyond 2¹⁷ spins memory allows fewer, and an overlap is less noisy.
@@ -40,56 +38,60 @@ fn snapshots_in_quarter(burn_in: u64, spins: usize) -> u64 {
     (2 * burn_in / 3).isqrt().min(most).min(burn_in / 4)
 }
 
+/// The sweeps after which snapshots are taken, in order: as many in the second quarter as in the last.
+pub fn snapshot_sweeps(burn_in: u64, spins: usize) -> Vec<u64> {
+    let count = snapshots_in_quarter(burn_in, spins);
+    let ending_at = |end: u64| (0..count).rev().map(move |left| end - left * (burn_in / 4) / count);
+    ending_at(burn_in / 2).chain(ending_at(burn_in)).collect()
+}
+
 impl Snapshots {
-    /// Call it after every sweep of the burn-in.
-    pub fn observe(&mut self, moment: &Moment, burn_in: u64) {
-        let spins = moment.ensemble.chain(moment.chains[0]).spins.iter().map(Spins::size).sum();
-        let count = snapshots_in_quarter(burn_in, spins);
-        for (taken, end) in [(&mut self.early, burn_in / 2), (&mut self.late, burn_in)] {
-            let left = count - taken.len() as u64;
-            if left > 0 && moment.sweep == end - (left - 1) * (burn_in / 4) / count {
-                let compared = independent_chains(moment);
-                taken.push(compared.map(|chain| moment.ensemble.chain(chain).clone()).collect());
-            }
-        }
+    /// Call it at each of the [`snapshot_sweeps`], with an experiment's replicas and witnesses.
+    pub fn take(&mut self, ensemble: &dyn Ensemble, experiment: &Experiment, chains: &[usize]) {
+        let (replicas, witnesses) = chains.split_at(experiment.replicas);
+        // Replicas that share their start count as one.
+        let replicas = if experiment.replicas_start_apart() { replicas } else { &replicas[..1] };
+        let independent = replicas.iter().chain(witnesses).take(ENOUGH_MEMBERS);
+        self.0.push(independent.map(|&chain| ensemble.chain(chain).clone()).collect());
     }
 
     /// `None` if the burn-in was too short to have two snapshots in each quarter.
-    pub fn compare(self, moment: &Moment) -> Option<Memory> {
-        Some(Memory { squared: self.overlaps(moment, |q| q * q)?, signed: self.overlaps(moment, |q| q)? })
-    }
-
-    fn overlaps(&self, moment: &Moment, power: fn(f64) -> f64) -> Option<Overlaps> {
-        let pairs = self.early.get(1)?.len() - 1;
-        let overlap = |a: &Chain, b: &Chain| {
-            let layers = Layer::first(a.spins.len()).iter();
-            mean_of(layers.map(|&layer| moment.ensemble.overlap_between(a, b, layer)).map(power))
-        };
-        let count = self.early.len();
+    pub fn compare(self, ensemble: &dyn Ensemble) -> Option<Memory> {
+        let (all_early, all_late) = self.0.split_at(self.0.len() / 2);
+        let pairs = all_early.get(1)?.len() - 1;
+        let count = all_early.len();
         let weight = 1.0 / (2 * pairs * count) as f64;
-        let mut within = 0.0;
-        let mut by_early = vec![0.0; count];
-        let mut by_late = vec![0.0; count];
-        for (early, early_gap) in self.early.iter().zip(&mut by_early) {
-            for (late, late_gap) in self.late.iter().zip(&mut by_late) {
+        // Each is of q², and of q.
+        let mut within = [0.0; 2];
+        let mut by_early = [vec![0.0; count], vec![0.0; count]];
+        let mut by_late = by_early.clone();
+        for (first, early) in all_early.iter().enumerate() {
+            for (second, late) in all_late.iter().enumerate() {
                 for (a, b) in (0..pairs).zip(1..) {
-                    let own = overlap(&early[a], &late[a]) + overlap(&early[b], &late[b]);
-                    let gap = own - overlap(&early[a], &late[b]) - overlap(&early[b], &late[a]);
-                    within += weight * own / count as f64;
-                    *early_gap += weight * gap;
-                    *late_gap += weight * gap;
+                    let [aa, bb, ab, ba] = [(a, a), (b, b), (a, b), (b, a)]
+                        .map(|(x, y)| overlaps(ensemble, &early[x], &late[y]));
+                    for power in 0..2 {
+                        let own = aa[power] + bb[power];
+                        let gap = own - ab[power] - ba[power];
+                        within[power] += weight * own / count as f64;
+                        by_early[power][first] += weight * gap;
+                        by_late[power][second] += weight * gap;
+                    }
                 }
             }
         }
-        let gap = mean_of(by_early.iter().copied());
-        let error = standard_error(&by_early, gap).max(standard_error(&by_late, gap));
-        Some(Overlaps { within, across: within - gap, error })
+        let [squared, signed] = [0, 1].map(|power| {
+            let gap = mean_of(by_early[power].iter().copied());
+            let error = standard_error(&by_early[power], gap).max(standard_error(&by_late[power], gap));
+            Overlaps { within: within[power], across: within[power] - gap, error }
+        });
+        Some(Memory { squared, signed })
     }
 }
 
-/// Replicas that share their start count as one.
-fn independent_chains(moment: &Moment) -> impl Iterator<Item = usize> {
-    let (replicas, witnesses) = moment.chains.split_at(moment.experiment.replicas);
-    let replicas = if moment.experiment.replicas_start_apart() { replicas } else { &replicas[..1] };
-    replicas.iter().chain(witnesses).copied().take(ENOUGH_MEMBERS)
+/// The means of q² and of q over the layers.
+#[inline]
+fn overlaps(ensemble: &dyn Ensemble, a: &Chain, b: &Chain) -> [f64; 2] {
+    let of_layers = Layer::first(a.spins.len()).iter().map(|&layer| ensemble.overlap_between(a, b, layer));
+    means_of(of_layers.map(|q| [q * q, q]))
 }

@@ -1,6 +1,6 @@
 //! What is random in an experiment, and so what can be known of its errors.
 
-use hebbflow_errors::{Draw, ENOUGH_MEMBERS, Fluctuation, Measurement, student};
+use hebbflow_errors::{Certainty, Draw, ENOUGH_MEMBERS, Fluctuation, Measurement, student};
 
 use crate::scatter::Counts;
 use crate::{Experiment, Schedule, Subject, TrackErrors, scatter};
@@ -11,6 +11,7 @@ pub struct Chance {
     /// Whether the measured sweeps are all at one T > 0 and one field. At T = 0 a chain only settles, and under a ramp
     /// it follows, so there its history says nothing of what another would do.
     pub is_thermal: bool,
+    pub keeps_fluctuations: bool,
     /// Whether another trial would begin elsewhere, or be taken elsewhere by the noise during a ramp.
     has_random_start: bool,
     has_random_order: bool,
@@ -26,6 +27,7 @@ impl Chance {
         Chance {
             counts: Counts { chains: experiment.measured_chains(schedule), replicas: experiment.replicas },
             is_thermal: experiment.last_temperature(schedule) > 0.0 && schedule.is_steady(),
+            keeps_fluctuations: experiment.keeps_fluctuations(),
             has_random_start: is_ramped_through_noise || experiment.has_random_start(subject),
             has_random_order: schedule.order.update.is_scattered(),
             draw,
@@ -55,8 +57,8 @@ impl Chance {
         Fluctuation::of_row(self.draw.with(0), sizes.iter().map(|size| factor * size))
     }
 
-    pub(crate) fn of_waves(&self, sizes: Vec<f64>) -> Fluctuation {
-        Fluctuation::of_row(self.draw.with(1), sizes)
+    pub(crate) fn of_waves(&self, sizes: &[f64]) -> Fluctuation {
+        Fluctuation::of_row(self.draw.with(1), sizes.iter().copied())
     }
 
     /// For one value of a series, whose links to the others were not kept.
@@ -66,13 +68,19 @@ impl Chance {
 
     /// A value that never moved may be frozen in whatever state chance led to, so its error is unknown. Only after
     /// a fixed start, with thermal noise that could have moved it, is 0 an estimate.
-    pub(crate) fn judge(&self, estimate: Measurement) -> Measurement {
+    #[inline]
+    pub(crate) fn overruling(&self, has_no_spread: bool) -> Option<Certainty> {
         if self.is_absent() {
-            Measurement::exact(estimate.value)
-        } else if (self.has_random_start || !self.is_thermal) && estimate.spread() == 0.0 {
-            Measurement::unknown(estimate.value)
-        } else {
-            estimate
+            return Some(Certainty::Exact);
+        }
+        (has_no_spread && (self.has_random_start || !self.is_thermal)).then_some(Certainty::Unknown)
+    }
+
+    /// The estimate, unless that is overruled.
+    pub(crate) fn judge(&self, estimate: Measurement) -> Measurement {
+        match self.overruling(estimate.spread() == 0.0) {
+            Some(certainty) => Measurement { certainty, ..Measurement::exact(estimate.value) },
+            None => estimate,
         }
     }
 

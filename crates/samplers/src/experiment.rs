@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use hebbflow_errors::{Draw, ENOUGH_MEMBERS};
-use hebbflow_model::{Chain, Conditions, Direction, Layer, Origin, Spins};
+use hebbflow_model::{Address, Chain, Conditions, Direction, Layer, Origin, Spins, Stream};
 
 use crate::{FieldAlong, Schedule, Start, Subject};
 
@@ -41,6 +41,12 @@ impl Experiment {
         }
     }
 
+    /// Whether its averages say how they move together. Among many samples, their scatter decides every error, and so
+    /// only the first few need to.
+    pub fn keeps_fluctuations(&self) -> bool {
+        self.origin.sample < ENOUGH_MEMBERS as u64
+    }
+
     /// Names its random streams. Its like on another model, as at the next field, has the same ones, and may move with it.
     pub(crate) fn draw(&self) -> Draw {
         let address = [self.origin.seed, self.origin.sample, self.target as u64, self.trial];
@@ -77,20 +83,10 @@ impl Experiment {
         schedule.ramps.temperature.as_ref().map_or(self.temperature, |ramp| ramp.at(schedule.last_sweep()))
     }
 
-    pub(crate) fn start_chains(&self, subject: Subject, schedule: &Schedule) -> Vec<Chain> {
-        let has_field = self.field != 0.0 || schedule.ramps.field.is_some();
-        let field_directions = Arc::new(if has_field { self.field_directions(subject) } else { Vec::new() });
-        let mut chains = Vec::new();
-        for replica in 0..self.chains(schedule) {
-            let address = [self.temperature.to_bits(), self.target as u64, self.trial, replica as u64];
-            let stream = self.origin.stream("chain", &address);
-            chains.push(Chain {
-                conditions: Conditions { temperature: self.temperature, field: self.field },
-                field_directions: Arc::clone(&field_directions),
-                ..Chain::new(self.temperature, self.first_states(subject, replica), stream)
-            });
-        }
-        chains
+    #[inline]
+    fn address_of_chain(&self, replica: usize) -> Address {
+        self.origin
+            .address("chain", &[self.temperature.to_bits(), self.target as u64, self.trial, replica as u64])
     }
 
     fn field_directions(&self, subject: Subject) -> Vec<Direction> {
@@ -122,16 +118,23 @@ impl Experiment {
 
     /// Replicas share their first state, unless it is random. Witnesses follow them, and start at random.
     pub fn first_state(&self, subject: Subject, layer: Layer, replica: usize) -> Spins {
+        let (beginning, address) = self.beginning(subject, layer, replica);
+        beginning.into_state(&mut Stream::at_each(address))
+    }
+
+    /// With the address of the stream that it needs, if it needs one.
+    #[inline]
+    fn beginning(&self, subject: Subject, layer: Layer, replica: usize) -> (Beginning, Option<Address>) {
         let replica = if replica < self.replicas && !self.replicas_start_apart() { 0 } else { replica };
         let Some(pattern) = self.first_pattern(subject, layer).filter(|_| replica < self.replicas) else {
-            let mut stream = self.origin.stream("start", &[layer as u64, self.trial, replica as u64]);
-            return Spins::random(subject.description.size(layer), &mut stream);
+            let address = self.origin.address("start", &[layer as u64, self.trial, replica as u64]);
+            return (Beginning::Random { size: subject.description.size(layer) }, Some(address));
         };
         let address = [layer as u64, self.target as u64, self.trial];
         let state = pattern.into_state(|| self.origin.stream("blanks", &address));
         match self.cue[layer.index()] {
-            1.0 => state,
-            cue => state.corrupted(cue, &mut self.origin.stream("cue", &address)),
+            1.0 => (Beginning::Given(state), None),
+            cue => (Beginning::Corrupted { state, cue }, Some(self.origin.address("cue", &address))),
         }
     }
 
@@ -152,4 +155,62 @@ impl Experiment {
             Start::Random => None,
         }
     }
+}
+
+/// A first state, but for its random numbers.
+enum Beginning {
+    Given(Spins),
+    Corrupted { state: Spins, cue: f64 },
+    Random { size: usize },
+}
+
+impl Beginning {
+    /// It takes the next stream, if it needs one.
+    #[inline]
+    fn into_state(self, streams: &mut impl Iterator<Item = Stream>) -> Spins {
+        const LISTED: &str = "its address was listed";
+        match self {
+            Beginning::Given(state) => state,
+            Beginning::Corrupted { state, cue } => state.corrupted(cue, &mut streams.next().expect(LISTED)),
+            Beginning::Random { size } => Spins::random(size, &mut streams.next().expect(LISTED)),
+        }
+    }
+}
+
+/// The replicas and the witnesses of one experiment after another. Their streams are seeded together.
+pub(crate) fn start_chains(subject: Subject, schedule: &Schedule, experiments: &[Experiment]) -> Vec<Chain> {
+    let layers = subject.description.each_layer();
+    let count = experiments.iter().map(|experiment| experiment.chains(schedule)).sum();
+    let mut beginnings = Vec::with_capacity(count * layers.len());
+    let mut addresses = Vec::with_capacity(count * (layers.len() + 1));
+    for experiment in experiments {
+        for replica in 0..experiment.chains(schedule) {
+            for &layer in layers {
+                let (beginning, address) = experiment.beginning(subject, layer, replica);
+                beginnings.push(beginning);
+                addresses.extend(address);
+            }
+            addresses.push(experiment.address_of_chain(replica));
+        }
+    }
+    let mut beginnings = beginnings.into_iter();
+    let mut streams = Stream::at_each(addresses);
+    let mut chains = Vec::with_capacity(count);
+    let no_directions = Arc::default();
+    for experiment in experiments {
+        let has_field = experiment.field != 0.0 || schedule.ramps.field.is_some();
+        let directions = has_field.then(|| Arc::new(experiment.field_directions(subject)));
+        for _ in 0..experiment.chains(schedule) {
+            let own = beginnings.by_ref().take(layers.len());
+            chains.push(Chain {
+                conditions: Conditions { temperature: experiment.temperature, field: experiment.field },
+                field_directions: Arc::clone(directions.as_ref().unwrap_or(&no_directions)),
+                spins: own.map(|beginning| beginning.into_state(&mut streams)).collect(),
+                reals: Vec::new(),
+                kept: Vec::new(),
+                stream: streams.next().expect("each chain's address was listed"),
+            });
+        }
+    }
+    chains
 }

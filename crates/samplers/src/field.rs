@@ -29,12 +29,12 @@ impl FieldAlong {
     }
 }
 
-/// A chain's H − h Σ_i x_i σ_i.
-pub(crate) fn energy_in_field(ensemble: &dyn Ensemble, index: usize) -> f64 {
+/// A chain's −h Σ_i x_i σ_i.
+pub(crate) fn energy_of_field(ensemble: &dyn Ensemble, index: usize) -> f64 {
     let chain = ensemble.chain(index);
     let mut alignment = 0.0;
     for (layer, direction) in Layer::ALL.into_iter().zip(chain.field_directions.iter()) {
         alignment += direction.size() as f64 * ensemble.overlap_with(index, layer, direction);
     }
-    ensemble.energy(index) - chain.conditions.field * alignment
+    -(chain.conditions.field * alignment)
 }

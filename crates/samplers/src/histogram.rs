@@ -3,10 +3,11 @@
 use hebbflow_errors::{Fluctuation, Measurement};
 use hebbflow_model::{Chain, Description, Direction, Origin, Spins, SweepOrder, Units};
 
-use crate::averages::{Judge, Sums};
-use crate::meter::Readings;
+use crate::averages::Sums;
+use crate::judge::{Common, Judge};
 use crate::observables::Reference;
-use crate::{Bins, Grain, History, Observable, Quantity, Subject};
+use crate::readings::{Four, Readings, powers};
+use crate::{Bins, Grain, History, Observable, Quantity, Series, Subject};
 
 /// What a schedule asks for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,48 +93,63 @@ fn greatest_common_divisor(a: u64, b: u64) -> u64 {
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Densities {
     of: Observable,
-    /// For each bin, the mean over the replicas.
-    history: History,
-    /// By bin, then by chain or pair.
-    sums: Vec<f64>,
-    /// For each bin, the replicas' sum in the state that is being added.
-    latest: Vec<f64>,
+    bins: usize,
+    /// For every four bins, their means over the replicas.
+    pub histories: Vec<History>,
+    /// For every four bins, and then by chain or pair.
+    sums: Vec<Four>,
 }
 
 impl Densities {
     pub fn new(histogram: &Histogram, sweeps: u64) -> Densities {
+        let bins = histogram.bins.count;
         Densities {
             of: histogram.of,
-            history: History::new(sweeps),
+            bins,
+            histories: vec![History::new(sweeps); bins.div_ceil(4)],
             sums: Vec::new(),
-            latest: vec![0.0; histogram.bins.count],
         }
     }
 
-    pub fn add(&mut self, readings: &Readings, replicas: usize, bins: &Bins, grain: &Grain) {
-        let slot = readings.slots.iter().find(|slot| slot.observable == self.of);
-        let values = &readings.values[slot.expect("a histogram is of what is measured").members.clone()];
-        let averaged = self.of.members(replicas);
+    /// Adds each state once.
+    #[inline(always)]
+    pub fn add(&mut self, readings: &Readings, bins: &Bins, grain: &Grain, room: &mut Vec<Four>) {
+        let found = readings.columns().find_map(|(source, columns)| {
+            Some((source.observables().position(|observable| observable == self.of)?, columns))
+        });
+        let (power, columns) = found.expect("a histogram is of what is measured");
+        let members = columns.len();
+        let averaged = self.of.members(readings.replicas);
         let height = 1.0 / bins.width();
-        self.sums.resize(bins.count * values.len(), 0.0);
-        for (member, &value) in values.iter().enumerate() {
-            bins.share_out(value, grain, |bin, share| {
-                self.sums[bin * values.len() + member] += share * height;
-                if member < averaged {
-                    self.latest[bin] += share * height;
-                }
-            });
+        self.sums.resize(self.histories.len() * members, [0.0; 4]);
+        room.clear();
+        room.resize(self.histories.len() * readings.rows, [0.0; 4]);
+        for row in 0..readings.rows {
+            for (member, column) in columns.clone().enumerate() {
+                bins.share_out(powers(readings.get(row, column))[power], grain, |bin, share| {
+                    self.sums[bin / 4 * members + member][bin % 4] += share * height;
+                    if member < averaged {
+                        room[bin / 4 * readings.rows + row][bin % 4] += share * height;
+                    }
+                });
+            }
         }
-        self.latest.iter_mut().for_each(|sum| *sum /= averaged as f64);
-        self.history.add(&self.latest, 1);
-        self.latest.fill(0.0);
+        room.as_flattened_mut().iter_mut().for_each(|sum| *sum /= averaged as f64);
+        for (history, rows) in self.histories.iter_mut().zip(room.chunks(readings.rows)) {
+            history.add(rows, 1);
+        }
     }
 
-    pub(crate) fn finish(self, judge: &Judge) -> Vec<Measurement> {
-        let series = self.history.into_series();
-        let by_bin = series.iter().zip(self.sums.chunks(self.sums.len() / series.len()));
-        let sums = by_bin.map(|(series, members)| Sums { observable: self.of, series, members });
-        let mut densities: Vec<_> = sums.map(|sums| judge.average(&sums)).collect();
+    /// Its first history has the place `first` in the judge's survey.
+    pub(crate) fn finish(&self, judge: &mut Judge, common: &Common, first: usize) -> Vec<Measurement> {
+        let count = self.sums.len() / self.histories.len();
+        let mut densities = Vec::with_capacity(self.bins);
+        for bin in 0..self.bins {
+            let series = Series { history: first + bin / 4, place: bin % 4 };
+            let members = &self.sums[bin / 4 * count..][..count];
+            densities
+                .push(judge.average(&Sums { observable: self.of, pattern: None, series, members }, common));
+        }
         // A chain that moves between other bins is not frozen, so a bin that it never entered is empty for all it knows.
         if densities.iter().any(|density| density.spread() > 0.0) {
             let empty = densities.iter_mut().filter(|density| density.value == 0.0);

@@ -1,127 +1,52 @@
-//! Reads the observables of one state of an experiment's replicas.
+//! Reads the observables of one state of several experiments' chains.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use hebbflow_model::{Chain, Ensemble, Layer, Units};
 
 use crate::observables::{ExampleSum, Reference};
 use crate::probes::Probes;
+use crate::readings::Source;
 use crate::{Experiment, Grain, Observable, Quantity, Schedule, Subject, Targets};
 
-/// An experiment's chains after some number of sweeps.
+/// The chains of some experiments that differ in nothing that is measured, after some number of sweeps.
 pub struct Moment<'a> {
     pub ensemble: &'a dyn Ensemble,
-    pub experiment: &'a Experiment,
-    /// Their places in the ensemble: the replicas, and then any witnesses.
+    /// Their places in the ensemble: for each experiment the replicas, and then any witnesses.
     pub chains: &'a [usize],
-    /// H/L of each, if the model has an energy.
-    pub energies: Option<&'a [f64]>,
-    pub sweep: u64,
+    /// How many an experiment has.
+    pub chains_each: usize,
+    /// H of each, if the model has an energy.
+    pub energies: &'a [f64],
+    /// For an experiment's place among these, its chains as they were at the schedule's `since`, once that has come.
+    pub earlier: &'a dyn Fn(usize) -> &'a [Chain],
 }
 
-impl Moment<'_> {
-    pub fn energies_of_replicas(&self) -> Option<&[f64]> {
-        Some(&self.energies?[..self.experiment.replicas])
-    }
-}
-
-/// One observable's place among the values of [`Readings`].
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub struct Slot {
-    pub observable: Observable,
-    /// The pattern that it depends on, if any.
-    pub pattern: Option<usize>,
-    /// A value for each chain, or for each pair (a, b) with b < a, in the order of a and then of b. So the
-    /// replicas' come before the witnesses'.
-    pub members: Range<usize>,
-}
-
-impl Slot {
-    /// Over the replicas.
-    #[inline]
-    pub fn mean(&self, values: &[f64], replicas: usize) -> f64 {
-        let count = self.observable.members(replicas);
-        values[self.members.start..][..count].iter().sum::<f64>() / count as f64
-    }
-}
-
-/// What one state gave. Every state of an experiment fills the same slots.
+/// Memory that reading needs, and that holds nothing between calls.
 #[derive(Default)]
-pub struct Readings {
-    pub slots: Vec<Slot>,
-    pub values: Vec<f64>,
-    /// Of the slots that are being added.
-    pattern: Option<usize>,
-    /// Of the layer and the pattern that are being read.
-    example_products: Vec<f64>,
-    /// With every pattern, where those are needed: by layer, then by chain.
+pub struct Room {
+    /// With every pattern: by layer, then by chain.
     overlaps: Vec<f64>,
     counts: Vec<u64>,
-    /// What the slots were made for.
-    layout: Option<Layout>,
-    /// Whether they are right as they stand.
-    has_slots: bool,
-}
-
-/// All that the slots depend on, with one meter.
-#[derive(Clone, Copy, PartialEq)]
-enum Layout {
-    State { chains: usize, replicas: usize, target: usize },
-    Winners { replicas: usize },
-}
-
-impl Readings {
-    fn begin(&mut self, layout: Layout) {
-        self.has_slots = self.layout.replace(layout) == Some(layout);
-        if !self.has_slots {
-            self.slots.clear();
-        }
-        self.overlaps.clear();
-        self.values.clear();
-        self.pattern = None;
-    }
-
-    /// Makes a slot of the values from `first` on.
-    #[inline]
-    fn close(&mut self, observable: Observable, first: usize) -> Range<usize> {
-        let members = first..self.values.len();
-        if !self.has_slots {
-            self.slots.push(Slot { observable, pattern: self.pattern, members: members.clone() });
-        }
-        members
-    }
-
-    #[inline]
-    fn add(&mut self, observable: Observable, values: impl Iterator<Item = f64>) -> Range<usize> {
-        let first = self.values.len();
-        self.values.extend(values);
-        self.close(observable, first)
-    }
-
-    /// Adds a function of the values that are in another slot.
-    #[inline]
-    fn derive(&mut self, observable: Observable, from: &Range<usize>, function: impl Fn(f64) -> f64) {
-        let first = self.values.len();
-        for member in from.clone() {
-            self.values.push(function(self.values[member]));
-        }
-        self.close(observable, first);
-    }
+    /// Of each chain with the examples of the layer and the pattern that are being read.
+    example_products: Vec<f64>,
+    /// For each pattern.
+    totals: Vec<f64>,
 }
 
 /// What states are compared with, shared by all experiments on a sample.
 pub struct Meter {
-    /// By pattern, then by layer.
-    references: BTreeMap<usize, Vec<Reference>>,
+    /// In the order of the patterns, and then by layer.
+    references: Vec<(usize, Vec<Reference>)>,
     /// By layer.
     probes: Vec<Probes>,
-    layers: &'static [Layer],
-    units: Units,
+    /// By the target, and by whether there are pairs of replicas.
+    sources: BTreeMap<(usize, bool), Vec<Source>>,
+    /// By layer, the overlap with the winner.
+    winning: Vec<Source>,
+    /// L, if the model has an energy.
+    pub volume: Option<f64>,
     all_patterns: bool,
-    /// Features have none.
-    reads_hidden_units: bool,
-    looks_back: bool,
     /// Of the histogram's observable, by target.
     grains: BTreeMap<usize, Grain>,
 }
@@ -130,35 +55,83 @@ impl Meter {
     pub fn new(subject: Subject, schedule: &Schedule, experiments: &[Experiment]) -> Meter {
         let subject = subject.with_targets(schedule.compared);
         let count = subject.patterns.map_or(0, |patterns| patterns.count());
-        let mut references = BTreeMap::new();
-        let all = (0..count).filter(|_| schedule.all_patterns);
-        for pattern in all.chain(experiments.iter().map(|experiment| experiment.target)) {
-            references.entry(pattern).or_insert_with(|| Reference::of_pattern(subject, pattern));
-        }
-        let layers = subject.description.each_layer();
-        let mut probes = Vec::new();
-        if let Some(patterns) = subject.patterns {
-            for &layer in layers {
-                probes.push(Probes::new(patterns, layer, subject.description.units));
+        let mut compared = Vec::from_iter(experiments.iter().map(|experiment| experiment.target));
+        compared.extend((0..count).filter(|_| schedule.all_patterns));
+        compared.sort_unstable();
+        compared.dedup();
+        let mut meter = Meter {
+            references: compared
+                .into_iter()
+                .map(|pattern| (pattern, Reference::of_pattern(subject, pattern)))
+                .collect(),
+            probes: Vec::new(),
+            sources: BTreeMap::new(),
+            winning: Vec::new(),
+            volume: subject.has_energy().then(|| subject.description.volume()),
+            all_patterns: schedule.all_patterns,
+            grains: BTreeMap::new(),
+        };
+        if let Some(patterns) = subject.patterns.filter(|_| count > 0) {
+            for &layer in subject.description.each_layer() {
+                meter.probes.push(Probes::new(patterns, layer, subject.description.units));
+                meter
+                    .winning
+                    .push(Source { observable: Observable::Of(layer, Quantity::MMax), pattern: None });
             }
         }
-        let mut grains = BTreeMap::new();
+        for experiment in experiments {
+            if !meter.sources.contains_key(&key(experiment)) {
+                meter.sources.insert(key(experiment), meter.list_sources(subject, schedule, experiment));
+            }
+        }
         if let Some(histogram) = schedule.histogram {
             let histogram = histogram.with_energy_step(subject, &schedule.order);
-            for (&pattern, references) in &references {
-                grains.insert(pattern, histogram.grain(subject.description, references));
+            for (pattern, references) in &meter.references {
+                meter.grains.insert(*pattern, histogram.grain(subject.description, references));
             }
         }
-        Meter {
-            references,
-            probes,
-            layers,
-            units: subject.description.units,
-            all_patterns: schedule.all_patterns,
-            reads_hidden_units: schedule.all_patterns && schedule.compared == Targets::Archetypes,
-            looks_back: schedule.since.is_some(),
-            grains,
+        meter
+    }
+
+    fn list_sources(&self, subject: Subject, schedule: &Schedule, experiment: &Experiment) -> Vec<Source> {
+        let layers = subject.description.each_layer();
+        let of_layers = |quantity| layers.iter().map(move |&layer| Observable::Of(layer, quantity));
+        let of_state = (self.volume.map(|_| Observable::Energy).into_iter())
+            .chain((subject.description.units == Units::Real).then_some(Observable::SelfOverlap))
+            .chain(of_layers(Quantity::Q).filter(|_| experiment.replicas > 1))
+            .chain(of_layers(Quantity::C).filter(|_| schedule.since.is_some()));
+        let mut sources = Vec::from_iter(of_state.map(|observable| Source { observable, pattern: None }));
+        // Features have none.
+        let has_hidden_units = self.all_patterns && schedule.compared == Targets::Archetypes;
+        for (pattern, references) in &self.references {
+            if !self.all_patterns && *pattern != experiment.target {
+                continue;
+            }
+            let pattern = Some(*pattern);
+            for (&layer, reference) in layers.iter().zip(references) {
+                let has_n =
+                    reference.examples.as_ref().is_some_and(|examples| examples.overlap_scale.is_some());
+                for (quantity, exists) in
+                    [(Quantity::M, true), (Quantity::N, has_n), (Quantity::Hidden, has_hidden_units)]
+                {
+                    sources.extend(
+                        exists.then_some(Source { observable: Observable::Of(layer, quantity), pattern }),
+                    );
+                }
+            }
+            sources.extend((layers.len() == 2).then_some(Source { observable: Observable::Loss, pattern }));
         }
+        sources
+    }
+
+    /// What is read off each of an experiment's states. The energy comes first, if there is one.
+    pub fn sources(&self, experiment: &Experiment) -> &[Source] {
+        &self.sources[&key(experiment)]
+    }
+
+    /// What [`Self::read_winners`] reads.
+    pub fn winning_sources(&self) -> &[Source] {
+        &self.winning
     }
 
     /// Of the observable that the schedule wants a histogram of.
@@ -166,183 +139,177 @@ impl Meter {
         &self.grains[&target]
     }
 
-    /// `earlier` has each chain as it was at the schedule's `since`, once that has come.
-    pub fn read(&self, moment: &Moment, earlier: &[Chain], readings: &mut Readings) {
-        let Experiment { replicas, target, .. } = *moment.experiment;
-        readings.begin(Layout::State { chains: moment.chains.len(), replicas, target });
-        self.read_state(moment, readings);
-        if self.looks_back {
-            self.read_memory(moment, earlier, readings);
-        }
-        if !self.all_patterns {
-            return self.read_pattern(moment, target, &self.references[&target], readings);
-        }
-        self.read_all_overlaps(moment, moment.chains, readings);
-        for (&pattern, references) in &self.references {
-            self.read_pattern(moment, pattern, references, readings);
-        }
+    #[inline]
+    fn reference(&self, pattern: Option<usize>, layer: Layer) -> &Reference {
+        let place = self.references.partition_point(|&(known, _)| Some(known) < pattern);
+        &self.references[place].1[layer.index()]
     }
 
-    fn read_all_overlaps(&self, moment: &Moment, chains: &[usize], readings: &mut Readings) {
-        for probes in &self.probes {
-            for &chain in chains {
-                probes.add_overlaps(moment.ensemble, chain, &mut readings.counts, &mut readings.overlaps);
-            }
-        }
-    }
-
-    fn read_state(&self, moment: &Moment, readings: &mut Readings) {
-        let ensemble = moment.ensemble;
-        let chains = moment.chains;
-        if let Some(energies) = moment.energies {
-            let energies = readings.add(Observable::Energy, energies.iter().copied());
-            readings.derive(Observable::Energy2, &energies, |energy| energy * energy);
-        }
-        if self.units == Units::Real {
-            let own = chains.iter().map(|&chain| ensemble.chain(chain));
-            readings.add(
-                Observable::SelfOverlap,
-                own.map(|own| ensemble.overlap_between(own, own, Layer::Sigma)),
-            );
-        }
-        for &layer in self.layers.iter().filter(|_| moment.experiment.replicas > 1) {
-            let first = readings.values.len();
-            for (index, &a) in chains.iter().enumerate() {
-                let own = ensemble.chain(a);
-                let others = chains[..index].iter().map(|&b| ensemble.chain(b));
-                readings.values.extend(others.map(|other| ensemble.overlap_between(own, other, layer)));
-            }
-            let overlaps = readings.close(Observable::Of(layer, Quantity::Q), first);
-            readings.derive(Observable::Of(layer, Quantity::Q2), &overlaps, |q| q * q);
-            readings.derive(Observable::Of(layer, Quantity::Q4), &overlaps, |q| q * q * q * q);
-        }
-    }
-
-    /// c = Σ_i σ_i(t) σ_i(t′) / N, which is NaN before t′.
-    fn read_memory(&self, moment: &Moment, earlier: &[Chain], readings: &mut Readings) {
-        let ensemble = moment.ensemble;
-        for &layer in self.layers {
-            let overlaps = moment.chains.iter().enumerate().map(|(index, &chain)| match earlier.get(index) {
-                Some(earlier) => ensemble.overlap_between(ensemble.chain(chain), earlier, layer),
-                None => f64::NAN,
-            });
-            readings.add(Observable::Of(layer, Quantity::C), overlaps);
-        }
-    }
-
-    fn read_pattern(
+    /// Fills a row of a log, with the first few of the experiments' [`Self::sources`] or all.
+    pub fn read(
         &self,
         moment: &Moment,
-        pattern: usize,
-        references: &[Reference],
-        readings: &mut Readings,
+        sources: &[Source],
+        experiments: usize,
+        row: &mut [f64],
+        room: &mut Room,
     ) {
-        let ensemble = moment.ensemble;
-        let chains = moment.chains;
-        readings.pattern = Some(pattern);
-        // Where each layer's m is.
-        let mut firsts = [0; Layer::ALL.len()];
-        for (layer, reference) in Layer::ALL.into_iter().zip(references) {
-            let first = readings.values.len();
-            for (index, &chain) in chains.iter().enumerate() {
-                readings.values.push(match self.probes.first().filter(|_| self.all_patterns) {
-                    Some(probes) => {
-                        readings.overlaps[(layer.index() * chains.len() + index) * probes.count() + pattern]
-                    }
-                    None => ensemble.overlap_with(chain, layer, &reference.probe),
-                });
-            }
-            let overlaps = readings.close(Observable::Of(layer, Quantity::M), first);
-            firsts[layer.index()] = overlaps.start;
-            readings.derive(Observable::Of(layer, Quantity::MAbs), &overlaps, f64::abs);
-            readings.derive(Observable::Of(layer, Quantity::M2), &overlaps, |m| m * m);
-            readings.derive(Observable::Of(layer, Quantity::M4), &overlaps, |m| m * m * m * m);
-            self.read_examples(moment, layer, reference.examples.as_ref(), readings);
-            if self.reads_hidden_units {
-                read_hidden_units(moment, (layer, pattern), reference, overlaps, readings);
-            }
+        let Moment { ensemble, chains, chains_each, .. } = *moment;
+        if self.all_patterns && sources.iter().any(|source| source.pattern.is_some()) {
+            self.read_all_overlaps(ensemble, chains, room);
         }
-        if references.len() == 2 {
-            let first = readings.values.len();
-            for index in 0..chains.len() {
-                let sigma = readings.values[firsts[0] + index];
-                let tau = readings.values[firsts[1] + index];
-                readings.values.push(1.0 - sigma * tau);
+        // Where each layer's latest m is.
+        let mut firsts = [0; Layer::ALL.len()];
+        let mut first = 0;
+        for &Source { observable, pattern } in sources {
+            let (before, rest) = row.split_at_mut(first);
+            let values = &mut rest[..experiments * observable.members(chains_each)];
+            match observable {
+                Observable::Energy => {
+                    let volume = self.volume.expect("only a model with an energy has that source");
+                    values
+                        .iter_mut()
+                        .zip(moment.energies)
+                        .for_each(|(value, energy)| *value = energy / volume);
+                }
+                Observable::Of(layer, Quantity::Q) => {
+                    ensemble.overlaps_within(chains, chains_each, layer, values)
+                }
+                Observable::Of(layer, Quantity::M) => {
+                    firsts[layer.index()] = first;
+                    self.read_overlaps(moment, layer, pattern, values, room);
+                }
+                Observable::Loss => {
+                    fill(values, |place| 1.0 - before[firsts[0] + place] * before[firsts[1] + place])
+                }
+                Observable::SelfOverlap => fill(values, |place| {
+                    let own = ensemble.chain(chains[place]);
+                    ensemble.overlap_between(own, own, Layer::Sigma)
+                }),
+                Observable::Of(layer, Quantity::C) => read_memory(moment, layer, values),
+                Observable::Of(layer, Quantity::N) => {
+                    let examples = self.reference(pattern, layer).examples.as_ref();
+                    let scale =
+                        examples.and_then(|examples| examples.overlap_scale).expect("n has its examples");
+                    fill(values, |place| room.example_products[place] * scale);
+                }
+                Observable::Of(layer, Quantity::Hidden) => self.read_hidden_units(
+                    moment,
+                    (layer, pattern),
+                    &before[firsts[layer.index()]..],
+                    values,
+                    room,
+                ),
+                _ => unreachable!("{observable:?} is no source"),
             }
-            readings.close(Observable::Loss, first);
+            first += values.len();
         }
     }
 
-    /// Leaves each chain's product with the examples' sum in `readings.example_products`, if any observable needs it.
-    fn read_examples(
+    /// Reads m, and leaves each chain's product with the examples' sum in the room, if any observable needs it.
+    #[inline]
+    fn read_overlaps(
         &self,
         moment: &Moment,
         layer: Layer,
-        examples: Option<&ExampleSum>,
-        readings: &mut Readings,
+        pattern: Option<usize>,
+        values: &mut [f64],
+        room: &mut Room,
     ) {
+        let Moment { ensemble, chains, .. } = *moment;
+        let reference = self.reference(pattern, layer);
+        match self.probes.first().filter(|_| self.all_patterns).zip(pattern) {
+            Some((probes, pattern)) => fill(values, |place| {
+                room.overlaps[(layer.index() * chains.len() + place) * probes.count() + pattern]
+            }),
+            None => ensemble.overlaps_with(chains, layer, &reference.probe, values),
+        }
         let is_needed = |examples: &&ExampleSum| examples.overlap_scale.is_some() || self.all_patterns;
-        let Some(examples) = examples.filter(is_needed) else { return };
-        let mut products = std::mem::take(&mut readings.example_products);
-        products.clear();
-        for &chain in moment.chains {
-            products.push(examples.sum.steps_along(&moment.ensemble.chain(chain).spins[layer.index()]));
+        if let Some(examples) = reference.examples.as_ref().filter(is_needed) {
+            let states = chains.iter().map(|&chain| &ensemble.chain(chain).spins[layer.index()]);
+            room.example_products.clear();
+            room.example_products.extend(states.map(|spins| examples.sum.steps_along(spins)));
         }
-        if let Some(scale) = examples.overlap_scale {
-            readings.add(Observable::Of(layer, Quantity::N), products.iter().map(|product| product * scale));
-        }
-        readings.example_products = products;
     }
 
-    /// Finds each layer's winner: the first of the patterns that the replicas overlap most, whatever the sign.
-    /// `readings` gets the size of each replica's overlap with it, and `note` its number.
-    pub fn read_winners(
+    /// A hidden unit that is no variable of its own carries the layer's overlap with the pattern as it was learnt.
+    /// `overlaps` begins with that layer's m.
+    fn read_hidden_units(
         &self,
         moment: &Moment,
-        readings: &mut Readings,
-        mut note: impl FnMut(Observable, f64),
+        (layer, pattern): (Layer, Option<usize>),
+        overlaps: &[f64],
+        values: &mut [f64],
+        room: &Room,
     ) {
-        let replicas = moment.experiment.replicas;
-        readings.begin(Layout::Winners { replicas });
-        self.read_all_overlaps(moment, &moment.chains[..replicas], readings);
-        let all = std::mem::take(&mut readings.overlaps);
-        for (layer, probes) in Layer::ALL.into_iter().zip(&self.probes) {
-            let count = probes.count();
-            let own = &all[layer.index() * replicas * count..][..replicas * count];
-            let totals = (0..count).map(|pattern| overlap_sizes(own, count, pattern).sum());
-            let best = totals.enumerate().min_by(|a: &(_, f64), b| b.1.total_cmp(&a.1));
-            let Some((winner, _)) = best else { continue };
-            note(Observable::Of(layer, Quantity::Winner), winner as f64);
-            readings.add(Observable::Of(layer, Quantity::MMax), overlap_sizes(own, count, winner));
+        let scale =
+            self.reference(pattern, layer).examples.as_ref().and_then(|examples| examples.hidden_scale);
+        fill(values, |place| {
+            let learnt = scale.map_or(overlaps[place], |scale| room.example_products[place] * scale);
+            pattern
+                .and_then(|pattern| moment.ensemble.hidden(moment.chains[place], pattern))
+                .unwrap_or(learnt)
+        });
+    }
+
+    fn read_all_overlaps(&self, ensemble: &dyn Ensemble, chains: &[usize], room: &mut Room) {
+        room.overlaps.clear();
+        for probes in &self.probes {
+            for &chain in chains {
+                probes.add_overlaps(ensemble, chain, &mut room.counts, &mut room.overlaps);
+            }
         }
-        readings.overlaps = all;
+    }
+
+    /// Finds each layer's winner: the first of the patterns that some replicas overlap most, whatever the sign.
+    /// `winners` gets its number, and `sizes` the size of each replica's overlap with it, layer after layer.
+    pub fn read_winners(
+        &self,
+        ensemble: &dyn Ensemble,
+        replicas: &[usize],
+        winners: &mut [Vec<f64>],
+        sizes: &mut Vec<f64>,
+        room: &mut Room,
+    ) {
+        self.read_all_overlaps(ensemble, replicas, room);
+        sizes.clear();
+        for (layer, (probes, winners)) in self.probes.iter().zip(winners).enumerate() {
+            let count = probes.count();
+            let own = room.overlaps[layer * replicas.len() * count..].chunks(count).take(replicas.len());
+            room.totals.clear();
+            room.totals.resize(count, 0.0);
+            for overlaps in own.clone() {
+                room.totals.iter_mut().zip(overlaps).for_each(|(total, overlap)| *total += overlap.abs());
+            }
+            // Numbers without a sign are in the order of their bits.
+            let largest = room.totals.iter().map(|total| total.to_bits()).max();
+            let winner = room.totals.iter().position(|total| Some(total.to_bits()) == largest);
+            let winner = winner.expect("there are patterns");
+            winners.push(winner as f64);
+            sizes.extend(own.map(|overlaps| overlaps[winner].abs()));
+        }
     }
 }
 
-/// |m| of each replica, from their overlaps with `count` patterns.
+fn key(experiment: &Experiment) -> (usize, bool) {
+    (experiment.target, experiment.replicas > 1)
+}
+
 #[inline]
-fn overlap_sizes(overlaps: &[f64], count: usize, pattern: usize) -> impl Iterator<Item = f64> {
-    let places = std::iter::successors(Some(pattern), move |place| Some(place + count));
-    places.map_while(|place| overlaps.get(place)).map(|overlap| overlap.abs())
+fn fill(values: &mut [f64], at_place: impl Fn(usize) -> f64) {
+    values.iter_mut().enumerate().for_each(|(place, value)| *value = at_place(place));
 }
 
-/// A hidden unit that is no variable of its own carries the layer's overlap with the pattern as it was learnt.
-/// `overlaps` is where that layer's m is.
-fn read_hidden_units(
-    moment: &Moment,
-    (layer, pattern): (Layer, usize),
-    reference: &Reference,
-    overlaps: Range<usize>,
-    readings: &mut Readings,
-) {
-    let scale = reference.examples.as_ref().and_then(|examples| examples.hidden_scale);
-    let first = readings.values.len();
-    for (index, &chain) in moment.chains.iter().enumerate() {
-        let learnt = match scale {
-            Some(scale) => readings.example_products[index] * scale,
-            None => readings.values[overlaps.start + index],
-        };
-        readings.values.push(moment.ensemble.hidden(chain, pattern).unwrap_or(learnt));
+/// c = Σ_i σ_i(t) σ_i(t′) / N, which is NaN before t′.
+fn read_memory(moment: &Moment, layer: Layer, values: &mut [f64]) {
+    let Moment { ensemble, chains, chains_each, .. } = *moment;
+    for (experiment, (chains, values)) in
+        chains.chunks(chains_each).zip(values.chunks_mut(chains_each)).enumerate()
+    {
+        let earlier = (moment.earlier)(experiment);
+        fill(values, |place| match earlier.get(place) {
+            Some(earlier) => ensemble.overlap_between(ensemble.chain(chains[place]), earlier, layer),
+            None => f64::NAN,
+        });
     }
-    readings.close(Observable::Of(layer, Quantity::Hidden), first);
 }

@@ -73,6 +73,7 @@ impl Observable {
     }
 
     /// How many values so many chains have of it.
+    #[inline]
     pub(crate) fn members(self, chains: usize) -> usize {
         if self.is_of_pairs() { chains * (chains - 1) / 2 } else { chains }
     }

@@ -1,6 +1,8 @@
 //! What an experiment gives.
 
-use hebbflow_errors::Measurement;
+use std::ops::Deref;
+
+use hebbflow_errors::{Certainty, Draw, Fluctuation, Measurement, Uncertainty};
 use hebbflow_model::Spins;
 
 use crate::trajectory::Scatters;
@@ -14,7 +16,7 @@ pub struct Outcome {
     pub diagnostics: Diagnostics,
     /// At T = 0, the shares of the replicas that ended at a fixed point and in a cycle of two.
     pub endings: Option<[Measurement; 2]>,
-    /// By replica, then by layer.
+    /// By replica, then by layer, if the schedule keeps them.
     pub last_states: Vec<Vec<Spins>>,
 }
 
@@ -36,29 +38,67 @@ pub struct Track {
     /// The pattern that it depends on, if any.
     pub pattern: Option<usize>,
     /// Its value at each sweep that is reported, or else its one average. NaN where it has none yet.
-    pub values: Vec<f64>,
+    pub values: TrackValues,
     pub errors: TrackErrors,
     /// `None` if it is no mean, or too few sweeps were measured.
     pub drift: Option<Drift>,
+}
+
+/// It reads as a slice.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TrackValues {
+    One(f64),
+    Many(Vec<f64>),
+}
+
+impl Deref for TrackValues {
+    type Target = [f64];
+
+    #[inline]
+    fn deref(&self) -> &[f64] {
+        match self {
+            TrackValues::One(value) => std::slice::from_ref(value),
+            TrackValues::Many(values) => values,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum TrackErrors {
     Exact,
     Unknown,
-    OfAverage(Measurement),
-    OfSweeps(Scatters),
+    OfAverage(Box<Measurement>),
+    /// Of an average in an experiment that does not keep its fluctuations.
+    Alone(Uncertainty),
+    OfSweeps(Box<Scatters>),
 }
 
 impl Track {
-    /// One of its values, with a fluctuation that the experiment's other values share.
+    /// One of its values, with a fluctuation that the experiment's other values share if it keeps those.
     pub fn measurement(&self, index: usize) -> Measurement {
         let value = self.values[index];
         match &self.errors {
             TrackErrors::Exact => Measurement::exact(value),
             TrackErrors::Unknown => Measurement::unknown(value),
-            TrackErrors::OfAverage(average) => average.clone(),
+            TrackErrors::OfAverage(average) => Measurement::clone(average),
+            TrackErrors::Alone(Uncertainty { certainty: Certainty::Estimated, size }) => {
+                let draw = Draw::named("average").with_number(value).with_number(*size);
+                Measurement::estimated(value, Fluctuation::single(draw, *size))
+            }
+            TrackErrors::Alone(own) => Measurement { certainty: own.certainty, ..Measurement::exact(value) },
             TrackErrors::OfSweeps(scatters) => scatters.measurement(index, value),
+        }
+    }
+
+    /// That of [`Self::measurement`].
+    #[inline]
+    pub fn uncertainty(&self, index: usize) -> Uncertainty {
+        match &self.errors {
+            TrackErrors::Exact => Uncertainty::EXACT,
+            TrackErrors::Unknown => Uncertainty::UNKNOWN,
+            TrackErrors::OfAverage(average) => average.uncertainty(),
+            TrackErrors::Alone(own) => *own,
+            TrackErrors::OfSweeps(_) => self.measurement(index).uncertainty(),
         }
     }
 }

@@ -48,8 +48,15 @@ impl Probes {
                 counts.resize(self.count.next_multiple_of(TOGETHER), 0);
                 add_differences(Isa::active(), spins.words(), columns, counts);
                 let size = spins.size() as i64;
-                overlaps.extend(
-                    counts[..self.count].iter().map(|&count| (size - 2 * count as i64) as f64 / size as f64),
+                let first = overlaps.len();
+                overlaps.resize(first + self.count, 0.0);
+                Isa::active().run(
+                    #[inline(always)]
+                    || {
+                        for (overlap, &count) in overlaps[first..].iter_mut().zip(&*counts) {
+                            *overlap = (size - 2 * count as i64) as f64 / size as f64;
+                        }
+                    },
                 );
             }
         }

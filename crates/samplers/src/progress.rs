@@ -2,6 +2,7 @@
 
 use hebbflow_model::{Chain, Ensemble, Update};
 
+use crate::experiment::start_chains;
 use crate::tally::Tally;
 use crate::tempering::Ladders;
 use crate::{Experiment, Schedule, Subject};
@@ -38,26 +39,43 @@ pub struct Progress {
     /// The next to be made and observed; 0 only observes the first state.
     pub sweep: u64,
     pub chains: Vec<Chain>,
-    /// For each experiment, the places among the chains of its replicas, and then of its witnesses.
-    pub members: Vec<Vec<usize>>,
+    /// For one experiment after another, the places among the chains of its replicas, and then of its witnesses.
+    members: Vec<usize>,
+    /// Where each experiment's end.
+    ends: Vec<usize>,
     pub tallies: Vec<Tally>,
     pub ladders: Option<Ladders>,
 }
 
 impl Progress {
     pub fn start(subject: Subject, schedule: &Schedule, experiments: &[Experiment]) -> Progress {
-        let mut progress = Progress::default();
+        let chains = start_chains(subject, schedule, experiments);
+        let mut progress = Progress { members: (0..chains.len()).collect(), chains, ..Progress::default() };
+        progress.tallies.resize_with(experiments.len(), || Tally::new(schedule));
+        progress.ends.reserve_exact(experiments.len());
         for experiment in experiments {
-            progress.add(experiment.start_chains(subject, schedule), Tally::new(schedule));
+            progress.ends.push(progress.ends.last().unwrap_or(&0) + experiment.chains(schedule));
         }
         if schedule.order.update == Update::Tempering {
-            progress.ladders = Some(Ladders::new(experiments, progress.members[0].len()));
+            progress.ladders = Some(Ladders::new(experiments, progress.ends[0]));
         }
         progress
     }
 
     pub fn chain_count(&self) -> usize {
-        self.members.iter().map(Vec::len).sum()
+        self.members.len()
+    }
+
+    /// The places among the chains of an experiment's replicas, and then of its witnesses.
+    #[inline]
+    pub fn members(&self, experiment: usize) -> &[usize] {
+        let first = if experiment == 0 { 0 } else { self.ends[experiment - 1] };
+        &self.members[first..self.ends[experiment]]
+    }
+
+    /// Takes every experiment's members, as swaps have left them.
+    pub fn rearrange(&mut self, members: &[usize]) {
+        self.members.copy_from_slice(members);
     }
 
     pub fn copy_chains(&mut self, ensemble: &dyn Ensemble) {
@@ -66,27 +84,31 @@ impl Progress {
 
     /// Leaves what there would be if only the chains that are to be measured had ever run.
     pub fn keep_measured_chains(&mut self, schedule: &Schedule, experiments: &[Experiment]) {
-        let mut is_kept = vec![true; self.chains.len()];
-        for (members, experiment) in self.members.iter_mut().zip(experiments) {
-            members
-                .drain(experiment.measured_chains(schedule)..)
-                .for_each(|witness| is_kept[witness] = false);
+        let mut is_kept = vec![false; self.chains.len()];
+        let mut members = Vec::new();
+        let mut ends = Vec::new();
+        for (index, experiment) in experiments.iter().enumerate() {
+            members.extend(&self.members(index)[..experiment.measured_chains(schedule)]);
+            ends.push(members.len());
         }
+        members.iter().for_each(|&member: &usize| is_kept[member] = true);
         let mut new_places = Vec::new();
         for (chain, &is_kept) in std::mem::take(&mut self.chains).into_iter().zip(&is_kept) {
             new_places.push(self.chains.len());
             self.chains.extend(is_kept.then_some(chain));
         }
-        self.members.iter_mut().flatten().for_each(|place| *place = new_places[*place]);
+        self.members = members.into_iter().map(|place| new_places[place]).collect();
+        self.ends = ends;
         if let Some(ladders) = &mut self.ladders {
-            ladders.keep(self.members[0].len(), &is_kept);
+            ladders.keep(self.ends[0], &is_kept);
         }
     }
 
-    pub fn add(&mut self, replicas: impl IntoIterator<Item = Chain>, tally: Tally) {
+    fn add(&mut self, replicas: impl IntoIterator<Item = Chain>, tally: Tally) {
         let first = self.chains.len();
         self.chains.extend(replicas);
-        self.members.push((first..self.chains.len()).collect());
+        self.members.extend(first..self.chains.len());
+        self.ends.push(self.members.len());
         self.tallies.push(tally);
     }
 
@@ -107,9 +129,9 @@ impl Progress {
         if self.ladders.is_some() {
             return save(places[0], self);
         }
-        for ((&place, members), tally) in places.iter().zip(&self.members).zip(&self.tallies) {
+        for (index, (&place, tally)) in places.iter().zip(&self.tallies).enumerate() {
             let mut single = Progress { sweep: self.sweep, ..Default::default() };
-            single.add(members.iter().map(|&member| self.chains[member].clone()), tally.clone());
+            single.add(self.members(index).iter().map(|&member| self.chains[member].clone()), tally.clone());
             save(place, &single);
         }
     }

@@ -1,10 +1,13 @@
+use std::borrow::Cow;
+
 use hebbflow_model::{Ensemble, SweepOrder, Update};
 
 use crate::chance::Chance;
+use crate::company::Setting;
 use crate::meter::Meter;
 use crate::progress::{Journal, Progress};
 use crate::watch::Watch;
-use crate::{Experiment, Outcome, Schedule, Subject};
+use crate::{Experiment, Outcome, Schedule, Subject, tally};
 
 /// Once all chains have settled, so many sweeps pass between two chances to stop.
 const LONGEST_SKIP: u64 = 1 << 12;
@@ -20,25 +23,31 @@ pub fn simulate(
     let exists = |experiment: &Experiment| subject.dynamics.exists_at(experiment.temperature);
     let mut outcomes: Vec<_> =
         experiments.iter().map(|experiment| exists(experiment).map(|()| Outcome::default())).collect();
-    let places: Vec<_> = (0..experiments.len()).filter(|&place| outcomes[place].is_ok()).collect();
+    let mut places = Vec::with_capacity(experiments.len());
+    places.extend((0..experiments.len()).filter(|&place| outcomes[place].is_ok()));
 
-    let mut runs = Vec::<(Vec<usize>, Progress)>::new();
+    // The places of each run's experiments, and how far they had got, unless they have yet to start.
+    let mut runs = Vec::<(Vec<usize>, Option<Progress>)>::new();
     for unit in places.chunks(if schedule.order.update == Update::Tempering { usize::MAX } else { 1 }) {
-        let progress = Progress::load(journal, unit[0])
-            .unwrap_or_else(|| Progress::start(subject, schedule, &experiments[unit[0]..][..unit.len()]));
-        match runs.iter_mut().find(|(_, run)| run.sweep == progress.sweep) {
+        let saved = Progress::load(journal, unit[0]);
+        let sweep = |progress: &Option<Progress>| progress.as_ref().map(|progress| progress.sweep);
+        match runs.iter_mut().find(|(_, run)| sweep(run) == sweep(&saved)) {
             Some((places, run)) => {
                 places.extend(unit);
-                run.join(progress);
+                run.iter_mut().zip(saved).for_each(|(run, saved)| run.join(saved));
             }
-            None => runs.push((unit.to_vec(), progress)),
+            None => runs.push((unit.to_vec(), saved)),
         }
     }
-    for (places, progress) in runs {
-        let own: Vec<_> = places.iter().map(|&place| experiments[place]).collect();
+    for (places, saved) in runs {
+        let own = if places.len() == experiments.len() {
+            Cow::Borrowed(experiments)
+        } else {
+            places.iter().map(|&place| experiments[place]).collect()
+        };
         let meter = Meter::new(subject, schedule, &own);
         let run = Run { subject, schedule, experiments: &own, meter, journal, places: &places };
-        match run.go_to_end(progress) {
+        match run.go_to_end(saved.unwrap_or_else(|| Progress::start(subject, schedule, &own))) {
             Ok(finished) => {
                 places.iter().zip(finished).for_each(|(&place, outcome)| outcomes[place] = Ok(outcome))
             }
@@ -69,43 +78,50 @@ impl<'a> Run<'a> {
         }
         let ensemble = self.advance(&mut progress, self.schedule.last_sweep())?;
         let chances = self.chances(&progress);
-        let count = progress.chain_count();
-
-        let mut outcomes = Vec::with_capacity(self.experiments.len());
-        for (index, tally) in progress.tallies.into_iter().enumerate() {
-            let replicas = &progress.members[index][..self.experiments[index].replicas];
-            let mut outcome = tally.finish(self.experiments[index].target, &chances[index]);
-            outcome.last_states = replicas.iter().map(|&chain| ensemble.chain(chain).spins.clone()).collect();
+        let tallies = std::mem::take(&mut progress.tallies);
+        let mut outcomes = tally::finish(tallies, (self.schedule, self.experiments), &chances, &self.meter);
+        for (index, outcome) in outcomes.iter_mut().enumerate() {
+            if self.schedule.keeps_last_states {
+                let replicas = &progress.members(index)[..self.experiments[index].replicas];
+                outcome.last_states =
+                    replicas.iter().map(|&chain| ensemble.chain(chain).spins.clone()).collect();
+            }
             outcome.diagnostics.tempering = progress.ladders.as_ref().map(|ladders| ladders.report(index));
-            outcomes.push(outcome);
         }
-        let end_cold: Vec<_> = self
-            .experiments
-            .iter()
-            .map(|experiment| experiment.last_temperature(self.schedule) == 0.0)
-            .collect();
-        if end_cold.contains(&true) {
+        if self.experiments.iter().any(|experiment| self.ends_cold(experiment)) {
+            let count = progress.chain_count();
             let periods = periods(&mut *self.visiting_every_spin(ensemble, count)?, count);
+            let mut ends = Vec::new();
             for (index, outcome) in outcomes.iter_mut().enumerate() {
-                let share = |period| {
-                    let ends = progress.members[index]
-                        .iter()
-                        .map(|&chain| f64::from(periods[chain] == Some(period)));
-                    chances[index].mean_of_replicas(&Vec::from_iter(ends))
-                };
-                outcome.endings = end_cold[index].then(|| [share(1), share(2)]);
+                outcome.endings = self.ends_cold(&self.experiments[index]).then(|| {
+                    [1, 2].map(|period| {
+                        ends.clear();
+                        ends.extend(
+                            progress
+                                .members(index)
+                                .iter()
+                                .map(|&chain| f64::from(periods[chain] == Some(period))),
+                        );
+                        chances[index].mean_of_replicas(&ends)
+                    })
+                });
             }
         }
         Ok(outcomes)
     }
 
+    fn ends_cold(&self, experiment: &Experiment) -> bool {
+        experiment.last_temperature(self.schedule) == 0.0
+    }
+
     /// Makes and observes every sweep up to `last`. The chains are then the ensemble's, and not in `progress`.
     fn advance(&self, progress: &mut Progress, last: u64) -> Result<Box<dyn Ensemble + 'a>, String> {
-        let mut watch = Watch::new(self.subject, self.schedule, self.experiments, &self.meter, progress);
         let count = progress.chains.len();
         let mut ensemble =
             self.subject.dynamics.ensemble(&self.schedule.order, std::mem::take(&mut progress.chains))?;
         ensemble.expect_sweeps(last.saturating_sub(progress.sweep));
+        let setting = Setting { schedule: self.schedule, experiments: self.experiments, meter: &self.meter };
+        let mut watch = Watch::new(setting, self.subject.description.spins(), &*ensemble, progress);
         let mut ramp_steps = self.schedule.ramps.steps(progress.sweep.max(1)..=last);
         while progress.sweep <= last {
             let mut sweep = progress.sweep;
@@ -119,13 +135,8 @@ impl<'a> Run<'a> {
                 }
                 ensemble.sweep();
             }
-            watch.find_energies(&*ensemble, &progress.members);
-            if let Some(ladders) = progress.ladders.as_mut().filter(|_| sweep > 0) {
-                let is_measured = sweep > self.schedule.burn_in;
-                ladders.swap(&mut *ensemble, &mut progress.members, &watch.energies, sweep, is_measured);
-            }
             let is_skipping = watch.has_all_settled();
-            watch.observe(&*ensemble, progress, sweep);
+            watch.observe(&mut *ensemble, progress, sweep);
             progress.sweep = sweep + 1;
             let must_stop = self.journal.must_stop();
             let is_due = self.journal.is_due();
@@ -176,7 +187,7 @@ fn periods(ensemble: &mut dyn Ensemble, chains: usize) -> Vec<Option<u32>> {
     let mut periods: Vec<_> = (0..chains).map(|chain| ensemble.is_settled(chain).then_some(1)).collect();
     let open = (0..chains).filter(|&chain| periods[chain].is_none());
     let last: Vec<_> = open.map(|chain| (chain, ensemble.chain(chain).spins.clone())).collect();
-    for sweeps in [1, 2] {
+    for sweeps in [1, 2].into_iter().filter(|_| !last.is_empty()) {
         ensemble.sweep();
         for (chain, spins) in &last {
             periods[*chain] = periods[*chain].or((ensemble.chain(*chain).spins == *spins).then_some(sweeps));

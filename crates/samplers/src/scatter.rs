@@ -18,6 +18,7 @@ pub struct Counts {
 }
 
 /// `members` has a value for each chain, or for each pair. One member has no scatter, and gives no sizes.
+#[inline]
 pub fn add_sizes(observable: Observable, counts: Counts, members: &[f64], sizes: &mut Vec<f64>) {
     match observable.is_of_pairs() {
         _ if members.len() < 2 => {}
@@ -27,6 +28,7 @@ pub fn add_sizes(observable: Observable, counts: Counts, members: &[f64], sizes:
 }
 
 /// (xᵢ − x̄)/√(k(n−1)), for a mean of k values like these n.
+#[inline]
 pub fn of_independent(values: &[f64], averaged: usize) -> impl Iterator<Item = f64> {
     let mean = mean_of(values.iter().copied());
     let scale = 1.0 / libm::sqrt(averaged as f64 * (values.len() - 1) as f64);

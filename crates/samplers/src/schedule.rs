@@ -27,6 +27,8 @@ pub struct Schedule {
     pub all_patterns: bool,
     /// Finds the [`crate::Memory`] that tell whether the burn-in was long enough.
     pub tests_burn_in: bool,
+    /// Gives the replicas' last states too.
+    pub keeps_last_states: bool,
 }
 
 impl Schedule {
@@ -44,6 +46,7 @@ impl Schedule {
             compared: Targets::Archetypes,
             all_patterns: false,
             tests_burn_in: false,
+            keeps_last_states: true,
         }
     }
 

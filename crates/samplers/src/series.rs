@@ -1,86 +1,41 @@
-use hebbflow_errors::chain::{self, variance_of_mean};
+//! What histories say of their means, their errors and their drifts.
 
-const MOST_BINS: u64 = 1024;
+use hebbflow_errors::chain::{self, Variances, Waves};
+use hebbflow_errors::rows::{each, sums_of};
+use hebbflow_kernels::Isa;
 
-/// Successive values of several observables, kept as the sums of at most 1024 bins.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub struct History {
-    /// How many values each will have.
-    length: u64,
-    bin_length: u64,
-    /// Sums are of differences from the first values, so that a constant series has exactly no error.
-    offsets: Vec<f64>,
-    /// A row for each bin. It is empty until some value differs from its first, as none does in a chain that has settled.
-    bins: Vec<f64>,
-    count: u64,
-    /// The sums of the squared differences; empty with `bins`.
-    squares: Vec<f64>,
+use crate::History;
+
+/// Two histories' series fill a register.
+const SERIES: usize = 8;
+type Row = [f64; SERIES];
+
+/// Finished histories of one length. They are studied side by side, and none affects what is found of another.
+pub struct Survey<'a> {
+    /// Each with its number among those that are not constant.
+    histories: Vec<(&'a History, usize)>,
+    /// For every two of those. It is empty if they are too short.
+    findings: Vec<Findings>,
 }
 
-impl History {
-    pub fn new(length: u64) -> History {
-        let bin_length = length.div_ceil(MOST_BINS).max(1);
-        History { length, bin_length, offsets: Vec::new(), bins: Vec::new(), count: 0, squares: Vec::new() }
-    }
-
-    /// Adds a value of each observable, so many times over.
-    pub fn add(&mut self, values: &[f64], times: u64) {
-        if self.bins.is_empty() {
-            if self.count == 0 {
-                self.offsets = values.to_vec();
-            }
-            if values.iter().zip(&self.offsets).all(|(value, offset)| value - offset == 0.0) {
-                self.count += times;
-                return;
-            }
-            self.bins.reserve_exact(self.length.div_ceil(self.bin_length) as usize * values.len());
-            self.bins.resize(self.count.div_ceil(self.bin_length) as usize * values.len(), 0.0);
-            self.squares = vec![0.0; values.len()];
-        }
-        for _ in 0..times {
-            let differences = values.iter().zip(&self.offsets).map(|(value, offset)| value - offset);
-            for (squares, difference) in self.squares.iter_mut().zip(differences.clone()) {
-                *squares += difference * difference;
-            }
-            if self.bin_length == 1 || self.count.is_multiple_of(self.bin_length) {
-                self.bins.extend(differences);
-            } else {
-                let last = self.bins.len() - values.len();
-                self.bins[last..]
-                    .iter_mut()
-                    .zip(differences)
-                    .for_each(|(bin, difference)| *bin += difference);
-            }
-            self.count += 1;
-        }
-    }
-
-    /// One for each observable.
-    pub fn into_series(self) -> Vec<Series> {
-        let width = self.offsets.len();
-        let mut all = Vec::with_capacity(width);
-        for (index, &offset) in self.offsets.iter().enumerate() {
-            let squares = if self.bins.is_empty() { 0.0 } else { self.squares[index] };
-            let bins = if squares == 0.0 {
-                Vec::new()
-            } else {
-                self.bins.chunks_exact(width).map(|row| row[index]).collect()
-            };
-            all.push(Series { bin_length: self.bin_length, offset, bins, count: self.count, squares });
-        }
-        all
-    }
+struct Findings {
+    variances: Variances<SERIES>,
+    waves: Waves<SERIES>,
+    halves: Option<Halves>,
 }
 
-/// One observable's part of a [`History`].
-#[derive(Clone, Debug)]
+/// How the second halves of some series differ from the first, in the units of their bins.
+struct Halves {
+    change: Row,
+    /// Its size in errors, and the same for a series that may turn over.
+    sigmas: [Row; 2],
+}
+
+/// One observable of a survey: a history's place, and its own among that one's four.
+#[derive(Clone, Copy, Debug)]
 pub struct Series {
-    bin_length: u64,
-    offset: f64,
-    /// Empty if it is constant.
-    bins: Vec<f64>,
-    count: u64,
-    squares: f64,
+    pub history: usize,
+    pub place: usize,
 }
 
 /// How a series' second half differs from its first.
@@ -92,70 +47,103 @@ pub struct Drift {
     pub sigmas: f64,
 }
 
-impl Series {
-    pub fn of(values: &[f64]) -> Series {
-        let count = values.len() as u64;
-        let bin_length = History::new(count).bin_length;
-        let offset = values.first().copied().unwrap_or(f64::NAN);
-        let squares = chain::sum_of(values, |value| (value - offset) * (value - offset));
-        let sums =
-            values.chunks(bin_length as usize).map(|bin| bin.iter().map(|value| value - offset).sum::<f64>());
-        Series {
-            bin_length,
-            offset,
-            bins: if squares == 0.0 { Vec::new() } else { sums.collect() },
-            count,
-            squares,
+impl<'a> Survey<'a> {
+    pub fn of(histories: impl IntoIterator<Item = &'a History>) -> Survey<'a> {
+        let mut moving = Vec::new();
+        let mut histories = Vec::from_iter(histories.into_iter().map(|history| (history, 0)));
+        for (history, number) in &mut histories {
+            *number = moving.len();
+            moving.extend(history.changes.as_ref().map(|changes| &changes.bins[..]));
         }
+        let mut findings = Vec::with_capacity(moving.len().div_ceil(2));
+        let mut rows = Vec::new();
+        let mut room = Vec::new();
+        for two in moving.chunks(2) {
+            let (first, second) = (two[0], two[two.len() - 1]);
+            assert_eq!(first.len(), second.len(), "histories of one survey have one length");
+            rows.resize(first.len(), [0.0; SERIES]);
+            let Some(variances) = Isa::active().run(
+                #[inline(always)]
+                || {
+                    for ((row, first), second) in rows.iter_mut().zip(first).zip(second) {
+                        row[..4].copy_from_slice(first);
+                        row[4..].copy_from_slice(second);
+                    }
+                    Variances::of(&rows, &mut room)
+                },
+            ) else {
+                break;
+            };
+            findings.push(Findings {
+                variances,
+                waves: Waves::of(&rows),
+                halves: Halves::of(&rows, &mut room),
+            });
+        }
+        Survey { histories, findings }
     }
 
-    /// `None` if it is constant.
-    fn full_bins(&self) -> Option<&[f64]> {
-        (!self.is_constant()).then(|| &self.bins[..self.full_count()])
+    #[inline]
+    fn history(&self, series: Series) -> &History {
+        self.histories[series.history].0
     }
 
-    fn full_count(&self) -> usize {
-        (if self.bin_length == 1 { self.count } else { self.count / self.bin_length }) as usize
+    /// The number of its findings, and its place in them. `None` if it is constant.
+    #[inline]
+    fn place(&self, series: Series) -> Option<(usize, usize)> {
+        let (history, number) = self.histories[series.history];
+        (history.changes.as_ref()?.squares[series.place] != 0.0)
+            .then_some((number / 2, number % 2 * 4 + series.place))
     }
 
-    fn is_constant(&self) -> bool {
-        self.squares == 0.0
+    #[inline]
+    fn mean_difference(&self, series: Series) -> f64 {
+        let history = self.history(series);
+        let changes = history.changes.as_ref().filter(|changes| changes.squares[series.place] != 0.0);
+        changes.map_or(0.0, |changes| {
+            (changes.total[series.place] + changes.open[series.place]) / history.count as f64
+        })
     }
 
-    fn mean_difference(&self) -> f64 {
-        if self.is_constant() { 0.0 } else { self.bins.iter().sum::<f64>() / self.count as f64 }
-    }
-
-    pub fn mean(&self) -> f64 {
-        self.offset + self.mean_difference()
+    #[inline]
+    pub fn mean(&self, series: Series) -> f64 {
+        self.history(series).offsets[series.place] + self.mean_difference(series)
     }
 
     /// How many waves are slow beside its autocorrelation time; `None` if it is too short to say.
-    pub fn slow_waves(&self) -> Option<usize> {
-        let count = self.full_count();
-        (count >= chain::SHORTEST)
-            .then(|| self.full_bins().map_or(chain::most_waves(count), chain::slow_waves))
+    #[inline]
+    pub fn slow_waves(&self, series: Series) -> Option<usize> {
+        let count = self.history(series).full_bins();
+        (count >= chain::SHORTEST).then(|| match self.place(series) {
+            Some((number, place)) => self.findings[number].variances.slow_waves(place),
+            None => chain::most_waves(count),
+        })
     }
 
-    /// The mean's fluctuation, with a size for each of so many waves.
-    pub fn wave_sizes(&self, count: usize) -> Vec<f64> {
-        let Some(bins) = self.full_bins() else { return Vec::new() };
-        let mut sizes = chain::wave_sizes(bins, count);
-        if self.bin_length > 1 {
-            sizes.iter_mut().for_each(|size| *size /= self.bin_length as f64);
+    /// The mean's fluctuation, with a size for each of so many waves, unless the series is constant. It must be long
+    /// enough to have [`Self::slow_waves`].
+    #[inline]
+    pub fn write_wave_sizes(&mut self, series: Series, count: usize, sizes: &mut Vec<f64>) {
+        sizes.clear();
+        let Some((number, place)) = self.place(series) else { return };
+        sizes.extend(self.findings[number].waves.sizes(place, count));
+        let bin_length = self.history(series).bin_length;
+        if bin_length > 1 {
+            sizes.iter_mut().for_each(|size| *size /= bin_length as f64);
         }
-        sizes
     }
 
     /// τ = ½ + Σ_{t>0} ρ(t), in steps, so that the mean has variance 2τσ²/n. A constant series has ½.
-    pub fn autocorrelation_time(&self) -> Option<f64> {
-        let Some(bins) = self.full_bins() else {
-            return (self.full_count() >= chain::SHORTEST).then_some(0.5);
+    pub fn autocorrelation_time(&self, series: Series) -> Option<f64> {
+        let history = self.history(series);
+        let Some(((number, place), changes)) = self.place(series).zip(history.changes.as_ref()) else {
+            return (history.full_bins() >= chain::SHORTEST).then_some(0.5);
         };
-        let error = libm::sqrt(variance_of_mean(bins)?) / self.bin_length as f64;
-        let mean = self.mean_difference();
-        let count = self.count as f64;
-        let variance = self.squares / count - mean * mean + error * error;
+        let error =
+            libm::sqrt(self.findings.get(number)?.variances.of_mean[place]) / history.bin_length as f64;
+        let mean = self.mean_difference(series);
+        let count = history.count as f64;
+        let variance = changes.squares[series.place] / count - mean * mean + error * error;
         Some(if error > 0.0 { count * error * error / (2.0 * variance) } else { 0.5 })
     }
 
@@ -164,23 +152,49 @@ impl Series {
     /// A transient would inflate the first half's error and hide behind it, so the second half's stands for both,
     /// or the noise from one value to the next if that is more. But a series that `may_turn_over` changes sign
     /// now and then even in equilibrium, and there the first half counts too.
-    pub fn drift(&self, may_turn_over: bool) -> Option<Drift> {
-        if self.full_count() / 2 < chain::SHORTEST {
-            return None;
-        }
-        let Some(bins) = self.full_bins() else { return Some(Drift { change: 0.0, sigmas: 0.0 }) };
-        let first = &bins[..bins.len() / 2];
-        let second = &bins[bins.len().div_ceil(2)..];
-        let half = first.len() as f64;
-        let change = (chain::sum_of(second, |bin| bin) - chain::sum_of(first, |bin| bin)) / half;
-        if change == 0.0 {
-            return Some(Drift { change, sigmas: 0.0 });
-        }
-        let steps: Vec<f64> = bins[1..].iter().zip(bins).map(|(bin, before)| bin - before).collect();
-        let steps = chain::sum_of(&steps, |step| step * step);
-        let of_second = variance_of_mean(second)?.max(steps / (2.0 * (bins.len() - 1) as f64) / half);
-        let of_first = if may_turn_over { variance_of_mean(first)?.max(of_second) } else { of_second };
-        let sigmas = change.abs() / libm::sqrt(of_first + of_second);
-        Some(Drift { change: change / self.bin_length as f64, sigmas })
+    #[inline]
+    pub fn drift(&self, series: Series, may_turn_over: bool) -> Option<Drift> {
+        let history = self.history(series);
+        let Some((number, place)) = self.place(series) else {
+            return (history.full_bins() / 2 >= chain::SHORTEST)
+                .then_some(Drift { change: 0.0, sigmas: 0.0 });
+        };
+        let halves = self.findings.get(number)?.halves.as_ref()?;
+        let change = halves.change[place];
+        let sigmas = if change == 0.0 { 0.0 } else { halves.sigmas[usize::from(may_turn_over)][place] };
+        Some(Drift { change: change / history.bin_length as f64, sigmas })
     }
+}
+
+impl Halves {
+    fn of(rows: &[Row], room: &mut Vec<Row>) -> Option<Halves> {
+        let first = &rows[..rows.len() / 2];
+        let second = &rows[rows.len().div_ceil(2)..];
+        let of_first = Variances::of(first, room)?.of_mean;
+        let of_second = Variances::of(second, room)?.of_mean;
+        let half = first.len() as f64;
+        Some(Isa::active().run(
+            #[inline(always)]
+            || {
+                let early = sums_of(first.iter().copied());
+                let late = sums_of(second.iter().copied());
+                let change: Row = each(|series| (late[series] - early[series]) / half);
+                let steps = sums_of(rows.array_windows().map(squared_steps));
+                let of_second: Row = each(|series| {
+                    of_second[series].max(steps[series] / (2.0 * (rows.len() - 1) as f64) / half)
+                });
+                let if_steady = each(|series| change[series].abs() / (2.0 * of_second[series]).sqrt());
+                let if_turning = each(|series| {
+                    change[series].abs()
+                        / (of_first[series].max(of_second[series]) + of_second[series]).sqrt()
+                });
+                Halves { change, sigmas: [if_steady, if_turning] }
+            },
+        ))
+    }
+}
+
+#[inline(always)]
+fn squared_steps([before, after]: &[Row; 2]) -> Row {
+    each(|series| (after[series] - before[series]) * (after[series] - before[series]))
 }

@@ -34,6 +34,12 @@ fn threads_for(terms: usize) -> usize {
     }
 }
 
+/// Whether more than this thread would take part in so much work.
+#[inline]
+pub fn is_worth_sharing(terms: usize) -> bool {
+    threads_for(terms) > 1
+}
+
 /// Calls `work` on groups of some chains, which cost `terms` each.
 pub fn in_groups<T: Send>(mut chains: Vec<T>, terms: usize, work: impl Fn(&mut [T]) + Sync) {
     let count = threads_for(chains.len() * terms).min(chains.len());

@@ -1,63 +1,68 @@
 //! Turns the states of one experiment into its results.
 
-use hebbflow_model::Chain;
+use hebbflow_kernels::Isa;
+use hebbflow_model::{Chain, Ensemble, Layer};
 
 use crate::averages::Averages;
 use crate::burn_in::Snapshots;
 use crate::chance::Chance;
 use crate::histogram::Densities;
-use crate::meter::{Meter, Moment, Readings};
+use crate::judge::Judge;
+use crate::meter::{self, Meter};
+use crate::readings::{Four, Readings};
 use crate::trajectory::Trajectory;
-use crate::{Diagnostics, Drift, History, Memory, Observable, Outcome, Schedule, Series, Track};
+use crate::{
+    Experiment, History, Memory, Observable, Outcome, Quantity, Schedule, Series, Survey, Track, TrackValues,
+};
+
+/// Histories are surveyed together until there are so many. More would leave the processor's cache.
+const SURVEYED_TOGETHER: usize = 48;
+/// The first history of every tally, in a model with an energy.
+const ENERGY: usize = 0;
 
 /// What one experiment has seen so far.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Tally {
-    record: Record,
+    /// Over the measured sweeps. A series has only the energy's, for its autocorrelation and its drift.
+    averages: Averages,
+    densities: Option<Box<Densities>>,
+    /// The states that a series reports.
+    trajectory: Trajectory,
     /// How many states have been reported.
-    reports: usize,
+    pub reports: usize,
+    /// The lowest H of any replica.
     lowest: f64,
-    /// What is no mean, in each state that is reported: the winners, and the lowest energy so far.
-    extremes: Vec<(Observable, Vec<f64>)>,
+    /// What is no mean, in each state that is reported: each layer's winner, and the lowest energy so far.
+    winners: Vec<Vec<f64>>,
+    ground_energies: Vec<f64>,
     /// The overlaps with the winners, in those states.
     winning: Trajectory,
     /// The chains as they were at the schedule's `since`, once that has come.
-    earlier: Vec<Chain>,
-    snapshots: Snapshots,
-    overlaps: Option<Memory>,
+    pub earlier: Vec<Chain>,
+    pub snapshots: Snapshots,
+    pub overlaps: Option<Memory>,
 }
 
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-enum Record {
-    Averages {
-        sweeps: u64,
-        averages: Averages,
-        densities: Option<Densities>,
-    },
-    Trajectory {
-        trajectory: Trajectory,
-        /// At every measured sweep, reported or not.
-        energy: History,
-    },
+/// Memory that tallies need, and that holds nothing between calls.
+#[derive(Default)]
+pub struct Room {
+    pub meter: meter::Room,
+    rows: Vec<Four>,
+    members: Vec<f64>,
+    winning: Vec<f64>,
 }
 
 impl Tally {
     pub fn new(schedule: &Schedule) -> Tally {
-        let sweeps = schedule.sweeps;
-        let record = if schedule.is_series() {
-            Record::Trajectory {
-                trajectory: Trajectory::new(schedule.report_count()),
-                energy: History::new(sweeps),
-            }
-        } else {
-            let densities = schedule.histogram.as_ref().map(|histogram| Densities::new(histogram, sweeps));
-            Record::Averages { sweeps, averages: Averages::new(sweeps), densities }
-        };
+        let histogram = schedule.histogram.as_ref().filter(|_| !schedule.is_series());
         Tally {
-            record,
+            averages: Averages::default(),
+            densities: histogram.map(|histogram| Box::new(Densities::new(histogram, schedule.sweeps))),
+            trajectory: Trajectory::new(schedule.report_count()),
             reports: 0,
             lowest: f64::INFINITY,
-            extremes: Vec::new(),
+            winners: Vec::new(),
+            ground_energies: Vec::new(),
             winning: Trajectory::new(schedule.report_count()),
             earlier: Vec::new(),
             snapshots: Snapshots::default(),
@@ -65,122 +70,179 @@ impl Tally {
         }
     }
 
-    /// Call it for the first state and after every sweep. One call may stand for so many `times`, up to the moment's
-    /// sweep, if they all left the state as it is and none of them is the schedule's `since` or tests its burn-in.
-    pub fn observe(
+    /// Of its replicas.
+    #[inline]
+    pub fn note_energies(&mut self, energies: &[f64]) {
+        self.lowest = energies.iter().copied().fold(self.lowest, f64::min);
+    }
+
+    /// Adds the states after measured sweeps. A single one may stand for so many `times`.
+    pub fn measure(
         &mut self,
-        moment: &Moment,
+        readings: &Readings,
         times: u64,
-        schedule: &Schedule,
+        (schedule, experiment): (&Schedule, &Experiment),
         meter: &Meter,
-        readings: &mut Readings,
+        room: &mut Room,
     ) {
-        for &energy in moment.energies_of_replicas().unwrap_or_default() {
-            self.lowest = self.lowest.min(energy);
-        }
-        if schedule.since == Some(moment.sweep) {
-            self.earlier = moment.chains.iter().map(|&chain| moment.ensemble.chain(chain).clone()).collect();
-        }
-        if schedule.tests_burn_in && moment.sweep <= schedule.burn_in {
-            self.snapshots.observe(moment, schedule.burn_in);
-            if moment.sweep == schedule.burn_in {
-                self.overlaps = std::mem::take(&mut self.snapshots).compare(moment);
-            }
-        }
-        if moment.sweep > schedule.burn_in {
-            self.measure(moment, times.min(moment.sweep - schedule.burn_in), schedule, meter, readings);
-        }
-        while schedule.reported_sweep(self.reports).is_some_and(|sweep| sweep <= moment.sweep) {
-            self.report(moment, meter, readings);
+        Isa::active().run(
+            #[inline(always)]
+            || self.averages.add(readings, times, schedule.sweeps, &mut room.rows),
+        );
+        if let (Some(densities), Some(histogram)) = (&mut self.densities, &schedule.histogram) {
+            let grain = meter.grain(experiment.target);
+            (0..times).for_each(|_| densities.add(readings, &histogram.bins, grain, &mut room.rows));
         }
     }
 
-    fn measure(
+    /// Adds a state that is reported, of which a series also has the `readings`.
+    pub fn report(
         &mut self,
-        moment: &Moment,
-        times: u64,
-        schedule: &Schedule,
+        ensemble: &dyn Ensemble,
+        replicas: &[usize],
+        readings: Option<&Readings>,
         meter: &Meter,
-        readings: &mut Readings,
+        room: &mut Room,
     ) {
-        let replicas = moment.experiment.replicas;
-        match &mut self.record {
-            Record::Averages { averages, densities, .. } => {
-                meter.read(moment, &self.earlier, readings);
-                averages.add(readings, times, replicas);
-                if let (Some(densities), Some(histogram)) = (densities, &schedule.histogram) {
-                    let grain = meter.grain(moment.experiment.target);
-                    (0..times).for_each(|_| densities.add(readings, replicas, &histogram.bins, grain));
-                }
-            }
-            Record::Trajectory { energy, .. } => {
-                if let Some(energies) = moment.energies_of_replicas() {
-                    energy.add(&[energies.iter().sum::<f64>() / replicas as f64], times);
-                }
-            }
+        if let Some(readings) = readings {
+            self.trajectory.add(readings, &mut room.members);
         }
-    }
-
-    fn report(&mut self, moment: &Moment, meter: &Meter, readings: &mut Readings) {
-        let replicas = moment.experiment.replicas;
-        if let Record::Trajectory { trajectory, .. } = &mut self.record {
-            meter.read(moment, &self.earlier, readings);
-            trajectory.add(readings, replicas);
+        let sources = meter.winning_sources();
+        if !sources.is_empty() {
+            self.winners.resize_with(sources.len(), Vec::new);
+            meter.read_winners(ensemble, replicas, &mut self.winners, &mut room.winning, &mut room.meter);
+            let log = &room.winning[..];
+            let chains = replicas.len();
+            let readings = Readings {
+                sources,
+                log,
+                rows: 1,
+                width: log.len(),
+                experiments: 1,
+                place: 0,
+                chains,
+                replicas: chains,
+            };
+            self.winning.add(&readings, &mut room.members);
         }
-        meter.read_winners(moment, readings, |observable, winner| {
-            append(&mut self.extremes, observable, winner)
-        });
-        if !readings.slots.is_empty() {
-            self.winning.add(readings, replicas);
-        }
-        if moment.energies.is_some() {
-            append(&mut self.extremes, Observable::GroundEnergy, self.lowest);
-        }
+        self.ground_energies.extend(meter.volume.map(|volume| self.lowest / volume));
         self.reports += 1;
     }
 
-    pub fn finish(self, target: usize, chance: &Chance) -> Outcome {
-        let mut outcome = Outcome {
-            diagnostics: Diagnostics { autocorrelation: None, overlaps: self.overlaps, tempering: None },
-            ..Default::default()
-        };
-        match self.record {
-            Record::Averages { sweeps, averages, densities } => {
-                let (tracks, judge, autocorrelation) = averages.finish(sweeps, target, chance);
-                outcome.diagnostics.autocorrelation = autocorrelation;
-                outcome.tracks = tracks;
-                outcome.densities = densities.map(|densities| densities.finish(&judge));
-            }
-            Record::Trajectory { trajectory, energy } => {
-                let energy = energy.into_series().pop();
-                outcome.diagnostics.autocorrelation = energy.as_ref().and_then(Series::autocorrelation_time);
-                outcome.tracks = trajectory.finish(chance);
-                for track in &mut outcome.tracks {
-                    track.drift = drift_of_series(track, energy.as_ref());
-                }
+    fn histories(&self) -> impl Iterator<Item = &History> {
+        let of_bins = self.densities.as_ref().map_or(&[][..], |densities| &densities.histories);
+        self.averages.histories.iter().chain(of_bins)
+    }
+
+    /// Adds the tracks of the states that were reported.
+    fn finish_reports(
+        &mut self,
+        experiment: &Experiment,
+        chance: &Chance,
+        meter: &Meter,
+        outcome: &mut Outcome,
+    ) {
+        let tracks = &mut outcome.tracks;
+        if let Some(trajectory) = self.trajectory.take() {
+            let energy = Survey::of(&self.averages.histories);
+            let series = meter.volume.map(|_| Series { history: ENERGY, place: 0 });
+            outcome.diagnostics.autocorrelation =
+                series.and_then(|series| energy.autocorrelation_time(series));
+            trajectory.finish(meter.sources(experiment), chance, tracks);
+            tracks.chunks_mut(4).for_each(find_drifts);
+            if let Some(series) = series {
+                tracks[ENERGY].drift = energy.drift(series, false);
             }
         }
-        for (observable, values) in self.extremes {
+        let sources = meter.winning_sources();
+        let winners = std::mem::take(&mut self.winners).into_iter().zip(Layer::ALL);
+        let winners = winners.map(|(values, layer)| (Observable::Of(layer, Quantity::Winner), values));
+        let lowest =
+            meter.volume.map(|_| (Observable::GroundEnergy, std::mem::take(&mut self.ground_energies)));
+        for (observable, values) in winners.chain(lowest) {
             let errors = chance.without_estimate();
-            outcome.tracks.push(Track { observable, pattern: None, values, errors, drift: None });
+            tracks.push(Track {
+                observable,
+                pattern: None,
+                values: TrackValues::Many(values),
+                errors,
+                drift: None,
+            });
         }
-        outcome.tracks.extend(self.winning.finish(&chance.without_witnesses()));
-        outcome
+        if let Some(winning) = self.winning.take() {
+            winning.finish(sources, &chance.without_witnesses(), tracks);
+        }
+        outcome.diagnostics.overlaps = self.overlaps;
     }
 }
 
-fn append(extremes: &mut Vec<(Observable, Vec<f64>)>, observable: Observable, value: f64) {
-    match extremes.iter_mut().find(|(known, _)| *known == observable) {
-        Some((_, values)) => values.push(value),
-        None => extremes.push((observable, vec![value])),
+/// Each tally's outcome, but for what only the ensemble and the ladders know.
+pub fn finish(
+    mut tallies: Vec<Tally>,
+    (schedule, experiments): (&Schedule, &[Experiment]),
+    chances: &[Chance],
+    meter: &Meter,
+) -> Vec<Outcome> {
+    let mut outcomes = Vec::with_capacity(tallies.len());
+    let together =
+        SURVEYED_TOGETHER.div_ceil(tallies.first().map_or(1, |first| first.histories().count().max(1)));
+    for tallies in tallies.chunks_mut(together) {
+        let first = outcomes.len();
+        let experiments = &experiments[first..];
+        let chances = &chances[first..];
+        outcomes.resize_with(first + tallies.len(), Outcome::default);
+        if !schedule.is_series() {
+            finish_averages(tallies, (schedule, experiments), chances, meter, &mut outcomes[first..]);
+        }
+        for (index, tally) in tallies.iter_mut().enumerate() {
+            tally.finish_reports(&experiments[index], &chances[index], meter, &mut outcomes[first + index]);
+            // Its histories are far larger than its outcome.
+            tally.averages = Averages::default();
+        }
+    }
+    outcomes
+}
+
+fn finish_averages(
+    tallies: &[Tally],
+    (schedule, experiments): (&Schedule, &[Experiment]),
+    chances: &[Chance],
+    meter: &Meter,
+    outcomes: &mut [Outcome],
+) {
+    let mut histories = Vec::with_capacity(SURVEYED_TOGETHER);
+    tallies.iter().for_each(|tally| histories.extend(tally.histories()));
+    let mut judge = Judge::new(Survey::of(histories), schedule.sweeps);
+    let mut sums = Vec::with_capacity(SURVEYED_TOGETHER / 4);
+    let mut first = 0;
+    for (((tally, experiment), chance), outcome) in tallies.iter().zip(experiments).zip(chances).zip(outcomes)
+    {
+        sums.clear();
+        tally.averages.list(meter.sources(experiment), chance.counts.chains, first, &mut sums);
+        outcome.tracks.reserve_exact(sums.len() + 1 + 2 * meter.winning_sources().len());
+        let common = judge.add_tracks(&sums, experiment.target, chance, &mut outcome.tracks);
+        let energy = meter.volume.map(|_| Series { history: first + ENERGY, place: 0 });
+        outcome.diagnostics.autocorrelation =
+            energy.and_then(|energy| judge.survey.autocorrelation_time(energy));
+        first += tally.averages.histories.len();
+        if let Some(densities) = &tally.densities {
+            outcome.densities = Some(densities.finish(&mut judge, &common, first));
+            first += densities.histories.len();
+        }
     }
 }
 
-/// The first state is the burn-in's last, which averages leave out too.
-fn drift_of_series(track: &Track, energy: Option<&Series>) -> Option<Drift> {
-    match track.observable {
-        Observable::Energy => energy?.drift(false),
-        other if other.looks_back() => None,
-        other => Series::of(&track.values[1..]).drift(other.is_odd()),
+/// Of up to four tracks of a series. The first state is the burn-in's last, which averages leave out too.
+fn find_drifts(tracks: &mut [Track]) {
+    let length = tracks[0].values.len() - 1;
+    let mut rows = vec![[0.0; 4]; length];
+    for (place, track) in tracks.iter().enumerate().filter(|(_, track)| !track.observable.looks_back()) {
+        rows.iter_mut().zip(&track.values[1..]).for_each(|(row, &value)| row[place] = value);
+    }
+    let mut history = History::new(length as u64);
+    history.add(&rows, 1);
+    let survey = Survey::of([&history]);
+    for (place, track) in tracks.iter_mut().enumerate().filter(|(_, track)| !track.observable.looks_back()) {
+        track.drift = survey.drift(Series { history: 0, place }, track.observable.is_odd());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::LN_2;
 
-use hebbflow_model::{Conditions, Ensemble, Stream};
+use hebbflow_model::{Ensemble, Stream};
 
 use crate::Experiment;
 
@@ -22,7 +22,7 @@ pub struct Ladders {
     streams: Vec<Stream>,
     trips: Vec<Trip>,
     round_trips: u64,
-    /// For each rung, its swaps accepted and tried.
+    /// For each rung, its swaps with the next that were accepted and tried.
     swaps: Vec<[u64; 2]>,
 }
 
@@ -30,11 +30,13 @@ impl Ladders {
     /// `count` ladders, each with a chain on every rung.
     pub fn new(rungs: &[Experiment], count: usize) -> Ladders {
         let Experiment { origin, replicas, target, trial, .. } = rungs[0];
+        let addresses =
+            (0..count as u64).map(|replica| origin.address("swaps", &[target as u64, trial, replica]));
+        let mut streams = Vec::with_capacity(count);
+        streams.extend(Stream::at_each(addresses));
         Ladders {
             replicas,
-            streams: (0..count as u64)
-                .map(|replica| origin.stream("swaps", &[target as u64, trial, replica]))
-                .collect(),
+            streams,
             trips: vec![Trip::NotBegun; rungs.len() * count],
             round_trips: 0,
             swaps: vec![[0; 2]; rungs.len()],
@@ -49,35 +51,38 @@ impl Ladders {
     }
 
     /// Offers a swap to the even pairs of rungs after even sweeps, and the odd after odd. It is accepted with
-    /// probability min(1, exp((β − β')(H − H'))), or the like ratio of weights. `members` holds each rung's chains.
+    /// probability min(1, exp((β − β')(H − H'))), or the like ratio of weights. `chains` holds those of one rung after
+    /// another, and `energies` their H.
     pub fn swap(
         &mut self,
         ensemble: &mut dyn Ensemble,
-        members: &mut [Vec<usize>],
-        energies: &[f64],
+        chains: &mut [usize],
+        energies: &mut [f64],
         sweep: u64,
         is_measured: bool,
     ) {
+        let count = self.streams.len();
+        let last_rung = self.swaps.len() - 1;
         for (replica, stream) in self.streams.iter_mut().enumerate() {
             let counted = is_measured && replica < self.replicas;
-            for rung in (sweep as usize % 2..members.len() - 1).step_by(2) {
-                let (a, b) = (members[rung][replica], members[rung + 1][replica]);
-                let (cold, hot) = (ensemble.chain(a).conditions, ensemble.chain(b).conditions);
-                let weight = |chain: usize, at: Conditions| {
-                    ensemble.log_weight(chain, energies[chain], at.temperature)
-                };
-                let gain = weight(a, hot) + weight(b, cold) - weight(a, cold) - weight(b, hot);
-                let accepted = has_log_below(stream.uniform(), gain);
-                if accepted {
-                    (members[rung][replica], members[rung + 1][replica]) = (b, a);
-                    ensemble.set_conditions(a, hot);
-                    ensemble.set_conditions(b, cold);
+            let mut rung = sweep as usize % 2;
+            while rung < last_rung {
+                let cold = rung * count + replica;
+                let hot = cold + count;
+                let pair = [chains[cold], chains[hot]];
+                let gain = ensemble.gain_of_swap(pair, [energies[cold], energies[hot]]);
+                let [accepted, tried] = &mut self.swaps[rung];
+                *tried += u64::from(counted);
+                if has_log_below(stream.uniform(), gain) {
+                    *accepted += u64::from(counted);
+                    ensemble.swap_conditions(pair);
+                    chains.swap(cold, hot);
+                    energies.swap(cold, hot);
                 }
-                for [yes, all] in self.swaps[rung..rung + 2].iter_mut().filter(|_| counted) {
-                    (*yes, *all) = (*yes + u64::from(accepted), *all + 1);
-                }
+                rung += 2;
             }
-            let (coldest, hottest) = (members[0][replica], members[members.len() - 1][replica]);
+            let coldest = chains[replica];
+            let hottest = chains[last_rung * count + replica];
             self.round_trips += u64::from(counted && self.trips[coldest] == Trip::Falling);
             self.trips[coldest] = Trip::Rising;
             if self.trips[hottest] == Trip::Rising {
@@ -88,7 +93,8 @@ impl Ladders {
 
     /// The share of a rung's swaps that were accepted, and the round trips of one ladder.
     pub fn report(&self, rung: usize) -> [f64; 2] {
-        let [accepted, tried] = self.swaps[rung];
+        let both_sides = &self.swaps[rung.saturating_sub(1)..=rung];
+        let [accepted, tried] = [0, 1].map(|kind| both_sides.iter().map(|swaps| swaps[kind]).sum::<u64>());
         [accepted as f64 / tried.max(1) as f64, self.round_trips as f64 / self.replicas as f64]
     }
 }

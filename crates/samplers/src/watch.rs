@@ -2,115 +2,140 @@
 
 use hebbflow_model::Ensemble;
 
-use crate::field::energy_in_field;
-use crate::meter::{Meter, Moment, Readings};
+use crate::burn_in::snapshot_sweeps;
+use crate::company::{Company, Setting};
 use crate::progress::Progress;
-use crate::{Experiment, Schedule, Subject};
+use crate::tally::Room;
 
 pub struct Watch<'a> {
-    schedule: &'a Schedule,
-    experiments: &'a [Experiment],
-    meter: &'a Meter,
-    /// L, if the model has an energy.
-    volume: Option<f64>,
-    /// Each chain's H, with the external field's part.
-    pub energies: Vec<f64>,
-    in_field: Vec<bool>,
+    setting: Setting<'a>,
     /// The experiments that are looked at after every sweep.
-    moving: Vec<usize>,
+    moving: Company<'a>,
     /// The others, each with the last sweep that its tally has seen.
     settled: Vec<(usize, u64)>,
-    readings: Readings,
-    /// H/L of the chains that are being shown.
-    densities: Vec<f64>,
+    /// Whether some chain could stop for good, with nothing to come that must be seen when it happens.
+    may_settle: bool,
+    /// For the test of the burn-in.
+    snapshot_sweeps: Vec<u64>,
+    /// Of the experiments that are moving.
+    next_report: Option<u64>,
+    /// Holds the state that is being reported.
+    row: Vec<f64>,
+    room: Room,
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(
-        subject: Subject,
-        schedule: &'a Schedule,
-        experiments: &'a [Experiment],
-        meter: &'a Meter,
-        progress: &Progress,
-    ) -> Self {
+    /// For chains of so many spins.
+    pub fn new(setting: Setting<'a>, spins: usize, ensemble: &dyn Ensemble, progress: &Progress) -> Self {
+        let Setting { schedule, experiments, .. } = setting;
         Watch {
-            schedule,
-            experiments,
-            meter,
-            volume: subject.has_energy().then(|| subject.description.volume()),
-            energies: vec![0.0; progress.chains.len()],
-            in_field: progress.chains.iter().map(|chain| !chain.field_directions.is_empty()).collect(),
-            moving: (0..experiments.len()).collect(),
+            setting,
+            moving: Company::new(setting, 0..experiments.len(), ensemble, progress),
             settled: Vec::new(),
-            readings: Readings::default(),
-            densities: Vec::new(),
+            may_settle: experiments.iter().any(|experiment| experiment.temperature == 0.0)
+                && schedule.ramps.is_empty()
+                && progress.ladders.is_none()
+                && !schedule.tests_burn_in,
+            snapshot_sweeps: if schedule.tests_burn_in {
+                snapshot_sweeps(schedule.burn_in, spins)
+            } else {
+                Vec::new()
+            },
+            next_report: schedule.reported_sweep(progress.tallies[0].reports),
+            row: Vec::new(),
+            room: Room::default(),
         }
     }
 
     pub fn has_all_settled(&self) -> bool {
-        self.moving.is_empty()
+        self.moving.members.is_empty()
     }
 
-    pub fn find_energies(&mut self, ensemble: &dyn Ensemble, members: &[Vec<usize>]) {
-        for &index in self.moving.iter().filter(|_| self.volume.is_some()) {
-            for &chain in &members[index] {
-                self.energies[chain] = if self.in_field[chain] {
-                    energy_in_field(ensemble, chain)
-                } else {
-                    ensemble.energy(chain)
-                };
+    /// Call it for the first state and after every sweep. It offers the ladders their swaps, and then looks at the chains
+    /// that were still moving.
+    pub fn observe(&mut self, ensemble: &mut dyn Ensemble, progress: &mut Progress, sweep: u64) {
+        let schedule = self.setting.schedule;
+        let moving = &mut self.moving;
+        let is_measured = sweep > schedule.burn_in;
+        moving.find_energies(ensemble);
+        if let Some(ladders) = progress.ladders.as_mut().filter(|_| sweep > 0) {
+            ladders.swap(ensemble, &mut moving.chains, &mut moving.energies, sweep, is_measured);
+        }
+        moving.note_energies();
+        if schedule.since == Some(sweep) {
+            for (place, chains) in &moving.members {
+                let copies = moving.chains[chains.clone()].iter().map(|&chain| ensemble.chain(chain).clone());
+                progress.tallies[*place].earlier = copies.collect();
+            }
+        }
+        if !is_measured && self.snapshot_sweeps.binary_search(&sweep).is_ok() {
+            self.test_burn_in(ensemble, progress, sweep);
+        }
+        let moving = &mut self.moving;
+        if is_measured && moving.measure(ensemble, &progress.tallies, &mut self.room) {
+            moving.hand_over(&mut progress.tallies, |_| 1, &mut self.room);
+        }
+        if let (true, Some(&(first, _))) = (self.next_report == Some(sweep), moving.members.first()) {
+            moving.report(ensemble, &mut progress.tallies, sweep, &mut self.row, &mut self.room);
+            self.next_report = schedule.reported_sweep(progress.tallies[first].reports);
+        }
+        if self.may_settle && schedule.since.is_none_or(|since| since <= sweep) {
+            self.set_the_settled_aside(ensemble, progress, sweep);
+        }
+    }
+
+    /// The last snapshot is that of the burn-in's last sweep.
+    fn test_burn_in(&self, ensemble: &dyn Ensemble, progress: &mut Progress, sweep: u64) {
+        for (place, chains) in &self.moving.members {
+            let tally = &mut progress.tallies[*place];
+            tally.snapshots.take(
+                ensemble,
+                &self.setting.experiments[*place],
+                &self.moving.chains[chains.clone()],
+            );
+            if sweep == self.setting.schedule.burn_in {
+                tally.overlaps = std::mem::take(&mut tally.snapshots).compare(ensemble);
             }
         }
     }
 
-    /// Shows the chains that were still moving, after [`Self::find_energies`].
-    pub fn observe(&mut self, ensemble: &dyn Ensemble, progress: &mut Progress, sweep: u64) {
-        for place in 0..self.moving.len() {
-            self.show(ensemble, progress, self.moving[place], sweep, 1);
+    fn set_the_settled_aside(&mut self, ensemble: &dyn Ensemble, progress: &mut Progress, sweep: u64) {
+        let mut still_moving = Vec::with_capacity(self.moving.members.len());
+        for &(place, _) in &self.moving.members {
+            let is_cold = self.setting.experiments[place].temperature == 0.0;
+            if is_cold && progress.members(place).iter().all(|&chain| ensemble.is_settled(chain)) {
+                self.settled.push((place, sweep));
+            } else {
+                still_moving.push(place);
+            }
         }
-        let schedule = self.schedule;
-        let has_nothing_to_come = schedule.ramps.is_empty()
-            && progress.ladders.is_none()
-            && !schedule.tests_burn_in
-            && schedule.since.is_none_or(|since| since <= sweep);
-        if has_nothing_to_come {
-            let settled = self.moving.extract_if(.., |&mut index| {
-                self.experiments[index].temperature == 0.0
-                    && progress.members[index].iter().all(|&chain| ensemble.is_settled(chain))
-            });
-            self.settled.extend(settled.map(|index| (index, sweep)));
+        if still_moving.len() < self.moving.members.len() {
+            self.moving.hand_over(&mut progress.tallies, |_| 1, &mut self.room);
+            self.moving = Company::new(self.setting, still_moving.into_iter(), ensemble, progress);
         }
     }
 
-    /// Brings the other tallies to this sweep too.
+    /// Brings all of `progress` but its chains to this sweep.
     pub fn catch_up(&mut self, ensemble: &dyn Ensemble, progress: &mut Progress, sweep: u64) {
-        for place in 0..self.settled.len() {
-            let (index, seen) = self.settled[place];
-            if seen < sweep {
-                self.show(ensemble, progress, index, sweep, sweep - seen);
-                self.settled[place] = (index, sweep);
-            }
+        self.moving.hand_over(&mut progress.tallies, |_| 1, &mut self.room);
+        if progress.ladders.is_some() {
+            progress.rearrange(&self.moving.chains);
         }
-    }
-
-    #[inline]
-    fn show(
-        &mut self,
-        ensemble: &dyn Ensemble,
-        progress: &mut Progress,
-        index: usize,
-        sweep: u64,
-        times: u64,
-    ) {
-        let chains = &progress.members[index];
-        self.densities.clear();
-        if let Some(volume) = self.volume {
-            for &chain in chains {
-                self.densities.push(self.energies[chain] / volume);
-            }
+        if self.settled.iter().all(|&(_, seen)| seen == sweep) {
+            return;
         }
-        let energies = self.volume.map(|_| &self.densities[..]);
-        let moment = Moment { ensemble, chains, energies, experiment: &self.experiments[index], sweep };
-        progress.tallies[index].observe(&moment, times, self.schedule, self.meter, &mut self.readings);
+        // Neighbours are the most likely to be measured alike.
+        self.settled.sort_unstable();
+        let burn_in = self.setting.schedule.burn_in;
+        let mut settled =
+            Company::new(self.setting, self.settled.iter().map(|&(place, _)| place), ensemble, progress);
+        settled.find_energies(ensemble);
+        if sweep > burn_in {
+            settled.measure(ensemble, &progress.tallies, &mut self.room);
+            let times = |member: usize| sweep - self.settled[member].1.max(burn_in);
+            settled.hand_over(&mut progress.tallies, times, &mut self.room);
+        }
+        settled.report(ensemble, &mut progress.tallies, sweep, &mut self.row, &mut self.room);
+        self.settled.iter_mut().for_each(|(_, seen)| *seen = sweep);
     }
 }

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use hebbflow_model::{
-    Chain, Conditions, Direction, Dynamics, Ensemble, Layer, Rule, Spins, SweepOrder, Update, Walk,
+    Chain, Conditions, Direction, Dynamics, Ensemble, Layer, Origin, Rule, Spins, SweepOrder, Update, Walk,
 };
 use hebbflow_physics::System;
 use hebbflow_physics::bonds::BondLaw;
 use hebbflow_physics::hebbian::{Dilution, Learning, Link};
 use hebbflow_physics::pairwise::Form;
-use hebbflow_samplers::{Experiment, FieldAlong, Observable, Schedule, Start, Subject, simulate};
+use hebbflow_samplers::{
+    Experiment, FieldAlong, Observable, Schedule, Start, Subject, TrackErrors, simulate,
+};
 
 use crate::systems::*;
 
@@ -60,6 +62,41 @@ fn chains_abreast_reach_the_states_of_chains_alone() {
         hebbian(&[70], 5, 9, Rule::Supervised),
     ] {
         assert_company_changes_nothing(&system.dynamics, Update::Sequential, 30);
+    }
+}
+
+/// A team holds its chains' generators, and must give them back whenever a chain cools to 0 or is saved.
+#[test]
+fn chains_abreast_follow_any_change_of_conditions() {
+    let system = glass(70, BondLaw::Bimodal, 0.0, 0.0).dynamics;
+    let order = SweepOrder::new(Update::Sequential, 1, Layer::Sigma, None);
+    let mut chains = chains(&[70], 15);
+    for chain in &mut chains {
+        chain.field_directions = Arc::new(vec![Direction::Signs(chain.spins[0].opposite())]);
+    }
+    let mut together = system.ensemble(&order, chains.clone()).unwrap();
+    let mut alone =
+        Vec::from_iter(chains.into_iter().map(|chain| system.ensemble(&order, vec![chain]).unwrap()));
+    let mut stream = ORIGIN.stream("conditions", &[]);
+    for sweep in 0..200 {
+        together.sweep();
+        for (index, alone) in alone.iter_mut().enumerate() {
+            alone.sweep();
+            let [own, expected] = [together.snapshot(index), alone.snapshot(0)];
+            assert_eq!(
+                (own.spins, own.stream.lanes),
+                (expected.spins, expected.stream.lanes),
+                "sweep {sweep}"
+            );
+            assert_eq!(together.is_settled(index), alone.is_settled(0));
+            if stream.below(5) == 0 {
+                // Now and then all are cold.
+                let temperature = if sweep % 100 > 60 { 0.0 } else { [0.0, 0.4, 1.5][stream.below(3)] };
+                let conditions = Conditions { temperature, field: [0.0, 0.0, 0.3][stream.below(3)] };
+                together.set_conditions(index, conditions);
+                alone.set_conditions(0, conditions);
+            }
+        }
     }
 }
 
@@ -199,6 +236,98 @@ fn settled_chains_give_what_measuring_every_sweep_would() {
                 "settled chains must be skipped"
             );
         }
+    }
+}
+
+/// A model that runs the same chains in every sample.
+struct Repeating<'a>(&'a dyn Dynamics);
+
+impl Dynamics for Repeating<'_> {
+    fn ensemble<'a>(
+        &'a self,
+        order: &SweepOrder,
+        given: Vec<Chain>,
+    ) -> Result<Box<dyn Ensemble + 'a>, String> {
+        let fixed = chains(&[given[0].spins[0].size()], given.len() as u64);
+        let both = fixed.into_iter().zip(given);
+        self.0.ensemble(
+            order,
+            both.map(|(fixed, given)| Chain { conditions: given.conditions, ..fixed }).collect(),
+        )
+    }
+
+    fn walk(&self, temperature: f64, summed: Option<Layer>) -> Result<Box<dyn Walk + '_>, String> {
+        self.0.walk(temperature, summed)
+    }
+
+    fn has_flip_symmetry(&self) -> bool {
+        self.0.has_flip_symmetry()
+    }
+}
+
+#[test]
+fn later_samples_get_the_errors_that_their_fluctuations_would_give() {
+    let system = glass(40, BondLaw::Gaussian, 0.0, 0.0);
+    let dynamics = Repeating(system.subject().dynamics);
+    let subject = Subject { dynamics: &dynamics, ..system.subject() };
+    let mut plain = Vec::new();
+    for temperature in [0.0, 0.02, 0.3, 0.6, 2.0] {
+        plain.extend([1, 2, 3, 9].map(|replicas| experiment(temperature, replicas, Start::Random)));
+    }
+    for sweeps in [3, 50, 1500] {
+        let [first, later] = [7, 8].map(|sample| {
+            let origin = Origin { seed: 0, sample };
+            let experiments = Vec::from_iter(plain.iter().map(|&plain| Experiment { origin, ..plain }));
+            let outcomes =
+                outcomes(subject, &schedule(subject, Update::Sequential, 20, sweeps), &experiments);
+            Vec::from_iter(outcomes.into_iter().flat_map(|outcome| outcome.tracks))
+        });
+        assert!(matches!(
+            (&first[0].errors, &later[0].errors),
+            (TrackErrors::OfAverage(_), TrackErrors::Alone(_))
+        ));
+        for (first, later) in first.iter().zip(&later) {
+            let expected = first.measurement(0).uncertainty();
+            let found = later.uncertainty(0);
+            assert_eq!((&later.values, found.certainty), (&first.values, expected.certainty));
+            assert!((found.size - expected.size).abs() <= 1e-12 * expected.size, "{later:?} and {first:?}");
+            assert_eq!(later.measurement(0).uncertainty(), found);
+        }
+    }
+}
+
+#[test]
+fn experiments_of_any_shapes_give_together_what_they_give_alone() {
+    let system = hebbian(&[40], 4, 3, Rule::Supervised);
+    let subject = system.subject();
+    let experiments = Vec::from_iter((0..40).map(|trial| Experiment {
+        trial,
+        target: trial as usize / 7 % 4,
+        ..experiment(0.3 * (trial % 4) as f64, 1 + trial as usize / 3 % 3, Start::Random)
+    }));
+    let plain = schedule(subject, Update::Sequential, 2, 150);
+    for schedule in [
+        Schedule { all_patterns: true, since: Some(1), ..plain.clone() },
+        Schedule { every: Some(4), ..plain.clone() },
+        Schedule { burn_in: 40, tests_burn_in: true, ..plain },
+    ] {
+        let alone = experiments.chunks(1).flat_map(|one| outcomes(subject, &schedule, one));
+        assert_eq!(outcomes(subject, &schedule, &experiments), Vec::from_iter(alone));
+    }
+}
+
+/// Witnesses are still there in the burn-in's last state, which is the first of the series.
+#[test]
+fn witnesses_give_a_series_no_errors() {
+    let system = glass(20, BondLaw::Gaussian, 0.0, 0.0);
+    let subject = system.subject();
+    for replicas in [1, 3] {
+        let [tested, untested] = [true, false].map(|tests_burn_in| {
+            let schedule =
+                Schedule { every: Some(1), tests_burn_in, ..schedule(subject, Update::Sequential, 40, 20) };
+            outcomes(subject, &schedule, &[experiment(1.0, replicas, Start::Random)]).remove(0).tracks
+        });
+        assert_eq!(tested, untested);
     }
 }
 

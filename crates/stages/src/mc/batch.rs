@@ -20,10 +20,15 @@ struct Run {
 }
 
 impl Batch {
-    pub fn simulate(subject: Subject, cells: &[Cell]) -> Result<Batch> {
+    /// An export needs the last states, whether or not the cells have them as columns.
+    pub fn simulate(subject: Subject, cells: &[Cell], is_for_export: bool) -> Result<Batch> {
         let stop = cells[0].stop;
         let mut runs = Vec::new();
-        let places: Vec<_> = cells.iter().map(|cell| place(cell, &mut runs)).collect::<Result<_>>()?;
+        let mut places = Vec::with_capacity(cells.len());
+        for cell in cells {
+            places.push(place(cell, &mut runs)?);
+        }
+        runs.iter_mut().for_each(|run| run.schedule.keeps_last_states |= is_for_export);
         let mut journals: Vec<_> =
             runs.iter().map(|_| Checkpoints { of_experiments: Vec::new(), stop }).collect();
         for (cell, &(run, experiment)) in
@@ -54,18 +59,29 @@ impl Batch {
 /// Finds the cell's run and its experiment there, and adds them unless they are a ladder's that is known.
 fn place(cell: &Cell, runs: &mut Vec<Run>) -> Result<(usize, usize)> {
     let schedule = protocol::schedule(cell.params)?;
-    let own = protocol::experiment(cell)?;
-    let temperatures = cell.params.items("_ladder").iter().filter_map(Value::number);
-    let ladder: Vec<_> = temperatures.map(|temperature| Experiment { temperature, ..own }).collect();
-    let is_rung = !ladder.is_empty();
-    let known =
-        runs.iter().rposition(|run| (!is_rung || run.experiments == ladder) && run.schedule == schedule);
+    let own = protocol::experiment(cell, &schedule.ramps)?;
+    let temperatures = cell.params.own.get("_ladder").map_or(&[][..], Value::items);
+    let is_rung = !temperatures.is_empty();
+    // A ladder's rungs differ only in their temperatures.
+    let has_the_ladder = |run: &Run| {
+        run.experiments.iter().map(|rung| rung.temperature).eq(temperatures.iter().filter_map(Value::number))
+            && run.experiments[0] == Experiment { temperature: run.experiments[0].temperature, ..own }
+    };
+    let known = runs.iter().rposition(|run| run.schedule == schedule && (!is_rung || has_the_ladder(run)));
     let run = known.unwrap_or_else(|| {
-        runs.push(Run { schedule, experiments: ladder });
+        let ladder = temperatures
+            .iter()
+            .filter_map(Value::number)
+            .map(|temperature| Experiment { temperature, ..own });
+        runs.push(Run { schedule, experiments: ladder.collect() });
         runs.len() - 1
     });
     let experiments = &mut runs[run].experiments;
-    let rung = if is_rung { experiments.iter().position(|other| *other == own) } else { None };
+    let rung = if is_rung {
+        experiments.iter().position(|other| other.temperature == own.temperature)
+    } else {
+        None
+    };
     let experiment = rung.unwrap_or_else(|| {
         experiments.push(own);
         experiments.len() - 1

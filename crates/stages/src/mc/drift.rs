@@ -10,14 +10,27 @@ use crate::columns;
 
 /// A drift that no one chain shows may stand out in the mean of many. So each cell keeps how much these changed,
 /// unless that is 0; the other observables follow them.
+fn pooled_name(observable: Observable) -> Option<Name> {
+    const OF_M: [Name; 6] = by_layer_name!("_m_", "_change");
+    const OF_Q: [Name; 6] = by_layer_name!("_q2_", "_change");
+    match observable {
+        Observable::Energy => Some("_energy_change"),
+        Observable::Of(layer, Quantity::MAbs) => Some(OF_M[layer.index()]),
+        Observable::Of(layer, Quantity::Q2) => Some(OF_Q[layer.index()]),
+        Observable::SelfOverlap => Some("_self_overlap_change"),
+        _ => None,
+    }
+}
+
+/// All that have a [`pooled_name`].
 fn pooled(layers: usize) -> impl Iterator<Item = (Observable, Name)> {
-    let of_layers = move |quantity, names: [Name; 6]| {
-        Layer::first(layers).iter().map(move |&layer| Observable::Of(layer, quantity)).zip(names)
-    };
-    std::iter::once((Observable::Energy, "_energy_change"))
-        .chain(of_layers(Quantity::MAbs, by_layer_name!("_m_", "_change")))
-        .chain(of_layers(Quantity::Q2, by_layer_name!("_q2_", "_change")))
-        .chain([(Observable::SelfOverlap, "_self_overlap_change")])
+    let of_layers =
+        move |quantity| Layer::first(layers).iter().map(move |&layer| Observable::Of(layer, quantity));
+    let all = std::iter::once(Observable::Energy)
+        .chain(of_layers(Quantity::MAbs))
+        .chain(of_layers(Quantity::Q2))
+        .chain([Observable::SelfOverlap]);
+    all.filter_map(|observable| Some((observable, pooled_name(observable)?)))
 }
 
 /// The largest drift of a row's observables, for each pattern's row; NaN if too few sweeps were measured.
@@ -33,7 +46,7 @@ pub fn of_patterns(tracks: &[&Track], patterns: usize) -> Vec<f64> {
 }
 
 /// With all patterns, `drift` is a column of its own, and the review reads the target's as `_drift`.
-pub fn write(tracks: &[&Track], layers: usize, schedule: &Schedule, target: usize, output: &mut Output) {
+pub fn write(tracks: &[&Track], schedule: &Schedule, target: usize, output: &mut Output) {
     let of_target = tracks.iter().filter(|track| track.pattern.is_none_or(|pattern| pattern == target));
     let drifts = of_target.filter_map(|track| Some((track.observable, track.drift?)));
     match drifts.clone().map(|(_, drift)| drift.sigmas).reduce(f64::max) {
@@ -42,7 +55,7 @@ pub fn write(tracks: &[&Track], layers: usize, schedule: &Schedule, target: usiz
     }
     let is_reviewed = is_reviewed(schedule);
     for (observable, drift) in drifts.filter(|(_, drift)| is_reviewed && drift.change != 0.0) {
-        if let Some((_, name)) = pooled(layers).find(|(pooled, _)| *pooled == observable) {
+        if let Some(name) = pooled_name(observable) {
             // Digits that nothing needs would only fill the cache.
             output.measured(name, f64::from(drift.change as f32), None);
         }
@@ -86,7 +99,7 @@ fn evidence(params: &Params, samples: &[&Output]) -> Option<String> {
         }
     }
     // The median, since the drifts of slow chains have a long tail.
-    drifts.sort_by(f64::total_cmp);
-    let typical = drifts.get(drifts.len().checked_sub(1)? / 2)?;
+    let middle = drifts.len().checked_sub(1)? / 2;
+    let (_, typical, _) = drifts.select_nth_unstable_by(middle, f64::total_cmp);
     (*typical > 2.5 + 2.5 / count.sqrt()).then(|| "the measured sweeps still drift".to_owned())
 }

@@ -114,7 +114,7 @@ impl Stage for MonteCarlo {
 
     fn export(&self, cell: &Cell) -> Result<Vec<Tensor>> {
         let subject = sample::subject(cell)?;
-        let batch = Batch::simulate(subject, &[*cell])?;
+        let batch = Batch::simulate(subject, &[*cell], true)?;
         let outcome = batch.outcome(0).map_err(|cause| anyhow!("{cause}"))?;
         states::tensors(subject, batch.protocol(0).1, outcome)
     }
@@ -127,10 +127,10 @@ impl Stage for MonteCarlo {
 /// Of cells that read one sample.
 fn outputs(cells: &[Cell]) -> Result<Vec<Output>> {
     let subject = sample::subject(&cells[0])?;
-    let batch = Batch::simulate(subject, cells)?;
-    let output = |(index, cell)| match batch.outcome(index) {
-        Ok(outcome) => output::of(cell, subject, batch.protocol(index), outcome),
+    let batch = Batch::simulate(subject, cells, false)?;
+    let output = |index| match batch.outcome(index) {
+        Ok(outcome) => output::of(subject, batch.protocol(index), outcome),
         Err(cause) => Output::null(cause),
     };
-    Ok(cells.iter().enumerate().map(output).collect())
+    Ok((0..cells.len()).map(output).collect())
 }

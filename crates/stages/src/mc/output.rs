@@ -1,9 +1,9 @@
 //! An experiment's outcome as a cell's rows.
 
-use hebbflow_api::errors::ENOUGH_MEMBERS;
+use hebbflow_api::errors::Uncertainty;
 use hebbflow_api::{
-    Cell, Column, ColumnBuilder, Error, Errors, ErrorsBuilder, Measurement, Name, Output, Role, STATUS,
-    Value, Values,
+    Column, ColumnBuilder, Error, Errors, ErrorsBuilder, Measurement, Name, Output, Role, STATUS, Value,
+    Values,
 };
 use hebbflow_model::Update;
 use hebbflow_samplers::{Experiment, Outcome, Schedule, Subject, Track, TrackErrors};
@@ -15,15 +15,11 @@ use crate::{bins, columns};
 /// Few cells have more entries beside their observables.
 const DIAGNOSTICS: usize = 7;
 
-pub fn of(
-    cell: &Cell,
-    subject: Subject,
-    (schedule, experiment): (&Schedule, &Experiment),
-    outcome: &Outcome,
-) -> Output {
+pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), outcome: &Outcome) -> Output {
     let divergence = |track: &Track| columns::divergence(subject, experiment.temperature, track.observable);
-    let tracks: Vec<&Track> = outcome.tracks.iter().filter(|track| divergence(track).is_none()).collect();
-    let writer = Writer { keeps_fluctuations: cell.sample < ENOUGH_MEMBERS as u64 };
+    let mut tracks = Vec::with_capacity(outcome.tracks.len());
+    tracks.extend(outcome.tracks.iter().filter(|track| divergence(track).is_none()));
+    let writer = Writer { keeps_fluctuations: experiment.keeps_fluctuations() };
 
     let mut output = Output::default();
     let rows = Rows::new(subject, schedule);
@@ -33,7 +29,7 @@ pub fn of(
     } else {
         output.entries.reserve_exact(tracks.len() + DIAGNOSTICS);
         for track in &tracks {
-            writer.add(&mut output, columns::name(track.observable), &track.measurement(0));
+            writer.add_track(&mut output, track);
         }
     }
     if let (Some(histogram), Some(densities)) = (schedule.histogram, &outcome.densities) {
@@ -46,7 +42,7 @@ pub fn of(
     }
 
     let diagnostics = &outcome.diagnostics;
-    drift::write(&tracks, subject.description.layers, schedule, experiment.target, &mut output);
+    drift::write(&tracks, schedule, experiment.target, &mut output);
     if let Some(time) = diagnostics.autocorrelation {
         output.measured("autocorrelation", time, None);
     }
@@ -64,7 +60,7 @@ pub fn of(
         let has_field = experiment.field != 0.0 || !subject.dynamics.has_flip_symmetry();
         burn_in::write(overlaps, has_field, &mut output);
     }
-    if cell.params.get("_states").is_some() {
+    if schedule.keeps_last_states {
         states::write(subject, experiment, schedule.compared, outcome, &mut output);
     }
     if let Some(since) = schedule.since {
@@ -128,26 +124,43 @@ impl Rows {
 }
 
 struct Writer {
-    /// Among many samples, their scatter decides every error, and so most need not say how their values move together.
     keeps_fluctuations: bool,
+}
+
+/// Without saying what else it moves with.
+#[inline]
+fn add_alone(output: &mut Output, name: Name, value: f64, uncertainty: Uncertainty) {
+    if uncertainty.is_random() {
+        output.measured(name, value, uncertainty.error());
+    } else {
+        output.exact(name, value);
+    }
 }
 
 impl Writer {
     fn add(&self, output: &mut Output, name: Name, measurement: &Measurement) {
         match measurement.uncertainty() {
-            own if !own.is_random() => output.exact(name, measurement.value),
-            _ if self.keeps_fluctuations => output.fluctuating(name, measurement),
-            own => output.measured(name, measurement.value, own.error()),
+            own if own.is_random() && self.keeps_fluctuations => output.fluctuating(name, measurement),
+            own => add_alone(output, name, measurement.value, own),
+        }
+    }
+
+    /// One of a single value.
+    fn add_track(&self, output: &mut Output, track: &Track) {
+        let name = columns::name(track.observable);
+        if self.keeps_fluctuations {
+            self.add(output, name, &track.measurement(0));
+        } else {
+            add_alone(output, name, track.values[0], track.uncertainty(0));
         }
     }
 
     fn error(&self, track: &Track, sweep: usize) -> Error {
-        let measurement = track.measurement(sweep);
         let is_alone = matches!(&track.errors, TrackErrors::OfSweeps(scatters) if !scatters.is_linked());
         if self.keeps_fluctuations && !is_alone {
-            Error::from(&measurement)
+            Error::from(&track.measurement(sweep))
         } else {
-            measurement.uncertainty().into()
+            track.uncertainty(sweep).into()
         }
     }
 
@@ -188,7 +201,7 @@ impl Writer {
         let errors = match tracks[0].errors {
             TrackErrors::Exact => Errors::EXACT,
             TrackErrors::Unknown => Errors::UNKNOWN,
-            TrackErrors::OfAverage(_) | TrackErrors::OfSweeps(_) => {
+            TrackErrors::OfAverage(_) | TrackErrors::Alone(_) | TrackErrors::OfSweeps(_) => {
                 let mut errors = ErrorsBuilder::default();
                 for sweep in 0..tracks[0].values.len() {
                     for track in tracks {
@@ -203,7 +216,11 @@ impl Writer {
                 errors.finish()
             }
         };
-        let values = rows.numbers(|sweep, pattern| tracks[pattern % tracks.len()].values[sweep]);
+        let values = match tracks {
+            [only] if rows.patterns.is_none() => only.values.to_vec().into(),
+            [only] => rows.numbers(|sweep, _| only.values[sweep]),
+            _ => rows.numbers(|sweep, pattern| tracks[pattern].values[sweep]),
+        };
         let observable = tracks[0].observable;
         Column { name: columns::name(observable), role: columns::role(observable), values, errors }
     }

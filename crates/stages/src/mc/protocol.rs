@@ -2,7 +2,7 @@
 
 use hebbflow_api::{Cell, Params, Result, Value, anyhow};
 use hebbflow_model::{Layer, SweepOrder, Update};
-use hebbflow_samplers::{Experiment, Schedule};
+use hebbflow_samplers::{Experiment, Ramps, Schedule};
 
 use super::ramp::Condition;
 use super::{burn_in, histogram, ramp, start};
@@ -16,25 +16,25 @@ pub fn schedule(params: &Params) -> Result<Schedule> {
     let update = Update::named(params.text("update")).ok_or_else(|| anyhow!("the cell has no `update`"))?;
     // It is not taken where the order makes no difference.
     let first = own_layer(params, "first").unwrap_or(Layer::Tau);
-    let times = params.items("_times").iter().filter_map(Value::number).map(|sweep| sweep as u64);
+    let times = params.own.get("_times").map(|times| times.items().iter().filter_map(Value::number));
     Ok(Schedule {
         order: SweepOrder::new(update, params.model()?.layers, first, own_layer(params, "clamp")),
         burn_in: params.number("burn_in")? as u64,
         sweeps: params.number("sweeps")? as u64,
         every: params.own_number("every").map(|every| every as u64),
-        times: params.own.get("_times").map(|_| times.collect()),
+        times: times.map(|times| times.map(|sweep| sweep as u64).collect()),
         since: params.own_number("since").map(|since| since as u64),
         ramps: ramp::of(params)?,
         histogram: histogram::of(params)?,
         compared: targets::compared(params),
         all_patterns: params.own.get("patterns").is_some(),
         tests_burn_in: burn_in::is_automatic(params),
+        keeps_last_states: params.own.get("_states").is_some(),
     })
 }
 
-pub fn experiment(cell: &Cell) -> Result<Experiment> {
+pub fn experiment(cell: &Cell, ramps: &Ramps) -> Result<Experiment> {
     let params = cell.params;
-    let ramps = ramp::of(params)?;
     let (field, field_along) = targets::field(params);
     Ok(Experiment {
         origin: cell.origin(),
@@ -42,7 +42,7 @@ pub fn experiment(cell: &Cell) -> Result<Experiment> {
             Some(ramp) => Condition::Temperature.first_value(ramp),
             None => params.number("T")?,
         },
-        field: ramps.field.map_or(field, |ramp| Condition::Field.first_value(&ramp)),
+        field: ramps.field.as_ref().map_or(field, |ramp| Condition::Field.first_value(ramp)),
         field_along,
         replicas: params.count("replicas")?,
         target: columns::target(params),

@@ -90,9 +90,9 @@ pub fn param() -> Param {
 }
 
 pub fn of(params: &Params) -> Result<Ramps> {
-    let formulas = params.own.get("_ramp");
+    let Some(formulas) = params.own.get("_ramp") else { return Ok(Ramps::default()) };
     let [temperature, field] = Condition::ALL.map(|condition| {
-        let formula = formulas?.field(condition.name())?.text()?;
+        let formula = formulas.field(condition.name())?.text()?;
         Some(condition.compile(formula).map_err(|message| anyhow!(message)))
     });
     Ok(Ramps { temperature: temperature.transpose()?, field: field.transpose()? })

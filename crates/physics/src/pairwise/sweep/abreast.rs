@@ -2,29 +2,31 @@
 
 use hebbflow_kernels::{Abreast, Bands, Isa};
 use hebbflow_model::{Chain, Conditions, Ensemble, Layer, SweepOrder};
-use hebbflow_samplers::share::{Taken, in_groups};
+use hebbflow_samplers::share::{Taken, in_groups, is_worth_sharing};
 
 use super::drives::Drives;
 use super::storage::{Shape, multiplied_out};
 use crate::pairwise::{Blocks, Couplings, Storage};
+
+const CHAINS: usize = Abreast::CHAINS;
 
 pub struct Teams<'a> {
     drives: Drives<'a>,
     bands: Bands,
     /// What one of the whole numbers is worth.
     strength: f64,
-    /// Of a team's sweep, in products of bytes.
-    cost: usize,
+    size: usize,
+    chains: Vec<Chain>,
+    /// A team for every [`CHAINS`] of them. It has the generators of those that are not cold.
     teams: Vec<Team>,
     _thread: Taken,
 }
 
 struct Team {
     lanes: Abreast,
-    chains: Vec<Chain>,
-    /// Room for the words of a whole team.
-    thresholds: Vec<[f32; 64]>,
-    /// A bit for each chain that is at T = 0, and that the latest sweep left as it was.
+    /// A bit for each chain that is at T = 0.
+    cold: u32,
+    /// Those of them that the latest sweep left as they were.
     settled: u32,
 }
 
@@ -34,14 +36,14 @@ pub fn bands(blocks: &Blocks, order: &SweepOrder, chains: usize) -> Option<Bands
     let isa = Isa::active();
     let size = rows.rows();
     // In cycles. A team sums every field afresh and waits for each spin; a walker pays for each flip.
-    let of_team = (size * size / 4 + 12 * size) * 64 / isa.register_bytes() + 12 * size;
+    let of_team = (size * size / 8 + 12 * size) * 64 / isa.register_bytes();
     let of_walker = 300 + 6 * size;
     let suits = order.update.is_in_sequence()
         && order.layers == [Layer::Sigma]
         && block.weight == 1
         && size <= Bands::MOST_SPINS
         && blocks.entry_bound(block) <= i16::MAX as u128
-        && chains.div_ceil(Abreast::CHAINS) * of_team < chains * of_walker;
+        && chains.div_ceil(CHAINS) * of_team < chains * of_walker;
     match blocks.storage {
         _ if !suits => None,
         Storage::Dense => (rows.columns() == size).then(|| Bands::new(isa, rows)),
@@ -52,78 +54,124 @@ pub fn bands(blocks: &Blocks, order: &SweepOrder, chains: usize) -> Option<Bands
 impl<'a> Teams<'a> {
     pub fn new(couplings: &'a Couplings, blocks: &Blocks, bands: Bands, chains: Vec<Chain>) -> Self {
         let drives = Drives::new(couplings, blocks);
-        let mut teams = Vec::new();
-        let mut chains = chains.into_iter();
-        while chains.len() > 0 {
-            teams.push(Team::new(&drives, &bands, chains.by_ref().take(Abreast::CHAINS).collect()));
+        let mut teams = Vec::with_capacity(chains.len().div_ceil(CHAINS));
+        for chains in chains.chunks(CHAINS) {
+            let states = chains.iter().map(|chain| chain.spins[0].words());
+            teams.push(Team { lanes: Abreast::new(drives.isa, &bands, states), cold: 0, settled: 0 });
         }
         let size = blocks.size(Layer::Sigma);
-        let cost = Abreast::CHAINS * size * (2 * size + 300);
-        Teams { drives, bands, strength: blocks.list[0].strength, cost, teams, _thread: Taken::new() }
+        let strength = blocks.list[0].strength;
+        let mut all = Teams { drives, bands, strength, size, chains, teams, _thread: Taken::new() };
+        (0..all.chains.len()).for_each(|index| all.enter(index));
+        all
+    }
+
+    /// Tells a chain's team all that follows from its conditions, and hands it the generators.
+    fn enter(&mut self, index: usize) {
+        let chain = &self.chains[index];
+        let team = &mut self.teams[index / CHAINS];
+        let lane = index % CHAINS;
+        let is_cold = chain.temperature() == 0.0;
+        team.cold = team.cold & !(1 << lane) | u32::from(is_cold) << lane;
+        team.lanes.set_drive(lane, self.drives.of(chain));
+        team.lanes.set_noise(lane, (!is_cold).then_some(&chain.stream.lanes));
+        if self.drives.has_own_fields(chain) {
+            let own_drive = self.drives.own_drives(chain);
+            team.lanes.set_levels(
+                lane,
+                &self.bands,
+                Layer::Sigma.sites(self.size).map(|site| 0.0 - own_drive(site)),
+            );
+        }
+    }
+
+    /// For a change of conditions that alters more than a drive.
+    #[inline(never)]
+    fn enter_again(&mut self, index: usize) {
+        let team = &mut self.teams[index / CHAINS];
+        team.settled &= !(1 << (index % CHAINS));
+        if let Some(generators) = team.lanes.noise(index % CHAINS) {
+            self.chains[index].stream.lanes = generators;
+        }
+        self.enter(index);
     }
 }
 
 impl Team {
-    fn new(drives: &Drives, bands: &Bands, chains: Vec<Chain>) -> Team {
-        let states: Vec<_> = chains.iter().map(|chain| chain.spins[0].words()).collect();
-        let mut lanes = Abreast::new(drives.isa, bands, &states);
-        for (lane, chain) in chains.iter().enumerate() {
-            lanes.set_drive(lane, drives.of(chain));
-        }
-        Team { lanes, chains, thresholds: vec![[0.0; 64]; Abreast::CHAINS * bands.words()], settled: 0 }
+    fn is_moving(&self, chains: &[Chain]) -> bool {
+        self.settled != (1 << chains.len()) - 1
     }
 
-    fn is_moving(&self) -> bool {
-        self.settled != (1 << self.chains.len()) - 1
-    }
-
-    fn sweep(&mut self, drives: &Drives, bands: &Bands) {
-        for (chain, thresholds) in self.chains.iter_mut().zip(self.thresholds.chunks_mut(bands.words())) {
-            drives.thresholds(chain, Layer::Sigma, 0, thresholds);
-        }
-        self.lanes.sweep(drives.isa, bands, &self.thresholds);
-        self.settled = 0;
-        for (lane, chain) in self.chains.iter_mut().enumerate() {
+    #[inline]
+    fn sweep(&mut self, isa: Isa, bands: &Bands, chains: &mut [Chain]) {
+        self.lanes.sweep(isa, bands);
+        let mut unchanged = 0;
+        for (lane, chain) in chains.iter_mut().take(CHAINS).enumerate() {
             let mut flipped = 0;
             chain.spins[0].edit(|words| {
+                if let [only] = words {
+                    flipped = std::mem::replace(only, self.lanes.word(lane, 0)) ^ *only;
+                    return;
+                }
                 for (index, word) in words.iter_mut().enumerate() {
-                    let new = self.lanes.word(lane, index);
-                    flipped |= *word ^ new;
-                    *word = new;
+                    flipped |= std::mem::replace(word, self.lanes.word(lane, index)) ^ *word;
                 }
             });
-            self.settled |= u32::from(chain.temperature() == 0.0 && flipped == 0) << lane;
+            unchanged |= u32::from(flipped == 0) << lane;
         }
+        self.settled = unchanged & self.cold;
     }
 }
 
 impl Ensemble for Teams<'_> {
     fn sweep(&mut self) {
-        let drives = &self.drives;
+        let isa = self.drives.isa;
         let bands = &self.bands;
-        let moving: Vec<_> = self.teams.iter_mut().filter(|team| team.is_moving()).collect();
-        in_groups(moving, self.cost, |teams| teams.iter_mut().for_each(|team| team.sweep(drives, bands)));
+        // In products of bytes.
+        let cost = CHAINS * self.size * (2 * self.size + 300);
+        let is_shared = is_worth_sharing(self.teams.len() * cost);
+        let teams = self.teams.iter_mut().zip(self.chains.chunks_mut(CHAINS));
+        let moving = teams.filter(|(team, chains)| team.is_moving(chains));
+        if !is_shared {
+            return moving.for_each(|(team, chains)| team.sweep(isa, bands, chains));
+        }
+        in_groups(moving.collect(), cost, |group| {
+            group.iter_mut().for_each(|(team, chains)| team.sweep(isa, bands, chains))
+        });
     }
 
+    #[inline]
     fn chain(&self, index: usize) -> &Chain {
-        &self.teams[index / Abreast::CHAINS].chains[index % Abreast::CHAINS]
+        &self.chains[index]
+    }
+
+    fn snapshot(&self, index: usize) -> Chain {
+        let mut chain = self.chains[index].clone();
+        if let Some(generators) = self.teams[index / CHAINS].lanes.noise(index % CHAINS) {
+            chain.stream.lanes = generators;
+        }
+        chain
     }
 
     fn is_settled(&self, index: usize) -> bool {
-        self.teams[index / Abreast::CHAINS].settled >> (index % Abreast::CHAINS) & 1 == 1
+        self.teams[index / CHAINS].settled >> (index % CHAINS) & 1 == 1
     }
 
+    #[inline(always)]
     fn set_conditions(&mut self, index: usize, conditions: Conditions) {
-        let team = &mut self.teams[index / Abreast::CHAINS];
-        let lane = index % Abreast::CHAINS;
-        let chain = &mut team.chains[lane];
-        team.settled &= !(u32::from(chain.conditions != conditions) << lane);
-        chain.conditions = conditions;
-        team.lanes.set_drive(lane, self.drives.of(chain));
+        let chain = &mut self.chains[index];
+        let before = std::mem::replace(&mut chain.conditions, conditions);
+        let was_plain = before.temperature != 0.0 && before.field == 0.0;
+        if was_plain && conditions.temperature != 0.0 && !self.drives.has_own_fields(chain) {
+            self.teams[index / CHAINS].lanes.set_drive(index % CHAINS, self.drives.of(chain));
+        } else if before != conditions {
+            self.enter_again(index);
+        }
     }
 
+    #[inline(always)]
     fn energy(&self, index: usize) -> f64 {
-        let product = self.teams[index / Abreast::CHAINS].lanes.product(index % Abreast::CHAINS);
-        self.drives.energy(self.strength * product as f64, &self.chain(index).spins)
+        let product = self.teams[index / CHAINS].lanes.product(index % CHAINS);
+        self.drives.energy(self.strength * product as f64, &self.chains[index].spins)
     }
 }

@@ -54,7 +54,7 @@ impl<'a> Drives<'a> {
 
     /// Whether some spin has a field of its own, which [`Self::of`] leaves to its threshold.
     #[inline]
-    fn has_own_fields(&self, chain: &Chain) -> bool {
+    pub fn has_own_fields(&self, chain: &Chain) -> bool {
         chain.feels_external_field() || !self.couplings.local_fields.is_empty()
     }
 
@@ -67,12 +67,18 @@ impl<'a> Drives<'a> {
             logistic_noise(self.isa, &mut chain.stream.lanes, &mut levels[..count.next_multiple_of(16)]);
         }
         if self.has_own_fields(chain) {
-            let factor = self.factor(chain);
+            let own_drive = self.own_drives(chain);
             for (turn, level) in levels[..count].iter_mut().enumerate() {
-                let site = site(turn);
-                *level -= (factor * (self.couplings.local_field(site) + chain.external_field(site))) as f32;
+                *level -= own_drive(site(turn));
             }
         }
+    }
+
+    /// What a spin's own fields take from its threshold.
+    #[inline]
+    pub fn own_drives(&self, chain: &Chain) -> impl Fn(Site) -> f32 {
+        let factor = self.factor(chain);
+        move |site| (factor * (self.couplings.local_field(site) + chain.external_field(site))) as f32
     }
 
     /// For a layer's spins from the word `first` on, as far as there is room.

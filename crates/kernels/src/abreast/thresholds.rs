@@ -1,0 +1,164 @@
+//! What the drives of chains abreast must exceed.
+
+use wide::bytemuck::cast_mut;
+
+use super::across::{Across, BAND, CHAINS, halves, select, widened};
+use crate::isa::keep_loop_scalar;
+use crate::lanes::Generators;
+use crate::noise::logistic;
+use crate::register::Register;
+use crate::{Lanes, cold_threshold};
+
+/// Those of a word of 64 spins.
+const BANDS_IN_A_WORD: usize = 4;
+
+pub struct Thresholds {
+    /// For each pair of a band, the generator of every chain that draws for it. So the noise needs no transposing.
+    generators: [Lanes; BAND],
+    /// What they give next. It is worked out a band ahead, while the processor would only be waiting for spins.
+    noise: [Across; BAND],
+    /// Whether some generators have been replaced since.
+    is_stale: bool,
+    /// All ones for each chain that has noise.
+    is_warm: Across,
+    /// For each band and pair, what is added to the noise of a spin that is down, and of one that is up. It is empty
+    /// while that is 0 throughout, and one band stands for all while they are alike.
+    levels: Vec<[[Across; 2]; BAND]>,
+    /// The noise of the present band with its levels, if there are any.
+    with_levels: [Across; BAND],
+}
+
+/// The thresholds of one band. Each pair's noise must be renewed once.
+pub struct OfBand<'a> {
+    generators: &'a mut [Lanes; BAND],
+    noise: &'a mut [Across; BAND],
+    with_levels: Option<&'a [Across; BAND]>,
+    /// By which the generators move on: not at all if every chain is cold, and after the last band to a whole word.
+    steps: usize,
+}
+
+impl Thresholds {
+    #[inline]
+    pub fn new() -> Thresholds {
+        Thresholds {
+            generators: [const { Lanes([[0; CHAINS]; 4]) }; BAND],
+            noise: [Across::ZERO; BAND],
+            is_stale: false,
+            is_warm: Across::ZERO,
+            levels: Vec::new(),
+            with_levels: [Across::ZERO; BAND],
+        }
+    }
+
+    pub fn set_noise(&mut self, chain: usize, generators: Option<&Lanes>) {
+        self.is_warm.set(chain, if generators.is_some() { u32::MAX } else { 0 });
+        match generators {
+            Some(Lanes(own)) => {
+                self.is_stale = true;
+                for (pair, Lanes(shared)) in self.generators.iter_mut().enumerate() {
+                    shared.iter_mut().zip(own).for_each(|(shared, own)| shared[chain] = own[pair]);
+                }
+            }
+            None if self.levels.is_empty() => self.levels.push([[Across::ZERO; 2]; BAND]),
+            None => {}
+        }
+        let if_up = if generators.is_some() { 0.0 } else { cold_threshold(0.0, true) };
+        for [down, up] in self.levels.as_flattened_mut() {
+            down.set(chain, 0);
+            up.set(chain, if_up.to_bits());
+        }
+    }
+
+    pub fn noise(&self, chain: usize) -> Option<Lanes> {
+        let part = |part: usize| self.generators.each_ref().map(|Lanes(shared)| shared[part][chain]);
+        (self.is_warm.0[chain] != 0).then(|| Lanes(std::array::from_fn(part)))
+    }
+
+    pub fn set_levels(&mut self, chain: usize, bands: usize, levels: impl IntoIterator<Item = f32>) {
+        self.levels.resize(bands, self.levels.first().copied().unwrap_or([[Across::ZERO; 2]; BAND]));
+        let is_cold = self.is_warm.0[chain] == 0;
+        let mut levels = levels.into_iter();
+        for pair in self.levels.as_flattened_mut() {
+            // Spins past the last have no level.
+            let both = [levels.next(), levels.next()].map(Option::unwrap_or_default);
+            for (across, is_up) in pair.iter_mut().zip([false, true]) {
+                let [low, high] =
+                    both.map(|level| if is_cold { cold_threshold(level, is_up) } else { level });
+                across.0[chain] = halves(low.to_bits(), high.to_bits());
+            }
+        }
+    }
+
+    /// Call it before a sweep.
+    #[inline(always)]
+    pub(crate) fn prepare<R: Register>(&mut self) {
+        if std::mem::take(&mut self.is_stale) {
+            for (lanes, noise) in self.generators.iter().zip(&mut self.noise) {
+                look_ahead(Generators::<R>::load(lanes), noise);
+                keep_loop_scalar();
+            }
+        }
+    }
+
+    /// For a band that has these pairs of spins.
+    #[inline(always)]
+    pub(crate) fn of_band<R: Register>(
+        &mut self,
+        band: usize,
+        is_last: bool,
+        pairs: &[Across; BAND],
+    ) -> OfBand<'_> {
+        let levels = self.levels.get(band).or(self.levels.first());
+        let mut steps = if is_last { BANDS_IN_A_WORD - band % BANDS_IN_A_WORD } else { 1 };
+        if let Some(levels) = levels {
+            for (pair, [down, up]) in levels.iter().enumerate() {
+                for part in 0..64 / R::BYTES {
+                    // SAFETY: only a `kernel!` names `R`.
+                    unsafe {
+                        let is_up =
+                            widened::<R>(pairs[pair].part(part)).ints_to_floats().floats_above(R::splat(0));
+                        let noise = self.noise[pair].part::<R>(part).and(self.is_warm.part(part));
+                        let level = select(is_up, up.part(part), down.part(part));
+                        self.with_levels[pair].set_part(part, noise.add_floats(level));
+                    }
+                }
+            }
+            if self.is_warm.0 == [0; CHAINS] {
+                steps = 0;
+            }
+        }
+        let with_levels = levels.map(|_| &self.with_levels);
+        OfBand { generators: &mut self.generators, noise: &mut self.noise, with_levels, steps }
+    }
+}
+
+impl OfBand<'_> {
+    #[inline(always)]
+    pub fn get(&self, pair: usize) -> &Across {
+        &self.with_levels.unwrap_or(self.noise)[pair]
+    }
+
+    /// Once all chains have used it.
+    #[inline(always)]
+    pub(crate) fn renew<R: Register>(&mut self, pair: usize) {
+        if self.steps == 0 {
+            return;
+        }
+        let mut generators = Generators::<R>::load(&self.generators[pair]);
+        for step in 0..BANDS_IN_A_WORD {
+            if step < self.steps {
+                generators.next();
+            }
+        }
+        generators.save(&mut self.generators[pair]);
+        look_ahead(Generators::<R>::load(&self.generators[pair]), &mut self.noise[pair]);
+    }
+}
+
+#[inline(always)]
+fn look_ahead<R: Register>(mut generators: Generators<R>, noise: &mut Across) {
+    generators.next().store(cast_mut(&mut noise.0));
+    for value in cast_mut::<_, [u32; 2 * CHAINS]>(&mut noise.0) {
+        *value = logistic(*value).to_bits();
+    }
+}

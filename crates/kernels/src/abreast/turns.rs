@@ -1,0 +1,300 @@
+//! The spins of chains abreast, which take their turns two at a time.
+
+use super::Bands;
+use super::across::{Across, BAND, CHAINS, halves, narrowed, select, spread, widened};
+use super::thresholds::OfBand;
+use crate::register::Register;
+
+/// The spins in a band.
+const SPINS: usize = 2 * BAND;
+
+pub struct State {
+    /// By band, as [`narrowed`] gives them.
+    pub pairs: Vec<[Across; BAND]>,
+    /// For every 64 spins, a bit for each that is up.
+    pub words: Vec<Across>,
+    /// Σ σᵢhᵢ.
+    pub products: [i64; CHAINS],
+    /// Σ σᵢ, during a sweep that is not plain.
+    totals: Across,
+    pub gains: Across,
+    pub means: Across,
+    pub biases: Across,
+}
+
+impl State {
+    #[inline]
+    pub fn new(bands: &Bands) -> State {
+        State {
+            pairs: vec![[Across::ZERO; BAND]; bands.count()],
+            words: vec![Across::ZERO; bands.words()],
+            products: [0; CHAINS],
+            totals: Across::ZERO,
+            gains: Across::ZERO,
+            means: Across::ZERO,
+            biases: Across::ZERO,
+        }
+    }
+
+    #[inline]
+    pub fn set_words(&mut self, chain: usize, words: &[u64]) {
+        self.words.iter_mut().zip(words).for_each(|(across, &word)| across.0[chain] = word);
+    }
+
+    /// Makes the rest follow from the words.
+    #[inline(always)]
+    pub(crate) fn start<R: Register>(&mut self, bands: &Bands) {
+        for (pair, across) in self.pairs.as_flattened_mut().iter_mut().enumerate() {
+            for part in 0..64 / R::BYTES {
+                // SAFETY: only a `kernel!` names `R`.
+                unsafe {
+                    let bits = self.words[pair / 32].part::<R>(part).shift_right((2 * pair % 64) as i64);
+                    let twice = bits.shift_left(1).and(spread(2)).or(bits.and(spread(2)).shift_left(32));
+                    across.set_part(part, narrowed(twice.sub_ints(R::splat_int(1))));
+                }
+            }
+        }
+        for band in 0..bands.count() {
+            let mut sums = Across::ZERO;
+            for part in 0..64 / R::BYTES {
+                // SAFETY: as above.
+                unsafe {
+                    let mut fields = [R::splat(0); BAND];
+                    self.add_bands(bands, band, 0..bands.count(), part, &mut fields);
+                    let mut sum = R::splat(0);
+                    for (pair, field) in fields.into_iter().enumerate() {
+                        let spins = self.pairs[band][pair].part::<R>(part);
+                        let within = bands.within_pairs[band][pair] & halves(0, 0xffff);
+                        sum =
+                            sum.add_ints(widened(spins).mul_ints(field.add_products(spins, spread(within))));
+                    }
+                    sums.set_part(part, sum);
+                }
+            }
+            self.add_to_products(&sums, 1);
+            self.clear_past_the_end(bands, band);
+        }
+    }
+
+    /// Whether every drive is just a field times a gain.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.means.0.iter().zip(&self.biases.0).fold(0, |any, (mean, bias)| any | mean | bias) == 0
+    }
+
+    pub fn find_totals(&mut self, bands: &Bands) {
+        for chain in 0..CHAINS {
+            let up: u32 = self.words.iter().map(|word| word.0[chain].count_ones()).sum();
+            self.totals.set(chain, (2 * up).wrapping_sub(bands.size as u32));
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn update_band<R: Register, const IS_PLAIN: bool>(
+        &mut self,
+        bands: &Bands,
+        band: usize,
+        thresholds: &mut OfBand,
+    ) {
+        let mut changes = Across::ZERO;
+        for part in 0..64 / R::BYTES {
+            // SAFETY: only a `kernel!` names `R`.
+            unsafe { changes.set_part(part, self.update_part::<R, IS_PLAIN>(bands, band, thresholds, part)) };
+        }
+        self.add_to_products(&changes, 2);
+        self.clear_past_the_end(bands, band);
+    }
+
+    /// Adds both halves of each word, times a factor.
+    #[inline(always)]
+    fn add_to_products(&mut self, sums: &Across, factor: i64) {
+        for (product, &sum) in self.products.iter_mut().zip(&sums.0) {
+            *product += factor * (i64::from(sum as i32) + (sum as i64 >> 32));
+        }
+    }
+
+    /// If the band is the last.
+    #[inline(always)]
+    fn clear_past_the_end(&mut self, bands: &Bands, band: usize) {
+        if band + 1 == bands.count() {
+            let kept = u64::MAX >> (bands.size.wrapping_neg() % 64);
+            self.words[band / 4].0.iter_mut().for_each(|word| *word &= kept);
+        }
+    }
+
+    /// Adds what the spins of some bands make of one band's fields.
+    ///
+    /// # Safety
+    /// The processor must have `R`'s instruction set.
+    #[inline(always)]
+    unsafe fn add_bands<R: Register>(
+        &self,
+        bands: &Bands,
+        band: usize,
+        sources: std::ops::Range<usize>,
+        part: usize,
+        fields: &mut [R; BAND],
+    ) {
+        let pairs = (BAND * sources.start).min(bands.size.div_ceil(2))
+            ..(BAND * sources.end).min(bands.size.div_ceil(2));
+        let couplings = &bands.on_band(band).as_flattened()[pairs.clone()];
+        for (couplings, spins) in couplings.iter().zip(&self.pairs.as_flattened()[pairs]) {
+            for pair in 0..BAND {
+                // SAFETY: the caller has `R`.
+                fields[pair] =
+                    unsafe { fields[pair].add_products(spins.part(part), spread(couplings[pair])) };
+            }
+        }
+    }
+
+    /// For one register of the chains. Returns Σ (a spin's change) × (its field), which is half the change of Σ σᵢhᵢ.
+    ///
+    /// # Safety
+    /// The processor must have `R`'s instruction set.
+    #[inline(always)]
+    unsafe fn update_part<R: Register, const IS_PLAIN: bool>(
+        &mut self,
+        bands: &Bands,
+        band: usize,
+        thresholds: &mut OfBand,
+        part: usize,
+    ) -> R {
+        let couplings = &bands.on_band(band)[band];
+        let within_pairs = &bands.within_pairs[band];
+        // SAFETY: the caller has `R`.
+        unsafe {
+            let zero = R::splat(0);
+            let mut fields = [zero; BAND];
+            for pair in 0..BAND {
+                fields[pair] = zero.sub_ints(spread(within_pairs[pair]));
+            }
+            // Spins that have just had their turn come last, so that the others need not wait for them.
+            for source in 0..BAND {
+                for pair in 0..BAND {
+                    if pair <= source {
+                        let spins = self.pairs[band][source].part(part);
+                        fields[pair] = fields[pair].add_products(spins, spread(couplings[source][pair]));
+                    }
+                }
+            }
+            self.add_bands(bands, band, band + 1..bands.count(), part, &mut fields);
+            self.add_bands(bands, band, 0..band, part, &mut fields);
+            let mut turn = BandTurn::<R, IS_PLAIN> {
+                part,
+                count: bands.size - band * SPINS,
+                couplings,
+                within_pairs,
+                thresholds,
+                pairs: &mut self.pairs[band],
+                gain: self.gains.part(part),
+                mean: self.means.part(part),
+                bias: self.biases.part(part),
+                fields,
+                total: self.totals.part(part),
+                bits: zero,
+                product: zero,
+            };
+            // Written out, so that the fields stay in registers.
+            turn.update::<0>();
+            turn.update::<1>();
+            turn.update::<2>();
+            turn.update::<3>();
+            turn.update::<4>();
+            turn.update::<5>();
+            turn.update::<6>();
+            turn.update::<7>();
+            let bits = turn.bits.or(turn.bits.shift_right(32)).and(spread(0xffff));
+            let word = &mut self.words[band / 4];
+            let earlier = if band.is_multiple_of(4) { zero } else { word.part(part) };
+            word.set_part(part, earlier.or(bits.shift_left((band % 4 * SPINS) as i64)));
+            self.totals.set_part(part, turn.total);
+            turn.product
+        }
+    }
+}
+
+/// One register of the chains, while the pairs of a band take their turns.
+struct BandTurn<'a, 't, R, const IS_PLAIN: bool> {
+    part: usize,
+    /// The spins from this band on.
+    count: usize,
+    couplings: &'a [[u64; BAND]; BAND],
+    within_pairs: &'a [u64; BAND],
+    thresholds: &'a mut OfBand<'t>,
+    pairs: &'a mut [Across; BAND],
+    gain: R,
+    mean: R,
+    bias: R,
+    /// As if each pair's first spin were down.
+    fields: [R; BAND],
+    total: R,
+    bits: R,
+    product: R,
+}
+
+impl<R: Register, const IS_PLAIN: bool> BandTurn<'_, '_, R, IS_PLAIN> {
+    /// # Safety
+    /// The processor must have `R`'s instruction set.
+    #[inline(always)]
+    unsafe fn update<const PAIR: usize>(&mut self) {
+        if 2 * PAIR < self.count {
+            // SAFETY: the caller has `R`.
+            unsafe { self.decide::<PAIR>() };
+        }
+        if self.part + 1 == 64 / R::BYTES {
+            self.thresholds.renew::<R>(PAIR);
+        }
+    }
+
+    /// The second spin is decided for both outcomes of the first, so that it need not wait for that.
+    ///
+    /// # Safety
+    /// The processor must have `R`'s instruction set.
+    #[inline(always)]
+    unsafe fn decide<const PAIR: usize>(&mut self) {
+        // SAFETY: the caller has `R`.
+        unsafe {
+            let old_pair = self.pairs[PAIR].part::<R>(self.part);
+            let threshold = self.thresholds.get(PAIR).part(self.part);
+            let within = spread::<R>(self.within_pairs[PAIR]);
+            let after_down = self.fields[PAIR];
+            let after_up = after_down.add_ints(within.add_ints(within));
+            // The first spin feels all but itself, and the second all but the pair, and then the first's new value.
+            let others = self.total.add_products(old_pair, spread(halves(0xffff, u32::MAX)));
+            let second = spread::<R>(halves(0, 1));
+            let if_down = self.drive(after_down, others.sub_ints(second)).floats_above(threshold);
+            let if_up = self.drive(after_up, others.add_ints(second)).floats_above(threshold);
+            let first_is_up = if_down.shift_left(32);
+            let is_up = select(first_is_up, if_up, if_down);
+            let spins = is_up.xor(R::splat(-1)).or(R::splat_int(1));
+            let pair = narrowed(spins);
+            for later in PAIR + 1..BAND {
+                self.fields[later] =
+                    self.fields[later].add_products(pair, spread(self.couplings[PAIR][later]));
+            }
+            self.pairs[PAIR].set_part(self.part, pair);
+            let field = select(first_is_up, after_up, after_down);
+            self.product = self.product.add_ints(spins.sub_ints(widened(old_pair)).mul_ints(field));
+            self.bits = self.bits.or(is_up.and(spread(halves(1, 2) << (2 * PAIR))));
+            if !IS_PLAIN {
+                self.total = self.total.add_products(pair.sub_shorts(old_pair), R::splat_short(1));
+            }
+        }
+    }
+
+    /// The operations of [`crate::Drive::on`], in its order.
+    ///
+    /// # Safety
+    /// The processor must have `R`'s instruction set.
+    #[inline(always)]
+    unsafe fn drive(&self, field: R, others: R) -> R {
+        // SAFETY: the caller has `R`.
+        unsafe {
+            let plain = field.ints_to_floats().mul_floats(self.gain);
+            if IS_PLAIN {
+                return plain;
+            }
+            plain.add_floats(self.mean.mul_floats(others.ints_to_floats()).add_floats(self.bias))
+        }
+    }
+}

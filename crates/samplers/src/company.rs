@@ -1,0 +1,247 @@
+//! Experiments whose chains are looked at together. Their readings wait in logs, and reach the tallies many at a time.
+
+use std::ops::Range;
+
+use hebbflow_model::Ensemble;
+
+use crate::field::energy_of_field;
+use crate::meter::{Meter, Moment};
+use crate::progress::Progress;
+use crate::readings::{Readings, Source};
+use crate::tally::{Room, Tally};
+use crate::{Experiment, Schedule};
+
+/// A log holds at most so many states, and unless one has more, so many values.
+const MOST_ROWS: usize = 64;
+const MOST_VALUES: usize = 1 << 15;
+
+/// What stays the same throughout a run.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub schedule: &'a Schedule,
+    pub experiments: &'a [Experiment],
+    pub meter: &'a Meter,
+}
+
+pub struct Company<'a> {
+    setting: Setting<'a>,
+    /// Each experiment's place in the run, and where its chains are among `chains`.
+    pub members: Vec<(usize, Range<usize>)>,
+    /// Their places in the ensemble.
+    pub chains: Vec<usize>,
+    /// Each one's H, with the external field's part.
+    pub energies: Vec<f64>,
+    /// The lowest that each of those has been.
+    lowest: Vec<f64>,
+    /// Where the chains are that may feel a field.
+    in_field: Vec<usize>,
+    cohorts: Vec<Cohort<'a>>,
+}
+
+/// Successive members that differ in nothing that is measured.
+struct Cohort<'a> {
+    members: Range<usize>,
+    chains: Range<usize>,
+    chains_each: usize,
+    replicas: usize,
+    /// Of the states that are reported.
+    sources: &'a [Source],
+    /// Of the states after measured sweeps.
+    measured: Log<'a>,
+}
+
+struct Log<'a> {
+    sources: &'a [Source],
+    width: usize,
+    rows: usize,
+    values: Vec<f64>,
+}
+
+impl<'a> Company<'a> {
+    /// Of the experiments at these places in the run.
+    pub fn new(
+        setting: Setting<'a>,
+        places: impl ExactSizeIterator<Item = usize>,
+        ensemble: &dyn Ensemble,
+        progress: &Progress,
+    ) -> Self {
+        let mut members = Vec::with_capacity(places.len());
+        let mut chains = Vec::with_capacity(places.len() * progress.members(0).len());
+        let mut in_field = Vec::new();
+        for place in places {
+            let own = chains.len()..chains.len() + progress.members(place).len();
+            chains.extend(progress.members(place));
+            if !ensemble.chain(chains[own.start]).field_directions.is_empty() {
+                in_field.extend(own.clone());
+            }
+            members.push((place, own));
+        }
+        let kind = |(place, chains): &(usize, Range<usize>)| {
+            (setting.experiments[*place].target, setting.experiments[*place].replicas, chains.len())
+        };
+        let mut cohorts = Vec::<Cohort>::new();
+        for alike in members.chunk_by(|a, b| kind(a) == kind(b)) {
+            cohorts.push(Cohort::new(setting, cohorts.last().map_or(0, |last| last.members.end), alike));
+        }
+        let energies = vec![0.0; chains.len()];
+        let lowest = vec![f64::INFINITY; chains.len()];
+        Company { setting, members, chains, energies, lowest, in_field, cohorts }
+    }
+
+    #[inline]
+    pub fn find_energies(&mut self, ensemble: &dyn Ensemble) {
+        if self.setting.meter.volume.is_none() {
+            return;
+        }
+        ensemble.energies(&self.chains, &mut self.energies);
+        for &place in &self.in_field {
+            self.energies[place] += energy_of_field(ensemble, self.chains[place]);
+        }
+    }
+
+    /// Call it for every state, after [`Self::find_energies`].
+    #[inline]
+    pub fn note_energies(&mut self) {
+        for (lowest, &energy) in self.lowest.iter_mut().zip(&self.energies) {
+            *lowest = if energy < *lowest { energy } else { *lowest };
+        }
+    }
+
+    /// Logs the state after a measured sweep. Returns whether there is no room for another.
+    #[inline]
+    pub fn measure(&mut self, ensemble: &dyn Ensemble, tallies: &[Tally], room: &mut Room) -> bool {
+        let mut is_full = false;
+        for index in 0..self.cohorts.len() {
+            let log = &mut self.cohorts[index].measured;
+            let (sources, first) = (log.sources, log.rows * log.width);
+            log.rows += 1;
+            let end = first + log.width;
+            is_full |= log.rows == MOST_ROWS || end + log.width > MOST_VALUES;
+            let mut values = std::mem::take(&mut log.values);
+            if values.len() < end {
+                values.resize((8 * end).min(MOST_VALUES).max(end), 0.0);
+            }
+            self.read(&self.cohorts[index], sources, ensemble, tallies, &mut values[first..end], room);
+            self.cohorts[index].measured.values = values;
+        }
+        is_full
+    }
+
+    #[inline]
+    fn read(
+        &self,
+        cohort: &Cohort,
+        sources: &[Source],
+        ensemble: &dyn Ensemble,
+        tallies: &[Tally],
+        row: &mut [f64],
+        room: &mut Room,
+    ) {
+        let moment = Moment {
+            ensemble,
+            chains: &self.chains[cohort.chains.clone()],
+            chains_each: cohort.chains_each,
+            energies: &self.energies[cohort.chains.clone()],
+            earlier: &|place| &tallies[self.members[cohort.members.start + place].0].earlier,
+        };
+        self.setting.meter.read(&moment, sources, cohort.members.len(), row, &mut room.meter);
+    }
+
+    /// Brings the tallies up to date. `times` says for how many sweeps a member's states stand, which may be more than
+    /// one if there is only one state.
+    pub fn hand_over(&mut self, tallies: &mut [Tally], times: impl Fn(usize) -> u64, room: &mut Room) {
+        let Setting { schedule, experiments, meter } = self.setting;
+        for cohort in &mut self.cohorts {
+            let log = &cohort.measured;
+            for member in cohort.members.clone() {
+                let (place, chains) = &self.members[member];
+                tallies[*place].note_energies(&self.lowest[chains.start..][..cohort.replicas]);
+                if log.rows > 0 && times(member) > 0 {
+                    let readings = cohort.readings(log, member);
+                    tallies[*place].measure(
+                        &readings,
+                        times(member),
+                        (schedule, &experiments[*place]),
+                        meter,
+                        room,
+                    );
+                }
+            }
+            cohort.measured.rows = 0;
+        }
+    }
+
+    /// Gives each tally the present state for all the reports that it lacks up to this sweep.
+    pub fn report(
+        &self,
+        ensemble: &dyn Ensemble,
+        tallies: &mut [Tally],
+        sweep: u64,
+        row: &mut Vec<f64>,
+        room: &mut Room,
+    ) {
+        let Setting { schedule, meter, .. } = self.setting;
+        for cohort in &self.cohorts {
+            let sources = if schedule.is_series() { cohort.sources } else { &[] };
+            let mut log = Log {
+                rows: 1,
+                values: std::mem::take(row),
+                ..Log::new(sources, cohort.members.len(), cohort.chains_each)
+            };
+            log.values.resize(log.width, 0.0);
+            self.read(cohort, sources, ensemble, tallies, &mut log.values, room);
+            for member in cohort.members.clone() {
+                let (place, chains) = &self.members[member];
+                let tally = &mut tallies[*place];
+                let replicas = chains.start..chains.start + cohort.replicas;
+                tally.note_energies(&self.lowest[replicas.clone()]);
+                let readings = schedule.is_series().then(|| cohort.readings(&log, member));
+                while schedule.reported_sweep(tally.reports).is_some_and(|reported| reported <= sweep) {
+                    tally.report(ensemble, &self.chains[replicas.clone()], readings.as_ref(), meter, room);
+                }
+            }
+            *row = log.values;
+        }
+    }
+}
+
+impl<'a> Cohort<'a> {
+    /// Of some members, from the company's `first` on.
+    fn new(setting: Setting<'a>, first: usize, members: &[(usize, Range<usize>)]) -> Self {
+        let (place, chains) = &members[0];
+        let experiment = &setting.experiments[*place];
+        let sources = setting.meter.sources(experiment);
+        let of_series = usize::from(setting.meter.volume.is_some());
+        let measured = if setting.schedule.is_series() { &sources[..of_series] } else { sources };
+        Cohort {
+            members: first..first + members.len(),
+            chains: chains.start..chains.start + members.len() * chains.len(),
+            chains_each: chains.len(),
+            replicas: experiment.replicas,
+            sources,
+            measured: Log::new(measured, members.len(), chains.len()),
+        }
+    }
+
+    /// One of the company's members' part of a log.
+    fn readings<'l>(&self, log: &'l Log, member: usize) -> Readings<'l> {
+        Readings {
+            sources: log.sources,
+            log: &log.values,
+            rows: log.rows,
+            width: log.width,
+            experiments: self.members.len(),
+            place: member - self.members.start,
+            chains: self.chains_each,
+            replicas: self.replicas,
+        }
+    }
+}
+
+impl<'a> Log<'a> {
+    /// For some experiments of so many chains each.
+    fn new(sources: &'a [Source], experiments: usize, chains: usize) -> Self {
+        let width = sources.iter().map(|source| experiments * source.observable.members(chains)).sum();
+        Log { sources, width, rows: 0, values: Vec::new() }
+    }
+}
