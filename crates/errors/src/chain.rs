@@ -55,37 +55,31 @@ impl<const SERIES: usize> Variances<SERIES> {
     fn of_centred(padded: &[[f64; SERIES]]) -> Self {
         let length = padded.len() - TILE;
         let count = length as f64;
-        let mut tile = [[0.0; SERIES]; TILE];
-        let mut of_values = [0.0; SERIES];
+        // These are n times the C_t.
+        let mut squares = [0.0_f64; SERIES];
         let mut sum = [0.0_f64; SERIES];
         let mut pair = [f64::INFINITY; SERIES];
         let mut summed_lags = [0.0_f64; SERIES];
-        for lag in (0..length / 2 - 1).step_by(2) {
-            if lag.is_multiple_of(TILE) {
-                tile = lagged_sums(padded, lag);
+        for first in (0..length / 2 - 1).step_by(TILE) {
+            let tile = lagged_sums(padded, first);
+            if first == 0 {
+                squares = tile[0];
             }
-            if lag == 0 {
-                of_values = each(|series| tile[0][series] / count);
-                sum = each(|series| -of_values[series]);
+            for (lag, [even, odd]) in (first..).step_by(2).zip(tile.as_chunks().0) {
+                let most = if lag + 2 <= length / 2 { f64::INFINITY } else { 0.0 };
+                pair = each(|series| lesser(even[series] + odd[series], lesser(most, pair[series])));
+                sum = each(|series| sum[series] + if pair[series] > 0.0 { pair[series] } else { 0.0 });
+                summed_lags = each(|series| summed_lags[series] + if pair[series] > 0.0 { 2.0 } else { 0.0 });
             }
-            let [even, odd] = tile.as_chunks().0[lag % TILE / 2];
-            let mut is_any_open = false;
-            for series in 0..SERIES {
-                let own = (even[series] + odd[series]) / count;
-                pair[series] = if own < pair[series] { own } else { pair[series] };
-                let is_open = pair[series] > 0.0;
-                sum[series] += if is_open { 2.0 * pair[series] } else { 0.0 };
-                summed_lags[series] += if is_open { 2.0 } else { 0.0 };
-                is_any_open |= is_open;
-            }
-            if !is_any_open {
+            if pair.iter().fold(true, |has_ended, &pair| has_ended & (pair <= 0.0)) {
                 break;
             }
         }
+        let of_values: [_; SERIES] = each(|series| squares[series] / count);
         let of_mean = each(|series| {
             let free = (count + 1.0 - 2.0 * summed_lags[series].max(1.0)).max((length / 2) as f64);
             // A series that alternates has a mean as good as one value in n.
-            sum[series].max(of_values[series] / count) / free
+            (2.0 * sum[series] - squares[series]).max(of_values[series]) / (count * free)
         });
         Variances { of_values, of_mean, length }
     }
@@ -99,6 +93,12 @@ impl<const SERIES: usize> Variances<SERIES> {
         let most = most_waves(self.length);
         if of_mean > 0.0 { (waves as usize).clamp(1, most) } else { most }
     }
+}
+
+/// It is `b` unless `a` is less, which takes one instruction.
+#[inline(always)]
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
 }
 
 /// Writes the deviations from the mean.

@@ -72,7 +72,7 @@ impl Direction {
     }
 
     /// Σ x_i σ_i / N.
-    #[inline]
+    #[inline(always)]
     pub fn overlap(&self, spins: &Spins) -> f64 {
         match self {
             Direction::Signs(signs) => signs.overlap(spins),

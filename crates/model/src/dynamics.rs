@@ -22,6 +22,11 @@ pub trait Dynamics: Send + Sync {
     /// Whether a state is as likely as the one with every spin reversed.
     fn has_flip_symmetry(&self) -> bool;
 
+    /// Whether its ensembles are certain to leave [`Ensemble::log_weight`] at −H/T, so that tempering need not ask them.
+    fn has_boltzmann_weights(&self) -> bool {
+        false
+    }
+
     /// Each state after one update of every spin at once at T = 0, if there is a quicker way to that than an ensemble.
     fn step_at_once(&self, _states: &[Vec<Spins>]) -> Option<Vec<Vec<Spins>>> {
         None
@@ -89,13 +94,13 @@ pub trait Ensemble {
     }
 
     /// Σ x_i σ_i / N.
-    #[inline]
+    #[inline(always)]
     fn overlap_with(&self, index: usize, layer: Layer, direction: &Direction) -> f64 {
         direction.overlap(&self.chain(index).spins[layer.index()])
     }
 
     /// Of two chains of this ensemble, or of copies that were taken of them earlier.
-    #[inline]
+    #[inline(always)]
     fn overlap_between(&self, a: &Chain, b: &Chain, layer: Layer) -> f64 {
         a.spins[layer.index()].overlap(&b.spins[layer.index()])
     }
@@ -122,31 +127,31 @@ pub trait Ensemble {
         Isa::active().run(
             #[inline(always)]
             || {
-                let mut overlaps = overlaps.iter_mut();
-                for group in indices.chunks(group) {
-                    for (place, &a) in group.iter().enumerate().skip(1) {
-                        for (&b, overlap) in group[..place].iter().zip(&mut overlaps) {
-                            *overlap = self.overlap_between(self.chain(a), self.chain(b), layer);
-                        }
+                let mut first = 0;
+                let [mut a, mut b] = [1, 0];
+                for overlap in overlaps {
+                    let [own, other] = [indices[first + a], indices[first + b]];
+                    *overlap = self.overlap_between(self.chain(own), self.chain(other), layer);
+                    b += 1;
+                    if b == a {
+                        [a, b] = [a + 1, 0];
+                    }
+                    if a == group {
+                        first += group;
+                        a = 1;
                     }
                 }
             },
         );
     }
 
-    /// By how much the ln of two chains' weight would rise if they traded their temperatures.
-    fn gain_of_swap(&self, [a, b]: [usize; 2], [of_a, of_b]: [f64; 2]) -> f64 {
-        let at_a = self.chain(a).temperature();
-        let at_b = self.chain(b).temperature();
-        self.log_weight(a, of_a, at_b) + self.log_weight(b, of_b, at_a)
-            - self.log_weight(a, of_a, at_a)
-            - self.log_weight(b, of_b, at_b)
-    }
-
-    fn swap_conditions(&mut self, [a, b]: [usize; 2]) {
-        let of_a = self.chain(a).conditions;
-        self.set_conditions(a, self.chain(b).conditions);
-        self.set_conditions(b, of_a);
+    /// The chains of each pair trade their conditions. A pair may be of one chain twice.
+    fn swap_conditions(&mut self, pairs: &[[usize; 2]]) {
+        for &[a, b] in pairs.iter().filter(|[a, b]| a != b) {
+            let of_a = self.chain(a).conditions;
+            self.set_conditions(a, self.chain(b).conditions);
+            self.set_conditions(b, of_a);
+        }
     }
 }
 

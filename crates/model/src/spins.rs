@@ -70,6 +70,13 @@ impl Spins {
         }
     }
 
+    /// Replaces 64 spins. No bit past the end may be set.
+    #[inline]
+    pub fn set_word(&mut self, index: usize, word: u64) {
+        debug_assert!(index < self.size / 64 || word >> (self.size % 64) == 0);
+        self.words[index] = word;
+    }
+
     #[inline]
     pub fn is_up(&self, index: usize) -> bool {
         self.words[index / 64] >> (index % 64) & 1 == 1
@@ -120,7 +127,7 @@ impl Spins {
     }
 
     /// Σ σᵢσ'ᵢ.
-    #[inline]
+    #[inline(always)]
     pub fn product(&self, other: &Spins) -> f64 {
         let different = match (&self.words[..], &other.words[..]) {
             // It would not repay the call.
@@ -131,7 +138,7 @@ impl Spins {
     }
 
     /// Σ σᵢσ'ᵢ / N.
-    #[inline]
+    #[inline(always)]
     pub fn overlap(&self, other: &Spins) -> f64 {
         self.product(other) / self.size as f64
     }

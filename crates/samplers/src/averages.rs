@@ -36,6 +36,8 @@ impl Averages {
                 self.sums = vec![[0.0; 4]; readings.columns().map(|(_, columns)| columns.len()).sum()];
             }
         }
+        // A copy, which no store can alter.
+        let readings = *readings;
         let mut sums = self.sums.iter_mut();
         for ((source, columns), history) in readings.columns().zip(&mut self.histories) {
             let averaged = source.observable.members(readings.replicas);
@@ -62,7 +64,8 @@ impl Averages {
             if averaged > 1 {
                 room.as_flattened_mut().iter_mut().for_each(|total| *total /= averaged as f64);
             }
-            history.add(room, times);
+            // The usual case is compiled by itself.
+            if times == 1 { history.add(room, 1) } else { history.add(room, times) }
         }
     }
 

@@ -13,7 +13,7 @@ use crate::{Experiment, Schedule};
 
 /// A log holds at most so many states, and unless one has more, so many values.
 const MOST_ROWS: usize = 64;
-const MOST_VALUES: usize = 1 << 15;
+const MOST_VALUES: usize = 1 << 17;
 
 /// What stays the same throughout a run.
 #[derive(Clone, Copy)]
@@ -113,13 +113,17 @@ impl<'a> Company<'a> {
         let mut is_full = false;
         for index in 0..self.cohorts.len() {
             let log = &mut self.cohorts[index].measured;
-            let (sources, first) = (log.sources, log.rows * log.width);
+            let Log { sources, width, .. } = *log;
+            let first = log.rows * width;
             log.rows += 1;
-            let end = first + log.width;
-            is_full |= log.rows == MOST_ROWS || end + log.width > MOST_VALUES;
+            let end = first + width;
+            is_full |= log.rows == MOST_ROWS || end + width > MOST_VALUES;
             let mut values = std::mem::take(&mut log.values);
             if values.len() < end {
-                values.resize((8 * end).min(MOST_VALUES).max(end), 0.0);
+                // Chains that have settled need only one.
+                let rows =
+                    if first == 0 { 1 } else { self.setting.schedule.sweeps.min(MOST_ROWS as u64) as usize };
+                values.resize((rows * width).min(MOST_VALUES).max(end), 0.0);
             }
             self.read(&self.cohorts[index], sources, ensemble, tallies, &mut values[first..end], room);
             self.cohorts[index].measured.values = values;

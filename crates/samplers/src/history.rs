@@ -52,17 +52,21 @@ impl History {
                 self.begin_to_change();
             }
         }
-        let Some(changes) = &mut self.changes else { return };
+        self.count += rows.len() as u64 * times;
+        let full_bins = self.full_bins();
+        let History { bin_length, offsets, changes: Some(ref mut changes), .. } = *self else { return };
         let Changes { mut total, mut open, mut filled, mut squares, .. } = **changes;
-        let offsets = self.offsets;
+        let first = changes.bins.len();
+        changes.bins.resize(full_bins, [0.0; 4]);
+        let mut bins = changes.bins[first..].iter_mut();
         for row in rows {
             let differences: Four = each(|series| row[series] - offsets[series]);
             for _ in 0..times {
                 squares = each(|series| squares[series] + differences[series] * differences[series]);
                 open = each(|series| open[series] + differences[series]);
                 filled += 1;
-                if filled == self.bin_length {
-                    changes.bins.push(open);
+                if filled == bin_length {
+                    *bins.next().expect("there is room for every full bin") = open;
                     total = each(|series| total[series] + open[series]);
                     open = [0.0; 4];
                     filled = 0;
@@ -70,7 +74,6 @@ impl History {
             }
         }
         (changes.total, changes.open, changes.filled, changes.squares) = (total, open, filled, squares);
-        self.count += rows.len() as u64 * times;
     }
 
     fn begin_to_change(&mut self) {

@@ -57,7 +57,7 @@ impl Progress {
             progress.ends.push(progress.ends.last().unwrap_or(&0) + experiment.chains(schedule));
         }
         if schedule.order.update == Update::Tempering {
-            progress.ladders = Some(Ladders::new(experiments, progress.ends[0]));
+            progress.ladders = Some(Ladders::new(subject.dynamics, experiments, progress.ends[0]));
         }
         progress
     }

@@ -35,6 +35,7 @@ impl Bands {
     }
 
     /// Of 64 spins.
+    #[inline]
     pub fn words(&self) -> usize {
         self.size.div_ceil(64)
     }

@@ -25,12 +25,12 @@ impl Abreast {
 
     /// From each chain's words of spins. Their drives start at 0, and each still needs its noise or its levels.
     pub fn new<'s>(isa: Isa, bands: &Bands, states: impl IntoIterator<Item = &'s [u64]>) -> Abreast {
-        let mut state = State::new(bands);
+        let mut chains = Abreast { state: State::new(bands), thresholds: Thresholds::new() };
         for (chain, words) in states.into_iter().enumerate() {
-            state.set_words(chain, words);
+            chains.state.set_words(chain, words);
         }
-        start(isa, &mut state, bands);
-        Abreast { state, thresholds: Thresholds::new() }
+        start(isa, &mut chains.state, bands);
+        chains
     }
 
     #[inline]
@@ -38,6 +38,13 @@ impl Abreast {
         self.state.gains.set(chain, drive.gain.to_bits());
         self.state.means.set(chain, drive.mean.to_bits());
         self.state.biases.set(chain, drive.bias.to_bits());
+    }
+
+    #[inline]
+    pub fn drive(&self, chain: usize) -> Drive {
+        let State { gains, means, biases, .. } = &self.state;
+        let [gain, mean, bias] = [gains, means, biases].map(|across| f32::from_bits(across.0[chain] as u32));
+        Drive { gain, mean, bias }
     }
 
     /// From now on, a chain's thresholds hold the [`crate::logistic_noise`] of these generators. Without any it is cold,

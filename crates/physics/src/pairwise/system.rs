@@ -49,4 +49,8 @@ impl Dynamics for System {
     fn has_flip_symmetry(&self) -> bool {
         !self.couplings.has_fields()
     }
+
+    fn has_boltzmann_weights(&self) -> bool {
+        true
+    }
 }

@@ -24,8 +24,8 @@ pub fn of(params: &Params) -> Result<Cost> {
     } else {
         effort.sweep_seconds
     };
-    let sweep = replicas * (of_chain + 4e-8);
-    let measurement = replicas * (patterns + replicas / 20.0) * (spins * 2e-11 + 6e-8) + bins * 5e-9;
+    let sweep = replicas * (of_chain + 1e-8);
+    let measurement = replicas * (patterns + replicas / 20.0) * (spins * 2e-11 + 3e-8) + bins * 5e-9;
     let witnesses = if schedule.tests_burn_in && replicas == 1.0 { 2.0 } else { 1.0 };
     let sweeps = schedule.sweeps as f64;
     let mut made = schedule.burn_in as f64 * witnesses + sweeps;
@@ -39,12 +39,12 @@ pub fn of(params: &Params) -> Result<Cost> {
         measured = measured.min(SWEEPS_OF_A_QUENCH);
     }
     let reports = schedule.report_count() as f64 * (measurement + 3e-7);
-    let errors = 5e-6 * patterns;
+    let errors = 2e-6 * patterns;
     let seconds = made * sweep + measured * measurement + reports + errors;
 
     let rows = patterns * schedule.report_count() as f64 + bins / 4.0;
-    let series = (10.0 + 13.0 * patterns + bins) * 8.0 * sweeps.min(1024.0);
-    let members = 16.0 * replicas * (3.0 * replicas + 13.0 * patterns) + 4.0 * bins * replicas * replicas;
+    let series = (16.0 + (4.0 + 12.0 * model.layers as f64) * patterns + bins) * 8.0 * sweeps.min(1024.0);
+    let members = 24.0 * replicas * (3.0 * replicas + 13.0 * patterns) + 4.0 * bins * replicas * replicas;
     let outputs = if schedule.is_series() && replicas == 1.0 { 400.0 } else { 3e3 } * rows;
     let state = if model.units == Units::Real { 8.0 * spins } else { spins / 4.0 } + 400.0;
     let snapshots =

@@ -19,6 +19,8 @@ pub struct Teams<'a> {
     chains: Vec<Chain>,
     /// A team for every [`CHAINS`] of them. It has the generators of those that are not cold.
     teams: Vec<Team>,
+    /// Whether no chain has been cold or has had fields of its own, so that chains differ only in their drives.
+    are_alike: bool,
     _thread: Taken,
 }
 
@@ -61,7 +63,8 @@ impl<'a> Teams<'a> {
         }
         let size = blocks.size(Layer::Sigma);
         let strength = blocks.list[0].strength;
-        let mut all = Teams { drives, bands, strength, size, chains, teams, _thread: Taken::new() };
+        let mut all =
+            Teams { drives, bands, strength, size, chains, teams, are_alike: true, _thread: Taken::new() };
         (0..all.chains.len()).for_each(|index| all.enter(index));
         all
     }
@@ -72,6 +75,7 @@ impl<'a> Teams<'a> {
         let team = &mut self.teams[index / CHAINS];
         let lane = index % CHAINS;
         let is_cold = chain.temperature() == 0.0;
+        self.are_alike &= !is_cold && !self.drives.has_own_fields(chain);
         team.cold = team.cold & !(1 << lane) | u32::from(is_cold) << lane;
         team.lanes.set_drive(lane, self.drives.of(chain));
         team.lanes.set_noise(lane, (!is_cold).then_some(&chain.stream.lanes));
@@ -83,6 +87,12 @@ impl<'a> Teams<'a> {
                 Layer::Sigma.sites(self.size).map(|site| 0.0 - own_drive(site)),
             );
         }
+    }
+
+    /// Σ σᵢhᵢ.
+    #[inline]
+    fn both_ways(&self, index: usize) -> f64 {
+        self.strength * self.teams[index / CHAINS].lanes.product(index % CHAINS) as f64
     }
 
     /// For a change of conditions that alters more than a drive.
@@ -105,18 +115,20 @@ impl Team {
     #[inline]
     fn sweep(&mut self, isa: Isa, bands: &Bands, chains: &mut [Chain]) {
         self.lanes.sweep(isa, bands);
+        if bands.words() == 1 && self.cold == 0 {
+            for (chain, lane) in chains.iter_mut().zip(0..CHAINS) {
+                chain.spins[0].set_word(0, self.lanes.word(lane, 0));
+            }
+            return;
+        }
         let mut unchanged = 0;
-        for (lane, chain) in chains.iter_mut().take(CHAINS).enumerate() {
+        for (chain, lane) in chains.iter_mut().zip(0..CHAINS) {
+            let spins = &mut chain.spins[0];
             let mut flipped = 0;
-            chain.spins[0].edit(|words| {
-                if let [only] = words {
-                    flipped = std::mem::replace(only, self.lanes.word(lane, 0)) ^ *only;
-                    return;
-                }
-                for (index, word) in words.iter_mut().enumerate() {
-                    flipped |= std::mem::replace(word, self.lanes.word(lane, index)) ^ *word;
-                }
-            });
+            for index in 0..bands.words() {
+                flipped |= spins.words()[index] ^ self.lanes.word(lane, index);
+                spins.set_word(index, self.lanes.word(lane, index));
+            }
             unchanged |= u32::from(flipped == 0) << lane;
         }
         self.settled = unchanged & self.cold;
@@ -157,7 +169,6 @@ impl Ensemble for Teams<'_> {
         self.teams[index / CHAINS].settled >> (index % CHAINS) & 1 == 1
     }
 
-    #[inline(always)]
     fn set_conditions(&mut self, index: usize, conditions: Conditions) {
         let chain = &mut self.chains[index];
         let before = std::mem::replace(&mut chain.conditions, conditions);
@@ -169,9 +180,34 @@ impl Ensemble for Teams<'_> {
         }
     }
 
-    #[inline(always)]
+    fn swap_conditions(&mut self, pairs: &[[usize; 2]]) {
+        for &[a, b] in pairs {
+            let [of_a, of_b] = [self.chains[a].conditions, self.chains[b].conditions];
+            if !self.are_alike {
+                self.set_conditions(a, of_b);
+                self.set_conditions(b, of_a);
+                continue;
+            }
+            let drive_of_a = self.teams[a / CHAINS].lanes.drive(a % CHAINS);
+            let drive_of_b = self.teams[b / CHAINS].lanes.drive(b % CHAINS);
+            self.chains[a].conditions = of_b;
+            self.chains[b].conditions = of_a;
+            self.teams[a / CHAINS].lanes.set_drive(a % CHAINS, drive_of_b);
+            self.teams[b / CHAINS].lanes.set_drive(b % CHAINS, drive_of_a);
+        }
+    }
+
     fn energy(&self, index: usize) -> f64 {
-        let product = self.teams[index / CHAINS].lanes.product(index % CHAINS);
-        self.drives.energy(self.strength * product as f64, &self.chains[index].spins)
+        self.drives.energy(self.both_ways(index), &self.chains[index].spins)
+    }
+
+    fn energies(&self, indices: &[usize], energies: &mut [f64]) {
+        let all = indices.iter().zip(energies);
+        if self.drives.has_only_blocks() {
+            // Not −x/2, which could be −0.
+            all.for_each(|(&index, energy)| *energy = 0.0 - self.both_ways(index) / 2.0);
+        } else {
+            all.for_each(|(&index, energy)| *energy = self.energy(index));
+        }
     }
 }

@@ -47,9 +47,15 @@ impl<'a> Drives<'a> {
         if self.mean == 0.0 { 0 } else { spins.total() }
     }
 
+    /// Whether the blocks are all that there is of the energy.
+    #[inline]
+    pub fn has_only_blocks(&self) -> bool {
+        self.mean == 0.0 && self.couplings.field == 0.0 && self.couplings.local_fields.is_empty()
+    }
+
     /// Whether a spin's drive is its field times one gain, as the fastest kernels need.
     pub fn is_plain(&self, chain: &Chain) -> bool {
-        self.mean == 0.0 && self.couplings.field == 0.0 && !self.has_own_fields(chain)
+        self.has_only_blocks() && !chain.feels_external_field()
     }
 
     /// Whether some spin has a field of its own, which [`Self::of`] leaves to its threshold.
