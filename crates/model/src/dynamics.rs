@@ -54,7 +54,7 @@ pub enum Measured {
 /// Independent chains on one sample. They are swept together only to share the sample's trips through the
 /// processor's cache: no chain's states may depend on the others, or on the number of threads.
 ///
-/// The methods from [`Self::energies`] on only repeat the others for several chains, and so need no writing.
+/// The methods from [`Self::energies`] on only repeat the others for several chains, and so no model has to write them.
 pub trait Ensemble {
     /// Makes one sweep of every chain by the heat bath, P(σ_i = +1) = (1 + tanh βh_i)/2, where h_i includes the
     /// chain's external field. At T = 0 a zero field keeps the spin.

@@ -68,8 +68,10 @@ impl Snapshots {
         for (first, early) in all_early.iter().enumerate() {
             for (second, late) in all_late.iter().enumerate() {
                 for (a, b) in (0..pairs).zip(1..) {
-                    let [aa, bb, ab, ba] = [(a, a), (b, b), (a, b), (b, a)]
-                        .map(|(x, y)| overlaps(ensemble, &early[x], &late[y]));
+                    let aa = overlaps(ensemble, &early[a], &late[a]);
+                    let bb = overlaps(ensemble, &early[b], &late[b]);
+                    let ab = overlaps(ensemble, &early[a], &late[b]);
+                    let ba = overlaps(ensemble, &early[b], &late[a]);
                     for power in 0..2 {
                         let own = aa[power] + bb[power];
                         let gap = own - ab[power] - ba[power];
@@ -90,7 +92,7 @@ impl Snapshots {
 }
 
 /// The means of q² and of q over the layers.
-#[inline]
+#[inline(always)]
 fn overlaps(ensemble: &dyn Ensemble, a: &Chain, b: &Chain) -> [f64; 2] {
     let of_layers = Layer::first(a.spins.len()).iter().map(|&layer| ensemble.overlap_between(a, b, layer));
     means_of(of_layers.map(|q| [q * q, q]))

@@ -66,6 +66,8 @@ impl Chance {
         Fluctuation::single(self.draw.with(2).with(name).with_number(size), size)
     }
 
+    /// What is known of a value instead, if its estimated error cannot stand.
+    ///
     /// A value that never moved may be frozen in whatever state chance led to, so its error is unknown. Only after
     /// a fixed start, with thermal noise that could have moved it, is 0 an estimate.
     #[inline]

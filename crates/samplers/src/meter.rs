@@ -125,6 +125,7 @@ impl Meter {
     }
 
     /// What is read off each of an experiment's states. The energy comes first, if there is one.
+    #[inline]
     pub fn sources(&self, experiment: &Experiment) -> &[Source] {
         &self.sources[&key(experiment)]
     }

@@ -41,7 +41,7 @@ pub struct Progress {
     pub chains: Vec<Chain>,
     /// For one experiment after another, the places among the chains of its replicas, and then of its witnesses.
     members: Vec<usize>,
-    /// Where each experiment's end.
+    /// Where each experiment's members end.
     ends: Vec<usize>,
     pub tallies: Vec<Tally>,
     pub ladders: Option<Ladders>,

@@ -27,6 +27,10 @@ impl Batch {
         let mut places = Vec::with_capacity(cells.len());
         for cell in cells {
             places.push(place(cell, &mut runs)?);
+            // As a rule there is only one run, and it would be copied again and again as it grew.
+            if places.len() == 1 {
+                runs[0].experiments.reserve_exact(cells.len() - 1);
+            }
         }
         runs.iter_mut().for_each(|run| run.schedule.keeps_last_states |= is_for_export);
         let mut journals: Vec<_> =

@@ -40,12 +40,14 @@ pub fn bands(blocks: &Blocks, order: &SweepOrder, chains: usize) -> Option<Bands
     // In cycles. A team sums every field afresh and waits for each spin; a walker pays for each flip.
     let of_team = (size * size / 8 + 12 * size) * 64 / isa.register_bytes();
     let of_walker = 300 + 6 * size;
+    // Cold walkers cost less than that, so a single team must win by a third.
+    let of_teams = (chains.div_ceil(CHAINS) * of_team).max(4 * of_team / 3);
     let suits = order.update.is_in_sequence()
         && order.layers == [Layer::Sigma]
         && block.weight == 1
         && size <= Bands::MOST_SPINS
         && blocks.entry_bound(block) <= i16::MAX as u128
-        && chains.div_ceil(CHAINS) * of_team < chains * of_walker;
+        && of_teams < chains * of_walker;
     match blocks.storage {
         _ if !suits => None,
         Storage::Dense => (rows.columns() == size).then(|| Bands::new(isa, rows)),
