@@ -1,5 +1,7 @@
 //! What the samplers ask of one sample of a model.
 
+use hebbflow_kernels::Isa;
+
 use crate::{Chain, Conditions, Direction, Layer, Spins, SweepOrder};
 
 /// How a sample moves. Implement it only to be faster than a [`crate::SpinModel`], or for units that are not ±1.
@@ -19,6 +21,11 @@ pub trait Dynamics: Send + Sync {
 
     /// Whether a state is as likely as the one with every spin reversed.
     fn has_flip_symmetry(&self) -> bool;
+
+    /// Whether its ensembles are certain to leave [`Ensemble::log_weight`] at −H/T, so that tempering need not ask them.
+    fn has_boltzmann_weights(&self) -> bool {
+        false
+    }
 
     /// Each state after one update of every spin at once at T = 0, if there is a quicker way to that than an ensemble.
     fn step_at_once(&self, _states: &[Vec<Spins>]) -> Option<Vec<Vec<Spins>>> {
@@ -46,11 +53,14 @@ pub enum Measured {
 
 /// Independent chains on one sample. They are swept together only to share the sample's trips through the
 /// processor's cache: no chain's states may depend on the others, or on the number of threads.
+///
+/// The methods from [`Self::energies`] on only repeat the others for several chains, and so no model has to write them.
 pub trait Ensemble {
     /// Makes one sweep of every chain by the heat bath, P(σ_i = +1) = (1 + tanh βh_i)/2, where h_i includes the
     /// chain's external field. At T = 0 a zero field keeps the spin.
     fn sweep(&mut self);
 
+    /// Its stream may lag, unless it is a [`Self::snapshot`].
     fn chain(&self, index: usize) -> &Chain;
 
     fn set_conditions(&mut self, index: usize, conditions: Conditions);
@@ -84,13 +94,64 @@ pub trait Ensemble {
     }
 
     /// Σ x_i σ_i / N.
+    #[inline(always)]
     fn overlap_with(&self, index: usize, layer: Layer, direction: &Direction) -> f64 {
         direction.overlap(&self.chain(index).spins[layer.index()])
     }
 
     /// Of two chains of this ensemble, or of copies that were taken of them earlier.
+    #[inline(always)]
     fn overlap_between(&self, a: &Chain, b: &Chain, layer: Layer) -> f64 {
         a.spins[layer.index()].overlap(&b.spins[layer.index()])
+    }
+
+    fn energies(&self, indices: &[usize], energies: &mut [f64]) {
+        for (&index, energy) in indices.iter().zip(energies) {
+            *energy = self.energy(index);
+        }
+    }
+
+    fn overlaps_with(&self, indices: &[usize], layer: Layer, direction: &Direction, overlaps: &mut [f64]) {
+        Isa::active().run(
+            #[inline(always)]
+            || {
+                for (&index, overlap) in indices.iter().zip(overlaps) {
+                    *overlap = self.overlap_with(index, layer, direction);
+                }
+            },
+        );
+    }
+
+    /// Within each group of so many chains, for the pairs (a, b) with b < a, in the order of a and then of b.
+    fn overlaps_within(&self, indices: &[usize], group: usize, layer: Layer, overlaps: &mut [f64]) {
+        Isa::active().run(
+            #[inline(always)]
+            || {
+                let mut first = 0;
+                let [mut a, mut b] = [1, 0];
+                for overlap in overlaps {
+                    let [own, other] = [indices[first + a], indices[first + b]];
+                    *overlap = self.overlap_between(self.chain(own), self.chain(other), layer);
+                    b += 1;
+                    if b == a {
+                        [a, b] = [a + 1, 0];
+                    }
+                    if a == group {
+                        first += group;
+                        a = 1;
+                    }
+                }
+            },
+        );
+    }
+
+    /// The chains of each pair trade their conditions. A pair may be of one chain twice.
+    fn swap_conditions(&mut self, pairs: &[[usize; 2]]) {
+        for &[a, b] in pairs.iter().filter(|[a, b]| a != b) {
+            let of_a = self.chain(a).conditions;
+            self.set_conditions(a, self.chain(b).conditions);
+            self.set_conditions(b, of_a);
+        }
     }
 }
 

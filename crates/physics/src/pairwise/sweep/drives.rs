@@ -47,14 +47,20 @@ impl<'a> Drives<'a> {
         if self.mean == 0.0 { 0 } else { spins.total() }
     }
 
+    /// Whether the blocks are all that there is of the energy.
+    #[inline]
+    pub fn has_only_blocks(&self) -> bool {
+        self.mean == 0.0 && self.couplings.field == 0.0 && self.couplings.local_fields.is_empty()
+    }
+
     /// Whether a spin's drive is its field times one gain, as the fastest kernels need.
     pub fn is_plain(&self, chain: &Chain) -> bool {
-        self.mean == 0.0 && self.couplings.field == 0.0 && !self.has_own_fields(chain)
+        self.has_only_blocks() && !chain.feels_external_field()
     }
 
     /// Whether some spin has a field of its own, which [`Self::of`] leaves to its threshold.
     #[inline]
-    fn has_own_fields(&self, chain: &Chain) -> bool {
+    pub fn has_own_fields(&self, chain: &Chain) -> bool {
         chain.feels_external_field() || !self.couplings.local_fields.is_empty()
     }
 
@@ -67,12 +73,18 @@ impl<'a> Drives<'a> {
             logistic_noise(self.isa, &mut chain.stream.lanes, &mut levels[..count.next_multiple_of(16)]);
         }
         if self.has_own_fields(chain) {
-            let factor = self.factor(chain);
+            let own_drive = self.own_drives(chain);
             for (turn, level) in levels[..count].iter_mut().enumerate() {
-                let site = site(turn);
-                *level -= (factor * (self.couplings.local_field(site) + chain.external_field(site))) as f32;
+                *level -= own_drive(site(turn));
             }
         }
+    }
+
+    /// What a spin's own fields take from its threshold.
+    #[inline]
+    pub fn own_drives(&self, chain: &Chain) -> impl Fn(Site) -> f32 {
+        let factor = self.factor(chain);
+        move |site| (factor * (self.couplings.local_field(site) + chain.external_field(site))) as f32
     }
 
     /// For a layer's spins from the word `first` on, as far as there is room.
