@@ -4,6 +4,7 @@ use wide::bytemuck::cast;
 
 use crate::Matrix;
 use crate::matrix::Entries;
+use crate::octets::LOWEST;
 
 /// Rows that are turned into columns together.
 const BAND: usize = 32;
@@ -67,7 +68,6 @@ impl Matrix {
 
     /// What [`Self::set_signs`] would make it from, if every entry is +1 or −1.
     pub fn to_octets(&self) -> Option<Vec<u8>> {
-        const LOWEST: u64 = u64::MAX / 255;
         /// Multiplying by it gathers the lowest bit of each byte in the highest byte.
         const GATHER: u64 = 0x0102_0408_1020_4080;
         let Entries::Narrow(entries) = &self.entries else { return None };

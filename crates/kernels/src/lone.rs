@@ -1,10 +1,11 @@
-//! The heat bath in turn for one chain in which few spins flip. Each flip adds its row at once, so nothing has to be
+//! The heat bath in turn for one chain by itself. Flips add their rows as they stand, so nothing has to be
 //! prepared, and a spin that stays as it is costs little more than its field.
 
 use crate::bits::bits_where;
-use crate::matrix::Entries;
+use crate::matrix::{Entries, with_entries};
+use crate::prefetch::fetch;
 use crate::register::Register;
-use crate::{Drive, Field, Isa, Line, Matrix};
+use crate::{Drive, Field, Isa, Line, Matrix, WordChange};
 
 /// One chain on a layer that has a spin for each row of a matrix. A spin is up after its turn if its drive exceeds its
 /// threshold.
@@ -20,7 +21,7 @@ pub struct LoneChain<'a, F> {
 impl Matrix {
     /// Sweeps a chain whose fields are its sums from `first_column` on. Returns how many spins flipped.
     pub fn sweep_dense<F: Field>(&self, isa: Isa, first_column: usize, chain: LoneChain<F>) -> usize {
-        sweep_dense(isa, self, first_column, chain)
+        with_entries!(&self.entries, entries => sweep_dense(isa, isa, self, &entries[first_column..], first_column, chain))
     }
 
     /// Whether its entries are bytes, and every sum of its rows with signs fits in 16 bits.
@@ -36,29 +37,71 @@ impl Matrix {
     }
 }
 
+/// So much of a row is on its way while its word settles.
+const FETCHED_BYTES: usize = 1024;
+
+/// From 63 − k on, the change of spin k of a word as each spin of it feels that in the same sweep: if it turns down, and
+/// if it turns up.
+static FELT_LATER: [[i32; 128]; 2] = {
+    let mut changes = [[0; 128]; 2];
+    let mut place = 64;
+    while place < 128 {
+        changes[0][place] = -2;
+        changes[1][place] = 2;
+        place += 1;
+    }
+    changes
+};
+
 kernel! {
-    fn sweep_dense[F: Field](couplings: &Matrix, first_column: usize, chain: LoneChain<F>) -> usize, with R {
+    /// A word is settled in rounds, as [`crate::update_in_turn`] does it, and then its rows are added together.
+    /// `entries` begin at the `first_column` of the couplings.
+    fn sweep_dense[T: Field, F: Field](
+        adder: Isa,
+        couplings: &Matrix,
+        entries: &[T],
+        first_column: usize,
+        chain: LoneChain<F>,
+    ) -> usize, with R {
         let LoneChain { spins, sums, thresholds, drive } = chain;
         let mut flips = 0;
         for word in 0..couplings.rows().div_ceil(64) {
             let thresholds = &thresholds[word];
-            let mut to_come = u64::MAX >> (64 - (couplings.rows() - 64 * word).min(64));
+            let present = u64::MAX >> (64 - (couplings.rows() - 64 * word).min(64));
+            let mut fields: [F; 64] = sums[first_column..].as_chunks().0[word];
+            let mut up = spins[word];
             loop {
-                let fields: &[F; 64] = &sums[first_column..].as_chunks().0[word];
                 let wanted = bits_where::<R>(
                     #[inline(always)]
                     |spin| drive.on(fields[spin], 0) > thresholds[spin],
                 );
-                let flipping = (wanted ^ spins[word]) & to_come;
-                if flipping == 0 {
+                let flipping = (wanted ^ up) & present;
+                up ^= flipping;
+                // No later spin feels the last, and its row may end before the word does.
+                let mut felt = flipping & present >> 1;
+                if felt == 0 {
                     break;
                 }
-                let place = flipping.trailing_zeros() as usize;
-                spins[word] ^= 1 << place;
-                couplings.add_row_times(64 * word + place, 4 * (wanted >> place & 1) as i32 - 2, sums);
-                to_come &= (u64::MAX - 1) << place;
-                flips += 1;
+                while felt != 0 {
+                    let place = felt.trailing_zeros() as usize;
+                    let row = &entries[(64 * word + place) * couplings.stride()..];
+                    fetch(row.as_ptr(), FETCHED_BYTES / size_of::<T>());
+                    let row = &row[64 * word..][..64];
+                    let changes = &FELT_LATER[(up >> place & 1) as usize][63 - place..][..64];
+                    for spin in 0..64 {
+                        fields[spin] = fields[spin].plus(row[spin].into() * i64::from(changes[spin]));
+                    }
+                    felt &= felt - 1;
+                }
             }
+            let flipped = up ^ std::mem::replace(&mut spins[word], up);
+            if flipped.is_power_of_two() {
+                let place = flipped.trailing_zeros() as usize;
+                couplings.add_row_times(64 * word + place, 4 * (up >> place & 1) as i32 - 2, sums);
+            } else if flipped != 0 {
+                couplings.add_word(adder, word, &mut [WordChange { flipped, up, sums: &mut *sums }], 1);
+            }
+            flips += flipped.count_ones() as usize;
         }
         flips
     }

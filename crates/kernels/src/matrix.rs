@@ -74,7 +74,8 @@ fn stride(columns: usize) -> usize {
 }
 
 kernel! {
-    fn largest_size(values: &[i32]) -> u32 {
+    /// It is 0 if there are no values.
+    pub fn largest_size(values: &[i32]) -> u32 {
         values.iter().fold(0, |largest, value| largest.max(value.unsigned_abs()))
     }
 }
@@ -180,10 +181,12 @@ impl Matrix {
         self.screen.get_or_init(|| Screen::new(Isa::active(), self)).as_ref()
     }
 
+    #[inline]
     pub fn rows(&self) -> usize {
         self.rows
     }
 
+    #[inline]
     pub fn columns(&self) -> usize {
         self.columns
     }

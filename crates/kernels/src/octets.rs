@@ -8,7 +8,7 @@ use crate::lanes::Words;
 use crate::prefetch::fetch;
 
 /// The lowest bit of each byte.
-const LOWEST: u64 = u64::MAX / 255;
+pub(crate) const LOWEST: u64 = u64::MAX / 255;
 /// So many ones fit in a byte.
 const MOST_ONES: usize = 255;
 /// Patterns may lie anywhere, and are fetched this many before their turn.

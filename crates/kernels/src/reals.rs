@@ -79,14 +79,14 @@ impl Matrix {
         assert!(first.saturating_add(32) <= self.stride() && weights.len() == sums.len());
         let span = self.span(&rows);
         with_entries!(&self.entries, entries => {
-            let strip = Strip { entries: &entries[span], stride: self.stride(), rows, first };
-            weigh_strip(isa, &strip, weights, sums)
+            let columns = Columns { entries: &entries[span], stride: self.stride(), rows, first };
+            weigh_columns(isa, &columns, weights, sums)
         })
     }
 }
 
 /// 32 columns of some rows.
-struct Strip<'a, T> {
+struct Columns<'a, T> {
     /// Of those rows, in full.
     entries: &'a [T],
     stride: usize,
@@ -96,7 +96,7 @@ struct Strip<'a, T> {
 
 kernel! {
     /// Takes as many vectors at a time as have room for their sums in the registers.
-    fn weigh_strip[T: Copy + Into<i32>](strip: &Strip<T>, weights: &[&[f32]], sums: &mut [[f32; 32]]), with R {
+    fn weigh_columns[T: Copy + Into<i32>](columns: &Columns<T>, weights: &[&[f32]], sums: &mut [[f32; 32]]), with R {
         let mut done = 0;
         while done < sums.len() {
             let weights = &weights[done..];
@@ -104,10 +104,10 @@ kernel! {
             // SAFETY: `R` is this function's instruction set.
             done += unsafe {
                 match sums.len() {
-                    8.. if R::BYTES == 64 => weigh_together::<R, T, 8>(strip, weights, sums),
-                    4.. if R::BYTES == 64 => weigh_together::<R, T, 4>(strip, weights, sums),
-                    2.. if R::BYTES >= 32 => weigh_together::<R, T, 2>(strip, weights, sums),
-                    _ => weigh_together::<R, T, 1>(strip, weights, sums),
+                    8.. if R::BYTES == 64 => weigh_together::<R, T, 8>(columns, weights, sums),
+                    4.. if R::BYTES == 64 => weigh_together::<R, T, 4>(columns, weights, sums),
+                    2.. if R::BYTES >= 32 => weigh_together::<R, T, 2>(columns, weights, sums),
+                    _ => weigh_together::<R, T, 1>(columns, weights, sums),
                 }
             };
         }
@@ -118,22 +118,25 @@ kernel! {
 /// The processor must have `R`'s instruction set.
 #[inline(always)]
 unsafe fn weigh_together<R: Register, T: Copy + Into<i32>, const COUNT: usize>(
-    strip: &Strip<T>,
+    columns: &Columns<T>,
     weights: &[&[f32]],
     sums: &mut [[f32; 32]],
 ) -> usize {
     let mut own = [&[][..]; COUNT];
     for vector in 0..COUNT {
-        own[vector] = &weights[vector][strip.rows.start..][..strip.rows.len()];
+        own[vector] = &weights[vector][columns.rows.start..][..columns.rows.len()];
     }
     let parts = 128 / R::BYTES;
-    // SAFETY: the caller has `R`. So many parts are the 128 bytes of `whole` and of each of the sums, and each vector
-    // was cut to a weight for every row.
+    assert!(columns.first.saturating_add(32) <= columns.stride);
+    assert!(columns.rows.len().checked_mul(columns.stride) == Some(columns.entries.len()));
+    // SAFETY: the caller has `R`. The assertions keep each row's columns within the entries. So many parts are the 128
+    // bytes of `whole` and of each of the sums, and each vector was cut to a weight for every row.
     unsafe {
         let mut tiles = [[R::splat(0); 8]; COUNT];
-        for row in 0..strip.rows.len() {
-            let entries = &strip.entries[row * strip.stride + strip.first..][..32];
-            fetch(entries.as_ptr().wrapping_add(AHEAD * strip.stride), 32);
+        for row in 0..columns.rows.len() {
+            let entries =
+                &*columns.entries.as_ptr().add(row * columns.stride + columns.first).cast::<[T; 32]>();
+            fetch(entries.as_ptr().wrapping_add(AHEAD * columns.stride), 32);
             let mut whole = [0_i32; 32];
             for column in 0..32 {
                 whole[column] = entries[column].into();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::bath::{Ladder, Way, rank};
 use crate::lattice::{LEAST_DIGITS, Odds, TILE};
 use crate::noise::logistic;
 use crate::normal::{exponential, normal_pair};
@@ -206,13 +207,21 @@ pub fn list_bits(words: &[u64], except: &[u64], first: u32) -> Vec<u32> {
 }
 
 pub fn bath_thresholds(bath: &Bath, lanes: &mut Lanes, choices: u64) -> Vec<i32> {
-    let biases = (0..64).map(|spin| bath.biases[usize::from(bit(&[choices], spin))]);
-    match bath.spread {
-        Some(spread) => {
-            biases.zip(logistic_noise(lanes)).map(|(bias, noise)| bias.threshold(spread * noise)).collect()
+    let biases = (0..64).map(|spin| usize::from(bit(&[choices], spin)));
+    match bath.0 {
+        Way::Cold(thresholds) => biases.map(|bias| thresholds[bias]).collect(),
+        Way::Noise(spread, all) => biases
+            .zip(logistic_noise(lanes))
+            .map(|(bias, noise)| all[bias].threshold(spread * noise))
+            .collect(),
+        Way::Ladders(ladders) => {
+            biases.zip(randoms(lanes)).map(|(bias, random)| climb(&ladders[bias], random as i32)).collect()
         }
-        None => biases.map(|bias| bias.cold_threshold()).collect(),
     }
+}
+
+fn climb(ladder: &Ladder, random: i32) -> i32 {
+    ladder.lowest + 4 * ladder.rungs().iter().filter(|&&last| rank(random) > last).count() as i32
 }
 
 /// For each site of a tile, whether it would be up in each field.

@@ -1,5 +1,6 @@
 //! One row at a time. The functions without an [`Isa`] are plain loops, which take that of the [`Isa::run`] around them.
 
+use crate::isa::keep_loop_scalar;
 use crate::matrix::{Entries, with_entries};
 use crate::{Field, Isa, Matrix};
 
@@ -31,9 +32,12 @@ impl Matrix {
     #[inline(always)]
     pub fn add_row_times<F: Field>(&self, row: usize, factor: i32, sums: &mut [F]) {
         let span = self.span(&(row..row.wrapping_add(1)));
-        let sums = &mut sums[..self.stride()];
-        with_entries!(&self.entries, entries => for (sum, &entry) in sums.iter_mut().zip(&entries[span]) {
-            *sum = sum.plus(i64::from(entry) * i64::from(factor));
+        let lines = sums[..self.columns().next_multiple_of(32)].as_chunks_mut::<32>().0;
+        with_entries!(&self.entries, entries => for (sums, &entries) in lines.iter_mut().zip(entries[span].as_chunks::<32>().0) {
+            for column in 0..32 {
+                sums[column] = sums[column].plus(i64::from(entries[column]) * i64::from(factor));
+            }
+            keep_loop_scalar();
         });
     }
 

@@ -1,9 +1,6 @@
 //! The product of real matrices. Every entry is summed in the order of the rows, whatever the registers' width.
 
-use wide::bytemuck::cast;
-use wide::f64x2;
-
-use crate::register::{Portable, Register};
+use crate::register::Register;
 
 /// One row of a narrow panel of columns.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -14,60 +11,6 @@ impl Strip {
     pub const WIDTH: usize = 24;
     /// The columns of the left panel that one product takes.
     pub const TILE: usize = 8;
-}
-
-/// # Safety
-/// Every method needs the instruction set of its type.
-trait Reals: Register {
-    unsafe fn splat_real(value: f64) -> Self;
-    /// Rounds the products, and then the sums.
-    unsafe fn add_real_products(self, a: Self, b: Self) -> Self;
-}
-
-impl Reals for Portable {
-    #[inline(always)]
-    unsafe fn splat_real(value: f64) -> Self {
-        cast([value; 2])
-    }
-
-    #[inline(always)]
-    unsafe fn add_real_products(self, a: Self, b: Self) -> Self {
-        cast(cast::<_, f64x2>(self) + cast::<_, f64x2>(a) * cast::<_, f64x2>(b))
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[allow(unsafe_op_in_unsafe_fn)]
-mod x86 {
-    use std::arch::x86_64::*;
-
-    use super::Reals;
-
-    impl Reals for __m256i {
-        #[inline(always)]
-        unsafe fn splat_real(value: f64) -> Self {
-            _mm256_castpd_si256(_mm256_set1_pd(value))
-        }
-
-        #[inline(always)]
-        unsafe fn add_real_products(self, a: Self, b: Self) -> Self {
-            let products = _mm256_mul_pd(_mm256_castsi256_pd(a), _mm256_castsi256_pd(b));
-            _mm256_castpd_si256(_mm256_add_pd(_mm256_castsi256_pd(self), products))
-        }
-    }
-
-    impl Reals for __m512i {
-        #[inline(always)]
-        unsafe fn splat_real(value: f64) -> Self {
-            _mm512_castpd_si512(_mm512_set1_pd(value))
-        }
-
-        #[inline(always)]
-        unsafe fn add_real_products(self, a: Self, b: Self) -> Self {
-            let products = _mm512_mul_pd(_mm512_castsi512_pd(a), _mm512_castsi512_pd(b));
-            _mm512_castpd_si512(_mm512_add_pd(_mm512_castsi512_pd(self), products))
-        }
-    }
 }
 
 kernel! {
@@ -93,7 +36,7 @@ kernel! {
 /// # Safety
 /// The processor must have `R`'s instruction set.
 #[inline(always)]
-unsafe fn add_tiles<R: Reals, const ROWS: usize, const PARTS: usize>(
+unsafe fn add_tiles<R: Register, const ROWS: usize, const PARTS: usize>(
     left: &[Strip],
     first: usize,
     right: &[Strip],

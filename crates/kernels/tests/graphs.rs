@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hebbflow_kernels::lattice::*;
-use hebbflow_kernels::{Bath, Isa, Link, Neighbours, scalar};
+use hebbflow_kernels::{Bath, Isa, Link, Neighbours, scalar, transpose_rows};
 
 use crate::random::Random;
 
@@ -191,13 +191,64 @@ fn noise_equals_its_twin() {
             }
 
             let temperature = [0.0, 1e-30, 0.7, 300.0, f64::INFINITY][case % 5];
-            let bath = Bath::new(temperature, [0.25 * f64::from(random.within(9)), -2.0]);
-            let choices = if case % 3 == 0 { u64::MAX } else { random.word() };
-            let mut thresholds = [0; 64];
-            bath.draw(isa, &mut lanes, choices, &mut thresholds);
-            assert_eq!(thresholds[..], scalar::bath_thresholds(&bath, &mut twin, choices), "{isa:?}");
+            let biases = [0.25 * f64::from(random.within(9)), -2.0];
+            for bath in [Bath::new(temperature, biases), Bath::of_signs(case % 14, temperature, biases)] {
+                let choices = random.many(case % 4, Random::word);
+                let mut words = vec![[0; 64]; random.below(7)];
+                bath.draw(isa, &mut lanes, &choices, &mut words);
+                for (word, choices) in words.iter().zip(choices.into_iter().chain([u64::MAX; 7])) {
+                    assert_eq!(word[..], scalar::bath_thresholds(&bath, &mut twin, choices), "{isa:?}");
+                }
+            }
             assert_eq!(lanes, twin);
         }
+    }
+}
+
+/// Rounding could part them about once in 10⁷ numbers.
+#[test]
+fn the_bath_of_signs_decides_as_logistic_noise_does() {
+    let mut random = Random(5);
+    for degree in 1..14 {
+        for temperature in [0.0, 1e-30, 0.3, 2.0, 50.0, f64::INFINITY] {
+            let biases = [-1.0, 0.25 * f64::from(random.within(9))];
+            let lanes = random.lanes();
+            let choices = random.many(16, Random::word);
+            let baths =
+                [Bath::new(temperature, biases), Bath::of_signs(degree as usize, temperature, biases)];
+            let [of_noise, of_signs] = baths.map(|bath| {
+                let mut words = vec![[0; 64]; 32];
+                bath.draw(Isa::active(), &mut lanes.clone(), &choices, &mut words);
+                words.into_flattened()
+            });
+            for (a, b) in of_noise.into_iter().zip(of_signs) {
+                for field in (-degree..=degree).step_by(2) {
+                    assert_eq!(
+                        is_up_after(field, false, a),
+                        is_up_after(field, false, b),
+                        "T = {temperature}"
+                    );
+                    assert_eq!(is_up_after(field, true, a), is_up_after(field, true, b), "T = {temperature}");
+                }
+            }
+        }
+    }
+}
+
+fn assert_rows_become_columns<const ROWS: usize>(isa: Isa, random: &mut Random) {
+    let rows: [[i32; 64]; ROWS] = std::array::from_fn(|_| std::array::from_fn(|_| random.word() as i32));
+    let mut columns = [[0; ROWS]; 64];
+    transpose_rows(isa, &rows.each_ref(), &mut columns);
+    assert_eq!(columns, std::array::from_fn(|column| rows.map(|row| row[column])), "{isa:?}");
+}
+
+#[test]
+fn rows_become_columns() {
+    let mut random = Random(6);
+    for isa in Isa::supported() {
+        assert_rows_become_columns::<3>(isa, &mut random);
+        assert_rows_become_columns::<4>(isa, &mut random);
+        assert_rows_become_columns::<16>(isa, &mut random);
     }
 }
 
@@ -229,11 +280,17 @@ fn stray_links(isa: Isa, random: &mut Random) {
     let link = |random: &mut Random| Link { site: random.below(reach) as u32, weight: random.within(99) };
     let graph = Neighbours::new(degree, random.many(sites * degree, link));
     let real = f64::from_bits(random.word());
-    let mut drawn = [0; 64];
-    Bath::new(real, [f64::NAN, -real]).draw(isa, &mut random.lanes(), random.word(), &mut drawn);
+    let mut drawn = [[0; 64]];
+    let choices = vec![random.word(); random.below(3)];
+    Bath::of_signs(random.below(20), real, [f64::NAN, -real]).draw(
+        isa,
+        &mut random.lanes(),
+        &choices,
+        &mut drawn,
+    );
     let mut spins = vec![[random.word() as i8; 4]; sites - random.below(2)];
     let word = [0, 1, 2, usize::MAX / 64 + 1][random.below(4)];
-    graph.update(isa, word, &drawn.map(|threshold| [threshold; 4]), &mut spins);
+    graph.update(isa, word, &drawn[0].map(|threshold| [threshold; 4]), &mut spins);
 }
 
 /// A panic is allowed, and a stray access is not. Enough cases must reach the loops.

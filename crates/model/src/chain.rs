@@ -40,6 +40,13 @@ impl Chain {
         }
     }
 
+    /// Says whether they are other than before, in which case a chain that has settled may move again.
+    #[inline]
+    #[must_use]
+    pub fn change_conditions(&mut self, conditions: Conditions) -> bool {
+        std::mem::replace(&mut self.conditions, conditions) != conditions
+    }
+
     #[inline]
     pub fn temperature(&self) -> f64 {
         self.conditions.temperature

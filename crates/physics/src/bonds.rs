@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use hebbflow_kernels::{Isa, fill_words};
 use hebbflow_model::{Spins, Stream};
 
 use crate::law::Law;
@@ -52,8 +53,10 @@ impl BondLaw {
             BondLaw::Gaussian => {
                 let law = &*GAUSSIAN;
                 let mut bonds = vec![0; count];
-                for eight in bonds.chunks_mut(8) {
-                    for (bond, word) in eight.iter_mut().zip(stream.lanes.words()) {
+                let mut words = [[0; 8]; 8];
+                for bonds in bonds.chunks_mut(64) {
+                    fill_words(Isa::active(), &mut stream.lanes, &mut words[..bonds.len().div_ceil(8)]);
+                    for (bond, &word) in bonds.iter_mut().zip(words.as_flattened()) {
                         *bond = law.draw(word) as i16 - LARGEST;
                     }
                 }

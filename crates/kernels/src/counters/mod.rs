@@ -35,6 +35,7 @@ const RUN: usize = 32;
 
 kernel! {
     /// The sum of the values whose bit is `wanted`. They must come in whole groups.
+    #[inline]
     pub fn sum_where(values: &[Line], bits: &[Line], wanted: bool) -> i64, with R {
         let mut sum = 0;
         for (values, bits) in values.chunks(16 * RUN).zip(bits.chunks(RUN)) {

@@ -136,24 +136,24 @@ fn shuffle_bytes(pages: &[[[u8; 16]; 4]], places: &[Line], firsts: &mut [Line]) 
 fn permute_lines(pages: &[[Line; 4]], places: &[Line], firsts: &mut [Line]) -> i32 {
     use crate::register::Register;
 
+    let Some((first_page, later_pages)) = pages.split_first() else { return 0 };
     let mut sums = _mm512_setzero_si512();
     let groups = places.as_chunks::<{ Line::GROUP }>().0.iter();
     for (places, firsts) in groups.zip(firsts.as_chunks_mut::<{ Line::GROUP }>().0) {
         let mut found = [[_mm512_setzero_si512(); 2]; Line::GROUP];
         // SAFETY: this function has AVX-512, and a line is one register.
         unsafe {
-            for (start, page) in (0_i16..).step_by(64).zip(pages) {
+            for (found, places) in found.iter_mut().zip(places) {
+                *found = permute_page(first_page, places.part(0));
+            }
+            for (start, page) in (64_i16..).step_by(64).zip(later_pages) {
                 for (found, places) in found.iter_mut().zip(places) {
                     let places = places.part(0);
                     // Each page overwrites what the earlier ones gave for places beyond them.
                     let beyond = _mm512_cmpge_epu16_mask(places, _mm512_set1_epi16(start));
+                    let own = permute_page(page, places);
                     for half in 0..2 {
-                        let own = _mm512_permutex2var_epi16(
-                            page[2 * half].part(0),
-                            places,
-                            page[2 * half + 1].part(0),
-                        );
-                        found[half] = _mm512_mask_mov_epi16(found[half], beyond, own);
+                        found[half] = _mm512_mask_mov_epi16(found[half], beyond, own[half]);
                     }
                 }
             }
@@ -164,4 +164,18 @@ fn permute_lines(pages: &[[Line; 4]], places: &[Line], firsts: &mut [Line]) -> i
         }
     }
     _mm512_reduce_add_epi32(sums)
+}
+
+/// The first numbers and the second, at the six lowest bits of each place.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512bw")]
+#[inline]
+fn permute_page(page: &[Line; 4], places: __m512i) -> [__m512i; 2] {
+    // SAFETY: this function has AVX-512, and a line is one register.
+    unsafe {
+        [
+            _mm512_permutex2var_epi16(page[0].part(0), places, page[1].part(0)),
+            _mm512_permutex2var_epi16(page[2].part(0), places, page[3].part(0)),
+        ]
+    }
 }

@@ -23,7 +23,7 @@ static PLACES: [[u32; 8]; 256] = {
 
 /// # Safety
 /// Every method needs the instruction set of its type; loads and stores need `BYTES` valid bytes, and
-/// the two that widen need half as many.
+/// those that widen need as many as they have lanes.
 pub(crate) trait Register: Copy {
     const BYTES: usize;
     /// Whether `look_up` is one instruction.
@@ -41,6 +41,8 @@ pub(crate) trait Register: Copy {
     /// Half a register's worth of bytes, as 16-bit lanes.
     unsafe fn widen(from: *const i8) -> Self;
     unsafe fn widen_unsigned(from: *const u8) -> Self;
+    /// A quarter of a register's worth of bytes, as 32-bit lanes.
+    unsafe fn widen_to_ints(from: *const i8) -> Self;
     /// Sixteen bytes, repeated across the register.
     unsafe fn table(bytes: &[u8; 16]) -> Self;
     unsafe fn look_up(self, nibbles: Self) -> Self;
@@ -64,6 +66,12 @@ pub(crate) trait Register: Copy {
     unsafe fn floats_above(self, other: Self) -> Self;
     /// Adds products of 16-bit lanes, in pairs, to 32-bit lanes, wrapping.
     unsafe fn add_products(self, a: Self, b: Self) -> Self;
+    /// Their 32-bit lanes in turn, beginning with its own first.
+    unsafe fn interleave_ints(self, other: Self) -> [Self; 2];
+    /// Reals are 64-bit floats.
+    unsafe fn splat_real(value: f64) -> Self;
+    /// Rounds the products, and then the sums.
+    unsafe fn add_real_products(self, a: Self, b: Self) -> Self;
     /// The sum of each register's 32-bit lanes, wrapping.
     unsafe fn totals(registers: [Self; 4]) -> [i32; 4];
 

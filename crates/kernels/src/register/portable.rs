@@ -1,7 +1,7 @@
 //! Sixteen bytes: NEON on Arm, SSE2 on x86-64, and plain integers where there is neither.
 
 use wide::bytemuck::cast;
-use wide::{f32x4, i16x8, i32x4, u8x16, u64x2};
+use wide::{f32x4, f64x2, i16x8, i32x4, u8x16, u64x2};
 
 use super::Register;
 
@@ -62,6 +62,14 @@ impl Register for Portable {
     unsafe fn widen_unsigned(from: *const u8) -> Self {
         // SAFETY: the caller's promise.
         cast(i16x8::from_u8x16_low(unsafe { eight_bytes(from) }))
+    }
+
+    #[inline(always)]
+    unsafe fn widen_to_ints(from: *const i8) -> Self {
+        // SAFETY: the caller's promise.
+        let bytes: u8x16 = cast([unsafe { from.cast::<u32>().read_unaligned() }, 0, 0, 0]);
+        let twice = bytes.interleave_low(bytes);
+        cast(cast::<_, i32x4>(twice.interleave_low(twice)) >> 24)
     }
 
     #[inline(always)]
@@ -152,6 +160,23 @@ impl Register for Portable {
     #[inline(always)]
     unsafe fn add_products(self, a: Self, b: Self) -> Self {
         cast(cast::<_, i32x4>(self) + cast::<_, i16x8>(a).dot(cast(b)))
+    }
+
+    #[inline(always)]
+    unsafe fn interleave_ints(self, other: Self) -> [Self; 2] {
+        let [a, b, c, d]: [i32; 4] = cast(self);
+        let [e, f, g, h]: [i32; 4] = cast(other);
+        cast([a, e, b, f, c, g, d, h])
+    }
+
+    #[inline(always)]
+    unsafe fn splat_real(value: f64) -> Self {
+        cast([value; 2])
+    }
+
+    #[inline(always)]
+    unsafe fn add_real_products(self, a: Self, b: Self) -> Self {
+        cast(cast::<_, f64x2>(self) + cast::<_, f64x2>(a) * cast::<_, f64x2>(b))
     }
 
     #[inline(always)]

@@ -19,6 +19,11 @@ impl Register for __m256i {
     }
 
     #[inline(always)]
+    unsafe fn widen_to_ints(from: *const i8) -> Self {
+        _mm256_cvtepi8_epi32(_mm_loadl_epi64(from.cast()))
+    }
+
+    #[inline(always)]
     unsafe fn add_words(self, other: Self) -> Self {
         _mm256_add_epi64(self, other)
     }
@@ -152,6 +157,24 @@ impl Register for __m256i {
     }
 
     #[inline(always)]
+    unsafe fn interleave_ints(self, other: Self) -> [Self; 2] {
+        let low = _mm256_unpacklo_epi32(self, other);
+        let high = _mm256_unpackhi_epi32(self, other);
+        [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)]
+    }
+
+    #[inline(always)]
+    unsafe fn splat_real(value: f64) -> Self {
+        _mm256_castpd_si256(_mm256_set1_pd(value))
+    }
+
+    #[inline(always)]
+    unsafe fn add_real_products(self, a: Self, b: Self) -> Self {
+        let products = _mm256_mul_pd(_mm256_castsi256_pd(a), _mm256_castsi256_pd(b));
+        _mm256_castpd_si256(_mm256_add_pd(_mm256_castsi256_pd(self), products))
+    }
+
+    #[inline(always)]
     unsafe fn totals([a, b, c, d]: [Self; 4]) -> [i32; 4] {
         let ab = _mm256_add_epi32(_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
         let cd = _mm256_add_epi32(_mm256_unpacklo_epi32(c, d), _mm256_unpackhi_epi32(c, d));
@@ -172,6 +195,11 @@ impl Register for __m512i {
     #[inline(always)]
     unsafe fn widen(from: *const i8) -> Self {
         _mm512_cvtepi8_epi16(_mm256_loadu_si256(from.cast()))
+    }
+
+    #[inline(always)]
+    unsafe fn widen_to_ints(from: *const i8) -> Self {
+        _mm512_cvtepi8_epi32(_mm_loadu_si128(from.cast()))
     }
 
     #[inline(always)]
@@ -305,6 +333,24 @@ impl Register for __m512i {
     #[inline(always)]
     unsafe fn add_products(self, a: Self, b: Self) -> Self {
         _mm512_dpwssd_epi32(self, a, b)
+    }
+
+    #[inline(always)]
+    unsafe fn interleave_ints(self, other: Self) -> [Self; 2] {
+        let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        let high = low.add_ints(Self::splat_int(8));
+        [_mm512_permutex2var_epi32(self, low, other), _mm512_permutex2var_epi32(self, high, other)]
+    }
+
+    #[inline(always)]
+    unsafe fn splat_real(value: f64) -> Self {
+        _mm512_castpd_si512(_mm512_set1_pd(value))
+    }
+
+    #[inline(always)]
+    unsafe fn add_real_products(self, a: Self, b: Self) -> Self {
+        let products = _mm512_mul_pd(_mm512_castsi512_pd(a), _mm512_castsi512_pd(b));
+        _mm512_castpd_si512(_mm512_add_pd(_mm512_castsi512_pd(self), products))
     }
 
     #[inline(always)]

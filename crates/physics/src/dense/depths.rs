@@ -7,6 +7,8 @@ use num_bigint::{BigInt, Sign};
 
 /// What a few roundings can change of a number, with room to spare.
 pub(super) const ROUNDING: f64 = 16.0 * f64::EPSILON;
+/// Covers all that the order of a sum of up to 10⁶ floats can change.
+const REORDERING: f64 = 1e-9;
 /// Of G, so that sums and differences of a few exponents fit in 32 bits. That allows about 10^±80,000,000.
 const LARGEST_EXPONENT: i32 = 1 << 28;
 /// That of a step of 0, which is below every other.
@@ -19,6 +21,50 @@ pub struct Depths {
     pub(super) nearest: Vec<f64>,
     /// D(a) = G(a + 1) − G(a).
     pub(super) steps: Vec<Rounded>,
+    /// For each a.
+    pub(super) slopes: Vec<Slopes>,
+}
+
+/// The steps D(a − 1) and D(a) that a pattern can take, as floats. One that leaves the table is 0.
+#[derive(Clone, Copy)]
+pub(super) struct Slopes {
+    /// Both are below 2 to this power, which is the unit of the other numbers.
+    pub exponent: i32,
+    pub steps: [f64; 2],
+    /// How far an estimate that holds one of them can be from [`Depths::sum_is_below`].
+    pub doubt: f64,
+}
+
+impl Slopes {
+    fn new(all_steps: &[Rounded], agreeing: usize) -> Slopes {
+        let none = Rounded { value: Wide::ZERO, doubt: Wide::ZERO };
+        let own =
+            [agreeing.wrapping_sub(1), agreeing].map(|from| all_steps.get(from).copied().unwrap_or(none));
+        let exponent = own[0].exponent().max(own[1].exponent());
+        let doubts = own.map(|step| {
+            2.0 * step.doubt.in_units(exponent) + REORDERING * step.value.in_units(exponent).abs()
+        });
+        Slopes {
+            exponent,
+            steps: own.map(|step| step.value.in_units(exponent)),
+            doubt: doubts[0].max(doubts[1]),
+        }
+    }
+
+    /// In the larger unit of 2^`exponent`.
+    #[inline]
+    pub fn in_units(self, exponent: i32) -> Slopes {
+        let factor = times_power_of_two(1.0, self.exponent - exponent);
+        Slopes { exponent, steps: self.steps.map(|step| step * factor), doubt: self.doubt * factor }
+    }
+}
+
+#[inline]
+pub(super) fn times_power_of_two(value: f64, power: i32) -> f64 {
+    match power {
+        -1022..=1023 => value * f64::from_bits(((power + 1023) as u64) << 52),
+        _ => libm::scalbn(value, power),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -36,15 +82,15 @@ impl Rounded {
     }
 
     /// Its size is below 2 to this power.
-    #[inline]
-    pub fn exponent(self) -> i32 {
+    fn exponent(self) -> i32 {
         self.value.exponent().map_or(NO_EXPONENT, |exponent| exponent as i32)
     }
 }
 
 impl Depths {
     fn new(values: Vec<Wide>, steps: Vec<Rounded>) -> Depths {
-        Depths { nearest: values.iter().map(|value| value.to_f64()).collect(), values, steps }
+        let slopes = (0..values.len()).map(|agreeing| Slopes::new(&steps, agreeing)).collect();
+        Depths { nearest: values.iter().map(|value| value.to_f64()).collect(), values, steps, slopes }
     }
 
     /// H = −N^(1−p) (p−1)! Σ_μ Σ_{i₁<…<i_p} ξσ…ξσ, for an order p from 1 to N.
@@ -100,13 +146,6 @@ impl Depths {
     /// The largest size of G.
     pub fn largest(&self) -> Wide {
         self.values.iter().map(|value| value.abs()).max_by_key(|value| value.size()).expect("N + 1 is not 0")
-    }
-
-    /// D(a − 1) and D(a), where one that leaves the table is 0.
-    #[inline]
-    pub(super) fn steps_at(&self, agreeing: usize) -> [Rounded; 2] {
-        let none = Rounded { value: Wide::ZERO, doubt: Wide::ZERO };
-        [agreeing.wrapping_sub(1), agreeing].map(|from| self.steps.get(from).copied().unwrap_or(none))
     }
 
     pub(super) fn is_even(&self) -> bool {

@@ -9,8 +9,9 @@ use hebbflow_kernels::{Line, sum_where};
 use hebbflow_model::Spins;
 
 use super::Memory;
+use super::depths::{Slopes, times_power_of_two};
 use super::overlaps::{Listed, Overlaps};
-use super::window::{DIGITS, exponent_at, scaled};
+use super::window::DIGITS;
 
 /// A window is chosen anew when the patterns outside it, and the spins that it left open, have cost so many times as
 /// much as that does.
@@ -41,9 +42,9 @@ struct Outline {
     unit: i32,
     /// For each listed pattern, what it adds if the spin disagrees with it, and if it agrees.
     terms: Vec<(usize, [f64; 2])>,
-    doubt: f64,
-    /// The window's unit.
-    window_unit: f64,
+    /// What a sum must exceed in size to decide, before any digit is read and after each.
+    margins: [f64; 1 + DIGITS],
+    digit_units: [f64; DIGITS],
 }
 
 /// One digit of each pattern's steps.
@@ -89,19 +90,17 @@ impl<'a> Fields<'a> {
             self.draw_outline();
         }
         let row = self.memory.rows.of(site);
-        let mut excess = -libm::scalbn(threshold, -self.outline.unit);
+        let mut excess = -times_power_of_two(threshold, -self.outline.unit);
         for (pattern, terms) in &self.outline.terms {
             excess += terms[usize::from(Line::bit(row, *pattern) == is_up)];
         }
         self.waste += self.outline.terms.len();
-        if self.is_decisive(excess, self.overlaps.window.reach) {
+        if excess.abs() > self.outline.margins[0] {
             return excess < 0.0;
         }
         for digit in 0..DIGITS {
-            let sum = self.remembered_sum(digit, site, is_up);
-            let digit = &self.overlaps.window.digits[digit];
-            excess += sum as f64 * (digit.unit * self.outline.window_unit);
-            if self.is_decisive(excess, digit.reach) {
+            excess += self.remembered_sum(digit, site, is_up) as f64 * self.outline.digit_units[digit];
+            if excess.abs() > self.outline.margins[1 + digit] {
                 return excess < 0.0;
             }
         }
@@ -109,13 +108,7 @@ impl<'a> Fields<'a> {
         self.memory.depths.sum_is_below(&self.overlaps.steps_of_flip(row, is_up), threshold)
     }
 
-    /// `reach` is what each pattern of the window may still add.
-    #[inline]
-    fn is_decisive(&self, excess: f64, reach: f64) -> bool {
-        excess.abs() > self.outline.doubt + reach * (self.overlaps.inside() as f64 * self.outline.window_unit)
-    }
-
-    #[inline]
+    #[inline(always)]
     fn remembered_sum(&mut self, digit: usize, site: usize, is_up: bool) -> i64 {
         if digit > 0 {
             return self.sum(digit, site, is_up);
@@ -127,7 +120,7 @@ impl<'a> Fields<'a> {
     }
 
     /// What one digit of the window's steps adds to the cost of a flip.
-    #[inline]
+    #[inline(always)]
     fn sum(&mut self, digit: usize, site: usize, is_up: bool) -> i64 {
         let Overlaps { window, counters, .. } = &self.overlaps;
         let weights = &mut self.weights[digit];
@@ -151,17 +144,24 @@ impl<'a> Fields<'a> {
         let Overlaps { window, listed, .. } = &self.overlaps;
         let outline = &mut self.outline;
         outline.version = self.version;
-        outline.unit =
-            listed.iter().map(|listed| exponent_at(depths, listed.agreeing)).fold(window.exponent, i32::max);
-        outline.window_unit = libm::scalbn(1.0, window.exponent - outline.unit);
+        outline.unit = listed
+            .iter()
+            .map(|listed| depths.slopes[listed.agreeing].exponent)
+            .fold(window.exponent, i32::max);
         // Covers the terms that are too small for an `f64` beside the largest.
-        outline.doubt = 1e-200;
+        let mut all_doubt = 1e-200;
         outline.terms.clear();
         for &Listed { pattern, agreeing } in listed {
-            let [(down, doubt_down), (up, doubt_up)] =
-                depths.steps_at(agreeing).map(|step| scaled(step, outline.unit));
+            let Slopes { steps: [down, up], doubt, .. } = depths.slopes[agreeing].in_units(outline.unit);
             outline.terms.push((pattern, [-up, down]));
-            outline.doubt += doubt_down.max(doubt_up);
+            all_doubt += doubt;
+        }
+        let window_unit = times_power_of_two(1.0, window.exponent - outline.unit);
+        let of_all_inside = self.overlaps.inside() as f64 * window_unit;
+        outline.margins[0] = all_doubt + window.reach * of_all_inside;
+        for (place, digit) in window.digits.iter().enumerate() {
+            outline.margins[1 + place] = all_doubt + digit.reach * of_all_inside;
+            outline.digit_units[place] = digit.unit * window_unit;
         }
     }
 }

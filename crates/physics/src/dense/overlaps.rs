@@ -112,13 +112,15 @@ impl Overlaps {
                 tallies[counter as usize][tally] += 1;
             }
         }
-        let mut counts = Vec::with_capacity(tallies.len() + self.listed.len());
-        for agreeing in self.window.agreements.clone() {
-            counts
-                .push((agreeing, tallies[self.window.counter(agreeing) as usize].iter().sum::<u32>().into()));
-        }
-        counts.extend(self.listed.iter().map(|listed| (listed.agreeing, 1)));
-        -merged(counts).iter().map(|&(agreeing, count)| count as f64 * depths.nearest[agreeing]).sum::<f64>()
+        let window = &self.window;
+        let inside =
+            window.agreements.clone().zip(&tallies[window.counter(window.agreements.start) as usize..]);
+        let inside = inside.map(|(agreeing, tallies)| (agreeing, tallies.iter().sum::<u32>().into()));
+        let listed = merged(self.listed.iter().map(|listed| (listed.agreeing, 1)).collect());
+        let (below, above) = listed.split_at(listed.partition_point(|pair| pair.0 < window.agreements.start));
+        let counts =
+            below.iter().copied().chain(inside.filter(|pair| pair.1 != 0)).chain(above.iter().copied());
+        -counts.map(|(agreeing, count)| count as f64 * depths.nearest[agreeing]).sum::<f64>()
     }
 }
 

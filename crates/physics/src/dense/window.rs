@@ -5,7 +5,7 @@ use std::ops::Range;
 use hebbflow_kernels::{Isa, PairTable};
 
 use super::Depths;
-use super::depths::{NO_EXPONENT, Rounded};
+use super::depths::NO_EXPONENT;
 
 /// Counters are 16 bits wide.
 const WIDEST: usize = 32_000;
@@ -15,8 +15,6 @@ const SPARE_COUNTERS: usize = FIRST_COUNTER + 1;
 /// The sum of two digits then fits in 16 bits.
 const DIGIT_BITS: i32 = 14;
 const LARGEST_DIGIT: f64 = ((1 << DIGIT_BITS) - 1) as f64;
-/// Covers all that the order of a sum of up to 10⁶ floats can change.
-const REORDERING: f64 = 1e-9;
 /// Each pattern in the window may weigh so many more bits than the heaviest that had to be in it.
 const HEADROOM: i32 = 2;
 
@@ -41,20 +39,6 @@ pub struct Digit {
     pub reach: f64,
 }
 
-/// A step in units of 2^`unit`, and how far an estimate that holds it can be from [`Depths::sum_is_below`].
-#[inline]
-pub fn scaled(step: Rounded, unit: i32) -> (f64, f64) {
-    let value = step.value.in_units(unit);
-    (value, 2.0 * step.doubt.in_units(unit) + REORDERING * value.abs())
-}
-
-/// The steps that a pattern with so many agreements can take are below 2 to this power.
-#[inline]
-pub fn exponent_at(depths: &Depths, agreeing: usize) -> i32 {
-    let [down, up] = depths.steps_at(agreeing);
-    down.exponent().max(up.exponent())
-}
-
 impl Window {
     /// It leaves out a few patterns at either end, such as one that is retrieved, which would use up all digits.
     pub fn around(isa: Isa, depths: &Depths, agreements: &[usize]) -> Window {
@@ -67,8 +51,8 @@ impl Window {
         let mut high = *sorted.select_nth_unstable(agreements.len() - 1 - left_out).1;
         high = high.min(low + WIDEST - 1);
 
-        let heaviest = (low..=high).map(|agreeing| exponent_at(depths, agreeing)).fold(i32::MIN, i32::max);
-        let is_light = |agreeing| exponent_at(depths, agreeing) <= heaviest + HEADROOM;
+        let heaviest = (low..=high).map(|agreeing| depths.slopes[agreeing].exponent).fold(i32::MIN, i32::max);
+        let is_light = |agreeing: usize| depths.slopes[agreeing].exponent <= heaviest + HEADROOM;
         // Tables are read in pages, so the rest of the last one is free.
         let width = ((high - low) * 9 / 8 + 8).next_multiple_of(32).min(WIDEST) - SPARE_COUNTERS;
         for _ in 0..width {
@@ -83,14 +67,14 @@ impl Window {
     }
 
     fn new(isa: Isa, depths: &Depths, agreements: Range<usize>) -> Window {
-        let exponents = agreements.clone().map(|agreeing| exponent_at(depths, agreeing));
+        let exponents = agreements.clone().map(|agreeing| depths.slopes[agreeing].exponent);
         let exponent = exponents.fold(NO_EXPONENT, i32::max);
         let mut rests = Vec::with_capacity(agreements.len());
         let mut doubt = 0.0_f64;
         for agreeing in agreements.clone() {
-            let steps = depths.steps_at(agreeing).map(|step| scaled(step, exponent));
-            doubt = doubt.max(steps[0].1).max(steps[1].1);
-            rests.push(steps.map(|(value, _)| value));
+            let slopes = depths.slopes[agreeing].in_units(exponent);
+            doubt = doubt.max(slopes.doubt);
+            rests.push(slopes.steps);
         }
         let reach = largest(&rests) + doubt;
         let digits = std::array::from_fn(|_| Digit::take(isa, &mut rests, doubt));

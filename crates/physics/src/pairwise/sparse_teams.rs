@@ -1,6 +1,6 @@
 //! Chains on the edges of one layer, sixteen through each instruction. They reach the states that the plain heat bath would.
 
-use hebbflow_kernels::{Isa, Neighbours, logistic_noise};
+use hebbflow_kernels::{Bath, Isa, Neighbours, logistic_noise};
 use hebbflow_model::{Chain, Conditions, Ensemble, Layer, Site, SweepOrder};
 use hebbflow_samplers::pull;
 use hebbflow_samplers::share::{Taken, in_groups};
@@ -72,12 +72,14 @@ impl<'a> SparseTeams<'a> {
 impl Team<'_> {
     /// A sweep from the state with every spin down, which leaves the sums right.
     fn force_first_states(&mut self) {
-        for word in 0..self.lanes.graph.sites().div_ceil(64) {
+        for words in self.lanes.stretches() {
             for (lane, member) in self.members.iter().enumerate() {
-                let spins = member.chain.spins[0].words()[word];
-                self.lanes.set_thresholds(lane, &std::array::from_fn(|place| forcing(spins, place)));
+                let spins = &member.chain.spins[0].words()[words.start..];
+                for (thresholds, &spins) in self.lanes.thresholds_mut(lane, &words).iter_mut().zip(spins) {
+                    *thresholds = std::array::from_fn(|place| forcing(spins, place));
+                }
             }
-            self.update(word);
+            words.for_each(|word| self.update(word));
         }
     }
 
@@ -86,12 +88,31 @@ impl Team<'_> {
             member.is_settled = member.chain.temperature() == 0.0;
         }
         let size = self.lanes.graph.sites();
-        for word in 0..size.div_ceil(64) {
-            let biases = on_word(word, size, |site| model.couplings.bias(site));
-            for (lane, member) in (0..CHAINS).zip(&mut self.members) {
-                self.lanes.set_thresholds(lane, &draw_thresholds(model, &mut member.chain, word, &biases));
+        let mut biases = [[0.0; 64]; Bath::STRETCH];
+        let mut noise = [[0.0; 64]; Bath::STRETCH];
+        for words in self.lanes.stretches() {
+            for (biases, word) in biases.iter_mut().zip(words.clone()) {
+                *biases = on_word(word, size, |site| model.couplings.bias(site));
             }
-            self.update(word);
+            for (lane, Member { chain, .. }) in (0..CHAINS).zip(&mut self.members) {
+                let noise = &mut noise[..words.len()];
+                if chain.temperature() == 0.0 {
+                    noise.fill([0.0; 64]);
+                } else {
+                    logistic_noise(Isa::active(), &mut chain.stream.lanes, noise.as_flattened_mut());
+                }
+                for (place, thresholds) in self.lanes.thresholds_mut(lane, &words).iter_mut().enumerate() {
+                    find_thresholds(
+                        model,
+                        chain,
+                        words.start + place,
+                        &biases[place],
+                        &noise[place],
+                        thresholds,
+                    );
+                }
+            }
+            words.for_each(|word| self.update(word));
         }
     }
 
@@ -120,25 +141,27 @@ fn on_word(word: usize, size: usize, of_site: impl Fn(Site) -> f64) -> [f64; 64]
     values
 }
 
-/// As [`hebbflow_kernels::Bath`] defines them. Only the whole field that is nearest to the balance with the noise is in
+/// As [`Bath`] defines them. Only the whole field that is nearest to the balance with the noise is in
 /// doubt, and the plain heat bath's own arithmetic decides that one.
-fn draw_thresholds(model: SparseModel, chain: &mut Chain, word: usize, biases: &[f64; 64]) -> [i32; 64] {
+fn find_thresholds(
+    model: SparseModel,
+    chain: &Chain,
+    word: usize,
+    biases: &[f64; 64],
+    noise: &[f32; 64],
+    thresholds: &mut [i32; 64],
+) {
     /// Adding it rounds to a whole number, and leaves that in the lowest bits.
     const ROUNDER: f64 = (3_u64 << 51) as f64;
     const BEYOND_ALL_FIELDS: f64 = 2.0 * Neighbours::LARGEST_FIELD as f64;
-    let isa = Isa::active();
     let temperature = chain.temperature();
-    let mut noise = [0.0; 64];
-    if temperature != 0.0 {
-        logistic_noise(isa, &mut chain.stream.lanes, &mut noise);
-    }
     let externals = if chain.feels_external_field() {
         &on_word(word, chain.spins[0].size(), |site| chain.external_field(site))
     } else {
         &[0.0; 64]
     };
     let unit = model.sparse.unit;
-    let mut thresholds = isa.run(
+    *thresholds = Isa::active().run(
         #[inline(always)]
         || {
             let per_pull = -0.5 / unit;
@@ -160,7 +183,6 @@ fn draw_thresholds(model: SparseModel, chain: &mut Chain, word: usize, biases: &
             thresholds[place] = forcing(chain.spins[0].words()[word], place);
         }
     }
-    thresholds
 }
 
 impl Ensemble for SparseTeams<'_> {
@@ -183,8 +205,7 @@ impl Ensemble for SparseTeams<'_> {
 
     fn set_conditions(&mut self, index: usize, conditions: Conditions) {
         let member = &mut self.teams[index / CHAINS].members[index % CHAINS];
-        member.is_settled &= member.chain.conditions == conditions;
-        member.chain.conditions = conditions;
+        member.is_settled &= !member.chain.change_conditions(conditions);
     }
 
     fn energy(&self, index: usize) -> f64 {

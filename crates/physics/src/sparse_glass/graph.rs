@@ -75,7 +75,7 @@ impl Graph {
         let of_spin = match (self, law) {
             (Graph::Lattice { .. }, BondLaw::Gaussian) => 8e-10,
             (Graph::Lattice { .. }, BondLaw::Bimodal | BondLaw::Uniform) => 1.5e-10,
-            (Graph::Regular { .. }, _) => 8e-10 + 1e-10 * degree,
+            (Graph::Regular { .. }, _) => 5e-10 + 5e-11 * degree,
         };
         Effort {
             sweep_seconds: spins * of_spin,

@@ -26,7 +26,12 @@ pub struct SparseGlass {
 
 enum Form {
     Lattice(Box<Lattice>),
-    Lists(Neighbours),
+    Lists {
+        /// Every site has as many bonds.
+        graph: Neighbours,
+        /// Whether each bond is one step in size.
+        are_signs: bool,
+    },
 }
 
 impl SparseGlass {
@@ -37,9 +42,10 @@ impl SparseGlass {
             Graph::Lattice { side, dimensions } => {
                 Form::Lattice(Box::new(Lattice::new(side, dimensions, bonds)))
             }
-            Graph::Regular { size, degree } => {
-                Form::Lists(regular::draw(size, degree, &bonds, &mut origin.stream("graph", &[])))
-            }
+            Graph::Regular { size, degree } => Form::Lists {
+                graph: regular::draw(size, degree, &bonds, &mut origin.stream("graph", &[])),
+                are_signs: law != BondLaw::Gaussian,
+            },
         };
         SparseGlass { size: graph.spins(), form, unit: 1.0 / law.steps_in_one(), h }
     }
@@ -47,7 +53,7 @@ impl SparseGlass {
     fn neighbours(&self) -> &Neighbours {
         match &self.form {
             Form::Lattice(lattice) => lattice.neighbours(),
-            Form::Lists(neighbours) => neighbours,
+            Form::Lists { graph, .. } => graph,
         }
     }
 

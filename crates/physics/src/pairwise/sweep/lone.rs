@@ -8,6 +8,8 @@ use super::workspace::{STRETCH, Workspace, at_least};
 
 /// More chains repay a packed copy of the factors, whose trips through the cache they share.
 const MOST_ON_FACTORS: usize = 2;
+/// More chains flip many of the same spins, and then share the trips of those rows.
+const MOST_ON_A_MATRIX: usize = 3;
 
 impl<F: Field> Network<'_, F> {
     /// Updates a layer whose spins feel one another, in those walkers. The others are put first, and it says how many
@@ -23,11 +25,12 @@ impl<F: Field> Network<'_, F> {
         else {
             return walkers.len();
         };
+        let are_few = !self.is_factored() && walkers.len() <= MOST_ON_A_MATRIX;
         let mut rest = 0;
         for index in 0..walkers.len() {
             let walker = &mut *walkers[index];
             // A quench is over before it has repaid what a team must prepare from factors.
-            if walker.is_quiet || (self.is_factored() && walker.chain.temperature() == 0.0) {
+            if are_few || walker.is_quiet || (self.is_factored() && walker.chain.temperature() == 0.0) {
                 self.update_alone(walker, layer, block.first_column, space);
             } else {
                 walkers.swap(rest, index);

@@ -5,6 +5,7 @@ mod drives;
 mod in_turn;
 mod intake;
 mod layers;
+mod ledger;
 mod lone;
 mod network;
 mod scattered;

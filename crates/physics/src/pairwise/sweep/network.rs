@@ -97,7 +97,7 @@ impl<'a, F: Field> Network<'a, F> {
 
     /// The block whose message is a layer's fields as it stands, if there is one.
     #[inline]
-    fn ready_made(&self, layer: Layer) -> Option<&Block> {
+    pub fn ready_made(&self, layer: Layer) -> Option<&Block> {
         self.intake(layer).plain().filter(|_| !self.is_factored())
     }
 

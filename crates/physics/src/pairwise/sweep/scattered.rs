@@ -3,6 +3,7 @@
 use hebbflow_kernels::{Field, Matrix, cold_threshold};
 use hebbflow_model::{Layer, Site, SweepOrder};
 
+use super::ledger::Slots;
 use super::network::{Network, Walker};
 use super::workspace::STRETCH;
 
@@ -20,21 +21,23 @@ impl Place {
     }
 }
 
-/// What the fields of a layer with a plain intake are read from.
+/// What the fields of a layer with factors and a plain intake are made from.
 struct Source<'n, F> {
     /// The layer whose message it is.
     layer: usize,
-    first_column: usize,
     rows: &'n Matrix,
     diagonal: &'n [F],
 }
 
 impl<F: Field> Network<'_, F> {
     pub(super) fn update_scattered(&self, walkers: &mut [&mut Walker<F>], order: &SweepOrder) {
+        if let Some(slots) = Slots::of(self) {
+            return self.update_on_matrix(walkers, order, &slots);
+        }
         let sources: Option<Vec<_>> =
             Layer::first(self.blocks().rows.len()).iter().map(|&layer| self.source(layer)).collect();
         match sources.as_deref() {
-            Some(sources) if self.is_factored() => self.tour(
+            Some(sources) => self.tour(
                 walkers,
                 order,
                 #[inline(always)]
@@ -48,15 +51,6 @@ impl<F: Field> Network<'_, F> {
                     )
                 },
             ),
-            Some(sources) => self.tour(
-                walkers,
-                order,
-                #[inline(always)]
-                |messages, site, _| {
-                    let source = &sources[site.layer.index()];
-                    messages[source.layer][source.first_column + site.index]
-                },
-            ),
             None => {
                 self.tour(walkers, order, |messages, site, spin| self.gathered_field(messages, site, spin))
             }
@@ -65,14 +59,9 @@ impl<F: Field> Network<'_, F> {
 
     fn source(&self, layer: Layer) -> Option<Source<'_, F>> {
         let intake = self.intake(layer);
-        let block = intake.plain()?;
+        let block = intake.plain().filter(|_| self.is_factored())?;
         let rows = &self.blocks().rows[layer.index()];
-        Some(Source {
-            layer: block.from.index(),
-            first_column: block.first_column,
-            rows,
-            diagonal: intake.diagonal(),
-        })
+        Some(Source { layer: block.from.index(), rows, diagonal: intake.diagonal() })
     }
 
     /// From several blocks, or through links.

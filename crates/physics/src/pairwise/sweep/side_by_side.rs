@@ -7,7 +7,7 @@ use super::intake::is_plain;
 use super::network::{Network, Walker};
 use crate::pairwise::{Blocks, Storage};
 
-/// Every visit then costs what a flip does, which is more than a wrong guess of a branch if the rows are longer.
+/// Each chain reads rows of its own, and longer ones would push one another out of the cache.
 const MOST_FACTORS: usize = 256;
 
 /// Whether so many chains can go side by side on these blocks, and gain by it.
@@ -15,8 +15,7 @@ pub fn suits(blocks: &Blocks, chains: usize) -> bool {
     let is_short = |&layer: &Layer| {
         let rows = &blocks.rows[layer.index()];
         let intake = Vec::from_iter(blocks.list.iter().filter(|block| block.to == layer));
-        matches!(intake[..], [only] if is_plain(only))
-            && rows.rows() * rows.bound() as usize <= i16::MAX as usize
+        matches!(intake[..], [only] if is_plain(only)) && rows.has_short_overlaps()
     };
     chains + 1 >= ShortFactors::TOGETHER
         && blocks.storage == Storage::Factored

@@ -4,7 +4,7 @@
 
 use std::sync::{Arc, PoisonError};
 
-use hebbflow_kernels::{Isa, Matrix};
+use hebbflow_kernels::{Isa, Matrix, largest_size};
 use hebbflow_model::{SweepOrder, Update};
 
 use crate::pairwise::{Block, Blocks, FactorLink, RowProducts, Storage};
@@ -13,6 +13,8 @@ use crate::pairwise::{Block, Blocks, FactorLink, RowProducts, Storage};
 const MOST_BYTES: f64 = (32 << 20) as f64;
 /// No entry of it may be larger in size.
 const LARGEST_ENTRY: u128 = (1 << 28) - 1;
+/// A sum of up to so many random signs fits in a byte, unless it is beyond six standard deviations.
+const MOST_SIGNS_IN_A_BYTE: u32 = 127 * 127 / 36;
 /// Dense rows are made so many at a time.
 const BAND: usize = 64;
 
@@ -22,9 +24,9 @@ const COST_OF_FETCHING: [f64; 2] = [1.4, 2.5];
 /// Of adding to a field in memory.
 const COST_OF_STORING: f64 = 6.0;
 /// Of a visit in a scattered sweep, beside its row: with a dense matrix, side by side, and alone with factors.
-const COST_OF_A_VISIT: [f64; 3] = [600.0, 700.0, 2000.0];
+const COST_OF_A_VISIT: [f64; 3] = [400.0, 700.0, 2000.0];
 /// Of a wrong guess of a branch, which a flip causes there unless chains go side by side.
-const COST_OF_A_SURPRISE: f64 = 2000.0;
+const COST_OF_A_SURPRISE: f64 = 2500.0;
 /// Of a product of two signs, which are counted as bits.
 const COST_OF_SIGNS: f64 = 0.2;
 /// Of writing an entry of a new matrix.
@@ -108,9 +110,9 @@ impl Shape {
             let [of_dense, of_side_by_side, of_lone] = COST_OF_A_VISIT.map(|cost| cost * self.spins);
             let surprises = activity.flips * COST_OF_A_SURPRISE;
             let dense_rows =
-                activity.flips * row * (COST_OF_STORING + self.entry_bytes() * COST_OF_FETCHING[1]);
+                activity.flips * row * (COST_OF_STORING / 2.0 + self.entry_bytes() * COST_OF_FETCHING[0]);
             let factored = if activity.go_side_by_side {
-                of_side_by_side + 3.0 * products
+                of_side_by_side + 4.0 * (products + factor_rows)
             } else {
                 of_lone + surprises + 7.0 * (products + factor_rows)
             };
@@ -133,7 +135,17 @@ pub fn multiplied_out(isa: Isa, factors: &Blocks, shape: &Shape) -> Arc<Blocks> 
     dense
 }
 
+/// Bytes are tried first where they are likely to do, although the worst case would not fit.
 fn multiply_out(isa: Isa, factors: &Blocks, shape: &Shape) -> Blocks {
+    let may_be_bytes = (128..=MOST_SIGNS_IN_A_BYTE).contains(&shape.bound);
+    let in_bytes = if may_be_bytes { multiply_within(isa, factors, 127) } else { None };
+    in_bytes
+        .or_else(|| multiply_within(isa, factors, shape.bound))
+        .expect("no entry is beyond the shape's bound")
+}
+
+/// `None` if an entry is larger in size.
+fn multiply_within(isa: Isa, factors: &Blocks, bound: u32) -> Option<Blocks> {
     let mut list = factors.list.clone();
     let mut widths = vec![0_usize; factors.rows.len()];
     for block in &mut list {
@@ -143,27 +155,40 @@ fn multiply_out(isa: Isa, factors: &Blocks, shape: &Shape) -> Blocks {
     }
     let layers = factors.rows.iter().zip(widths);
     let mut rows: Vec<_> =
-        layers.map(|(own, width)| Matrix::zeros(own.rows(), width.max(1), shape.bound)).collect();
+        layers.map(|(own, width)| Matrix::zeros(own.rows(), width.max(1), bound)).collect();
     for (block, dense) in factors.list.iter().zip(&list) {
-        fill_block(isa, factors, block, dense.first_column, &mut rows[block.from.index()]);
+        fill_block(isa, factors, block, dense.first_column, &mut rows[block.from.index()])?;
     }
-    Blocks::with_weights(rows, Storage::Dense, list, factors.scale, factors.mean)
+    Some(Blocks::with_weights(rows, Storage::Dense, list, factors.scale, factors.mean))
 }
 
-fn fill_block(isa: Isa, factors: &Blocks, block: &Block, first_column: usize, dense: &mut Matrix) {
+/// Stops with `None` at an entry beyond the matrix's bound.
+fn fill_block(
+    isa: Isa,
+    factors: &Blocks,
+    block: &Block,
+    first_column: usize,
+    dense: &mut Matrix,
+) -> Option<()> {
     let sources = &factors.rows[block.from.index()];
     // A dense row is a source's, so G is read the other way round.
     let reversed = |link: &FactorLink| FactorLink { from: link.to, to: link.from, ..*link };
     let links = block.links.as_ref().map(|links| Vec::from_iter(links.iter().map(reversed)));
     let products = RowProducts::new(sources, &factors.rows[block.to.index()], links.as_deref());
     let mut row = vec![0; factors.size(block.to)];
+    let mut fits = true;
     for first in (0..sources.rows()).step_by(BAND) {
         products.visit_rows(first..sources.rows().min(first + BAND), row.len(), |site, entries| {
             row.iter_mut().zip(entries).for_each(|(short, &entry)| *short = entry as i32);
             if block.from == block.to {
                 row[site] = 0;
             }
-            dense.set_slice(isa, site, first_column, &row);
+            fits &= largest_size(isa, &row) <= dense.bound();
+            if fits {
+                dense.set_slice(isa, site, first_column, &row);
+            }
         });
+        fits.then_some(())?;
     }
+    Some(())
 }

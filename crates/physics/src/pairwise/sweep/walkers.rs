@@ -153,8 +153,7 @@ impl<F: Field> Ensemble for Walkers<'_, F> {
 
     fn set_conditions(&mut self, index: usize, conditions: Conditions) {
         let walker = &mut self.walkers[index];
-        walker.is_settled &= walker.chain.conditions == conditions;
-        walker.chain.conditions = conditions;
+        walker.is_settled &= !walker.chain.change_conditions(conditions);
     }
 
     fn energy(&self, index: usize) -> f64 {

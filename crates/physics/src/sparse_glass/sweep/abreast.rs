@@ -1,18 +1,17 @@
 //! Site after site, with a chain in each lane of a vector.
 
-use hebbflow_kernels::{Bath, Neighbours};
+use hebbflow_kernels::Neighbours;
 
 use super::{Method, Walker};
 use crate::graph_lanes::GraphLanes;
 
 pub struct Abreast<'a, const CHAINS: usize> {
     lanes: GraphLanes<'a, CHAINS>,
-    baths: Vec<Bath>,
 }
 
 impl<'a, const CHAINS: usize> Abreast<'a, CHAINS> {
     pub fn new(graph: &'a Neighbours) -> Self {
-        Abreast { lanes: GraphLanes::new(graph), baths: Vec::new() }
+        Abreast { lanes: GraphLanes::new(graph) }
     }
 }
 
@@ -28,18 +27,16 @@ impl<const CHAINS: usize> Method for Abreast<'_, CHAINS> {
         if walkers.iter().all(|walker| walker.is_settled) {
             return;
         }
-        self.baths.clear();
-        self.baths.extend(walkers.iter().map(Walker::bath));
-        let mut drawn = [0; 64];
-        for word in 0..self.lanes.graph.sites().div_ceil(64) {
-            for (lane, (walker, bath)) in (0..CHAINS).zip(walkers.iter_mut().zip(&self.baths)) {
-                walker.draw_thresholds(bath, word, &mut drawn);
-                self.lanes.set_thresholds(lane, &drawn);
-            }
-            let stretch = self.lanes.update(word);
+        for words in self.lanes.stretches() {
             for (lane, walker) in (0..CHAINS).zip(walkers.iter_mut()) {
-                walker.sum += stretch.gains[lane];
-                walker.chain.spins[0].edit(|words| words[word] = stretch.spins[lane]);
+                walker.draw_thresholds(words.start, self.lanes.thresholds_mut(lane, &words));
+            }
+            for word in words {
+                let stretch = self.lanes.update(word);
+                for (lane, walker) in (0..CHAINS).zip(walkers.iter_mut()) {
+                    walker.sum += stretch.gains[lane];
+                    walker.chain.spins[0].edit(|words| words[word] = stretch.spins[lane]);
+                }
             }
         }
     }

@@ -8,8 +8,8 @@ mod single_spins;
 mod sublattices;
 mod walker;
 
-use hebbflow_kernels::Neighbours;
 use hebbflow_kernels::lattice::TILE;
+use hebbflow_kernels::{Isa, Neighbours};
 use hebbflow_model::{Chain, Conditions, Ensemble, SweepOrder, Update};
 use hebbflow_samplers::share::{Taken, in_groups};
 
@@ -26,6 +26,8 @@ const COST_ON_LISTS: usize = 150;
 const SPINS_OF_A_TEAM: usize = 1 << 18;
 /// Beyond this degree, a lone chain does better to keep its fields than to sum each when it is needed.
 const MOST_SUMMED_ALONE: usize = 12;
+/// While its spins stay in cache, one whole register of chains is faster than a part of one.
+const MOST_CACHED_SITES: usize = 1 << 16;
 
 trait Method: Send {
     /// Finds the walkers' sums, and whatever else it keeps.
@@ -97,8 +99,9 @@ fn method_on_lists<'a>(
     match chains {
         1 if graph.degree() > MOST_SUMMED_ALONE => (1, Box::new(SingleSpins::new(graph, order))),
         1 => (1, Box::new(Abreast::<1>::new(graph))),
-        2..=4 => (4, Box::new(Abreast::<4>::new(graph))),
-        5..=8 => (8, Box::new(Abreast::<8>::new(graph))),
+        2..=4 if Isa::active().register_bytes() < 64 || graph.sites() > MOST_CACHED_SITES => {
+            (4, Box::new(Abreast::<4>::new(graph)))
+        }
         _ => (16, Box::new(Abreast::<16>::new(graph))),
     }
 }

@@ -1,6 +1,6 @@
 //! One spin at a time, in any order. Every field is kept, so only a spin that flips reads its bonds.
 
-use hebbflow_kernels::{Isa, Neighbours};
+use hebbflow_kernels::{Bath, Isa, Neighbours};
 use hebbflow_model::{Site, SweepOrder, Update};
 
 use super::{Method, Walker};
@@ -40,15 +40,19 @@ impl Method for SingleSpins<'_> {
 
 /// If the flips are `at_once`, they wait until every spin has been decided.
 fn visit(graph: &Neighbours, walker: &mut Walker, fields: &mut [i32], sites: &[Site], at_once: bool) {
-    let bath = walker.bath();
-    let mut thresholds = [0; 64];
+    let mut thresholds = [[0; 64]; Bath::STRETCH];
+    let mut choices = Vec::new();
     let mut waiting = Vec::new();
-    for sites in sites.chunks(64) {
-        let choices = walker.direction().map_or(u64::MAX, |direction| {
-            sites.iter().rev().fold(0, |later, site| later << 1 | u64::from(direction.is_up(site.index)))
-        });
-        bath.draw(Isa::active(), &mut walker.chain.stream.lanes, choices, &mut thresholds);
-        for (&Site { index, .. }, &threshold) in sites.iter().zip(&thresholds) {
+    for sites in sites.chunks(64 * Bath::STRETCH) {
+        if let Some(direction) = walker.direction() {
+            choices.clear();
+            choices.extend(sites.chunks(64).map(|sites| {
+                sites.iter().rev().fold(0, |later, site| later << 1 | u64::from(direction.is_up(site.index)))
+            }));
+        }
+        let thresholds = &mut thresholds[..sites.len().div_ceil(64)];
+        walker.bath.draw(Isa::active(), &mut walker.chain.stream.lanes, &choices, thresholds);
+        for (&Site { index, .. }, &threshold) in sites.iter().zip(thresholds.as_flattened()) {
             let is_up = walker.spins().is_up(index);
             if (2 * fields[index] + i32::from(is_up) > threshold) == is_up {
                 continue;

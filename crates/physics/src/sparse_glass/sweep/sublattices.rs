@@ -1,7 +1,7 @@
 //! A lattice, one sublattice after another. No two spins of one are neighbours, so they are updated at once.
 
 use hebbflow_kernels::Isa;
-use hebbflow_kernels::lattice::{FIELDS, Odds, Padded, Plane, TileThresholds, Verdicts, draw_verdicts};
+use hebbflow_kernels::lattice::{FIELDS, Odds, Padded, Plane, TILE, TileThresholds, Verdicts, draw_verdicts};
 use hebbflow_model::Spins;
 
 use super::{Method, Walker};
@@ -66,11 +66,14 @@ impl<'a> Sublattices<'a> {
 
     fn find_thresholds(&mut self, walker: &mut Walker) {
         self.thresholds.resize_with(self.lattice.torus.tiles(), TileThresholds::default);
-        let bath = walker.bath();
-        let mut drawn = [0; 64];
-        for word in 0..walker.spins().words().len() {
-            walker.draw_thresholds(&bath, word, &mut drawn);
-            self.thresholds[word / 8].set_word(word % 8, &drawn);
+        let words = walker.spins().words().len();
+        let mut drawn = [[0; 64]; TILE / 64];
+        for (tile, first) in self.thresholds.iter_mut().zip((0..words).step_by(TILE / 64)) {
+            let drawn = &mut drawn[..(words - first).min(TILE / 64)];
+            walker.draw_thresholds(first, drawn);
+            for (word, thresholds) in drawn.iter().enumerate() {
+                tile.set_word(word, thresholds);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use hebbflow_kernels::{Bath, Isa, Link, Neighbours};
 use hebbflow_model::{Chain, Conditions, Direction, Spins};
 
-use crate::sparse_glass::SparseGlass;
+use crate::sparse_glass::{Form, SparseGlass};
 
 pub struct Walker {
     pub chain: Chain,
@@ -13,6 +13,7 @@ pub struct Walker {
     pub temperature: f64,
     /// h and the external field together, in steps: where the field points down, and where it points up.
     pub biases: [f64; 2],
+    pub bath: Bath,
     /// At T = 0, a sweep that changes nothing is the last that needs computing.
     pub is_settled: bool,
     /// Where the external field points up, unless it does so everywhere.
@@ -36,6 +37,7 @@ impl Walker {
             sum: 0,
             temperature: 0.0,
             biases: [0.0; 2],
+            bath: Bath::new(0.0, [0.0; 2]),
             is_settled: false,
             direction,
             earlier_spins: Vec::new(),
@@ -45,10 +47,15 @@ impl Walker {
     }
 
     pub fn set_conditions(&mut self, glass: &SparseGlass, conditions: Conditions) {
-        self.is_settled &= self.chain.conditions == conditions;
-        self.chain.conditions = conditions;
+        self.is_settled &= !self.chain.change_conditions(conditions);
         self.temperature = conditions.temperature / glass.unit;
         self.biases = [-1.0, 1.0].map(|sign| tidy((glass.h + sign * conditions.field) / glass.unit));
+        self.bath = match &glass.form {
+            Form::Lists { graph, are_signs: true } => {
+                Bath::of_signs(graph.degree(), self.temperature, self.biases)
+            }
+            _ => Bath::new(self.temperature, self.biases),
+        };
     }
 
     #[inline]
@@ -62,15 +69,12 @@ impl Walker {
         self.direction.as_ref().filter(|_| self.chain.feels_external_field())
     }
 
-    pub fn bath(&self) -> Bath {
-        Bath::new(self.temperature, self.biases)
-    }
-
     /// For the sites from 64·`word` on.
     #[inline]
-    pub fn draw_thresholds(&mut self, bath: &Bath, word: usize, thresholds: &mut [i32; 64]) {
-        let choices = self.direction().map_or(u64::MAX, |direction| direction.words()[word]);
-        bath.draw(Isa::active(), &mut self.chain.stream.lanes, choices, thresholds);
+    pub fn draw_thresholds(&mut self, word: usize, thresholds: &mut [[i32; 64]]) {
+        let direction = self.direction.as_ref().filter(|_| self.chain.feels_external_field());
+        let choices = direction.map_or(&[][..], |direction| &direction.words()[word..]);
+        self.bath.draw(Isa::active(), &mut self.chain.stream.lanes, choices, thresholds);
     }
 
     /// Sets the sum, and returns what the bonds add to each site's field.
