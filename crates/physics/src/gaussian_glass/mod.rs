@@ -1,6 +1,8 @@
 //! The Gaussian spin glass: real spins with a standard normal prior, and the weight
 //! exp(−βH − β²(Σz²)²/4N + κΣz²/2).
 
+mod sphere;
+mod steps;
 mod sweep;
 
 use std::sync::Arc;
@@ -24,7 +26,7 @@ impl GaussianGlass {
     pub fn effort(size: usize) -> Effort {
         let size = size as f64;
         Effort {
-            sweep_seconds: 3e-7 + size * (size * 1.5e-11 + 1e-8),
+            sweep_seconds: 3e-7 + size * (size * 1.4e-11 + 6e-9),
             scattered_sweep_seconds: 2e-7 + size * (size * 1e-10 + 3e-8),
             chain_bytes: 32.0 * size,
         }
@@ -75,21 +77,40 @@ impl Walkers<'_> {
     }
 }
 
+fn sweep_team(glass: &Glass, order: &SweepOrder, walkers: &mut [&mut Walker]) {
+    let mut in_turn = Vec::with_capacity(walkers.len());
+    for walker in walkers {
+        let has_shell = sphere::has_shell(glass, &walker.chain);
+        if has_shell {
+            sphere::move_to_shell(glass, walker);
+        }
+        if sphere::is_stiff(glass, &walker.chain) {
+            sphere::sweep(glass, walker, order);
+        } else if order.update.is_scattered() {
+            glass.sweep_scattered(walker, order);
+        } else {
+            in_turn.push(&mut **walker);
+            continue;
+        }
+        // Moves that scale the spins also multiply what rounding has left in a running energy.
+        if has_shell {
+            walker.energy = glass.energy(&walker.chain.reals);
+        }
+    }
+    if !in_turn.is_empty() {
+        glass.sweep_in_turn(&mut in_turn);
+    }
+}
+
 impl Ensemble for Walkers<'_> {
     fn sweep(&mut self) {
         let glass = &self.glass;
         let order = &self.order;
-        in_groups(
-            self.walkers.iter_mut().collect(),
-            COST_OF_A_BOND * glass.size() * glass.size(),
-            |walkers| {
-                if order.update.is_scattered() {
-                    walkers.iter_mut().for_each(|walker| glass.sweep_scattered(walker, order));
-                } else if !order.layers.is_empty() {
-                    glass.sweep_in_turn(walkers);
-                }
-            },
-        );
+        if order.layers.is_empty() {
+            return;
+        }
+        let cost = COST_OF_A_BOND * glass.size() * glass.size();
+        in_groups(self.walkers.iter_mut().collect(), cost, |walkers| sweep_team(glass, order, walkers));
     }
 
     fn chain(&self, index: usize) -> &Chain {

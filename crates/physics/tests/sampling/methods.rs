@@ -8,7 +8,7 @@ use hebbflow_model::{
 use hebbflow_physics::System;
 use hebbflow_physics::bonds::BondLaw;
 use hebbflow_physics::hebbian::{Dilution, Learning, Link};
-use hebbflow_physics::pairwise::Form;
+use hebbflow_physics::pairwise::{Form, Storage};
 use hebbflow_samplers::{Experiment, FieldAlong, Observable, Schedule, Start, Subject, simulate};
 
 use crate::systems::*;
@@ -63,6 +63,17 @@ fn chains_abreast_reach_the_states_of_chains_alone() {
     }
 }
 
+/// Of so few signs that bytes are tried for their matrix. The last two spins have the same row, so those fail.
+fn beyond_bytes() -> Sample<System> {
+    let mut system = hebbian(&[300], 400, 1, Rule::Storage);
+    let Form::Blocks(blocks) = &mut system.dynamics.couplings.form else {
+        panic!("these are meant to be factors")
+    };
+    assert_eq!(blocks.storage, Storage::Factored);
+    (298..300).for_each(|row| blocks.rows[0].set(row, 0, std::iter::repeat(1)));
+    system
+}
+
 #[test]
 fn factors_that_are_multiplied_out_give_the_same_chains() {
     let (data, learning) = lesson(&[70, 130, 50], 200, 1, Rule::Storage);
@@ -71,12 +82,14 @@ fn factors_that_are_multiplied_out_give_the_same_chains() {
     for system in [
         hebbian(&[600], 900, 1, Rule::Storage),
         hebbian(&[600], 60, 1, Rule::Storage),
+        hebbian(&[300], 400, 1, Rule::Storage),
+        beyond_bytes(),
         hebbian(&[150], 300, 200, Rule::Supervised),
         linked(&[150, 90], 300, 3, Rule::Supervised, &[Link { from: 0, to: 1, weight: 0.5 }]),
         Sample::learnt(data, &Learning { strengths, ..learning }),
     ] {
         for update in [Update::Sequential, Update::Shuffled, Update::Parallel] {
-            assert_company_changes_nothing(&system.dynamics, update, 3);
+            assert_company_changes_nothing(&system.dynamics, update, 5);
         }
     }
 }
@@ -92,6 +105,44 @@ fn chains_side_by_side_reach_the_states_of_chains_alone() {
         for update in [Update::Shuffled, Update::Random] {
             assert_company_changes_nothing(&system.dynamics, update, 11);
         }
+    }
+}
+
+/// Spins that had to grow by steps of their own would end up few and huge in some chains.
+#[test]
+fn gaussian_spins_reach_their_shell_together() {
+    let system = gaussian_glass(256, BondLaw::Gaussian, 2.0);
+    let order = SweepOrder::new(Update::Sequential, 1, Layer::Sigma, None);
+    let mut chains = chains(&[256], 64);
+    chains.iter_mut().for_each(|chain| chain.conditions.temperature = 1.9);
+    let mut ensemble = system.dynamics.ensemble(&order, chains).unwrap();
+    (0..30).for_each(|_| ensemble.sweep());
+    for index in 0..64 {
+        let squares = Vec::from_iter(ensemble.chain(index).reals.iter().map(|spin| spin * spin));
+        // This share would be six standard deviations.
+        let most = squares.iter().sum::<f64>() * 36.0 / 256.0;
+        assert!(squares.iter().all(|&square| square < most), "chain {index}");
+    }
+}
+
+#[test]
+fn gaussian_chains_in_lanes_reach_the_states_of_chains_alone() {
+    let system = gaussian_glass(75, BondLaw::Gaussian, 1.5);
+    let order = SweepOrder::new(Update::Sequential, 1, Layer::Sigma, None);
+    let mut chains = chains(&[75], 23);
+    for (number, chain) in chains.iter_mut().enumerate() {
+        // The last four are beyond the reach of single steps.
+        chain.conditions =
+            Conditions { temperature: 0.3 + 0.1 * number as f64, field: 0.2 * (number % 2) as f64 };
+        chain.field_directions = Arc::new(vec![Direction::uniform(75)]);
+    }
+    let mut together = system.dynamics.ensemble(&order, chains.clone()).unwrap();
+    (0..5).for_each(|_| together.sweep());
+    for (index, chain) in chains.into_iter().enumerate() {
+        let mut alone = system.dynamics.ensemble(&order, vec![chain]).unwrap();
+        (0..5).for_each(|_| alone.sweep());
+        assert_eq!(together.chain(index).reals, alone.chain(0).reals);
+        assert_eq!(together.energy(index), alone.energy(0));
     }
 }
 
@@ -205,8 +256,8 @@ fn settled_chains_give_what_measuring_every_sweep_would() {
 #[test]
 fn gaussian_spins_keep_their_energy_true_at_any_size_of_spin() {
     let order = SweepOrder::new(Update::Sequential, 1, Layer::Sigma, None);
-    // With κ > 1, the proposals grow as √T, here past the range of single precision.
-    for (kappa, temperature) in [(0.0, 0.6), (1.5, 1e90)] {
+    // At κ = 1, the proposals grow as √T, here past the range of single precision.
+    for (kappa, temperature) in [(0.0, 0.6), (1.0, 1e90), (1.5, 1e6)] {
         let system = gaussian_glass(75, BondLaw::Gaussian, kappa);
         let couplings = &system.dynamics.system.couplings;
         let mut chains = chains(&[75], 1);
