@@ -4,23 +4,16 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
-use arrow::array::{ArrayRef, BooleanArray, Float64Array, Int64Array, RecordBatch, StringArray};
-use arrow::buffer::{BooleanBuffer, NullBuffer};
+use anyhow::{Result, ensure};
 use hebbflow_api::{Role, Value, Values};
-use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::ArrowWriterOptions;
-use parquet::basic::Compression;
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::basic::{LogicalType, Repetition, Type as Physical};
+use parquet::schema::types::Type as Field;
 
+use crate::parquet_file::{Encoded, Levels, Nesting, ParquetFile};
 use crate::sheet::{Sheet, SheetColumn};
 
-/// Few enough that their arrays stay in the processor's cache.
-const ROWS_IN_BATCH: usize = 1 << 14;
-/// For fewer, setting a dictionary up takes longer than all the rest.
-const FEWEST_ROWS_FOR_DICTIONARY: usize = 256;
-/// Snappy packs runs of this length, and far faster than a dictionary does.
-const LONG_RUN: usize = 8;
+/// Few enough that a column's page stays in the processor's cache.
+const ROWS_IN_GROUP: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 enum Type {
@@ -32,64 +25,22 @@ enum Type {
 
 impl Sheet {
     pub fn to_parquet(&self) -> Result<Vec<u8>> {
-        let types: Vec<_> = self.columns.iter().map(Type::of).collect();
-        let batch = |first: usize| {
-            let rows = first..self.rows.min(first + ROWS_IN_BATCH);
-            let columns = self.columns.iter().zip(&types);
-            let columns =
-                columns.map(|(column, kind)| (&column.name, kind.array(&column.values, rows.clone()), true));
-            Ok(RecordBatch::try_from_iter_with_nullable(columns)?)
-        };
-        let columns = self.columns.iter().zip(&types);
-        let plain = columns.filter(|&(column, &kind)| !gains_from_dictionary(column, kind));
+        ensure!(!self.columns.is_empty(), "a Parquet file needs columns");
+        let columns: Vec<_> = self.columns.iter().map(|column| (column, Type::of(column))).collect();
+        let fields = columns.iter().map(|(column, kind)| kind.field(&column.name));
+        let schema =
+            Field::group_type_builder("schema").with_fields(fields.collect::<Result<_>>()?).build()?;
         let varied = self.columns.iter().filter(|column| !matches!(column.values, Values::Constant { .. }));
-        parquet_bytes(
-            9 * self.rows * varied.count(),
-            (0..self.rows.max(1)).step_by(ROWS_IN_BATCH).map(batch),
-            plain.map(|(column, _)| &*column.name),
-        )
-    }
-}
-
-/// Text does, and so does an inner axis, which goes through its values again and again. It goes by the values alone,
-/// since a table from the cache may hold the same ones in another way.
-fn gains_from_dictionary(SheetColumn { values, role, .. }: &SheetColumn, kind: Type) -> bool {
-    let rows = values.len();
-    match kind {
-        _ if rows < FEWEST_ROWS_FOR_DICTIONARY => false,
-        Type::Text => true,
-        _ => {
-            role.is_parameter()
-                && values.runs(0..rows).nth(rows / LONG_RUN).is_some()
-                && (1..rows).any(|row| values.number(row) < values.number(row - 1))
+        let mut file = ParquetFile::new(Arc::new(schema), &[], 9 * self.rows * varied.count())?;
+        for first in (0..self.rows).step_by(ROWS_IN_GROUP) {
+            let rows = first..self.rows.min(first + ROWS_IN_GROUP);
+            for (column, kind) in &columns {
+                kind.write(&column.values, rows.clone(), &mut file)?;
+            }
+            file.end_group(rows.len())?;
         }
+        file.finish(Vec::new())
     }
-}
-
-/// `size` is a guess at the file's.
-pub(crate) fn parquet_bytes<'a>(
-    size: usize,
-    batches: impl IntoIterator<Item = Result<RecordBatch>>,
-    without_dictionary: impl IntoIterator<Item = &'a str>,
-) -> Result<Vec<u8>> {
-    let mut properties = WriterProperties::builder()
-        .set_compression(Compression::SNAPPY)
-        .set_statistics_enabled(EnabledStatistics::None)
-        .set_write_batch_size(ROWS_IN_BATCH)
-        .set_created_by("hebbflow".into());
-    for name in without_dictionary {
-        properties = properties.set_column_dictionary_enabled(name.into(), false);
-    }
-    let mut batches = batches.into_iter();
-    let first = batches.next().context("a Parquet file needs columns")??;
-    // Parquet's own types say all that Arrow's would.
-    let options =
-        ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(true);
-    let mut writer = ArrowWriter::try_new_with_options(Vec::with_capacity(size), first.schema(), options)?;
-    for batch in [Ok(first)].into_iter().chain(batches) {
-        writer.write(&batch?)?;
-    }
-    Ok(writer.into_inner()?)
 }
 
 impl Type {
@@ -105,40 +56,65 @@ impl Type {
         }
     }
 
-    fn array(self, values: &Values, rows: Range<usize>) -> ArrayRef {
-        let numbers = || match values {
-            Values::Numbers(numbers) => numbers[rows.clone()].to_vec(),
-            Values::Constant { .. } if !rows.is_empty() => vec![values.number(0); rows.len()],
+    fn field(self, name: &str) -> Result<Arc<Field>> {
+        let (physical, logical) = match self {
+            Type::Whole => (Physical::INT64, None),
+            Type::Real => (Physical::DOUBLE, None),
+            Type::Flag => (Physical::BOOLEAN, None),
+            Type::Text => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+        };
+        let field = Field::primitive_type_builder(name, physical).with_repetition(Repetition::OPTIONAL);
+        Ok(Arc::new(field.with_logical_type(logical).build()?))
+    }
+
+    /// It goes by the values alone, since a table from the cache may hold the same ones in another way.
+    fn write(self, values: &Values, rows: Range<usize>, file: &mut ParquetFile) -> Result<()> {
+        let mut nesting = Nesting::full(rows.len());
+        if values.runs(rows.clone()).next() == Some(rows.clone()) {
+            let value = values.get(rows.start);
+            nesting.definition = Levels::All((!value.is_null()).into());
+            return file.add(nesting, self.repeated(&value, rows.len()));
+        }
+        let numbers = match values {
+            Values::Numbers(numbers) => Cow::from(&numbers[rows.clone()]),
             _ => rows.clone().map(|row| values.number(row)).collect(),
         };
-        match (self, values) {
-            (Type::Whole, _) => {
-                let numbers = numbers();
-                Arc::new(Int64Array::new(
-                    numbers.iter().map(|&number| number as i64).collect(),
-                    nulls(&numbers),
-                ))
+        let has_nan = numbers.iter().fold(false, |any, number| any | number.is_nan());
+        let mut is_given = Vec::new();
+        let mut given = numbers;
+        if has_nan {
+            is_given.extend(rows.clone().map(|row| u8::from(!values.is_null(row))));
+            nesting.definition = Levels::Each(&is_given);
+            given.to_mut().retain(|number| !number.is_nan());
+        }
+        let encoded = match self {
+            Type::Whole => Encoded::numbers(&given, whole_bytes),
+            Type::Real => Encoded::numbers(&given, f64::to_le_bytes),
+            Type::Flag => Encoded::flags(&Vec::from_iter(given.iter().map(|&flag| flag != 0.0))),
+            Type::Text => {
+                let texts = Vec::from_iter(rows.filter_map(|row| text(values, row)));
+                Encoded::texts(&Vec::from_iter(texts.iter().map(|text| &**text)))
             }
-            (Type::Real, _) => {
-                let numbers = numbers();
-                let nulls = nulls(&numbers);
-                Arc::new(Float64Array::new(numbers.into(), nulls))
-            }
-            (Type::Flag, _) => Arc::new(BooleanArray::from_iter(
-                rows.map(|row| values.get(row).number().map(|flag| flag != 0.0)),
-            )),
-            (Type::Text, Values::Constant { value: Value::Null, .. }) => {
-                Arc::new(StringArray::new_null(rows.len()))
-            }
-            (Type::Text, _) => Arc::new(StringArray::from_iter(rows.map(|row| match values.text(row) {
-                Some(text) => Some(Cow::from(text)),
-                None => (!values.is_null(row)).then(|| values.get(row).to_string().into()),
-            }))),
+        };
+        file.add(nesting, encoded)
+    }
+
+    fn repeated(self, value: &Value, count: usize) -> Encoded {
+        match (self, value.number()) {
+            (Type::Whole, Some(number)) => Encoded::repeated(whole_bytes(number).to_vec(), count),
+            (Type::Real, Some(number)) => Encoded::repeated(number.to_le_bytes().to_vec(), count),
+            (Type::Flag, Some(flag)) => Encoded::flags(&vec![flag != 0.0; count]),
+            _ if value.is_null() => Encoded::plain(Vec::new()),
+            _ => Encoded::repeated_text(&value.to_string(), count),
         }
     }
 }
 
-fn nulls(numbers: &[f64]) -> Option<NullBuffer> {
-    let has_nulls = numbers.iter().fold(false, |any, number| any | number.is_nan());
-    has_nulls.then(|| BooleanBuffer::collect_bool(numbers.len(), |row| !numbers[row].is_nan()).into())
+fn whole_bytes(number: f64) -> [u8; 8] {
+    (number as i64).to_le_bytes()
+}
+
+fn text(values: &Values, row: usize) -> Option<Cow<'_, str>> {
+    let spelt = || (!values.is_null(row)).then(|| values.get(row).to_string().into());
+    values.text(row).map(Cow::from).or_else(spelt)
 }

@@ -3,12 +3,14 @@
 mod columnar;
 mod display;
 pub mod latex;
+mod parquet_file;
 mod printed;
 mod sheet;
 mod tensor;
 mod text;
 
 pub use display::{readable, readable_value, split_constants, with_error};
+pub use parquet_file::{Encoded, Levels, Nesting, ParquetFile, Parts};
 pub use printed::Printed;
 pub use sheet::Sheet;
 pub use tensor::{npy_parts, tensor_to_npy, tensor_to_parquet};

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow::array::{ArrayRef, Float64Array, Int8Array, Int64Array, ListArray, RecordBatch};
-use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{Field, ToByteSlice};
+use arrow::datatypes::ToByteSlice;
 use hebbflow_api::{Numbers, Tensor};
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
+use parquet::schema::parser::parse_message_type;
 
-use crate::columnar::parquet_bytes;
+use crate::parquet_file::{Encoded, Levels, Nesting, ParquetFile};
+
+/// A group of rows has about so many.
+const VALUES_IN_GROUP: usize = 1 << 20;
 
 /// The header of its `.npy` file, and the bytes that follow that, which are the values as they lie in memory.
 pub fn npy_parts(tensor: &Tensor) -> Result<(Vec<u8>, &[u8])> {
@@ -36,18 +38,36 @@ pub fn tensor_to_npy(tensor: &Tensor) -> Result<Vec<u8>> {
 pub fn tensor_to_parquet(tensor: &Tensor) -> Result<Vec<u8>> {
     let (width, outer) = tensor.axes.split_last().map_or((1, &[][..]), |(last, outer)| (last.1, outer));
     let rows: usize = outer.iter().map(|&(_, length)| length).product();
-    let (mut columns, mut stride) = (Vec::<(&str, ArrayRef)>::new(), rows);
-    for &(name, length) in outer {
-        stride /= length.max(1);
-        let indices = (0..rows).map(|row| (row / stride % length) as i64);
-        columns.push((name, Arc::new(Int64Array::from_iter_values(indices))));
-    }
-    let values: ArrayRef = match &tensor.values {
-        Numbers::Spins(values) => Arc::new(Int8Array::from(values.clone())),
-        Numbers::Reals(values) => Arc::new(Float64Array::from(values.clone())),
+    let indices = String::from_iter(outer.iter().map(|(name, _)| format!("required int64 {name};")));
+    let item = match tensor.values {
+        Numbers::Spins(_) => "int32 item (INTEGER(8, true))",
+        Numbers::Reals(_) => "double item",
     };
-    let item = Arc::new(Field::new_list_field(values.data_type().clone(), false));
-    let lists = ListArray::try_new(item, OffsetBuffer::from_lengths(vec![width; rows]), values, None)?;
-    columns.push(("values", Arc::new(lists)));
-    parquet_bytes(0, [Ok(RecordBatch::try_from_iter(columns)?)], [])
+    let lists = format!("required group values (LIST) {{ repeated group list {{ required {item}; }} }}");
+    let schema = parse_message_type(&format!("message schema {{ {indices} {lists} }}"))?;
+    let mut file = ParquetFile::new(Arc::new(schema), &[], 0)?;
+
+    // An empty list has a place too.
+    let places = width.max(1);
+    let rows_in_group = VALUES_IN_GROUP.div_ceil(places);
+    for first in (0..rows).step_by(rows_in_group) {
+        let group = first..rows.min(first + rows_in_group);
+        let mut stride = rows;
+        for &(_, length) in outer {
+            stride /= length;
+            let indices = Vec::from_iter(group.clone().map(|row| (row / stride % length) as i64));
+            file.add(Nesting::full(group.len()), Encoded::numbers(&indices, i64::to_le_bytes))?;
+        }
+        let mut goes_on = vec![1; places * group.len()];
+        goes_on.iter_mut().step_by(places).for_each(|level| *level = 0);
+        let definition = Levels::All((width > 0).into());
+        let own = width * group.start..width * group.end;
+        let values = match &tensor.values {
+            Numbers::Spins(values) => Encoded::numbers(&values[own], |spin| i32::from(spin).to_le_bytes()),
+            Numbers::Reals(values) => Encoded::numbers(&values[own], f64::to_le_bytes),
+        };
+        file.add(Nesting { places: goes_on.len(), repetition: Levels::Each(&goes_on), definition }, values)?;
+        file.end_group(group.len())?;
+    }
+    file.finish(Vec::new())
 }

@@ -5,15 +5,22 @@ use hebbflow_api::{Attachments, Column, Error, Errors, Measurement, Noise, Outpu
 
 /// What the columns `error` and `replicates` say. Only format 1 has replicates there.
 pub fn plain_error(value: f64, error: Option<f64>, replicates: &[f64]) -> Error {
-    let uncertainty = if error == Some(0.0) { Uncertainty::EXACT } else { Uncertainty::estimated(error) };
+    let uncertainty = plain_uncertainty(error);
     let Ok(replicates) = Replicates::try_from(replicates) else { return uncertainty.into() };
     let deviations = Fluctuation::of_deviations(replicates.map(|replicate| replicate - value));
     Error { uncertainty, ..Error::from(&Measurement::estimated(value, deviations)) }
 }
 
+fn plain_uncertainty(error: Option<f64>) -> Uncertainty {
+    if error == Some(0.0) { Uncertainty::EXACT } else { Uncertainty::estimated(error) }
+}
+
 /// Appends nothing if the plain columns say all; else the attachments, each entry's error, and then each column.
 pub fn encode(output: &Output, bytes: &mut Vec<u8>) {
-    let is_plain = |error: &Error| *error == plain_error(0.0, error.uncertainty.error(), &[]);
+    let is_plain = |error: &Error| {
+        matches!(error.noise, Noise::Unnamed)
+            && error.uncertainty == plain_uncertainty(error.uncertainty.error())
+    };
     let has_only_entries = output.columns.is_empty() && output.attachments.is_none();
     if has_only_entries && output.entries.iter().all(|entry| is_plain(&entry.error)) {
         return;
@@ -87,18 +94,25 @@ fn decode_part(bytes: &mut &[u8]) -> Option<Vec<u8>> {
 
 /// Roughly the length of what [`encode`] gives.
 pub fn size(output: &Output) -> usize {
-    let of_error = |error: &Error| match &error.noise {
-        Noise::Linked(packed) => 24 + packed.shape.len(),
-        _ => 16,
-    };
+    output.entries.iter().map(|entry| size_of_error(&entry.error)).sum::<usize>() + size_of_wholes(output)
+}
+
+/// The share of its columns and its files in that.
+pub fn size_of_wholes(output: &Output) -> usize {
     let of_column = |column: &Column| {
         let values = if matches!(column.values, Values::Constant { .. }) { 0 } else { 8 * column.len() };
         match &column.errors {
-            Errors::All(_) => values,
-            Errors::Each(errors) => values + errors.iter().map(of_error).sum::<usize>(),
+            Errors::All(_) => 64 + values,
+            Errors::Each(errors) => 64 + values + errors.iter().map(size_of_error).sum::<usize>(),
         }
     };
-    let entries = output.entries.iter().map(|entry| of_error(&entry.error));
     let files = output.files().iter().map(|file| file.bytes.len());
-    entries.chain(output.columns.iter().map(of_column)).chain(files).sum()
+    output.columns.iter().map(of_column).chain(files).sum()
+}
+
+fn size_of_error(error: &Error) -> usize {
+    match &error.noise {
+        Noise::Linked(packed) => 24 + packed.shape.len(),
+        _ => 16,
+    }
 }

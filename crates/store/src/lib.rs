@@ -12,6 +12,7 @@ mod key;
 mod pack;
 mod pack_file;
 mod pack_folder;
+mod packing;
 mod roots;
 mod summaries;
 mod texts;

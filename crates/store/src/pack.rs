@@ -2,34 +2,24 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use arrow::array::{
-    Array as _, ArrayRef, AsArray, BinaryArray, FixedSizeBinaryArray, Float64Array, ListArray, RecordBatch,
-    StringArray, StructArray, UInt32Array,
-};
-use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{ArrowPrimitiveType, Field, Float64Type, Int32Type, UInt32Type, UInt64Type};
+use anyhow::{Context, Result};
+use arrow::array::{Array as _, AsArray, ListArray, RecordBatch, StringArray, StructArray};
+use arrow::datatypes::{ArrowPrimitiveType, Float64Type, Int32Type, UInt32Type, UInt64Type};
 use bytes::Bytes;
 use hebbflow_api::{Array, Entry, Name, Output, Value, intern};
+use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder, RowSelection,
 };
-use parquet::arrow::arrow_writer::ArrowWriterOptions;
-use parquet::arrow::{ArrowWriter, ProjectionMask};
-use parquet::basic::Compression;
-use parquet::file::metadata::KeyValue;
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
-use parquet::schema::types::ColumnPath;
 
-use crate::index::Index;
 use crate::{Key, details};
 
 /// The version of the format that this build writes.
 pub const FORMAT: u32 = 2;
 pub const READABLE_FORMATS: std::ops::RangeInclusive<u32> = 1..=FORMAT;
-const FORMAT_KEY: &str = "hebbflow.format";
+pub const FORMAT_KEY: &str = "hebbflow.format";
 /// In the footer of a pack in which no cell has arrays or replicates, so that their columns need not be decoded.
-const PLAIN_KEY: &str = "hebbflow.plain";
+pub const PLAIN_KEY: &str = "hebbflow.plain";
 const PLAIN_OUTPUTS: [&str; 5] = [
     "outputs.list.item.row",
     "outputs.list.item.name",
@@ -37,9 +27,7 @@ const PLAIN_OUTPUTS: [&str; 5] = [
     "outputs.list.item.text",
     "outputs.list.item.error",
 ];
-const ROWS_IN_GROUP: usize = 4096;
-/// For fewer entries and numbers of arrays, setting dictionaries up takes longer than all the rest.
-const FEWEST_VALUES_FOR_DICTIONARIES: usize = 1024;
+pub const ROWS_IN_GROUP: usize = 4096;
 
 /// One cell, as a pack holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,103 +44,6 @@ impl Stored {
         let arrays: usize = self.output.arrays.iter().map(|array| 4 * array.values.len()).sum();
         32 + self.params.len() + 24 * self.output.entries.len() + details::size(&self.output) + arrays
     }
-}
-
-fn list(lengths: impl Iterator<Item = usize>, items: ArrayRef) -> ArrayRef {
-    let field = Arc::new(Field::new_list_field(items.data_type().clone(), true));
-    Arc::new(ListArray::new(field, OffsetBuffer::from_lengths(lengths), items, None))
-}
-
-fn list_of_numbers<T: ArrowPrimitiveType>(lists: Vec<&[T::Native]>) -> ArrayRef {
-    list(
-        lists.iter().map(|items| items.len()),
-        Arc::new(arrow::array::PrimitiveArray::<T>::new(lists.concat().into(), None)),
-    )
-}
-
-fn structure(fields: Vec<(&str, ArrayRef)>) -> ArrayRef {
-    let nullable = |(name, array): (&str, ArrayRef)| {
-        (Arc::new(Field::new(name, array.data_type().clone(), true)), array)
-    };
-    Arc::new(StructArray::from(fields.into_iter().map(nullable).collect::<Vec<_>>()))
-}
-
-pub fn encode(cells: &[Stored]) -> Result<Vec<u8>> {
-    let entries: Vec<_> = cells.iter().flat_map(|cell| &cell.output.entries).collect();
-    let arrays = || cells.iter().flat_map(|cell| &cell.output.arrays);
-    let values: usize = arrays().map(|array| array.values.len()).sum();
-    ensure!(
-        i32::try_from(values).is_ok(),
-        "a model of {values} numbers is too large to store; set store = false"
-    );
-    let mut details = Vec::with_capacity(cells.iter().map(|cell| details::size(&cell.output)).sum());
-    let mut lengths = Vec::with_capacity(cells.len());
-    for cell in cells {
-        let start = details.len();
-        details::encode(&cell.output, &mut details);
-        lengths.push(details.len() - start);
-    }
-    let size = details.len();
-    ensure!(i32::try_from(size).is_ok(), "a cell of {size} bytes is too large to store; give it fewer rows");
-    let outputs = structure(vec![
-        ("row", Arc::new(UInt32Array::from_iter_values(entries.iter().map(|entry| entry.row)))),
-        ("name", Arc::new(StringArray::from_iter_values(entries.iter().map(|entry| entry.name)))),
-        ("number", Arc::new(entries.iter().map(|entry| entry.value.number()).collect::<Float64Array>())),
-        ("text", Arc::new(entries.iter().map(|entry| entry.value.text()).collect::<StringArray>())),
-        (
-            "error",
-            Arc::new(entries.iter().map(|entry| entry.error.uncertainty.error()).collect::<Float64Array>()),
-        ),
-        // Empty, but other programs can read the packs of both formats as one table only if it is there.
-        ("replicates", list_of_numbers::<Float64Type>(entries.iter().map(|_| &[][..]).collect())),
-    ]);
-    let shapes: Vec<Vec<u64>> =
-        arrays().map(|array| array.shape.iter().map(|&size| size as u64).collect()).collect();
-    let parts = structure(vec![
-        ("name", Arc::new(arrays().map(|array| Some(array.name)).collect::<StringArray>())),
-        ("shape", list_of_numbers::<UInt64Type>(shapes.iter().map(Vec::as_slice).collect())),
-        ("values", list_of_numbers::<Int32Type>(arrays().map(|array| &array.values[..]).collect())),
-    ]);
-    let batch = RecordBatch::try_from_iter([
-        (
-            "key",
-            Arc::new(FixedSizeBinaryArray::try_from_iter(cells.iter().map(|cell| cell.key.0))?) as ArrayRef,
-        ),
-        ("kind", Arc::new(StringArray::from_iter_values(cells.iter().map(|cell| cell.kind)))),
-        ("params", Arc::new(StringArray::from_iter_values(cells.iter().map(|cell| &cell.params)))),
-        ("outputs", list(cells.iter().map(|cell| cell.output.entries.len()), outputs)),
-        ("arrays", list(cells.iter().map(|cell| cell.output.arrays.len()), parts)),
-        ("details", Arc::new(BinaryArray::new(OffsetBuffer::from_lengths(lengths), details.into(), None))),
-    ])?;
-    let has_dictionaries = entries.len() + values >= FEWEST_VALUES_FOR_DICTIONARIES;
-    // Parquet's own types say all that Arrow's would.
-    let options = ArrowWriterOptions::new()
-        .with_properties(properties(has_dictionaries, shapes.is_empty()))
-        .with_skip_arrow_metadata(true);
-    let room = size + size / 8 + 128 * cells.len();
-    let mut writer = ArrowWriter::try_new_with_options(Vec::with_capacity(room), batch.schema(), options)?;
-    writer.write_all(&Index::of(cells.iter().map(|cell| cell.key)).encode())?;
-    writer.write(&batch)?;
-    Ok(writer.into_inner()?)
-}
-
-fn properties(has_dictionaries: bool, is_plain: bool) -> WriterProperties {
-    let mut notes = vec![KeyValue::new(FORMAT_KEY.to_owned(), FORMAT.to_string())];
-    notes.extend(is_plain.then(|| KeyValue::new(PLAIN_KEY.to_owned(), "true".to_owned())));
-    let mut properties = WriterProperties::builder()
-        .set_key_value_metadata(Some(notes))
-        .set_compression(Compression::SNAPPY)
-        .set_statistics_enabled(EnabledStatistics::None)
-        .set_max_row_group_row_count(Some(ROWS_IN_GROUP))
-        .set_dictionary_enabled(has_dictionaries)
-        .set_column_compression("key".into(), Compression::UNCOMPRESSED)
-        .set_column_compression("details".into(), Compression::UNCOMPRESSED);
-    for seldom_repeats in ["key", "params", "details", "outputs.list.item.number", "outputs.list.item.error"]
-    {
-        let path = ColumnPath::new(seldom_repeats.split('.').map(str::to_owned).collect());
-        properties = properties.set_column_dictionary_enabled(path, false);
-    }
-    properties.build()
 }
 
 /// A pack whose checksum is right. Clones share its bytes.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::{Stored, pack, pack_file};
+use crate::{Stored, pack_file, packing};
 
 pub const MOST_CELLS: usize = 1 << 15;
 const MOST_BYTES: usize = 24 << 20;
@@ -77,7 +77,9 @@ impl Writer {
     }
 
     fn write(&mut self, first: usize) -> Result<()> {
-        self.small_packs.push(pack_file::write(&self.folder, &pack::encode(&self.cells[first..])?)?);
+        let cells = &self.cells[first..];
+        let size = self.bytes / self.cells.len() * cells.len();
+        self.small_packs.push(pack_file::write(&self.folder, &packing::encode(cells, size)?)?);
         self.published = self.cells.len();
         Ok(())
     }
