@@ -31,11 +31,43 @@ impl Quality {
 
     /// The binary entropy, in bits, of the chance that the majority of the examples is wrong; ties count half.
     pub fn entropy(&self) -> f64 {
-        let right = binomial(self.examples, (1.0 + self.r) / 2.0);
-        let lost = right.into_iter().take_while(|&(count, _)| 2 * count <= self.examples);
-        let shares =
-            lost.map(|(count, chance)| if 2 * count == self.examples { chance / 2.0 } else { chance });
-        binary_entropy(shares.sum())
+        binary_entropy(self.chance_of_wrong_majority())
+    }
+
+    /// A tie counts half, so M = 2n − 1 has the chance of M = 2n. That is, with x = (1 − r)/(1 + r),
+    ///
+    /// ```text
+    /// P(tie) (½ + Σ_{j=1…n} Π_{i=1…j} x (n − i + 1)/(n + i))
+    /// ```
+    fn chance_of_wrong_majority(&self) -> f64 {
+        let half = self.examples.div_ceil(2);
+        let odds = (1.0 - self.r) / (1.0 + self.r);
+        let mut right = half as f64;
+        let mut wrong = half as f64;
+        let mut term = 1.0;
+        let mut sum = 0.5;
+        while term > 1e-17 {
+            wrong += 1.0;
+            term *= odds * right / wrong;
+            right -= 1.0;
+            sum += term;
+        }
+        self.chance_of_tie(half) * sum
+    }
+
+    /// Among 2n examples: (1 − r²)ⁿ C(2n, n)/4ⁿ. From n = 20 on, Stirling's series for it is exact to rounding.
+    fn chance_of_tie(&self, half: u64) -> f64 {
+        const STIRLING: [f64; 5] = [-31.0 / 18432.0, 17.0 / 14336.0, -1.0 / 640.0, 1.0 / 192.0, -1.0 / 8.0];
+        let r = self.r;
+        let base = (1.0 - r) * (1.0 + r);
+        if half < 20 {
+            return (1..=half).map(|i| base * (2 * i - 1) as f64 / (2 * i) as f64).product();
+        }
+        let n = half as f64;
+        let log_base = if r < 0.5 { libm::log1p(-r * r) } else { libm::log(base) };
+        let inverse_square = 1.0 / (n * n);
+        let series = STIRLING.iter().fold(0.0, |sum, coefficient| sum * inverse_square + coefficient) / n;
+        libm::exp(n * log_base + series) / libm::sqrt(std::f64::consts::PI * n)
     }
 
     /// The entropy for M → ∞ at fixed ρ, where the majority is wrong with chance erfc(1/√(2ρ))/2.
