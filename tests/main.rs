@@ -8,6 +8,7 @@ mod project;
 mod workloads;
 
 mod adoption;
+mod blocks;
 mod calibration;
 mod cases;
 mod cluster;

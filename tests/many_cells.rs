@@ -1,9 +1,13 @@
 //! The short cuts that make many cells and rows cheap must give what the plain way gives.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 
-use hebbflow_api::{Column, Role, SAMPLE, Table, Value, Values, compare_rows, sorting};
+use hebbflow_api::{Column, Role, SAMPLE, Table, Value, Values, compare_rows, round_to_digits, sorting};
 use hebbflow_formats::Sheet;
+use hebbflow_store::Key;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
 use proptest::prelude::*;
 
 use crate::project::{Project, rows};
@@ -26,7 +30,64 @@ fn csv_of(columns: Vec<(&'static str, Values)>) -> Vec<u8> {
     Sheet::of(&Table::new(Vec::new(), columns.collect(), length)).to_csv().unwrap()
 }
 
+/// Runs of any length among so many values, so that every width and form of Parquet's encodings comes up.
+fn runs() -> impl Strategy<Value = Vec<usize>> {
+    let lengths = prop_oneof![6 => Just(1), 1 => 1..20_usize];
+    let runs = |levels: usize| prop::collection::vec((0..levels, lengths.clone()), 0..900);
+    prop::strategy::Union::new([1, 2, 3, 9, 100, 300, 1_000_000].map(runs))
+        .prop_map(|runs| runs.into_iter().flat_map(|(level, length)| vec![level; length]).collect())
+}
+
+/// Writes a column of each of Parquet's types, and reads them with the library.
+fn assert_comes_back_from_parquet(levels: &[usize]) {
+    let values = |value: fn(usize) -> Value| -> Values {
+        levels.iter().map(|&level| if level == 1 { Value::Null } else { value(level) }).collect()
+    };
+    let columns = vec![
+        Column::exact("whole", Role::Count, values(|level| (7.0 - level as f64).into())),
+        Column::exact("real", Role::Parameter, values(|level| (level as f64 / 7.0).into())),
+        Column::exact("flag", Role::Parameter, values(|level| (level % 3 == 0).into())),
+        Column::exact("text", Role::Parameter, values(|level| format!("é{level}").as_str().into())),
+    ];
+    let table = Table::new(Vec::new(), columns, levels.len());
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(&Sheet::of(&table).to_parquet().unwrap()).unwrap();
+    let reader = SerializedFileReader::new(file).unwrap();
+    let mut count = 0;
+    for (row, found) in reader.get_row_iter(None).unwrap().enumerate() {
+        for (column, (name, field)) in table.columns.iter().zip(found.unwrap().into_columns()) {
+            let value: Value = match field {
+                Field::Long(whole) => (whole as f64).into(),
+                Field::Double(real) => real.into(),
+                Field::Bool(flag) => flag.into(),
+                Field::Str(text) => text.as_str().into(),
+                _ => Value::Null,
+            };
+            assert_eq!((column.name, column.values.get(row)), (name.as_str(), value), "row {row}");
+        }
+        count += 1;
+    }
+    assert_eq!(count, levels.len());
+}
+
+#[test]
+fn a_table_of_several_groups_of_rows_comes_back_from_parquet() {
+    assert_comes_back_from_parquet(&Vec::from_iter((0..140_000).map(|row: usize| row.min(131_000))));
+}
+
 proptest! {
+    #[test]
+    fn any_column_comes_back_from_parquet(levels in runs()) {
+        assert_comes_back_from_parquet(&levels);
+    }
+
+    #[test]
+    fn digits_are_rounded_as_printing_rounds_them(mantissa in -10.0..10.0_f64, power in -14..14, digits in 1..10_usize) {
+        let number = mantissa * 10_f64.powi(power);
+        let printed: f64 = format!("{number:.*e}", digits - 1).parse().unwrap();
+        prop_assert_eq!(round_to_digits(number, digits), printed);
+    }
+
     #[test]
     fn rows_are_sorted_and_cut_into_points_as_comparing_them_says(
         columns in (0..12_usize).prop_flat_map(|length| [column(length), column(length), column(length)])
@@ -89,12 +150,7 @@ fn points_with_unlike_parameters_each_show_their_own() {
 
 #[test]
 fn a_pack_tells_other_programs_each_cells_own_parameters() {
-    let project = Project::ran(UNLIKE_POINTS);
-    let reader = Project::ran(&format!(
-        "[stages.pack]\nkind = 'table-file'\npath = {:?}\nleave_out = ['key', 'outputs', 'arrays', 'details']",
-        project.packs()[0]
-    ));
-    let found = BTreeSet::from_iter(reader.table("pack").iter().map(|row| row.text("params").to_owned()));
+    let found = BTreeSet::from_iter(Project::ran(UNLIKE_POINTS).params_in_pack());
     let expected = [
         r#"{"layers":1,"N":40,"K":2,"M":3,"r":0.5,"seed":0,"sample":0}"#,
         r#"{"layers":1,"N":40,"K":2,"M":3,"r":0.5,"seed":0,"sample":1}"#,
@@ -102,6 +158,26 @@ fn a_pack_tells_other_programs_each_cells_own_parameters() {
         r#"{"layers":1,"alpha":0.1,"M":4,"r":0.5}"#,
     ];
     assert_eq!(found, BTreeSet::from(expected.map(String::from)));
+}
+
+#[test]
+fn a_large_table_is_hashed_whole_and_replaced_only_where_it_differs() {
+    let project =
+        Project::ran("[stages.data]\nkind = 'dataset'\nrho = { from = 0.1, to = 2, points = 30_000 }");
+    let files = project.files("results/p");
+    let manifest: serde_json::Value = serde_json::from_slice(&files["manifest.json"]).unwrap();
+    for name in ["data.csv", "data.parquet"] {
+        assert!(files[name].len() > 500_000);
+        assert_eq!(manifest["files"][name], Key::of_bytes(&files[name]).to_string());
+    }
+    let modified = || project.path("results/p/data.parquet").metadata().unwrap().modified().unwrap();
+    let before = modified();
+    let mut edited = files["data.csv"].clone();
+    edited[400_000] ^= 1;
+    project.write("results/p/data.csv", edited);
+    project.call(&["run", "p.toml"]).exits(0, &["data.csv was edited"]);
+    assert!(project.files("results/p") == files);
+    assert_eq!(modified(), before);
 }
 
 #[test]

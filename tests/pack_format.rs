@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 
-use hebbflow_api::{Code, Noise, Output, Record, Value};
+use hebbflow_api::{Array, Code, Noise, Output, Record, Value};
 use hebbflow_store::{Cache, Key, KeyMap, Stored};
 
 use crate::project::{Project, repository, rows};
@@ -65,6 +65,41 @@ fn cells_of_format_1_come_through_a_merge_into_format_2() {
     cache.seal().unwrap();
     assert!(old.len() > 10);
     assert_eq!(Cache::at(&project.path(".hebbflow")).cells.get(&keys).unwrap(), old);
+}
+
+/// Parquet marks each of these shapes in its own way.
+#[test]
+fn cells_with_and_without_entries_and_arrays_come_back_from_one_pack() {
+    let cell = |number: usize| {
+        let mut output = Output::default();
+        for name in &["a", "b", "c"][..number % 4] {
+            match number % 3 {
+                0 => output.exact(name, format!("text {}", number % 50).as_str()),
+                1 => output.measured(name, number as f64 / 7.0, None),
+                _ => output.measured(name, 0.5, Some(number as f64)),
+            }
+        }
+        let array = |length: usize| Array {
+            name: "J",
+            shape: vec![1; length],
+            values: vec![-(number as i32); length],
+        };
+        output.arrays = (0..number % 5).map(array).collect();
+        Stored {
+            key: Key::default().sample(number as u32),
+            kind: "any",
+            params: String::new(),
+            output: output.into(),
+        }
+    };
+    let cells = Vec::from_iter((0..5000).map(cell));
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Cache::at(folder.path());
+    cache.cells.add(cells.clone()).unwrap();
+    cache.seal().unwrap();
+    let found =
+        Cache::at(folder.path()).cells.get(&Vec::from_iter(cells.iter().map(|cell| cell.key))).unwrap();
+    assert!(cells.iter().all(|cell| found[&cell.key] == cell.output));
 }
 
 /// Otherwise `adopt` could not find the cells of earlier builds.

@@ -119,6 +119,15 @@ impl Project {
         self.cached("packs", "parquet")
     }
 
+    /// Of each cell in the first pack, as any reader of Parquet finds them.
+    pub fn params_in_pack(&self) -> Vec<String> {
+        let reader = Project::ran(&format!(
+            "[stages.pack]\nkind = 'table-file'\npath = {:?}\nleave_out = ['key', 'outputs', 'arrays', 'details']",
+            self.packs()[0]
+        ));
+        reader.table("pack").iter().map(|row| row.text("params").to_owned()).collect()
+    }
+
     /// The answer of a `cache` command that succeeded.
     pub fn upkeep(&self, arguments: &[&str]) -> serde_json::Value {
         self.call(&[&["cache", "--json"], arguments].concat()).ok().json()

@@ -27,7 +27,7 @@ pub use hebbflow_errors as errors;
 pub use hebbflow_errors::Measurement;
 pub use maker::{Described, Maker};
 pub use model::{Declared, Model};
-pub use output::{Array, Attachments, Entry, Output, WrittenFile};
+pub use output::{Array, Attachments, Entry, Output, WrittenFile, fetching};
 pub use param::{Interval, Param, Type};
 pub use path::placeholders;
 pub use resolver::{Escalation, Facts, Invalid, Resolved, Resolver};

@@ -1,5 +1,6 @@
 use std::any::Any;
 use std::ops::Deref;
+use std::sync::OnceLock;
 
 use hebbflow_model::{Description, Dynamics, Patterns};
 use xxhash_rust::xxh3::xxh3_128;
@@ -10,27 +11,43 @@ use crate::{Array, Result, Tensor};
 const USUAL_BYTES: usize = 640;
 
 /// A model's description, hashed once for all the keys that it enters.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Declared {
     description: Description,
-    pub(crate) digest: [u8; 16],
+    digest: OnceLock<[u8; 16]>,
 }
 
 impl Declared {
+    #[inline]
+    pub fn new(description: Description) -> Declared {
+        Declared { description, digest: OnceLock::new() }
+    }
+
     /// A description follows from parameters that its key holds already, and tells only of a change in the code that
     /// made it. So XXH3 is enough here, and it takes a tenth of the time of BLAKE3.
-    pub fn new(description: Description) -> Declared {
-        let digest = match postcard::to_slice(&description, &mut [0; USUAL_BYTES]) {
-            Ok(bytes) => xxh3_128(bytes),
-            Err(_) => xxh3_128(&postcard::to_allocvec(&description).expect("a vector takes any bytes")),
-        };
-        Declared { description, digest: digest.to_le_bytes() }
+    pub(crate) fn digest(&self) -> &[u8; 16] {
+        self.digest.get_or_init(|| {
+            let digest = match postcard::to_slice(&self.description, &mut [0; USUAL_BYTES]) {
+                Ok(bytes) => xxh3_128(bytes),
+                Err(_) => {
+                    xxh3_128(&postcard::to_allocvec(&self.description).expect("a vector takes any bytes"))
+                }
+            };
+            digest.to_le_bytes()
+        })
+    }
+
+    /// See [`Description::set_numbers`].
+    pub fn set_numbers(&mut self, numbers: impl Iterator<Item = f64>) {
+        self.digest.take();
+        self.description.set_numbers(numbers);
     }
 }
 
 impl Deref for Declared {
     type Target = Description;
 
+    #[inline]
     fn deref(&self) -> &Description {
         &self.description
     }

@@ -1,6 +1,8 @@
+use std::hint::black_box;
+
 use hebbflow_errors::{Measurement, Uncertainty};
 
-use crate::{Column, Error, Name, Role, STATUS, Value};
+use crate::{Column, Error, Name, Role, STATUS, Value, same_name};
 
 /// One value that a cell gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -9,6 +11,14 @@ pub struct Entry {
     pub name: Name,
     pub value: Value,
     pub error: Error,
+}
+
+impl Entry {
+    /// Such an entry only keeps a row that has no values.
+    #[inline]
+    pub fn is_empty_status(&self) -> bool {
+        self.value.text() == Some("") && self.name == STATUS
+    }
 }
 
 /// Part of a stored model.
@@ -50,7 +60,19 @@ pub struct Output {
     pub attachments: Option<Box<Attachments>>,
 }
 
+/// Goes through cells, and has the processor fetch the outputs of several at a time. Thousands of outputs do not fit
+/// in its cache, and waiting for each in turn takes longer than any use of it.
+pub fn fetching<T>(cells: &[T], output: impl Fn(&T) -> &Output) -> impl Iterator<Item = &T> {
+    const AT_ONCE: usize = 16;
+    cells.chunks(AT_ONCE).flat_map(move |cells| {
+        black_box(cells.iter().fold(0, |any, cell| any | output(cell).entries.len()));
+        black_box(cells.iter().flat_map(|cell| &output(cell).entries).fold(0, |any, entry| any | entry.row));
+        cells
+    })
+}
+
 /// Outputs are numbers or text, so a flag becomes 0 or 1.
+#[inline]
 fn plain(value: Value) -> Value {
     match value {
         Value::Flag(flag) => f64::from(flag).into(),
@@ -86,8 +108,9 @@ impl Output {
     }
 
     /// The first entry of this name.
+    #[inline]
     pub fn get(&self, name: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.name == name)
+        self.entries.iter().find(|entry| same_name(entry.name, name))
     }
 
     /// One cell's rows, from outputs of one row each.
@@ -131,11 +154,13 @@ impl Output {
     }
 
     /// A value in which no noise is left.
+    #[inline]
     pub fn exact(&mut self, name: Name, value: impl Into<Value>) {
         self.add(name, plain(value.into()), Uncertainty::EXACT.into());
     }
 
     /// A random value, whose error is independent of every other's, or unknown.
+    #[inline]
     pub fn measured(&mut self, name: Name, value: f64, error: Option<f64>) {
         self.add(name, value.into(), Uncertainty::estimated(error).into());
     }
@@ -145,9 +170,15 @@ impl Output {
         self.add(name, measurement.value.into(), measurement.into());
     }
 
+    #[cold]
+    fn add_null(&mut self, name: Name) {
+        self.status(&format!("{name} has no finite value"));
+    }
+
+    #[inline]
     fn add(&mut self, name: Name, value: Value, error: Error) {
         if value.is_null() {
-            return self.status(&format!("{name} has no finite value"));
+            return self.add_null(name);
         }
         let error = if value.number().is_some() { error } else { Uncertainty::UNKNOWN.into() };
         let row = self.entries.last().map_or(0, |entry| entry.row);

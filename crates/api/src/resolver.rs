@@ -56,6 +56,8 @@ pub struct Resolved {
     pub escalation: Option<Box<Escalation>>,
     /// The hashed parameters that list a value for each sample. A cell's key has only its own sample's.
     pub by_sample: Vec<Name>,
+    /// See [`Resolver::allow_blocks`].
+    pub allows_blocks: bool,
 }
 
 /// A hashed parameter that is doubled for as long as [`crate::Stage::review`] asks for more.
@@ -86,12 +88,22 @@ pub struct Facts {
     pub warnings: Vec<(Name, String)>,
 }
 
+impl Resolved {
+    /// Of the model that it makes.
+    #[inline]
+    pub fn description(&self) -> Option<&Description> {
+        self.declared.as_deref().map(|declared| &**declared)
+    }
+}
+
 impl Facts {
+    #[inline]
     pub fn role(&self, name: &str) -> Option<Role> {
         self.roles.iter().find(|(known, _)| same_name(known, name)).map(|(_, role)| *role)
     }
 
     /// The first role that a column is given holds.
+    #[inline]
     pub fn give_role(&mut self, name: Name, role: Role) {
         if self.role(name).is_none() {
             self.roles.push((name, role));
@@ -143,6 +155,7 @@ pub struct Resolver<'a> {
 
 impl<'a> Resolver<'a> {
     /// For kinds that make a model: says what it is. Other kinds know it by this alone.
+    #[inline]
     pub fn declare(&mut self, description: Description) {
         self.resolved.declared = Some(Arc::new(Declared::new(description)));
     }
@@ -158,6 +171,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// What the user typed, or else the default, or else null. It counts as read, but is not hashed.
+    #[inline]
     pub fn peek(&mut self, name: Name) -> Value {
         let typed = self.typed.get(name).inspect(|_| note(&mut self.facts.read, name));
         let default = || self.specs.iter().find(|spec| same_name(spec.name, name)).map(|spec| &spec.default);
@@ -165,6 +179,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Like [`Self::peek`], and hashed as it is.
+    #[inline]
     pub fn take(&mut self, name: Name) -> Value {
         let value = self.peek(name);
         self.set(name, value.clone());
@@ -176,6 +191,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Hashes a value, unless it is null. Names that start with `_` stay out of the table.
+    #[inline]
     pub fn set(&mut self, name: Name, value: impl Into<Value>) {
         let value = value.into();
         if !value.is_null() {
@@ -266,6 +282,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Puts a value in the table without hashing it, unless it is null.
+    #[inline]
     pub fn show(&mut self, name: Name, value: impl Into<Value>) {
         let value = value.into();
         if !value.is_null() {
@@ -274,6 +291,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Shows `NAME_actual`: what a parameter came to after rounding. Derivatives, thresholds and fits use it.
+    #[inline]
     pub fn show_actual(&mut self, name: Name, value: impl Into<Value>) {
         self.facts.give_role(name, Role::Actual);
         self.show(name, value);
@@ -358,6 +376,15 @@ impl<'a> Resolver<'a> {
     /// Declares that the cell stands for `samples` random samples.
     pub fn use_samples(&mut self) {
         (self.resolved.uses_seed, self.resolved.has_samples) = (true, true);
+    }
+
+    /// Declares that the cell is quicker to compute than to look up, never fails, and gives one row of exact values.
+    /// Thousands of such cells are held, keyed and stored in blocks.
+    ///
+    /// A kind that reads a model also promises to resolve alike for all inputs that differ only in their numbers, and
+    /// to pass [those of the theory](Description::for_each_number) on as they are. It is then asked once for a block.
+    pub fn allow_blocks(&mut self) {
+        self.resolved.allows_blocks = true;
     }
 
     /// Declares that the cell depends on all the values of a hashed parameter among the cells that differ

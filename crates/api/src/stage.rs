@@ -212,7 +212,7 @@ impl Params {
     /// Appends what is hashed of the cell's own description.
     pub fn encode_declared(&self, bytes: &mut Vec<u8>) {
         if let Some(declared) = &self.declared {
-            bytes.extend_from_slice(&declared.digest);
+            bytes.extend_from_slice(declared.digest());
         }
     }
 
@@ -223,11 +223,13 @@ impl Params {
         chain.find_map(|params| params.own.get(name))
     }
 
+    #[inline]
     pub fn optional(&self, name: &str) -> Option<f64> {
         self.get(name)?.number()
     }
 
     /// Only the cell's own, since a model upstream may have a parameter of the same name.
+    #[inline]
     pub fn own_number(&self, name: &str) -> Option<f64> {
         self.own.get(name)?.number()
     }
@@ -241,6 +243,7 @@ impl Params {
     }
 
     /// Empty if there is none.
+    #[inline]
     pub fn text(&self, name: &str) -> &str {
         self.get(name).and_then(Value::text).unwrap_or_default()
     }

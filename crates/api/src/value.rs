@@ -284,6 +284,7 @@ impl fmt::Display for Record {
 }
 
 /// Rounds to 12 significant digits, so that `0.1 + 0.2` and `0.3` are one parameter value.
+#[inline]
 pub fn tidy(number: f64) -> f64 {
     round_to_digits(number, 12)
 }
@@ -298,8 +299,14 @@ pub fn round_to_digits(number: f64, digits: usize) -> f64 {
         return number;
     }
     // Dividing a whole number by an exact power of ten rounds as reading the decimal does, and is faster.
-    match POWERS.get(POWERS.partition_point(|power| size * power < POWERS[digits - 1])) {
-        Some(power) if size < POWERS[digits] => libm::round(number * power) / power,
+    match POWERS.iter().find(|&power| size * power >= POWERS[digits - 1]) {
+        Some(power) if size < POWERS[digits] => (rounded(size * power) / power).copysign(number),
         _ => format!("{number:.*e}", digits - 1).parse().unwrap_or(number),
     }
+}
+
+/// `round` of a number that is not negative, without the call.
+fn rounded(size: f64) -> f64 {
+    const LEAST_WITHOUT_FRACTION: f64 = (1_u64 << 52) as f64;
+    if size < LEAST_WITHOUT_FRACTION { (size + 0.5_f64.next_down()) as i64 as f64 } else { size }
 }

@@ -8,6 +8,7 @@ impl Draw {
     }
 
     /// Another draw, which follows from this one and a word. The mixing is SplitMix64's.
+    #[inline]
     pub fn with(self, word: u64) -> Draw {
         let mut bits = (self.0.rotate_left(23) ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
         bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -15,16 +16,16 @@ impl Draw {
         Draw(bits ^ (bits >> 31))
     }
 
+    #[inline]
     pub fn with_number(self, number: f64) -> Draw {
         self.with(number.to_bits())
     }
 
+    #[inline]
     pub fn with_bytes(self, bytes: &[u8]) -> Draw {
         let start = self.with(bytes.len() as u64);
         bytes.chunks(8).fold(start, |draw, chunk| {
-            let mut word = [0; 8];
-            word[..chunk.len()].copy_from_slice(chunk);
-            draw.with(u64::from_le_bytes(word))
+            draw.with(chunk.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)))
         })
     }
 

@@ -30,6 +30,7 @@ impl Uncertainty {
     pub const UNKNOWN: Uncertainty = Uncertainty { certainty: Certainty::Unknown, size: 0.0 };
 
     /// Unknown unless there is a finite error.
+    #[inline]
     pub fn estimated(error: Option<f64>) -> Uncertainty {
         match error.filter(|error| error.is_finite()) {
             Some(error) => Uncertainty { certainty: Certainty::Estimated, size: error.abs() },
@@ -37,10 +38,12 @@ impl Uncertainty {
         }
     }
 
+    #[inline]
     pub fn error(self) -> Option<f64> {
         (self.certainty != Certainty::Unknown).then_some(self.size)
     }
 
+    #[inline]
     pub fn is_random(self) -> bool {
         self.certainty >= Certainty::Estimated
     }

@@ -9,6 +9,7 @@ use hebbflow_api::{Role, Value, Values};
 use parquet::basic::{LogicalType, Repetition, Type as Physical};
 use parquet::schema::types::Type as Field;
 
+use crate::Sink;
 use crate::parquet_file::{Encoded, Levels, Nesting, ParquetFile};
 use crate::sheet::{Sheet, SheetColumn};
 
@@ -25,13 +26,17 @@ enum Type {
 
 impl Sheet {
     pub fn to_parquet(&self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.write_parquet(&mut bytes).map(|()| bytes)
+    }
+
+    pub fn write_parquet(&self, sink: Sink) -> Result<()> {
         ensure!(!self.columns.is_empty(), "a Parquet file needs columns");
         let columns: Vec<_> = self.columns.iter().map(|column| (column, Type::of(column))).collect();
         let fields = columns.iter().map(|(column, kind)| kind.field(&column.name));
         let schema =
             Field::group_type_builder("schema").with_fields(fields.collect::<Result<_>>()?).build()?;
-        let varied = self.columns.iter().filter(|column| !matches!(column.values, Values::Constant { .. }));
-        let mut file = ParquetFile::new(Arc::new(schema), &[], 9 * self.rows * varied.count())?;
+        let mut file = ParquetFile::new(Arc::new(schema), &[], sink)?;
         for first in (0..self.rows).step_by(ROWS_IN_GROUP) {
             let rows = first..self.rows.min(first + ROWS_IN_GROUP);
             for (column, kind) in &columns {

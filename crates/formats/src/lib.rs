@@ -15,3 +15,6 @@ pub use printed::Printed;
 pub use sheet::Sheet;
 pub use tensor::{npy_parts, tensor_to_npy, tensor_to_parquet};
 pub use text::json_value;
+
+/// Where a file's bytes go.
+pub type Sink<'a> = &'a mut (dyn std::io::Write + Send);

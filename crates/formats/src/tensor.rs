@@ -45,7 +45,8 @@ pub fn tensor_to_parquet(tensor: &Tensor) -> Result<Vec<u8>> {
     };
     let lists = format!("required group values (LIST) {{ repeated group list {{ required {item}; }} }}");
     let schema = parse_message_type(&format!("message schema {{ {indices} {lists} }}"))?;
-    let mut file = ParquetFile::new(Arc::new(schema), &[], 0)?;
+    let mut bytes = Vec::new();
+    let mut file = ParquetFile::new(Arc::new(schema), &[], &mut bytes)?;
 
     // An empty list has a place too.
     let places = width.max(1);
@@ -69,5 +70,5 @@ pub fn tensor_to_parquet(tensor: &Tensor) -> Result<Vec<u8>> {
         file.add(Nesting { places: goes_on.len(), repetition: Levels::Each(&goes_on), definition }, values)?;
         file.end_group(group.len())?;
     }
-    file.finish(Vec::new())
+    file.finish(Vec::new()).map(|()| bytes)
 }

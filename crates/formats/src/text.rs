@@ -1,12 +1,17 @@
 //! Tables as CSV and JSON.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use hebbflow_api::{Value, Values, number_text};
 
+use crate::Sink;
 use crate::sheet::Sheet;
 
-/// The size of a file is estimated from so many of its lines.
-const LINES_MEASURED: usize = 64;
+/// Few enough that their fields stay in the processor's cache.
+const LINES_AT_ONCE: usize = 128;
+/// A text up to this length is copied with the bytes that follow it, which takes one instruction and no call.
+const SHORT: usize = 32;
 
 /// One field, quoted where CSV needs it. Text that a spreadsheet would run as a formula gets a leading `'`.
 fn field(value: &Value) -> Result<Vec<u8>> {
@@ -25,63 +30,131 @@ fn field(value: &Value) -> Result<Vec<u8>> {
     Ok(line)
 }
 
-/// A stretch of every line. Most columns are constant or have few values, and are quoted only once.
-enum Piece<'a> {
-    Fixed(Vec<u8>),
+/// Where a text lies among the `texts` of some [`Lines`].
+#[derive(Clone, Copy, Default)]
+struct Span {
+    start: usize,
+    len: usize,
+}
+
+impl Span {
+    fn of_added(texts: &mut Vec<u8>, add: impl FnOnce(&mut Vec<u8>)) -> Span {
+        let start = texts.len();
+        add(texts);
+        Span { start, len: texts.len() - start }
+    }
+
+    /// Returns where it ends in `bytes`. Both lists must go on for [`SHORT`] bytes.
+    #[inline]
+    fn copy(self, texts: &[u8], bytes: &mut [u8], at: usize) -> usize {
+        if self.len <= SHORT {
+            bytes[at..at + SHORT].copy_from_slice(&texts[self.start..self.start + SHORT]);
+        } else {
+            bytes[at..at + self.len].copy_from_slice(&texts[self.start..self.start + self.len]);
+        }
+        at + self.len
+    }
+}
+
+/// A column that is not constant.
+enum Varied<'a> {
     Labels {
         codes: &'a [u32],
-        fields: Vec<Vec<u8>>,
+        fields: Vec<Span>,
     },
     Numbers(&'a [f64]),
-    /// The numbers of the piece at this place again, as two layers that are alike give them.
+    /// The numbers of the one at this place again, as two layers that are alike give them.
     Twin(usize),
 }
 
-fn pieces(sheet: &Sheet) -> Result<Vec<Piece<'_>>> {
-    let mut pieces = Vec::new();
-    let mut fixed = Vec::new();
-    for (index, column) in sheet.columns.iter().enumerate() {
-        let varied = match &column.values {
-            Values::Constant { value, .. } => {
-                fixed.extend(field(value)?);
-                None
-            }
-            Values::Numbers(numbers) => {
-                let is_twin =
-                    |piece: &Piece| matches!(piece, Piece::Numbers(other) if *other == &numbers[..]);
-                Some(pieces.iter().position(is_twin).map_or(Piece::Numbers(numbers), Piece::Twin))
-            }
-            Values::Labels { codes, levels } => {
-                Some(Piece::Labels { codes, fields: levels.iter().map(field).collect::<Result<_>>()? })
-            }
-        };
-        if let Some(varied) = varied {
-            pieces.extend([Piece::Fixed(std::mem::take(&mut fixed)), varied]);
-        }
-        fixed.push(if index + 1 < sheet.columns.len() { b',' } else { b'\n' });
-    }
-    pieces.push(Piece::Fixed(fixed));
-    Ok(pieces)
+/// Most columns are constant or have few values, and are spelt only once.
+#[derive(Default)]
+struct Lines<'a> {
+    /// Each after the commas and the constant columns that come before it.
+    varied: Vec<(Span, Varied<'a>)>,
+    ending: Span,
+    texts: Vec<u8>,
+    /// The fields of the lines that are being written, column after column.
+    fields: Vec<Span>,
+    /// Those lines, and whatever longer ones have left behind them.
+    bytes: Vec<u8>,
 }
 
-fn write_lines(pieces: &[Piece], rows: impl Iterator<Item = usize>, bytes: &mut Vec<u8>) {
-    // Each piece's last number, and where it was written.
-    let mut last = vec![(f64::NAN, 0..0); pieces.len()];
-    for row in rows {
-        for (place, piece) in pieces.iter().enumerate() {
-            match *piece {
-                // Most are a lone comma, for which a call to copy it costs more than the copy.
-                Piece::Fixed(ref text) if text.len() <= 1 => bytes.extend(text.first()),
-                Piece::Fixed(ref text) => bytes.extend_from_slice(text),
-                Piece::Labels { codes, ref fields } => bytes.extend_from_slice(&fields[codes[row] as usize]),
-                Piece::Twin(twin) => bytes.extend_from_within(last[twin].1.clone()),
-                Piece::Numbers(numbers) if numbers[row] == last[place].0 => {
-                    bytes.extend_from_within(last[place].1.clone())
+impl<'a> Lines<'a> {
+    fn of(sheet: &'a Sheet) -> Result<Lines<'a>> {
+        let mut lines = Lines::default();
+        let mut fixed = Vec::new();
+        for (index, column) in sheet.columns.iter().enumerate() {
+            let varied = match &column.values {
+                Values::Constant { value, .. } => {
+                    fixed.extend(field(value)?);
+                    None
                 }
-                Piece::Numbers(numbers) => {
-                    let start = bytes.len();
-                    write_number(numbers[row], bytes);
-                    last[place] = (numbers[row], start..bytes.len());
+                Values::Numbers(numbers) => {
+                    let is_twin = |(_, other): &(Span, Varied)| matches!(other, Varied::Numbers(other) if *other == &numbers[..]);
+                    Some(lines.varied.iter().position(is_twin).map_or(Varied::Numbers(numbers), Varied::Twin))
+                }
+                Values::Labels { codes, levels } => {
+                    let fields = levels.iter().map(|level| Ok(lines.add(field(level)?)));
+                    Some(Varied::Labels { codes, fields: fields.collect::<Result<_>>()? })
+                }
+            };
+            if let Some(varied) = varied {
+                let before = lines.add(std::mem::take(&mut fixed));
+                lines.varied.push((before, varied));
+            }
+            fixed.push(if index + 1 < sheet.columns.len() { b',' } else { b'\n' });
+        }
+        lines.ending = lines.add(fixed);
+        Ok(lines)
+    }
+
+    fn add(&mut self, text: Vec<u8>) -> Span {
+        Span::of_added(&mut self.texts, |texts| texts.extend(text))
+    }
+
+    fn join(&mut self, rows: Range<usize>) -> &[u8] {
+        let count = rows.len();
+        let lasting = self.texts.len();
+        self.spell(rows);
+        self.texts.extend([0; SHORT]);
+        let fixed = self.varied.iter().map(|(before, _)| before.len).sum::<usize>() + self.ending.len;
+        let size = count * fixed + self.fields.iter().map(|field| field.len).sum::<usize>();
+        self.bytes.resize(self.bytes.len().max(size + SHORT), 0);
+        let texts = &self.texts[..];
+        let bytes = &mut self.bytes[..];
+        let mut at = 0;
+        for line in 0..count {
+            for (place, (before, _)) in self.varied.iter().enumerate() {
+                at = before.copy(texts, bytes, at);
+                at = self.fields[place * count + line].copy(texts, bytes, at);
+            }
+            at = self.ending.copy(texts, bytes, at);
+        }
+        self.texts.truncate(lasting);
+        &self.bytes[..size]
+    }
+
+    fn spell(&mut self, rows: Range<usize>) {
+        let count = rows.len();
+        self.fields.clear();
+        for (_, varied) in &self.varied {
+            match varied {
+                Varied::Labels { codes, fields } => {
+                    self.fields.extend(rows.clone().map(|row| fields[codes[row] as usize]))
+                }
+                Varied::Twin(twin) => self.fields.extend_from_within(twin * count..(twin + 1) * count),
+                Varied::Numbers(numbers) => {
+                    let mut last = (f64::NAN, Span::default());
+                    for &number in &numbers[rows.clone()] {
+                        if number != last.0 {
+                            last = (
+                                number,
+                                Span::of_added(&mut self.texts, |texts| write_number(number, texts)),
+                            );
+                        }
+                        self.fields.push(last.1);
+                    }
                 }
             }
         }
@@ -104,18 +177,19 @@ fn write_number(number: f64, bytes: &mut Vec<u8>) {
 impl Sheet {
     /// Numbers are at full precision, and null is empty.
     pub fn to_csv(&self) -> Result<Vec<u8>> {
-        let pieces = pieces(self)?;
-        // Growing into a large file would touch three times its memory.
-        let stride = self.rows.div_ceil(LINES_MEASURED).max(1);
-        let mut measured = Vec::new();
-        write_lines(&pieces, (0..self.rows).step_by(stride), &mut measured);
+        let mut bytes = Vec::new();
+        self.write_csv(&mut bytes).map(|()| bytes)
+    }
 
+    pub fn write_csv(&self, sink: Sink) -> Result<()> {
         let names = self.columns.iter().map(|column| field(&column.name.as_str().into()));
-        let mut bytes = names.collect::<Result<Vec<_>>>()?.join(&b',');
-        bytes.push(b'\n');
-        bytes.reserve(measured.len() * stride * 9 / 8);
-        write_lines(&pieces, 0..self.rows, &mut bytes);
-        Ok(bytes)
+        sink.write_all(&names.collect::<Result<Vec<_>>>()?.join(&b','))?;
+        sink.write_all(b"\n")?;
+        let mut lines = Lines::of(self)?;
+        for first in (0..self.rows).step_by(LINES_AT_ONCE) {
+            sink.write_all(lines.join(first..self.rows.min(first + LINES_AT_ONCE)))?;
+        }
+        Ok(())
     }
 
     /// A list with an object for each row.

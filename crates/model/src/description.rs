@@ -30,6 +30,28 @@ pub struct Description {
     pub is_pairwise: bool,
 }
 
+impl PartialEq for Description {
+    fn eq(&self, other: &Description) -> bool {
+        let Description {
+            layers,
+            sizes,
+            units,
+            patterns,
+            independent_layers,
+            theory,
+            lacks,
+            effort,
+            is_pairwise,
+        } = self;
+        // `==` would hand empty sizes to the C library, which takes 100 ns over a pointer that leads nowhere.
+        sizes.iter().eq(&other.sizes)
+            && (*layers, *units, *effort, *is_pairwise)
+                == (other.layers, other.units, other.effort, other.is_pairwise)
+            && (patterns, theory) == (&other.patterns, &other.theory)
+            && (independent_layers, lacks) == (&other.independent_layers, &other.lacks)
+    }
+}
+
 /// What a spin is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Units {
@@ -98,7 +120,7 @@ pub enum Ability {
     Theory,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 struct Lack {
     ability: Ability,
     #[serde(skip)]
@@ -178,6 +200,27 @@ impl Description {
         self.require(Ability::Dynamics)?;
         self.require(Ability::Theory)?;
         self.theory.as_ref().ok_or("this model has no built-in theory; simulate it, or write its `equations`")
+    }
+
+    /// Visits the numbers in which the points of a sweep of one network differ: M, α, and each layer's size and ρ, as
+    /// far as its theory has them.
+    pub fn for_each_number(&self, mut visit: impl FnMut(f64)) {
+        let Some(Theory::Hebbian(network)) = &self.theory else { return };
+        network.examples.iter().for_each(|&examples| visit(examples as f64));
+        for list in [network.alpha.as_slice(), &network.sizes, &network.rho] {
+            list.iter().for_each(|&number| visit(number));
+        }
+    }
+
+    /// Replaces what [`Self::for_each_number`] visits, in that order.
+    pub fn set_numbers(&mut self, mut numbers: impl Iterator<Item = f64>) {
+        let Some(Theory::Hebbian(network)) = &mut self.theory else { return };
+        if let Some(examples) = &mut network.examples {
+            *examples = numbers.next().map_or(*examples, |number| number as u64);
+        }
+        for list in [network.alpha.as_mut_slice(), &mut network.sizes, &mut network.rho] {
+            list.iter_mut().for_each(|own| *own = numbers.next().unwrap_or(*own));
+        }
     }
 
     pub fn each_layer(&self) -> &'static [Layer] {

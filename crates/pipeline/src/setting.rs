@@ -66,8 +66,10 @@ impl Variable {
             _ => Setting::One(problems.keep(Term::read(node, kind, context.is_name))?),
         };
         let variable = Variable { name: field.name, kind: kind.clone(), setting, span: node.span.clone() };
-        if matches!(variable.setting, Setting::Range(_)) && variable.expressions().is_empty() {
-            problems.keep(variable.values(&|_| None));
+        if let Setting::Range(range) = &variable.setting
+            && variable.expressions().is_empty()
+        {
+            problems.keep(range.each_value(&|_| None));
         }
         (problems.count() == before).then_some(variable)
     }
@@ -249,8 +251,14 @@ impl Range {
         &self.terms
     }
 
-    /// Both ends are included. On a log scale, `step` is the ratio of neighbours.
     pub(crate) fn values(&self, lookup: &Lookup) -> Result<Vec<Value>, Problem> {
+        let mut values: Vec<_> = self.each_value(lookup)?.collect();
+        values.dedup();
+        Ok(values)
+    }
+
+    /// Both ends are included. On a log scale, `step` is the ratio of neighbours.
+    fn each_value<'a>(&'a self, lookup: &Lookup) -> Result<impl Iterator<Item = Value> + use<'a>, Problem> {
         let span = &self.span;
         let number = |index: usize| {
             self.terms[index]
@@ -279,7 +287,7 @@ impl Range {
                 "this range lists {from} more than once; change `to`, or give the one value"
             )));
         }
-        let value = |index: f64| {
+        let value = move |index: f64| {
             let value = match index {
                 0.0 => from,
                 _ if index == intervals => to,
@@ -295,8 +303,6 @@ impl Range {
                 tidy(value)
             })
         };
-        let mut values: Vec<_> = (0..=intervals as usize).map(|index| value(index as f64)).collect();
-        values.dedup();
-        Ok(values)
+        Ok((0..intervals as usize + 1).map(move |index| value(index as f64)))
     }
 }

@@ -16,6 +16,7 @@ use crate::unsolved::{Unsolved, require, unsolved};
 pub fn overlaps(network: &Network, signal: Signal) -> Result<Vec<f64>, Unsolved> {
     let root_load = libm::sqrt(validate(network, signal)?);
     let whole = Cluster::new(network, network.layers().to_vec(), signal, Noise::Modes, 0.0);
+    let mut last = None;
     let overlap = |&layer: &Layer| {
         let a = layer.index();
         if whole.bare_noise(a) == 0.0 {
@@ -26,7 +27,10 @@ pub fn overlaps(network: &Network, signal: Signal) -> Result<Vec<f64>, Unsolved>
             |&other: &Layer| whole.gains[a][other.index()] / libm::sqrt(1.0 + network.learnt_rho(other));
         let field =
             Field { signal: network.layers().iter().map(from).sum(), noise: root_load * whole.bare_noise(a) };
-        overlap_in(field, network, layer, signal)
+        // Layers are often alike.
+        let setting = (field, network.rho[a]);
+        let known = last.filter(|&(last_setting, _)| last_setting == setting);
+        last.insert(known.unwrap_or_else(|| (setting, overlap_in(field, network, layer, signal)))).1
     };
     Ok(network.layers().iter().map(overlap).collect())
 }
@@ -36,12 +40,12 @@ fn overlap_in(field: Field, network: &Network, layer: Layer, signal: Signal) -> 
         return 0.0;
     }
     let ratio = field.noise / field.signal;
-    match network.learnt_quality(layer) {
-        Some(quality) if signal == Signal::Binomial => {
+    match (signal == Signal::Binomial).then(|| network.learnt_quality(layer)).flatten() {
+        Some(quality) => {
             let votes = quality.signal().into_iter().filter(|&(x, _)| x != 0.0);
             votes.map(|(x, chance)| chance * libm::erf(x / (SQRT_2 * ratio))).sum()
         }
-        _ => {
+        None => {
             let rho = network.learnt_rho(layer);
             libm::erf(field.signal.signum() / libm::sqrt(2.0 * (rho + (1.0 + rho) * ratio * ratio)))
         }

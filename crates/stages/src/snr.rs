@@ -27,7 +27,11 @@ impl Stage for SignalToNoise {
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {
         let network = theory::loaded_network(cell.upstream)?;
         cell.outputs(theory::OVERLAPS.into_iter().take(network.layers().len()));
-        theory::resolve_signal(cell, network)
+        theory::resolve_signal(cell, network)?;
+        if cell.peek("signal").text() == Some("gaussian") {
+            cell.allow_blocks();
+        }
+        Ok(())
     }
 
     fn compute(&self, cell: &Cell) -> Result<Output> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-const PARTIAL: &str = ".hebbflow-partial-";
+pub(crate) const PARTIAL: &str = ".hebbflow-partial-";
 
 /// Whether a file is still being written, or was when its process died. Removing one is always safe.
 pub fn is_partial(path: &Path) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
-use hebbflow_api::Array;
+use hebbflow_api::{Array, fetching};
 use hebbflow_formats::{Encoded, Levels, Nesting, ParquetFile, Parts};
 use parquet::file::metadata::KeyValue;
 use parquet::schema::parser::parse_message_type;
@@ -52,7 +52,8 @@ const NEW_INNER_ITEM: u8 = 2;
 /// `size` is a guess at the pack's.
 pub fn encode(cells: &[Stored], size: usize) -> Result<Vec<u8>> {
     let index = Index::of(cells.iter().map(|cell| cell.key)).encode();
-    let mut file = ParquetFile::new(Arc::clone(&SCHEMA), &index, size + index.len())?;
+    let mut bytes = Vec::with_capacity(size + index.len());
+    let mut file = ParquetFile::new(Arc::clone(&SCHEMA), &index, &mut bytes)?;
     for group in cells.chunks(ROWS_IN_GROUP) {
         let flat = Nesting::full(group.len());
         file.add(flat, Encoded::plain(Vec::from_iter(group.iter().map(|cell| cell.key.0)).into_flattened()))?;
@@ -66,7 +67,7 @@ pub fn encode(cells: &[Stored], size: usize) -> Result<Vec<u8>> {
     let mut notes = vec![KeyValue::new(FORMAT_KEY.to_owned(), FORMAT.to_string())];
     let is_plain = cells.iter().all(|cell| cell.output.arrays.is_empty());
     notes.extend(is_plain.then(|| KeyValue::new(PLAIN_KEY.to_owned(), "true".to_owned())));
-    file.finish(notes)
+    file.finish(notes).map(|()| bytes)
 }
 
 /// One field of the entries of `outputs`.
@@ -101,7 +102,7 @@ fn add_outputs(cells: &[Stored], file: &mut ParquetFile) -> Result<Parts> {
     let mut details =
         Parts::with_room(cells.len(), cells.iter().map(|cell| details::size_of_wholes(&cell.output)).sum());
     let mut first = 0;
-    for Stored { output, .. } in cells {
+    for Stored { output, .. } in fetching(cells, |cell| &*cell.output) {
         repetition[first] = NEW_CELL;
         for (entry, place) in output.entries.iter().zip(first..) {
             rows.push(entry.row);

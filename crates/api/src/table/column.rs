@@ -75,6 +75,7 @@ impl Column {
     }
 
     /// 0 if the value is exact; `None` if it is unknown, or the value is no number.
+    #[inline]
     pub fn error(&self, row: usize) -> Option<f64> {
         self.errors.get(row).uncertainty.error().filter(|_| !self.values.number(row).is_nan())
     }
@@ -197,6 +198,15 @@ impl ColumnBuilder {
         ColumnBuilder { name, role, values: ValuesBuilder::default(), errors: ErrorsBuilder::default() }
     }
 
+    /// For a column that will have at least so many rows. It takes no memory while it is constant.
+    pub fn with_room(name: Name, role: Role, rows: usize) -> ColumnBuilder {
+        let mut builder = ColumnBuilder::new(name, role);
+        builder.values.reserve(rows);
+        builder.errors.reserve(rows);
+        builder
+    }
+
+    #[inline]
     pub fn push(&mut self, value: &Value, error: &Error) {
         self.repeat(value, error, 1);
     }
@@ -219,17 +229,13 @@ impl ColumnBuilder {
         self.errors.extend(&more.errors, more.len());
     }
 
-    #[inline]
-    pub fn reserve(&mut self, rows: usize) {
-        self.values.reserve(rows);
-    }
-
     /// Adds nulls until it has this many rows.
     #[inline]
     pub fn fill_to(&mut self, rows: usize) {
-        let lacking = rows.saturating_sub(self.values.len());
-        self.values.repeat(&Value::Null, lacking);
-        self.errors.skip(lacking);
+        if let lacking @ 1.. = rows.saturating_sub(self.values.len()) {
+            self.values.repeat(&Value::Null, lacking);
+            self.errors.skip(lacking);
+        }
     }
 
     pub fn finish(self) -> Column {

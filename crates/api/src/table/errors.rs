@@ -24,6 +24,7 @@ pub struct Error {
 }
 
 impl From<Uncertainty> for Error {
+    #[inline]
     fn from(uncertainty: Uncertainty) -> Error {
         Error { uncertainty, noise: Noise::Unnamed }
     }
@@ -53,13 +54,15 @@ impl Error {
         Measurement { value, certainty, fluctuation, ..Default::default() }
     }
 
+    #[inline]
     pub fn may_be_shared(&self) -> bool {
         matches!(&self.noise, Noise::Linked(packed) if packed.may_be_shared())
     }
 
     /// Whether it has a size, but no source yet.
+    #[inline]
     pub fn needs_draw(&self) -> bool {
-        self.noise == Noise::Unnamed && self.uncertainty.size > 0.0
+        matches!(self.noise, Noise::Unnamed) && self.uncertainty.size > 0.0
     }
 }
 
@@ -107,12 +110,16 @@ pub struct ErrorsBuilder {
     /// `None` while every row is null.
     common: Option<Error>,
     each: Vec<Error>,
+    /// For `each`, once that is needed.
+    room: usize,
 }
 
 impl ErrorsBuilder {
     #[inline]
     pub fn repeat(&mut self, error: &Error, count: usize) {
-        if !self.each.is_empty() || self.common.get_or_insert_with(|| error.clone()) != error {
+        if count == 1 && self.rows > 0 && self.each.len() == self.rows {
+            self.each.push(error.clone());
+        } else if !self.each.is_empty() || self.common.get_or_insert_with(|| error.clone()) != error {
             self.write_out();
             self.each.resize(self.rows + count, error.clone());
         }
@@ -120,11 +127,18 @@ impl ErrorsBuilder {
     }
 
     /// For rows that are null.
+    #[inline]
     pub fn skip(&mut self, count: usize) {
         self.rows += count;
     }
 
+    /// Makes room for so many rows in all, if their errors come to differ.
+    pub fn reserve(&mut self, rows: usize) {
+        self.room = rows;
+    }
+
     fn write_out(&mut self) {
+        self.each.reserve(self.room.saturating_sub(self.each.len()));
         let filler = self.common.as_ref().filter(|_| self.each.is_empty()).cloned();
         self.each.resize(self.rows, filler.unwrap_or_default());
     }

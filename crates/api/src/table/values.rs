@@ -245,7 +245,14 @@ impl FromIterator<Value> for Values {
 }
 
 /// Gathers values in the plainest type that holds them all.
-pub enum ValuesBuilder {
+#[derive(Default)]
+pub struct ValuesBuilder {
+    gathered: Gathered,
+    /// For numbers, once they differ.
+    room: usize,
+}
+
+enum Gathered {
     /// What was added so far, as it was added.
     Whole(Values),
     Numbers(Vec<f64>),
@@ -255,19 +262,19 @@ pub enum ValuesBuilder {
     },
 }
 
-impl Default for ValuesBuilder {
-    fn default() -> ValuesBuilder {
-        ValuesBuilder::Whole(Values::default())
+impl Default for Gathered {
+    fn default() -> Gathered {
+        Gathered::Whole(Values::default())
     }
 }
 
 impl ValuesBuilder {
     #[inline]
     pub fn len(&self) -> usize {
-        match self {
-            ValuesBuilder::Whole(values) => values.len(),
-            ValuesBuilder::Numbers(numbers) => numbers.len(),
-            ValuesBuilder::Labels { codes, .. } => codes.len(),
+        match &self.gathered {
+            Gathered::Whole(values) => values.len(),
+            Gathered::Numbers(numbers) => numbers.len(),
+            Gathered::Labels { codes, .. } => codes.len(),
         }
     }
 
@@ -275,30 +282,25 @@ impl ValuesBuilder {
         self.len() == 0
     }
 
-    /// Makes room for so many rows in all, if it holds numbers.
-    #[inline]
+    /// Makes room for so many rows in all, if it comes to hold different numbers.
     pub fn reserve(&mut self, rows: usize) {
-        if let ValuesBuilder::Numbers(numbers) = self {
-            numbers.reserve(rows.saturating_sub(numbers.len()));
-        }
+        self.room = rows;
     }
 
     #[inline]
     pub fn repeat(&mut self, value: &Value, count: usize) {
-        match (&mut *self, value) {
-            (ValuesBuilder::Numbers(numbers), &Value::Number(number)) if count == 1 => numbers.push(number),
-            (ValuesBuilder::Whole(Values::Constant { value: own, rows }), _) if own == value => {
-                *rows += count
-            }
+        match (&mut self.gathered, value) {
+            (Gathered::Numbers(numbers), &Value::Number(number)) if count == 1 => numbers.push(number),
+            (Gathered::Whole(Values::Constant { value: own, rows }), _) if own == value => *rows += count,
             _ if count == 0 => {}
             _ => self.repeat_in_any_form(value, count),
         }
     }
 
     fn repeat_in_any_form(&mut self, value: &Value, count: usize) {
-        match (&mut *self, plain_number(value)) {
-            (ValuesBuilder::Numbers(numbers), Some(number)) => numbers.resize(numbers.len() + count, number),
-            (ValuesBuilder::Labels { codes, places }, _) => {
+        match (&mut self.gathered, plain_number(value)) {
+            (Gathered::Numbers(numbers), Some(number)) => numbers.resize(numbers.len() + count, number),
+            (Gathered::Labels { codes, places }, _) => {
                 let next = places.len() as u32;
                 let code = places
                     .get(value)
@@ -306,7 +308,7 @@ impl ValuesBuilder {
                     .unwrap_or_else(|| *places.entry(value.clone()).or_insert(next));
                 codes.resize(codes.len() + count, code);
             }
-            (ValuesBuilder::Whole(values), _) if values.is_empty() => {
+            (Gathered::Whole(values), _) if values.is_empty() => {
                 *values = Values::Constant { value: value.clone(), rows: count }
             }
             (_, number) => {
@@ -317,41 +319,41 @@ impl ValuesBuilder {
     }
 
     pub fn extend(&mut self, more: &Values) {
-        match (&mut *self, more) {
+        match (&mut self.gathered, more) {
             (_, Values::Constant { value, rows }) => self.repeat(value, *rows),
-            (ValuesBuilder::Whole(values), _) if values.is_empty() => *values = more.clone(),
-            (ValuesBuilder::Numbers(numbers), Values::Numbers(more)) => numbers.extend_from_slice(more),
-            (ValuesBuilder::Whole(_), _) => {
+            (Gathered::Whole(values), _) if values.is_empty() => *values = more.clone(),
+            (Gathered::Numbers(numbers), Values::Numbers(more)) => numbers.extend_from_slice(more),
+            (Gathered::Whole(_), _) => {
                 self.widen(matches!(more, Values::Numbers(_)));
                 self.extend(more);
             }
             (_, Values::Labels { codes, levels }) => {
                 codes.chunk_by(|a, b| a == b).for_each(|run| self.repeat(&levels[run[0] as usize], run.len()))
             }
-            (ValuesBuilder::Labels { .. }, _) => more.iter().for_each(|value| self.repeat(&value, 1)),
+            (Gathered::Labels { .. }, _) => more.iter().for_each(|value| self.repeat(&value, 1)),
         }
     }
 
     /// Makes room for other numbers, or for anything.
     fn widen(&mut self, for_numbers: bool) {
-        let so_far = std::mem::take(self).finish();
+        let so_far = ValuesBuilder { gathered: std::mem::take(&mut self.gathered), room: 0 }.finish();
         let has_numbers = match &so_far {
             Values::Constant { value, .. } => plain_number(value).is_some(),
             values => matches!(values, Values::Numbers(_)),
         };
-        *self = if for_numbers && has_numbers {
-            ValuesBuilder::Numbers(Vec::new())
+        self.gathered = if for_numbers && has_numbers {
+            Gathered::Numbers(Vec::with_capacity(self.room))
         } else {
-            ValuesBuilder::Labels { codes: Vec::new(), places: FxHashMap::default() }
+            Gathered::Labels { codes: Vec::new(), places: FxHashMap::default() }
         };
         self.extend(&so_far);
     }
 
     pub fn finish(self) -> Values {
-        match self {
-            ValuesBuilder::Whole(values) => values,
-            ValuesBuilder::Numbers(numbers) => Values::Numbers(Arc::new(numbers)),
-            ValuesBuilder::Labels { mut codes, places } => {
+        match self.gathered {
+            Gathered::Whole(values) => values,
+            Gathered::Numbers(numbers) => Values::Numbers(Arc::new(numbers)),
+            Gathered::Labels { mut codes, places } => {
                 let mut levels = Vec::from_iter(places);
                 levels.sort();
                 let mut ranks = vec![0; levels.len()];

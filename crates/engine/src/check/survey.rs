@@ -46,7 +46,7 @@ pub fn survey(
         for (_, warning) in points.iter().flat_map(|points| &points.facts.warnings) {
             warnings.add(format!("`{}`: {warning}", stage.name));
         }
-        total += points.as_ref().map_or(0, |points| points.list.len());
+        total += points.as_ref().map_or(0, |points| points.count());
         if total > MOST_POINTS_IN_ALL {
             let message =
                 format!("with this stage the pipeline has more than {MOST_POINTS_IN_ALL} points; split it");

@@ -19,6 +19,9 @@ const MOST_GATHERED_CELLS: usize = 512;
 /// While Parquet encodes it.
 const BYTES_TO_STORE_A_VALUE: f64 = 40.0;
 
+/// For each point of a block, from resolving it to writing its row.
+const SECONDS_IN_A_BLOCK: f64 = 4e-7;
+
 /// A cell that takes less, and needs no model, is not worth sending to another machine.
 const CHEAP_SECONDS: f64 = 0.5;
 
@@ -77,6 +80,9 @@ pub fn model_of<'a>(pipeline: &Pipeline, point: &'a Point) -> Option<&'a Arc<Poi
 }
 
 pub fn cell_cost(pipeline: &Pipeline, point: &Point) -> Cost {
+    if let Some(block) = point.block() {
+        return Cost { seconds: SECONDS_IN_A_BLOCK * block.len as f64, bytes: 0.0 };
+    }
     let kind = &pipeline.stages[point.stage].kind;
     if kind.declares_a_model() { Cost { seconds: 3e-6, bytes: 0.0 } } else { kind.stage.cost(&point.params) }
 }
@@ -99,8 +105,11 @@ pub fn jobs(pipeline: &Pipeline, tasks: Vec<Task>, threads: usize, memory: f64) 
     let mut places = KeyMap::default();
     let mut by_model = Vec::<Vec<(Task, Cost)>>::new();
     let mut loose = Vec::new();
-    for task in tasks {
-        let cost = cell_cost(pipeline, &task.point);
+    let mut costs = Vec::with_capacity(tasks.len());
+    for samples in tasks.chunk_by(|a, b| Arc::ptr_eq(&a.point, &b.point)) {
+        costs.resize(costs.len() + samples.len(), cell_cost(pipeline, &samples[0].point));
+    }
+    for (task, cost) in tasks.into_iter().zip(costs) {
         match model_of(pipeline, &task.point).map(|model| model.cell_key(task.sample)) {
             Some(key) => {
                 let place = *places.entry(key).or_insert(by_model.len());

@@ -69,8 +69,8 @@ impl Planner<'_> {
                     Some(known) if known.failed => {
                         counts.failures.push(Failure::of(known, point.place(&axes, sample)))
                     }
-                    Some(known) if known.missed_by == Some(stage as u32) => counts.computed += 1,
-                    Some(_) => counts.cached += 1,
+                    Some(known) if known.missed_by == Some(stage as u32) => counts.computed += point.count(),
+                    Some(_) => counts.cached += point.count(),
                 }
             }
         }

@@ -6,7 +6,7 @@ use hebbflow_api::{Name, Reads, Value};
 use hebbflow_pipeline::{Pipeline, StageSpec};
 use hebbflow_store::{Key, StageHistory};
 
-use crate::sweep::distinct::Distinct;
+use crate::sweep::distinct::{Distinct, Taken};
 use crate::sweep::layout::Layout;
 use crate::sweep::point::Points;
 
@@ -31,7 +31,8 @@ pub fn describe(pipeline: &Pipeline, index: usize, layout: &Layout, points: &Poi
     let mut values = hashed_values(points);
     for (axis, search, _) in &layout.searches {
         if let Some(probes) = values.get_mut(axis) {
-            *probes = vec![format!("a search from {} to {}", search.low, search.high).as_str().into()];
+            let search = format!("a search from {} to {}", search.low, search.high);
+            *probes = Taken { others: vec![search.as_str().into()], ..Default::default() };
         }
     }
     StageHistory {
@@ -47,17 +48,11 @@ pub fn describe(pipeline: &Pipeline, index: usize, layout: &Layout, points: &Poi
 }
 
 /// Of the points' parameters and those upstream, with their seeds and their numbers of samples.
-fn hashed_values(points: &Points) -> BTreeMap<Name, Vec<Value>> {
+fn hashed_values(points: &Points) -> BTreeMap<Name, Taken> {
     let mut values = Distinct::default();
     let mut by_sample = BTreeSet::new();
     for point in &points.list {
-        // The level that a point has reached is no edit.
-        let raised = point.escalation.as_ref().map(|escalation| escalation.param);
-        for params in point.params_chain() {
-            for (name, value) in params.own.0.iter().filter(|(name, _)| raised != Some(*name)) {
-                values.add(name, value);
-            }
-        }
+        point.params_chain().for_each(|params| values.add_params(point, params));
         if point.uses_seed || point.samples.is_some() {
             for model in point.lineage().filter(|model| model.uses_seed) {
                 values.add("seed", &(model.seed as f64).into());
@@ -70,19 +65,19 @@ fn hashed_values(points: &Points) -> BTreeMap<Name, Vec<Value>> {
     }
     let mut values = values.finish();
     for (_, lists) in values.iter_mut().filter(|(name, _)| by_sample.contains(*name)) {
-        let items: BTreeSet<_> = lists.iter().flat_map(Value::items).map(abridged).collect();
-        *lists = items.into_iter().collect();
+        let items: BTreeSet<_> = lists.others.iter().flat_map(Value::items).map(abridged).collect();
+        *lists = Taken { others: items.into_iter().collect(), ..Default::default() };
     }
     values
 }
 
-fn listed(values: &[Value]) -> Vec<String> {
-    if values.len() <= MOST_VALUES {
-        return values.iter().map(Value::to_string).collect();
+fn listed(taken: &Taken) -> Vec<String> {
+    if taken.count() <= MOST_VALUES {
+        return taken.values().iter().map(Value::to_string).collect();
     }
     let mut bytes = Vec::new();
-    values.iter().for_each(|value| value.encode(&mut bytes));
-    vec![format!("{} values ({:.8})", values.len(), Key::of_bytes(&bytes).to_string())]
+    taken.encode(&mut bytes);
+    vec![format!("{} values ({:.8})", taken.count(), Key::of_bytes(&bytes).to_string())]
 }
 
 /// Enough of a model's hash to tell it from another.

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use crate::plan::batch::{self, Batch, Job};
 use crate::plan::planner::Planner;
 use crate::plan::task::{CellOutcome, Task};
+use crate::run::block_cell;
 use crate::run::engine::Engine;
 use crate::run::give_up::GiveUp;
 use crate::run::lock;
@@ -100,7 +101,7 @@ impl<'a> Executor<'a> {
 
     /// Fails only if the run is cancelled or the cache cannot be written, and then starts no further job.
     pub fn run(&self, jobs: Vec<Job>) -> Result<Vec<(Key, CellOutcome)>> {
-        let cells = jobs.iter().flat_map(Job::tasks).count();
+        let cells = jobs.iter().flat_map(Job::tasks).map(|task| task.point.count()).sum();
         self.engine.observer.round(Work { stage: None, cells, seconds: jobs.iter().map(Job::seconds).sum() });
         let give_up = Mutex::new(GiveUp::among(&jobs));
         let mut outcomes = self.run_jobs(jobs, &give_up)?;
@@ -229,7 +230,8 @@ impl<'a> Executor<'a> {
         cache.cells.add(finished)?;
         clock.discard();
         let stage = Some(self.pipeline.stages[batch.tasks[0].point.stage].name);
-        observer.progress(Work { stage, cells: batch.tasks.len(), seconds: batch.cost.seconds });
+        let cells = batch.tasks.iter().map(|task| task.point.count()).sum();
+        observer.progress(Work { stage, cells, seconds: batch.cost.seconds });
         Ok(batch.tasks.iter().map(|task| task.key).zip(outcomes).collect())
     }
 
@@ -250,11 +252,18 @@ impl<'a> Executor<'a> {
                 ..task.point.cell(task.sample, model, &self.pipeline.run, stop)
             })
             .collect();
-        let together =
-            contained(|| Ok(stage.compute_batch(&cells))).ok().filter(|outputs| outputs.len() == cells.len());
+        let has_blocks = batch.tasks.iter().any(|task| task.point.head.is_some());
+        let together = (!has_blocks).then(|| contained(|| Ok(stage.compute_batch(&cells))).ok()).flatten();
+        let alone = |(cell, task): (&Cell, &Task)| match task.point.block() {
+            Some(block) => {
+                contained(|| block_cell::compute(&self.pipeline.stages[task.point.stage], cell, block))
+            }
+            None => contained(|| stage.compute(cell)),
+        };
         // After a panic, computing each alone finds the cells at fault.
-        let outputs =
-            together.unwrap_or_else(|| cells.iter().map(|cell| contained(|| stage.compute(cell))).collect());
+        let outputs = together
+            .filter(|outputs| outputs.len() == cells.len())
+            .unwrap_or_else(|| cells.iter().zip(&batch.tasks).map(alone).collect());
         let compact = |mut output: Output| {
             output.entries.shrink_to_fit();
             output

@@ -1,5 +1,6 @@
 //! Computes the missing cells, round after round, here or on other machines.
 
+pub mod block_cell;
 pub mod engine;
 pub mod execute;
 pub mod give_up;

@@ -24,7 +24,7 @@ impl Planner<'_> {
         }
         let axes = points.axis_names();
         let mut doubts = Vec::new();
-        for point in &points.list {
+        for point in points.list.iter().filter(|point| point.head.is_none()) {
             let doubt = match &point.null_cause {
                 Some(cause) => format!("the values are null: {cause}"),
                 None => match self.review(slice::from_ref(point)) {

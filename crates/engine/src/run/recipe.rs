@@ -11,7 +11,6 @@ use crate::check::session::Session;
 use crate::plan::planner::Planner;
 use crate::sweep::demand::Demand;
 use crate::sweep::distinct::Distinct;
-use crate::sweep::point::Points;
 
 /// What a stage itself adds to its table and to those below.
 pub struct Ingredients {
@@ -28,19 +27,6 @@ fn add_files(value: &Value, files: &mut Vec<Arc<File>>) {
     }
 }
 
-/// The distinct values that `resolve` gave the parameters of some points.
-fn resolved(points: &Points) -> Vec<Value> {
-    let mut values = Distinct::default();
-    for point in &points.list {
-        // The level that a point has reached depends on the cache.
-        let raised = point.escalation.as_ref().map(|escalation| escalation.param);
-        for (name, value) in point.params.own.0.iter().filter(|(name, _)| raised != Some(*name)) {
-            values.add(name, value);
-        }
-    }
-    values.finish().into_values().flatten().collect()
-}
-
 impl Planner<'_> {
     /// Its code, its settings as typed, and what `resolve` makes of them, which the code's fingerprint leaves out.
     pub fn ingredients(&mut self, session: &Session, stage: usize) -> Ingredients {
@@ -49,7 +35,9 @@ impl Planner<'_> {
             Some(tried) => Arc::clone(tried),
             None => self.points(stage, &Demand::new()).ok().flatten().unwrap_or_default(),
         };
-        let hashed = resolved(&points);
+        let mut hashed = Distinct::default();
+        points.list.iter().for_each(|point| hashed.add_params(point, &point.params));
+        let hashed = hashed.finish();
 
         let mut bytes = self.layouts[stage].kind_key.0.to_vec();
         let contents = &self.pipeline.contents;
@@ -58,10 +46,13 @@ impl Planner<'_> {
         for value in [contents.field("seed"), contents.field("params"), settings] {
             value.unwrap_or(&Value::Null).encode(&mut bytes);
         }
-        hashed.iter().for_each(|value| value.encode(&mut bytes));
-        points.list.iter().for_each(|point| point.params.encode_declared(&mut bytes));
+        hashed.values().for_each(|taken| taken.encode(&mut bytes));
+        for point in &points.list {
+            point.params.encode_declared(&mut bytes);
+            bytes.extend(point.block().iter().flat_map(|block| block.digest.0));
+        }
         let mut files = Vec::new();
-        hashed.iter().for_each(|value| add_files(value, &mut files));
+        hashed.values().flat_map(|taken| &taken.others).for_each(|value| add_files(value, &mut files));
         Ingredients { hash: Key::of_bytes(&bytes), files }
     }
 }

@@ -136,19 +136,18 @@ impl Session {
 fn count_those_here(planner: &mut Planner, stage: usize) -> CellCounts {
     let mut counts = CellCounts { failures: planner.counts(stage).failures, ..Default::default() };
     let points = planner.points(stage, &Demand::new()).ok().flatten().unwrap_or_default();
-    let keys = points.list.iter().flat_map(|point| point.cells()).map(|(_, key)| key);
+    let own = points.list.iter().flat_map(|point| point.cells().map(|(_, key)| (key, point.count())));
     let discarded =
         planner.discarded.iter().filter(|point| point.stage == stage).flat_map(|point| point.cells());
-    let mut keys: Vec<_> = keys.collect();
-    let counted: KeySet = keys.iter().copied().collect();
-    keys.extend(discarded.map(|(_, key)| key).filter(|key| !counted.contains(key)).collect::<KeySet>());
-    for known in
-        keys.into_iter().filter(|key| !planner.left.contains(key)).filter_map(|key| planner.known.get(&key))
-    {
-        match known.missed_by {
-            _ if known.failed => {}
-            Some(first) if first == stage as u32 => counts.computed += 1,
-            _ => counts.cached += 1,
+    let mut keys: Vec<_> = own.collect();
+    let mut counted: KeySet = keys.iter().map(|&(key, _)| key).collect();
+    keys.extend(discarded.filter(|&(_, key)| counted.insert(key)).map(|(_, key)| (key, 1)));
+    for (key, cells) in keys.into_iter().filter(|(key, _)| !planner.left.contains(key)) {
+        let Some(known) = planner.known.get(&key).filter(|known| !known.failed) else { continue };
+        if known.missed_by == Some(stage as u32) {
+            counts.computed += cells;
+        } else {
+            counts.cached += cells;
         }
     }
     counts

@@ -1,8 +1,9 @@
 //! Finished cells, as the cache takes them.
 
+use std::fmt::Write;
 use std::sync::Arc;
 
-use hebbflow_api::{Name, Output, Record, Value, same_name};
+use hebbflow_api::{Name, Output, Record, SAMPLE, Value, same_name};
 use hebbflow_formats::json_value;
 use hebbflow_pipeline::Pipeline;
 use hebbflow_store::Stored;
@@ -55,10 +56,28 @@ impl<'a> Storing<'a> {
     }
 
     fn params_as_json(&mut self, point: &Point, sample: u32) -> String {
+        let mut json = match &point.samples {
+            None => self.opening(point, sample),
+            Some(samples) if samples.len() == 1 || point.by_sample.is_some() => {
+                with_sample(&self.opening(point, sample), sample)
+            }
+            Some(_) => {
+                with_sample(point.of_samples().json.get_or_init(|| self.opening(point, sample)), sample)
+            }
+        };
+        json.push('}');
+        json
+    }
+
+    /// All but the sample and the closing brace. A block has only the parameters that its points share.
+    fn opening(&mut self, point: &Point, sample: u32) -> String {
         point.add_hashed(sample, &mut self.params);
+        if let Some(block) = point.block() {
+            self.params.0.retain(|(name, _)| !block.varies(name));
+        }
         if point.samples.is_some() {
+            self.params.0.retain(|(name, _)| *name != SAMPLE);
             self.params.set("seed", (point.seed as f64).into());
-            self.params.set("sample", f64::from(sample).into());
         }
         self.written.resize_with(self.params.0.len(), Written::default);
         for (written, (name, value)) in self.written.iter_mut().zip(self.params.0.drain(..)) {
@@ -72,7 +91,14 @@ impl<'a> Storing<'a> {
             json.push(b',');
         }
         json.pop_if(|last| *last == b',');
-        json.push(b'}');
         String::from_utf8(json).expect("JSON is UTF-8")
     }
+}
+
+fn with_sample(opening: &str, sample: u32) -> String {
+    const LONGEST_ENDING: usize = r#","sample":4294967295}"#.len();
+    let mut json = String::with_capacity(opening.len() + LONGEST_ENDING);
+    json.push_str(opening);
+    write!(json, r#","sample":{sample}"#).expect("a string takes any text");
+    json
 }

@@ -6,9 +6,11 @@ use std::sync::{Arc, OnceLock};
 use hebbflow_api::errors::Source;
 use hebbflow_api::{
     Cell, Escalation, Facts, Model, Name, Params, Reads, Record, Role, RunState, SAMPLE, Search, Stop, Table,
-    Value,
+    Value, Values,
 };
 use hebbflow_store::Key;
+
+use crate::sweep::block::Block;
 
 /// One stage at one point of every axis but `sample`: as many cells as it has samples.
 #[derive(Clone, Default)]
@@ -25,8 +27,7 @@ pub struct Point {
     pub seed: u64,
     pub uses_seed: bool,
     pub samples: Option<Range<u32>>,
-    /// Made on first use, since every round asks for them again.
-    pub sample_keys: OnceLock<Box<[Key]>>,
+    pub of_samples: OnceLock<Box<OfSamples>>,
     /// Points that depend on each other have the same one, and are best computed together.
     pub bundle: Option<Key>,
     pub group: Option<Arc<Group>>,
@@ -34,6 +35,28 @@ pub struct Point {
     /// Why its values are null, whatever its cells say.
     pub null_cause: Option<Arc<str>>,
     pub by_sample: Option<Box<BySample>>,
+    /// If it is the first point of a block, and stands for them all.
+    pub head: Option<Arc<Head>>,
+}
+
+/// What a point's samples are asked for again and again. It is made on first use.
+#[derive(Clone)]
+pub struct OfSamples {
+    keys: Vec<Key>,
+    /// How their parameters begin in a pack.
+    pub json: OnceLock<String>,
+}
+
+pub struct Head {
+    pub block: Arc<Block>,
+    /// Written out on first use.
+    pub members: OnceLock<Vec<Arc<Point>>>,
+}
+
+impl Head {
+    pub fn of(block: Arc<Block>) -> Arc<Head> {
+        Arc::new(Head { block, members: OnceLock::new() })
+    }
 }
 
 /// For a point whose samples each have a content of their own, a file or a script's model, and for the points that
@@ -106,6 +129,23 @@ impl Point {
         self.records().into_iter().find_map(|record| record.get(name))
     }
 
+    pub fn block(&self) -> Option<&Block> {
+        self.head.as_ref().map(|head| &*head.block)
+    }
+
+    /// How many points it stands for, and so how many cells each of its keys does.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.block().map_or(1, |block| block.len)
+    }
+
+    /// [`Self::value`] at each point of its block, where those differ.
+    pub fn varying(&self, name: &str) -> Option<Values> {
+        let block = self.block()?;
+        let owner = self.lineage().find(|point| point.own_value(name).is_some())?;
+        block.column(name, owner.records()).filter(|_| owner.parent.is_none())
+    }
+
     pub fn values(&self, names: &[Name]) -> Vec<Value> {
         names.iter().map(|name| self.value(name).cloned().unwrap_or_default()).collect()
     }
@@ -113,7 +153,7 @@ impl Point {
     /// With the keys that follow from its kind's, and from its parent's if it reads a model.
     pub fn keyed(mut self, kind: Key, reads: Reads) -> Point {
         self.key = self.key_from(kind, reads, &self.params.own, self.parent_key());
-        self.sample_keys = OnceLock::new();
+        self.of_samples = OnceLock::new();
         let model = self.parent.as_ref().filter(|_| matches!(reads, Reads::Model(_)));
         let inherited = model.filter(|model| model.by_sample.is_some()).map(|_| Box::default());
         if let Some(mut by_sample) = self.by_sample.take().or(inherited) {
@@ -149,6 +189,7 @@ impl Point {
         // What a model declares of itself decides results as its parameters do.
         bytes.clear();
         self.params.encode_declared(&mut bytes);
+        bytes.extend(self.block().iter().flat_map(|block| block.digest.0));
         kind.cell_declaring(own, &bytes, if self.uses_seed { self.seed } else { 0 }, input)
     }
 
@@ -157,11 +198,18 @@ impl Point {
         std::iter::successors(Some(&*self.params), |params| params.upstream.as_deref())
     }
 
+    #[inline]
     pub fn cell_key(&self, sample: u32) -> Key {
         let Some(samples) = &self.samples else { return self.key };
-        let keys =
-            self.sample_keys.get_or_init(|| samples.clone().map(|sample| self.sample_key(sample)).collect());
-        keys[(sample - samples.start) as usize]
+        self.of_samples().keys[(sample - samples.start) as usize]
+    }
+
+    #[inline]
+    pub fn of_samples(&self) -> &OfSamples {
+        self.of_samples.get_or_init(|| {
+            let keys = self.sample_numbers().map(|sample| self.sample_key(sample)).collect();
+            Box::new(OfSamples { keys, json: OnceLock::new() })
+        })
     }
 
     fn sample_key(&self, sample: u32) -> Key {
@@ -273,7 +321,12 @@ impl Points {
     }
 
     pub fn cells(&self) -> usize {
-        self.list.iter().map(|point| point.sample_numbers().len()).sum()
+        self.list.iter().map(|point| point.count() * point.sample_numbers().len()).sum()
+    }
+
+    /// With those of blocks.
+    pub fn count(&self) -> usize {
+        self.list.iter().map(|point| point.count()).sum()
     }
 
     /// Adds an axis. Axes that share a name move together, so they become one.

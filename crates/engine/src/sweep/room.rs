@@ -50,7 +50,7 @@ impl Room {
     pub fn add_points(&mut self, stage: &StageSpec, points: &Points) -> Result<(), Problem> {
         self.used +=
             points.cells() as f64 * (BYTES_PER_CELL + BYTES_PER_OUTPUT * points.facts.outputs.len() as f64);
-        self.used += BYTES_PER_POINT * points.list.len() as f64;
+        self.used += BYTES_PER_POINT * points.count() as f64;
         // A cell of many rows keeps most of the memory that it took.
         for point in points.list.iter().filter(|_| !points.facts.added_axes.is_empty()) {
             self.used += stage.kind.stage.cost(&point.params).bytes * point.sample_numbers().len() as f64;

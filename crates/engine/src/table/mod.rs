@@ -5,4 +5,5 @@ pub mod filter;
 pub mod group;
 pub mod join;
 pub mod nulls;
+mod outputs;
 pub mod partners;

@@ -10,6 +10,7 @@ use crate::check::session::Session;
 use crate::plan::planner::Planner;
 use crate::run::made::Made;
 use crate::sweep::demand::Demand;
+use crate::sweep::members::members;
 use crate::sweep::point::Point;
 
 const MOST_CELLS: usize = 10_000;
@@ -32,9 +33,8 @@ impl Session {
             return Err(anyhow!(unknown("parameter for --where", name, known)));
         }
         let mut cells = Vec::new();
-        for (point, sample) in
-            points.list.iter().flat_map(|point| point.cells().map(move |cell| (point, cell.0)))
-        {
+        let each_point = points.list.iter().flat_map(|point| members(point, &self.pipeline));
+        for (point, sample) in each_point.flat_map(|point| point.cells().map(move |cell| (point, cell.0))) {
             let value = |name: &str| match name {
                 SAMPLE => Some(f64::from(sample).into()),
                 _ => Some(point.value(name).cloned().unwrap_or_default()),

@@ -19,6 +19,7 @@ use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::{SchemaDescriptor, Type};
 
 pub use self::encoded::{Encoded, Parts};
+use crate::Sink;
 
 /// For each place in a column, how deeply it is defined, or which of the lists around it goes on there.
 #[derive(Clone, Copy)]
@@ -44,18 +45,18 @@ impl Nesting<'_> {
 }
 
 /// It takes the schema's columns in their order, for one group of rows after another.
-pub struct ParquetFile {
-    sink: TrackedWrite<Vec<u8>>,
+pub struct ParquetFile<'a> {
+    sink: TrackedWrite<Sink<'a>>,
     schema: Arc<SchemaDescriptor>,
     groups: Vec<RowGroupMetaData>,
     /// Of the group that is being written.
     columns: Vec<ColumnChunkMetaData>,
 }
 
-impl ParquetFile {
-    /// `head` follows the opening bytes, where other readers never look. `size` is a guess at the file's.
-    pub fn new(schema: Arc<Type>, head: &[u8], size: usize) -> Result<ParquetFile> {
-        let mut sink = TrackedWrite::new(Vec::with_capacity(size));
+impl<'a> ParquetFile<'a> {
+    /// `head` follows the opening bytes, where other readers never look.
+    pub fn new(schema: Arc<Type>, head: &[u8], sink: Sink<'a>) -> Result<ParquetFile<'a>> {
+        let mut sink = TrackedWrite::new(sink);
         sink.write_all(b"PAR1")?;
         sink.write_all(head)?;
         let schema = Arc::new(SchemaDescriptor::new(schema));
@@ -137,13 +138,15 @@ impl ParquetFile {
     }
 
     /// `notes` go into the footer.
-    pub fn finish(self, notes: Vec<KeyValue>) -> Result<Vec<u8>> {
+    pub fn finish(mut self, notes: Vec<KeyValue>) -> Result<()> {
         let rows = self.groups.iter().map(RowGroupMetaData::num_rows).sum();
         let notes = (!notes.is_empty()).then_some(notes);
         let file = FileMetaData::new(1, rows, Some("hebbflow".to_owned()), notes, self.schema, None);
-        let mut bytes = self.sink.into_inner()?;
-        ParquetMetaDataWriter::new(&mut bytes, &ParquetMetaData::new(file, self.groups)).finish()?;
-        Ok(bytes)
+        // The library would flush the footer only as it drops its buffer, and lose any error.
+        let mut footer = Vec::new();
+        ParquetMetaDataWriter::new(&mut footer, &ParquetMetaData::new(file, self.groups)).finish()?;
+        self.sink.write_all(&footer)?;
+        Ok(self.sink.flush()?)
     }
 }
 

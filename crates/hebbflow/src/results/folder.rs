@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use hebbflow_engine::Warnings;
+use hebbflow_formats::Sink;
 use hebbflow_report::Manifest;
-use hebbflow_store::{Key, is_partial, write_atomically};
+use hebbflow_store::{Key, Staged, is_partial, write_atomically};
 use rayon::prelude::*;
 
 use super::owner::Owner;
@@ -20,6 +21,15 @@ const COPIES: &str = "earlier.copies";
 
 /// Its path from the results folder, with `/` between folders, and its contents.
 pub type ResultFile = (String, Vec<u8>);
+
+/// The same for a table, which may be too large to be worth holding as bytes.
+pub type TableFile = (String, Box<dyn Fn(Sink) -> Result<()> + Sync>);
+
+/// All that a run leaves in the folder, but for the manifest.
+pub struct Contents {
+    pub tables: Vec<TableFile>,
+    pub files: Vec<ResultFile>,
+}
 
 pub struct ResultsFolder {
     path: PathBuf,
@@ -104,16 +114,19 @@ impl ResultsFolder {
     /// stay if the stage still has its recipe, which `recipes` holds for each. No file among `inputs` is touched.
     pub fn update(
         &self,
-        files: &[ResultFile],
+        contents: &Contents,
         mut manifest: Manifest,
         recipes: &BTreeMap<String, String>,
         inputs: &BTreeSet<PathBuf>,
         warnings: &mut Warnings,
     ) -> Result<()> {
         let _lock = self.lock();
-        let mut old = self.claim(files.iter().map(|(name, _)| name))?;
+        let names = contents.tables.iter().map(|(name, _)| name);
+        let mut old = self.claim(names.chain(contents.files.iter().map(|(name, _)| name)))?;
+        let mut changed = self.stage(contents)?;
         manifest.owner.clone_from(&self.owner.name);
-        manifest.files = files.par_iter().map(|(name, bytes)| (name.clone(), Some(hash(bytes)))).collect();
+        manifest.files =
+            changed.iter().map(|(name, file)| (name.clone(), Some(file.hash.to_string()))).collect();
         for (stage, schema) in &old.tables {
             if !manifest.tables.contains_key(stage) && recipes.get(stage) == Some(&schema.recipe) {
                 manifest.tables.insert(stage.clone(), schema.clone());
@@ -123,8 +136,7 @@ impl ResultsFolder {
             }
         }
 
-        let is_new = |(name, bytes): &&ResultFile| !self.holds(name, bytes);
-        let changed: Vec<_> = files.iter().filter(is_new).collect();
+        changed.retain(|(name, file)| !file.is_at(&self.path.join(name)));
         let is_input =
             |name: &str| self.path.join(name).canonicalize().is_ok_and(|path| inputs.contains(&path));
         if let Some((name, _)) = changed.iter().find(|(name, _)| is_input(name)) {
@@ -146,16 +158,23 @@ impl ResultsFolder {
             old.tables.retain(|stage, _| !changed.iter().any(|(name, _)| is_of_stage(name, stage)));
             self.write_manifest(&old)?;
         }
-        changed.iter().try_for_each(|(name, bytes)| write_atomically(&self.place(name)?, bytes, false))?;
+        changed.into_iter().try_for_each(|(name, file)| file.put_at(&self.place(&name)?))?;
         outdated.iter().try_for_each(|name| self.remove(name))?;
         self.write_manifest(&manifest)?;
         self.remove_leftovers(&manifest)
     }
 
-    fn holds(&self, name: &str, bytes: &[u8]) -> bool {
-        let path = self.path.join(name);
-        path.metadata().is_ok_and(|old| old.len() == bytes.len() as u64)
-            && fs::read(path).is_ok_and(|old| old == bytes)
+    fn stage<'a>(&self, contents: &'a Contents) -> Result<Vec<(String, Staged<'a>)>> {
+        let tables = contents.tables.par_iter().map(|(name, source)| {
+            let staged = Staged::of_source(&self.path, &**source);
+            Ok((
+                name.clone(),
+                staged.with_context(|| format!("cannot write {}", self.path.join(name).display()))?,
+            ))
+        });
+        let files =
+            contents.files.par_iter().map(|(name, bytes)| Ok((name.clone(), Staged::of_bytes(bytes))));
+        tables.chain(files).collect()
     }
 
     /// Fails for a path through a link, which could lead anywhere.
@@ -240,11 +259,9 @@ impl ResultsFolder {
     }
 
     fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
-        let bytes = (serde_json::to_string_pretty(manifest)? + "\n").into_bytes();
-        match self.holds(Manifest::FILE, &bytes) {
-            true => Ok(()),
-            false => write_atomically(&self.path.join(Manifest::FILE), &bytes, false),
-        }
+        let file = Staged::of_bytes((serde_json::to_string_pretty(manifest)? + "\n").into_bytes());
+        let path = self.path.join(Manifest::FILE);
+        if file.is_at(&path) { Ok(()) } else { file.put_at(&path) }
     }
 }
 

@@ -43,15 +43,18 @@ impl<'a> Destination<'a> {
 
     /// It adds to the warnings of `results`.
     pub fn write(self, results: &mut Results) -> Result<Drawings> {
-        let (files, manifest, undrawn) = outputs::files(self.session, results, self.png)?;
+        let (contents, manifest, undrawn) = outputs::contents(self.session, results, self.png);
         // The last chance to leave the folder as it was.
         self.session.cancel().check()?;
         let recipes = provenance::recipes(results);
         let inputs = provenance::inputs(results);
-        self.folder.update(&files, manifest, &recipes, &inputs, &mut results.warnings)?;
+        self.folder.update(&contents, manifest, &recipes, &inputs, &mut results.warnings)?;
         let figures = self.session.pipeline.figures.iter();
         let drawn: Vec<_> = figures.flat_map(|figure| figures::file_names(figure, self.png)).collect();
-        Ok(Drawings { files: files.into_iter().filter(|(name, _)| drawn.contains(name)).collect(), undrawn })
+        Ok(Drawings {
+            files: contents.files.into_iter().filter(|(name, _)| drawn.contains(name)).collect(),
+            undrawn,
+        })
     }
 }
 

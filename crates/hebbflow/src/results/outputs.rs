@@ -1,6 +1,7 @@
 //! The files that a run leaves in the results folder: tables, figures, numbers, what scripts wrote, and the report.
 
-use anyhow::Result;
+use std::sync::Arc;
+
 use hebbflow_api::Name;
 use hebbflow_engine::{Quotes, Results, Session, Verdict};
 use hebbflow_formats::Sheet;
@@ -8,7 +9,7 @@ use hebbflow_pipeline::{Pipeline, Problem, Problems};
 use hebbflow_report::{Claim, ClaimRow, Manifest, Means, NumberLine, NumberOutcome, Page, numbers_tex};
 use rayon::prelude::*;
 
-use super::folder::ResultFile;
+use super::folder::{Contents, TableFile};
 use super::{figures, provenance};
 
 const REPORT: &str = "report.html";
@@ -28,27 +29,13 @@ pub fn names(session: &Session, png: bool) -> Vec<String> {
 }
 
 /// The files, their manifest, and why some figures are not among them.
-pub fn files(
-    session: &Session,
-    results: &Results,
-    png: bool,
-) -> Result<(Vec<ResultFile>, Manifest, Problems)> {
+pub fn contents(session: &Session, results: &Results, png: bool) -> (Contents, Manifest, Problems) {
     let pipeline = &session.pipeline;
     let means: Vec<_> = results.stages.par_iter().map(|stage| stage.table.as_ref().map(Means::of)).collect();
-    let tables = (0..means.len()).into_par_iter().filter_map(|index| {
-        let samples = results.stages[index].table.as_ref()?;
-        let means = means[index].as_ref()?;
-        let contents = [Sheet::of(&means.table).to_csv(), Sheet::of(samples).to_parquet()];
-        Some(table_files(pipeline.stages[index].name).into_iter().zip(contents))
-    });
-    let tables = tables.flatten_iter().map(|(name, bytes)| Ok((name, bytes?)));
     let drawings = pipeline.figures.par_iter().map(|figure| figures::files(pipeline, figure, &means, png));
-    let (tables, drawings) = rayon::join(
-        || tables.collect::<Result<Vec<ResultFile>>>(),
-        || drawings.collect::<Vec<Result<_, Problem>>>(),
-    );
+    let drawings: Vec<Result<_, Problem>> = drawings.collect();
 
-    let mut files = tables?;
+    let mut files = Vec::new();
     let mut figures = Vec::new();
     let mut problems = Problems::default();
     for drawing in drawings {
@@ -74,7 +61,19 @@ pub fn files(
         notices: &results.notices(),
     };
     files.push((REPORT.to_owned(), page.html().into_bytes()));
-    Ok((files, manifest, problems))
+    (Contents { tables: tables(results, &means), files }, manifest, problems)
+}
+
+fn tables(results: &Results, means: &[Option<Means>]) -> Vec<TableFile> {
+    let mut files = Vec::<TableFile>::new();
+    for (stage, means) in results.stages.iter().zip(means) {
+        let (Some(samples), Some(means)) = (stage.table.clone(), means) else { continue };
+        let means = Arc::clone(&means.table);
+        let [csv, parquet] = table_files(stage.name);
+        files.push((csv, Box::new(move |sink| Sheet::of(&means).write_csv(sink))));
+        files.push((parquet, Box::new(move |sink| Sheet::of(&samples).write_parquet(sink))));
+    }
+    files
 }
 
 fn number_lines<'a>(pipeline: &'a Pipeline, quotes: &'a Quotes) -> Vec<NumberLine<'a>> {

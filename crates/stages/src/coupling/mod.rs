@@ -66,6 +66,7 @@ impl Stage for Coupling {
             description = with_samples(description, &learning, dilution);
         }
         cell.declare(description);
+        cell.allow_blocks();
         Ok(())
     }
 

@@ -106,7 +106,8 @@ impl Law {
 
 /// Returns whether the layers share their archetypes.
 pub fn resolve_shared(cell: &mut Resolver, sizes: &Sizes) -> Result<bool, Invalid> {
-    let is_shared = sizes.ratios.len() > 1 && cell.peek("shared") == true.into();
+    let is_shared =
+        sizes.ratios.len() > 1 && cell.typed.get("shared").is_some() && cell.peek("shared") == true.into();
     if is_shared && sizes.ratios.iter().any(|&ratio| ratio != 1.0) {
         return Err(Invalid::new(
             "shared",

@@ -69,6 +69,8 @@ impl Stage for Dataset {
         }
         if description.has(Ability::Samples) {
             cell.use_samples();
+        } else {
+            cell.allow_blocks();
         }
         cell.declare(description.without(Ability::Dynamics, NO_DYNAMICS));
         cell.outputs((law == Law::Plain).then_some("entropy"));

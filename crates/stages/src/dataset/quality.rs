@@ -99,8 +99,9 @@ fn resolve_r(cell: &mut Resolver, layer: Layer, examples: u64, given: Given) -> 
     let r_of = |rho: f64| tidy(Quality::from_rho(examples, rho).r);
     let r = given.r.or(given.rho.map(r_of)).unwrap_or(1.0);
     let exact = Quality { examples, r }.rho();
-    // The short ρ that this r was rounded from, if there is one.
-    let short = || Some(round_to_digits(exact, 8)).filter(|&short| r_of(short) == r);
+    // The short ρ that this r was rounded from, if there is one. Rounding r moves M r² ρ by 10⁻¹¹ at most.
+    let is_near = |short: f64| (short - exact).abs() * examples as f64 * r * r < 1e-10;
+    let short = || Some(round_to_digits(exact, 8)).filter(|&short| is_near(short) && r_of(short) == r);
     let rho = given.rho.or_else(short).unwrap_or_else(|| tidy(exact));
     cell.set(R[layer.index()], r);
     cell.show(RHO[layer.index()], rho);

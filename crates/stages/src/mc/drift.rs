@@ -1,7 +1,7 @@
 //! Whether the measured sweeps still drift, under a burn-in that the user chose.
 
 use hebbflow_api::errors::{ENOUGH_MEMBERS, mean_of, standard_error};
-use hebbflow_api::{Name, Output, Params, Review};
+use hebbflow_api::{Name, Output, Params, Review, fetching};
 use hebbflow_model::{Layer, by_layer_name};
 use hebbflow_samplers::{Observable, Quantity, Schedule, Track};
 
@@ -70,14 +70,21 @@ pub fn review(points: &[(&Params, Vec<&Output>)]) -> Review {
 /// Both bounds are so high that a point in equilibrium seldom passes them.
 fn evidence(params: &Params, samples: &[&Output]) -> Option<String> {
     let schedule = protocol::schedule(params).ok().filter(is_reviewed)?;
-    let number = |output: &Output, name| output.get(name)?.value.number();
-    let mut drifts: Vec<f64> =
-        samples.iter().filter_map(|output| number(output, drift_name(&schedule))).collect();
+    let pooled: Vec<_> = pooled(params.model().ok()?.layers).collect();
+    let mut drifts = Vec::with_capacity(samples.len());
+    let mut changes = vec![Vec::new(); pooled.len()];
+    for output in fetching(samples, |output| *output) {
+        let number = |name| output.get(name)?.value.number();
+        drifts.extend(number(drift_name(&schedule)));
+        for (changes, (_, name)) in changes.iter_mut().zip(&pooled) {
+            changes.push(number(name).unwrap_or(0.0));
+        }
+    }
     let count = drifts.len() as f64;
 
-    let layers = params.model().ok()?.layers;
-    for (observable, name) in pooled(layers).filter(|_| drifts.len() >= ENOUGH_MEMBERS) {
-        let changes: Vec<f64> = samples.iter().map(|output| number(output, name).unwrap_or(0.0)).collect();
+    for ((observable, _), changes) in
+        pooled.into_iter().zip(changes).filter(|_| drifts.len() >= ENOUGH_MEMBERS)
+    {
         let change = mean_of(changes.iter().copied());
         // Student's law has wider tails for fewer samples.
         if change.abs() > (3.6 + 20.0 / count) * standard_error(&changes, change) {
@@ -86,7 +93,7 @@ fn evidence(params: &Params, samples: &[&Output]) -> Option<String> {
         }
     }
     // The median, since the drifts of slow chains have a long tail.
-    drifts.sort_by(f64::total_cmp);
-    let typical = drifts.get(drifts.len().checked_sub(1)? / 2)?;
+    let middle = drifts.len().checked_sub(1)? / 2;
+    let (_, typical, _) = drifts.select_nth_unstable_by(middle, f64::total_cmp);
     (*typical > 2.5 + 2.5 / count.sqrt()).then(|| "the measured sweeps still drift".to_owned())
 }

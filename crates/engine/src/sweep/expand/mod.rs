@@ -1,5 +1,6 @@
 //! A stage's sweeps, written out as points.
 
+mod blocks;
 mod finish;
 mod resolve;
 mod walk;
@@ -11,6 +12,7 @@ use hebbflow_pipeline::{Case, Pipeline, Problem, Setting, StageSpec, Variable};
 use hebbflow_store::Key;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::blocks::OpenBlock;
 use crate::sweep::demand::{Demand, Wanted};
 use crate::sweep::layout::{filter_names, free_names, kind_key};
 use crate::sweep::point::{Asked, Point, Points};
@@ -71,11 +73,18 @@ pub struct Expansion<'a> {
     names: Vec<Name>,
     /// The names of the last draft's columns, each with whether it is an axis of the input.
     last_names: Vec<(Name, bool)>,
+    /// What has been chosen so far. It is empty between two parents.
+    choice: Choice,
     /// What a stage without an input has upstream.
     no_params: Arc<Params>,
     away_from_default: Vec<Name>,
     wanted: FxHashMap<(usize, usize), Wanted>,
     cells: usize,
+    /// Whether its drafts may be blocks.
+    has_blocks: bool,
+    open_blocks: Vec<OpenBlock>,
+    /// Empty, and with room for the next point's hashed and shown parameters.
+    spare: [Record; 2],
     pub drafts: Vec<Draft>,
 }
 
@@ -116,34 +125,50 @@ impl<'a> Expansion<'a> {
             points,
             names: Vec::new(),
             last_names: Vec::new(),
+            choice: Choice::default(),
             no_params: Arc::default(),
             away_from_default: Vec::new(),
             wanted: FxHashMap::default(),
             cells: 0,
+            has_blocks: false,
+            open_blocks: Vec::new(),
+            spare: Default::default(),
             drafts: Vec::new(),
         };
 
         let variants = cases.iter().map(|case| expansion.variant(case)).collect::<Result<Vec<_>, _>>()?;
         expansion.note_axes(cases, &variants);
-        let parents: Vec<_> = match stage.kind.about.reads {
-            Reads::Nothing => vec![None],
-            _ => input.list.iter().cloned().map(Some).collect(),
-        };
-        expansion.drafts.reserve(parents.len());
-        let mut choice = Choice::default();
-        for parent in &parents {
-            for (number, variant) in variants.iter().enumerate() {
-                expansion.descend(
-                    parent,
-                    (number, variant),
-                    0,
-                    &mut choice,
-                    parents.len() * variants.len(),
-                )?;
+        expansion.has_blocks = expansion.may_have_blocks(&variants);
+        if stage.kind.about.reads == Reads::Nothing {
+            expansion.expand_parent(&None, &variants, variants.len())?;
+        } else {
+            expansion.drafts.reserve(input.list.len());
+            let width = input.count() * variants.len();
+            for parent in &input.list {
+                match parent.block() {
+                    Some(block) => expansion.expand_block(parent, block, &variants, width)?,
+                    None => expansion.expand_parent(&Some(Arc::clone(parent)), &variants, width)?,
+                }
             }
         }
+        expansion.close_blocks();
         expansion.keep_wanted();
         Ok(expansion)
+    }
+
+    /// `width` is the number of parents times that of the cases.
+    fn expand_parent(
+        &mut self,
+        parent: &Option<Arc<Point>>,
+        variants: &[CaseSteps],
+        width: usize,
+    ) -> Result<(), Problem> {
+        let mut choice = std::mem::take(&mut self.choice);
+        for variant in variants.iter().enumerate() {
+            self.descend(parent, variant, 0, &mut choice, width)?;
+        }
+        self.choice = choice;
+        Ok(())
     }
 
     fn variant(&self, case: &Case) -> Result<CaseSteps, Problem> {
@@ -211,6 +236,11 @@ impl<'a> Expansion<'a> {
         coupled.is_some() || self.stage.kind.about.reads == Reads::Rows
     }
 
+    /// Two cases may come to the same.
+    fn may_repeat_points(&self) -> bool {
+        self.stage.case_names().len() > 1 || self.stage.needs().count() > self.stage.inputs.len()
+    }
+
     /// Drops the points that no search asked for, and those that repeat another.
     fn keep_wanted(&mut self) {
         let axes = self.points.axis_names();
@@ -220,7 +250,7 @@ impl<'a> Expansion<'a> {
                 wanted.at(&point.values(&wanted.names)).contains(&point.values(&[probes.axis])[0])
             });
         }
-        if self.stage.case_names().len() > 1 || self.stage.needs().count() > self.stage.inputs.len() {
+        if self.may_repeat_points() {
             let mut seen = FxHashSet::default();
             self.drafts.retain(|Draft { point, .. }| {
                 seen.insert((point.values(&axes), point.params.own.clone(), point.samples.clone()))

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use hebbflow_api::{Name, Params, Reads, Record, Resolved, Resolver, Type, Value, same_name};
 use hebbflow_pipeline::Problem;
 
+use super::blocks::inherited_block;
 use super::{CaseSteps, Choice, Draft, Expansion, TypedParam};
-use crate::sweep::point::{Asked, BySample, Point};
+use crate::sweep::point::{Asked, BySample, Head, Point};
 
 /// In one stage, counting samples.
 const MOST_CELLS: usize = 10_000_000;
@@ -58,11 +59,13 @@ impl Expansion<'_> {
         Ok(Some(failing.is_empty()))
     }
 
+    /// `width` is how many combinations the stage's sweeps have, if all are as long as those that led here.
     pub(super) fn resolve(
         &mut self,
         parent: &Option<Arc<Point>>,
         variant: &CaseSteps,
         choice: &Choice,
+        width: usize,
     ) -> Result<(), Problem> {
         let stage = self.stage;
         let above = parent.as_deref();
@@ -85,7 +88,7 @@ impl Expansion<'_> {
             }
         }
 
-        let blank = self.drafts.last().map(|draft| with_room_of(&draft.point)).unwrap_or_default();
+        let [hashed, shown] = std::mem::take(&mut self.spare);
         let upstream = above.map_or(&self.no_params, |parent| &parent.params);
         let specs = &stage.params[..];
         let typed_upstream = &self.input.typed[..];
@@ -111,7 +114,7 @@ impl Expansion<'_> {
             summaries: &self.pipeline.summaries,
             run: &self.pipeline.run,
             facts,
-            resolved: blank,
+            resolved: Resolved { hashed, shown, ..Default::default() },
         };
         stage
             .kind
@@ -129,7 +132,7 @@ impl Expansion<'_> {
         let seed = own_seed
             .and_then(|seed| seed.number())
             .map_or(above.map_or(self.pipeline.seed, |parent| parent.seed), |seed| seed as u64);
-        let resolved = resolver.resolved;
+        let mut resolved = resolver.resolved;
         if stage.precision.is_some() && !resolved.by_sample.is_empty() {
             let message = "each sample has a file, so their number cannot be doubled; give their count";
             return Err(stage.span_of("samples").problem(message));
@@ -138,8 +141,15 @@ impl Expansion<'_> {
             return Ok(());
         }
 
-        self.note_columns(above, choice, &resolved)?;
-        self.cells += samples.as_ref().map_or(1, ExactSizeIterator::len);
+        let block = above.and_then(|parent| inherited_block(parent, &choice.axes, &resolved));
+        let is_gathered = self.is_gathered(&resolved, width);
+        let has_joined = is_gathered && self.join_block(&choice.axes, &resolved);
+        self.check_axes(choice, &resolved)?;
+        if !has_joined {
+            self.note_columns(above, choice, &resolved)?;
+        }
+        self.cells +=
+            samples.as_ref().map_or(1, ExactSizeIterator::len) * block.as_ref().map_or(1, |block| block.len);
         if self.cells > MOST_CELLS {
             return Err(stage.span_of("samples").problem(format!(
                 "`{}` has more than {MOST_CELLS} cells; use fewer samples or shorter sweeps",
@@ -150,9 +160,21 @@ impl Expansion<'_> {
         if !self.room.holds(self.cells, probes) {
             return Err(self.room.refusal(stage));
         }
+        if has_joined {
+            resolved.hashed.0.clear();
+            resolved.shown.0.clear();
+            self.spare = [resolved.hashed, resolved.shown];
+            return Ok(());
+        }
+        // The records of a like point then neither grow nor shrink.
+        self.spare =
+            [&resolved.hashed, &resolved.shown].map(|record| Record(Vec::with_capacity(record.0.len())));
         let mut axes = choice.axes.clone();
         axes.0.extend(variant.label.clone().map(|label| (self.label, label)));
-        self.drafts.push(self.draft(parent, resolved, axes, seed, samples));
+        self.drafts.push(self.draft(parent, resolved, axes, seed, samples, block.map(Head::of)));
+        if is_gathered {
+            self.open_block(&choice.axes);
+        }
         Ok(())
     }
 
@@ -164,6 +186,7 @@ impl Expansion<'_> {
         axes: Record,
         seed: u64,
         samples: Option<Range<u32>>,
+        head: Option<Arc<Head>>,
     ) -> Draft {
         let Resolved { mut hashed, mut shown, declared, by_sample, coupled, columns, reads_context, .. } =
             resolved;
@@ -182,7 +205,8 @@ impl Expansion<'_> {
             seed,
             uses_seed: resolved.uses_seed,
             samples,
-            sample_keys: Default::default(),
+            of_samples: Default::default(),
+            head,
             bundle: None,
             group: None,
             escalation: resolved.escalation,
@@ -196,33 +220,51 @@ impl Expansion<'_> {
         Draft { point: Arc::new(point), asked: Asked { columns, reads_context }, coupled }
     }
 
-    /// Fails if the kind has given an axis another value than the point has on it.
+    /// Fails if the kind has given an axis of the input another value than the point has on it.
     fn note_columns(
         &mut self,
         parent: Option<&Point>,
         choice: &Choice,
         resolved: &Resolved,
     ) -> Result<(), Problem> {
-        let stage = self.stage;
         let hashed = resolved.hashed.0.iter().filter(|(name, _)| resolved.shown.get(name).is_none());
         for (place, (name, value)) in hashed.chain(&resolved.shown.0).chain(&choice.axes.0).enumerate() {
-            let own = choice.axes.get(name);
             // Between tables, a fixed `y` may pass an axis `y` by: the table shows the axis.
-            let clashes = stage.kind.about.reads != Reads::Rows || own.is_some();
-            let is_inherited = self.note_name(place, name);
-            let inherited = parent.filter(|_| is_inherited && clashes).and_then(|parent| parent.value(name));
-            // A word in the place of a count names its point of the axis, whatever it comes to.
-            let takes_word =
-                || stage.param(name).is_some_and(|param| matches!(param.kind, Type::CountOr(..)));
-            let differs = |other: &&Value| *other != value && !(other.text().is_some() && takes_word());
-            if let Some(other) = own.filter(differs).or(inherited.filter(differs)) {
-                let message = format!(
-                    "`{name}` is an axis with the value {other}, but comes out as {value} in this stage; rename the axis, or set `{name} = \"{name}\"`"
-                );
-                return Err(stage.span_of(name).problem(message));
+            if self.note_name(place, name)
+                && (self.stage.kind.about.reads != Reads::Rows || choice.axes.get(name).is_some())
+                && let Some(inherited) = parent.and_then(|parent| parent.value(name))
+            {
+                self.check_axis(name, inherited, value)?;
             }
         }
         Ok(())
+    }
+
+    /// The same for the stage's own axes.
+    fn check_axes(&self, choice: &Choice, resolved: &Resolved) -> Result<(), Problem> {
+        for (place, (name, value)) in choice.axes.0.iter().enumerate() {
+            // An entry of `[params]` and a parameter may be axes of one name.
+            match choice.axes.0[..place].iter().find(|(earlier, _)| same_name(earlier, name)) {
+                Some((_, on_axis)) => self.check_axis(name, on_axis, value)?,
+                None => {
+                    let own = resolved.shown.get(name).or_else(|| resolved.hashed.get(name));
+                    own.map_or(Ok(()), |own| self.check_axis(name, value, own))?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_axis(&self, name: Name, on_axis: &Value, value: &Value) -> Result<(), Problem> {
+        // A word in the place of a count names its point of the axis, whatever it comes to.
+        let takes_word =
+            || self.stage.param(name).is_some_and(|param| matches!(param.kind, Type::CountOr(..)));
+        if on_axis == value || (on_axis.text().is_some() && takes_word()) {
+            return Ok(());
+        }
+        Err(self.stage.span_of(name).problem(format!(
+            "`{name}` is an axis with the value {on_axis}, but comes out as {value} in this stage; rename the axis, or set `{name} = \"{name}\"`"
+        )))
     }
 
     /// Returns whether it is an axis of the input. Mostly the last draft had the same name in this place.
@@ -235,14 +277,5 @@ impl Expansion<'_> {
             self.last_names.push((name, self.input.axes.iter().any(|axis| axis.contains(&name))));
         }
         self.last_names[place].1
-    }
-}
-
-/// Empty, and with room for as many fields, so that the records of a like point neither grow nor shrink.
-fn with_room_of(last: &Point) -> Resolved {
-    Resolved {
-        hashed: Record(Vec::with_capacity(last.params.own.0.len())),
-        shown: Record(Vec::with_capacity(last.shown.0.len())),
-        ..Default::default()
     }
 }

@@ -94,7 +94,9 @@ impl Expansion<'_> {
         choice: &mut Choice,
         width: usize,
     ) -> Result<(), Problem> {
-        let Some(step) = variant.1.steps.get(depth) else { return self.resolve(parent, variant.1, choice) };
+        let Some(step) = variant.1.steps.get(depth) else {
+            return self.resolve(parent, variant.1, choice, width);
+        };
         let mut values = match &step.fixed {
             Some(values) if !step.is_inherited => std::borrow::Cow::from(values),
             _ => self.values((variant.0, depth), step, parent.as_deref(), choice)?.into(),

@@ -1,0 +1,166 @@
+//! The columns that cells give, gathered for a table.
+
+use std::cell::LazyCell;
+
+use hebbflow_api::errors::{Draw, Source};
+use hebbflow_api::{
+    Column, ColumnBuilder, Entry, Error, Facts, Name, Noise, Output, Role, STATUS, Value, Values, fetching,
+    same_name,
+};
+
+use crate::sweep::point::{Point, member_role};
+
+/// What a point's draws are named after. Code and the bytes of files are left out, so that an edit which changes no
+/// value reruns nothing below. Where there are files, the point's place tells it from the others.
+fn origin(point: &Point) -> Draw {
+    let holds_file = |value: &Value| value.items().iter().chain([value]).any(|item| item.file().is_some());
+    let mut bytes = Vec::new();
+    for (name, value) in point.params_chain().flat_map(|params| &params.own.0) {
+        Value::encode_text(name, &mut bytes);
+        if holds_file(value) { point.axes.encode(&mut bytes) } else { value.encode(&mut bytes) }
+    }
+    Draw::default().with_bytes(&bytes).with(if point.uses_seed { point.seed } else { 0 })
+}
+
+/// The added axes, the declared outputs, and any others that cells give.
+pub struct Outputs<'a> {
+    facts: &'a Facts,
+    /// `status` is first.
+    columns: Vec<ColumnBuilder>,
+    pub rows: usize,
+    /// It will have at least so many.
+    fewest_rows: usize,
+    /// The names of the last cell's entries, each with the place of its column. The next cell mostly has the same.
+    last_entries: Vec<(Name, Option<usize>)>,
+}
+
+impl<'a> Outputs<'a> {
+    pub fn new(facts: &'a Facts, fewest_rows: usize) -> Outputs<'a> {
+        let declared = facts.outputs.iter().filter(|name| !facts.added_axes.contains(name));
+        let roles = facts
+            .added_axes
+            .iter()
+            .chain(declared)
+            .map(|&name| (name, facts.role(name).unwrap_or(Role::Output)));
+        let columns = [(STATUS, Role::Status)].into_iter().chain(roles);
+        let columns = columns.map(|(name, role)| ColumnBuilder::with_room(name, role, fewest_rows)).collect();
+        Outputs { facts, columns, rows: 0, fewest_rows, last_entries: Vec::new() }
+    }
+
+    /// `None` for a name that stays out of the table.
+    fn place_of(&mut self, name: Name, role: Role) -> Option<usize> {
+        let place = match self.columns.iter().position(|column| same_name(column.name, name)) {
+            Some(place) => place,
+            None if name.starts_with('_') && role != Role::Regime => return None,
+            None => {
+                self.columns.push(ColumnBuilder::with_room(name, role, self.fewest_rows));
+                self.columns.len() - 1
+            }
+        };
+        if self.columns[place].role == Role::Output {
+            self.columns[place].role = if role.is_parameter() { Role::Output } else { role };
+        }
+        Some(place)
+    }
+
+    /// The same for the entry at this position in its cell.
+    #[inline]
+    fn place_of_entry(&mut self, position: usize, name: Name) -> Option<usize> {
+        if let Some(&(last, place)) = self.last_entries.get(position)
+            && same_name(last, name)
+        {
+            return place;
+        }
+        let place = self.place_of(name, Role::Output);
+        self.last_entries.resize(self.last_entries.len().max(position + 1), (name, place));
+        self.last_entries[position] = (name, place);
+        place
+    }
+
+    /// `cells` are the point's, one for each sample. `samples` gets each row's, if the point has any.
+    pub fn add_point(&mut self, point: &Point, cells: &[&Output], samples: &mut Vec<f64>) {
+        // A cell that is null or failed as a whole must still spoil the mean of every row.
+        let template = LazyCell::new(|| cells.iter().max_by_key(|cell| (cell.rows(), !cell.is_blank())));
+        let heads = point.group.as_ref().map_or(point.count(), |group| group.heads.len());
+        let origin = LazyCell::new(|| origin(point));
+        for (sample, cell) in point.sample_numbers().zip(fetching(cells, |cell| *cell)) {
+            match cell.is_blank().then(|| *template).flatten() {
+                Some(template) => self.add_blank(cell, template, template.rows().max(heads)),
+                None => self.add(cell, cell.rows().max(heads), &|| origin.with(sample.into())),
+            }
+            if point.samples.is_some() {
+                samples.resize(self.rows, sample.into());
+            }
+        }
+    }
+
+    fn add(&mut self, cell: &Output, rows: usize, origin: &dyn Fn() -> Draw) {
+        let start = self.rows;
+        self.rows += rows;
+        let noise = if self.facts.has_correlated_outputs { Noise::Correlated } else { Noise::Own };
+        for column in &cell.columns {
+            let Some(place) = self.place_of(column.name, column.role) else { continue };
+            self.columns[place].fill_to(start);
+            self.columns[place].extend(&column.with_draws(origin, noise));
+        }
+        let repeats = if cell.columns.is_empty() { 1 } else { rows };
+        let origin = LazyCell::new(origin);
+        for (position, entry) in cell.entries.iter().enumerate() {
+            // The status of a whole column comes before that of an entry.
+            if entry.is_empty_status() || cell.columns.iter().any(|column| column.name == entry.name) {
+                continue;
+            }
+            let Some(place) = self.place_of_entry(position, entry.name) else { continue };
+            let all = &mut self.columns[place];
+            all.fill_to(start + entry.row as usize);
+            if entry.error.needs_draw() {
+                let own = Error { noise: noise(draw_of(entry, *origin)), ..entry.error };
+                all.repeat(&entry.value, &own, repeats);
+            } else {
+                all.repeat(&entry.value, &entry.error, repeats);
+            }
+        }
+    }
+
+    /// It takes the added axes from a sibling's rows.
+    fn add_blank(&mut self, cell: &Output, template: &Output, rows: usize) {
+        let is_axis = |name: Name| self.facts.added_axes.contains(&name);
+        let axes = Output {
+            entries: template.entries.iter().filter(|entry| is_axis(entry.name)).cloned().collect(),
+            columns: template.columns.iter().filter(|column| is_axis(column.name)).cloned().collect(),
+            ..Default::default()
+        };
+        let cause =
+            cell.get(STATUS).map(|entry| entry.value.clone()).filter(|cause| cause.text() != Some(""));
+        self.columns[0].fill_to(self.rows);
+        self.columns[0].repeat(&cause.into(), &Error::default(), rows);
+        self.add(&axes, rows, &Draw::default);
+    }
+
+    /// The added axes, and then the outputs with `status` last.
+    pub fn finish(mut self) -> (Vec<Column>, Vec<Column>) {
+        self.columns.rotate_left(1);
+        let finish = |mut column: ColumnBuilder| {
+            column.fill_to(self.rows);
+            column.finish()
+        };
+        let mut axes: Vec<_> = self.columns.into_iter().map(finish).collect();
+        let outputs = axes.split_off(self.facts.added_axes.len());
+        let as_axis = |axis: Column| Column { role: axis_role(self.facts, axis.name, &axis.values), ..axis };
+        (axes.into_iter().map(as_axis).collect(), outputs)
+    }
+}
+
+fn draw_of(entry: &Entry, origin: Draw) -> Draw {
+    let draw = origin.with_bytes(entry.name.as_bytes()).with(entry.row.into());
+    draw.with_number(entry.value.number().unwrap_or(f64::NAN)).with_number(entry.error.uncertainty.size)
+}
+
+fn axis_role(facts: &Facts, name: Name, values: &Values) -> Role {
+    // Nothing says whether a file's trials are the same in every sample, so what they share is measured.
+    let role = member_role(name).map(|role| {
+        if role == Role::Member(Source::Trial) { Role::Member(Source::SharedTrial) } else { role }
+    });
+    let plain = || if !facts.open && values.is_whole() { Role::Count } else { Role::Parameter };
+    facts.role(name).or(role).unwrap_or_else(plain)
+}
