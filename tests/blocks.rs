@@ -55,6 +55,8 @@ fn blocks_give_the_rows_of_single_cells_along_any_number() {
         "lambda = { from = 0, to = 0.2, points = 50 }\nrho = { from = 0, to = 2, points = 50 }\ngamma = 2",
         "alpha = 0.1\nM = { from = 1, to = 700, step = 1 }\nr = 0.3\nr_bar = [0.2, 0.3]\ngamma = [1, 2]",
         "alpha = { from = 0.01, to = 0.2, points = 900 }\nlayers = [1, 2, 3]\nM = 5\nrho = 'alpha * 3'",
+        "alpha = 0.05\nM = 20\nrho = { from = 0, to = 2, points = 70 }\nr_bar = { from = 0.1, to = 1, points = 30 }",
+        "alpha = 0.05\nrho = 0.3\nM = { from = 1, to = 2100, step = 1 }",
         "N = 50\nalpha = { from = 0.05, to = 0.5, points = 2100 }\nrho = 0.5",
     ] {
         assert_blocks_equal_single_cells(data, SNR);

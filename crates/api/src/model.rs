@@ -37,10 +37,10 @@ impl Declared {
         })
     }
 
-    /// See [`Description::set_numbers`].
-    pub fn set_numbers(&mut self, numbers: impl Iterator<Item = f64>) {
+    #[inline]
+    pub fn description_mut(&mut self) -> &mut Description {
         self.digest.take();
-        self.description.set_numbers(numbers);
+        &mut self.description
     }
 }
 

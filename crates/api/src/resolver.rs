@@ -89,6 +89,14 @@ pub struct Facts {
 }
 
 impl Resolved {
+    /// Its records keep their room.
+    pub fn clear(&mut self) {
+        let Resolved { mut hashed, mut shown, .. } = std::mem::take(self);
+        hashed.0.clear();
+        shown.0.clear();
+        *self = Resolved { hashed, shown, ..Default::default() };
+    }
+
     /// Of the model that it makes.
     #[inline]
     pub fn description(&self) -> Option<&Description> {
@@ -158,6 +166,12 @@ impl<'a> Resolver<'a> {
     #[inline]
     pub fn declare(&mut self, description: Description) {
         self.resolved.declared = Some(Arc::new(Declared::new(description)));
+    }
+
+    /// What was declared, to amend it.
+    #[inline]
+    pub fn declared_mut(&mut self) -> Option<&mut Description> {
+        Some(Arc::make_mut(self.resolved.declared.as_mut()?).description_mut())
     }
 
     /// The description of the model that the stage reads.

@@ -17,6 +17,13 @@ pub trait Stage: Send + Sync {
     /// Turns what the user typed for one cell into the parameters that are hashed, and names its columns.
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid>;
 
+    /// For kinds that allow blocks and have no input: exactly what [`Self::resolve`] would give, where `cell` still holds
+    /// that of the point before, which differs only in the value of one parameter.
+    fn resolve_again(&self, cell: &mut Resolver, _changed: Name) -> Result<(), Invalid> {
+        cell.resolved.clear();
+        self.resolve(cell)
+    }
+
     /// A kind that makes a model gets no input model here, since its columns must be cheap.
     fn compute(&self, cell: &Cell) -> Result<Output>;
 

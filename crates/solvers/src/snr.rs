@@ -8,31 +8,45 @@ use hebbflow_model::{Layer, Network};
 use hebbflow_numerics::{Course, Curve, Equations, Event, Failure, Matrix};
 
 use crate::field::Field;
-use crate::hebbian::{Cluster, validate};
-use crate::system::{Noise, Signal};
+use crate::hebbian::validate;
+use crate::system::Signal;
 use crate::unsolved::{Unsolved, require, unsolved};
 
 /// Each layer's overlap with the archetype afterwards: E erf(ax/√2s), where a Gaussian x can be averaged by hand.
 pub fn overlaps(network: &Network, signal: Signal) -> Result<Vec<f64>, Unsolved> {
     let root_load = libm::sqrt(validate(network, signal)?);
-    let whole = Cluster::new(network, network.layers().to_vec(), signal, Noise::Modes, 0.0);
     let mut last = None;
     let overlap = |&layer: &Layer| {
         let a = layer.index();
-        if whole.bare_noise(a) == 0.0 {
+        let sizes = &network.sizes;
+        let noise = libm::sqrt(variance(network, a) / sizes[a]);
+        if noise == 0.0 {
             // A layer that is cut off has no field, and keeps its spins.
             return 1.0;
         }
-        let from =
-            |&other: &Layer| whole.gains[a][other.index()] / libm::sqrt(1.0 + network.learnt_rho(other));
-        let field =
-            Field { signal: network.layers().iter().map(from).sum(), noise: root_load * whole.bare_noise(a) };
+        let from = |&other: &Layer| {
+            let b = other.index();
+            network.strengths[a][b] * libm::sqrt(sizes[b] / sizes[a])
+                / libm::sqrt(1.0 + network.learnt_rho(other))
+        };
+        let field = Field { signal: network.layers().iter().map(from).sum(), noise: root_load * noise };
         // Layers are often alike.
         let setting = (field, network.rho[a]);
         let known = last.filter(|&(last_setting, _)| last_setting == setting);
         last.insert(known.unwrap_or_else(|| (setting, overlap_in(field, network, layer, signal)))).1
     };
     Ok(network.layers().iter().map(overlap).collect())
+}
+
+/// V_a = Σ_b g_ab² (1 + n w_a w_b), with n residual modes and w = ρ/(1+ρ).
+fn variance(network: &Network, a: usize) -> f64 {
+    let residuals = network.residual_modes();
+    let root_weight = |b: usize| libm::sqrt(network.rho[b] / (1.0 + network.rho[b]));
+    let from = |(b, &g): (usize, &f64)| {
+        let residual = if residuals > 0.0 { g * (root_weight(a) * root_weight(b)) } else { 0.0 };
+        g * g + residuals * residual * residual
+    };
+    network.strengths[a].iter().enumerate().map(from).sum()
 }
 
 fn overlap_in(field: Field, network: &Network, layer: Layer, signal: Signal) -> f64 {

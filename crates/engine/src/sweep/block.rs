@@ -64,7 +64,9 @@ impl Block {
     /// The same for any stage's description.
     pub fn move_description(&self, index: usize, params: &mut Params) {
         if let Some(declared) = &mut params.declared {
-            Arc::make_mut(declared).set_numbers(self.theory.iter().map(|track| track.at(index)));
+            Arc::make_mut(declared)
+                .description_mut()
+                .set_numbers(self.theory.iter().map(|track| track.at(index)));
         }
     }
 

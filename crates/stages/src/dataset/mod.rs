@@ -5,8 +5,8 @@ mod sizes;
 use std::sync::Arc;
 
 use hebbflow_api::{
-    About, Array, Cell, Cost, Invalid, Model, Output, Param, Params, Reads, Resolver, Result, Stage, Type,
-    code,
+    About, Array, Cell, Cost, Invalid, Model, Name, Output, Param, Params, Reads, Resolver, Result, Stage,
+    Type, code,
 };
 use hebbflow_model::{Ability, Description, Layer, Network, Rule, Theory};
 use hebbflow_physics::patterns::{Biased, Binary, Blank, Drawing, FromFeatures};
@@ -74,6 +74,21 @@ impl Stage for Dataset {
         }
         cell.declare(description.without(Ability::Dynamics, NO_DYNAMICS));
         cell.outputs((law == Law::Plain).then_some("entropy"));
+        Ok(())
+    }
+
+    /// Without samples, and where there is a theory, nothing but that theory follows from the qualities.
+    fn resolve_again(&self, cell: &mut Resolver, changed: Name) -> Result<(), Invalid> {
+        let with_theory = cell.resolved.description().filter(|last| last.theory.is_some());
+        let Some(last) = with_theory.filter(|_| quality::is_param(changed)) else {
+            cell.resolved.clear();
+            return self.resolve(cell);
+        };
+        let Qualities { examples, rho } = Qualities::resolve(cell, last.each_layer())?;
+        if let Some(Description { theory: Some(Theory::Hebbian(network)), .. }) = cell.declared_mut() {
+            network.examples = examples;
+            network.rho = rho;
+        }
         Ok(())
     }
 

@@ -1,6 +1,8 @@
 //! How many examples there are, and how good each layer's are.
 
-use hebbflow_api::{Interval, Invalid, Name, Param, Params, Resolver, Result, Type, round_to_digits, tidy};
+use hebbflow_api::{
+    Interval, Invalid, Name, Param, Params, Resolver, Result, Type, round_to_digits, same_name, tidy,
+};
 use hebbflow_model::{Layer, Quality, by_layer_suffix};
 
 const R: [Name; 6] = by_layer_suffix!("r");
@@ -45,6 +47,10 @@ pub fn params() -> Vec<Param> {
     // M relates r to ρ, and a quality that is unset is σ's.
     let examples = params.remove(0);
     [examples].into_iter().chain(params.into_iter().map(|param| param.worked_out_from(&["M", "r"]))).collect()
+}
+
+pub fn is_param(name: Name) -> bool {
+    R.iter().chain(&RHO).chain(&["M"]).any(|own| same_name(own, name))
 }
 
 impl Qualities {

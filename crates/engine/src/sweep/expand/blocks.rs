@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Reads, Record, Resolved};
+use hebbflow_api::{Name, Reads, Record, Resolved, same_name};
 use hebbflow_pipeline::{Problem, Setting};
 
 use super::{CaseSteps, Expansion, Step};
@@ -114,6 +114,16 @@ impl Expansion<'_> {
         }
         Ok(())
     }
+}
+
+/// If two points' settings differ in just one value, makes the last like the next and returns that parameter.
+pub fn catch_up(last: &mut Record, next: &Record) -> Option<Name> {
+    let is_as_long = last.0.len() == next.0.len();
+    let pairs = last.0.iter_mut().zip(&next.0);
+    let mut unlike = pairs.filter(|(last, next)| !same_name(last.0, next.0) || last.1 != next.1);
+    let (last, next) = unlike.next()?;
+    last.1 = next.1.clone();
+    (is_as_long && same_name(last.0, next.0) && unlike.next().is_none()).then_some(next.0)
 }
 
 /// Its parent's block, if what the kind made of that block's head holds for all its points.

@@ -7,7 +7,7 @@ mod walk;
 
 use std::sync::Arc;
 
-use hebbflow_api::{Name, Param, Params, Reads, Record, SAMPLE, Type, Value, intern};
+use hebbflow_api::{Name, Param, Params, Reads, Record, Resolved, SAMPLE, Type, Value, intern};
 use hebbflow_pipeline::{Case, Pipeline, Problem, Setting, StageSpec, Variable};
 use hebbflow_store::Key;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -83,8 +83,10 @@ pub struct Expansion<'a> {
     /// Whether its drafts may be blocks.
     has_blocks: bool,
     open_blocks: Vec<OpenBlock>,
-    /// Empty, and with room for the next point's hashed and shown parameters.
-    spare: [Record; 2],
+    /// What was typed for the last point, if a block has taken that.
+    last_typed: Option<Record>,
+    /// What the kind made of it. Otherwise it is empty, and has room for the next point's parameters.
+    spare: Resolved,
     pub drafts: Vec<Draft>,
 }
 
@@ -132,7 +134,8 @@ impl<'a> Expansion<'a> {
             cells: 0,
             has_blocks: false,
             open_blocks: Vec::new(),
-            spare: Default::default(),
+            last_typed: None,
+            spare: Resolved::default(),
             drafts: Vec::new(),
         };
 

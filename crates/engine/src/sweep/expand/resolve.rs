@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hebbflow_api::{Name, Params, Reads, Record, Resolved, Resolver, Type, Value, same_name};
 use hebbflow_pipeline::Problem;
 
-use super::blocks::inherited_block;
+use super::blocks::{catch_up, inherited_block};
 use super::{CaseSteps, Choice, Draft, Expansion, TypedParam};
 use crate::sweep::point::{Asked, BySample, Head, Point};
 
@@ -88,7 +88,12 @@ impl Expansion<'_> {
             }
         }
 
-        let [hashed, shown] = std::mem::take(&mut self.spare);
+        let mut last_typed = self.last_typed.take();
+        let changed = last_typed.as_mut().and_then(|last| catch_up(last, &choice.typed));
+        if last_typed.is_some() && changed.is_none() {
+            self.spare.clear();
+            last_typed = None;
+        }
         let upstream = above.map_or(&self.no_params, |parent| &parent.params);
         let specs = &stage.params[..];
         let typed_upstream = &self.input.typed[..];
@@ -114,13 +119,13 @@ impl Expansion<'_> {
             summaries: &self.pipeline.summaries,
             run: &self.pipeline.run,
             facts,
-            resolved: Resolved { hashed, shown, ..Default::default() },
+            resolved: std::mem::take(&mut self.spare),
         };
-        stage
-            .kind
-            .stage
-            .resolve(&mut resolver)
-            .map_err(|invalid| stage.span_of(invalid.param).problem(place(invalid.message)))?;
+        let outcome = match changed {
+            Some(name) => stage.kind.stage.resolve_again(&mut resolver, name),
+            None => stage.kind.stage.resolve(&mut resolver),
+        };
+        outcome.map_err(|invalid| stage.span_of(invalid.param).problem(place(invalid.message)))?;
         let own_samples =
             resolver.resolved.has_samples.then(|| 0..resolver.peek("samples").number().unwrap_or(1.0) as u32);
         let samples = own_samples.or(above
@@ -132,7 +137,7 @@ impl Expansion<'_> {
         let seed = own_seed
             .and_then(|seed| seed.number())
             .map_or(above.map_or(self.pipeline.seed, |parent| parent.seed), |seed| seed as u64);
-        let mut resolved = resolver.resolved;
+        let resolved = resolver.resolved;
         if stage.precision.is_some() && !resolved.by_sample.is_empty() {
             let message = "each sample has a file, so their number cannot be doubled; give their count";
             return Err(stage.span_of("samples").problem(message));
@@ -161,14 +166,13 @@ impl Expansion<'_> {
             return Err(self.room.refusal(stage));
         }
         if has_joined {
-            resolved.hashed.0.clear();
-            resolved.shown.0.clear();
-            self.spare = [resolved.hashed, resolved.shown];
+            self.last_typed = last_typed.or_else(|| Some(choice.typed.clone()));
+            self.spare = resolved;
             return Ok(());
         }
         // The records of a like point then neither grow nor shrink.
-        self.spare =
-            [&resolved.hashed, &resolved.shown].map(|record| Record(Vec::with_capacity(record.0.len())));
+        self.spare.hashed.0.reserve_exact(resolved.hashed.0.len());
+        self.spare.shown.0.reserve_exact(resolved.shown.0.len());
         let mut axes = choice.axes.clone();
         axes.0.extend(variant.label.clone().map(|label| (self.label, label)));
         self.drafts.push(self.draft(parent, resolved, axes, seed, samples, block.map(Head::of)));
