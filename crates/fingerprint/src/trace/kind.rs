@@ -10,7 +10,7 @@ use crate::read::takes_message;
 
 /// The methods of `Stage` whose results are never cached. Whatever they change in a cell is hashed by value in its
 /// key. A method that is not listed counts.
-const UNCACHED: [&str; 16] = [
+const UNCACHED: [&str; 17] = [
     "about",
     "defines",
     "maker",
@@ -20,6 +20,7 @@ const UNCACHED: [&str; 16] = [
     "cost_of_steps",
     "takes_one_step",
     "saved_values",
+    "resolve_again",
     "review",
     "shape",
     "export",
