@@ -17,6 +17,13 @@ pub trait Stage: Send + Sync {
     /// Turns what the user typed for one cell into the parameters that are hashed, and names its columns.
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid>;
 
+    /// For kinds that allow blocks and have no input: exactly what [`Self::resolve`] would give, where `cell` still holds
+    /// that of the point before, which differs only in the value of one parameter.
+    fn resolve_again(&self, cell: &mut Resolver, _changed: Name) -> Result<(), Invalid> {
+        cell.resolved.clear();
+        self.resolve(cell)
+    }
+
     /// A kind that makes a model gets no input model here, since its columns must be cheap.
     fn compute(&self, cell: &Cell) -> Result<Output>;
 
@@ -226,7 +233,7 @@ impl Params {
     /// Appends what is hashed of the cell's own description.
     pub fn encode_declared(&self, bytes: &mut Vec<u8>) {
         if let Some(declared) = &self.declared {
-            bytes.extend_from_slice(&declared.digest);
+            bytes.extend_from_slice(declared.digest());
         }
     }
 
@@ -237,11 +244,13 @@ impl Params {
         chain.find_map(|params| params.own.get(name))
     }
 
+    #[inline]
     pub fn optional(&self, name: &str) -> Option<f64> {
         self.get(name)?.number()
     }
 
     /// Only the cell's own, since a model upstream may have a parameter of the same name.
+    #[inline]
     pub fn own_number(&self, name: &str) -> Option<f64> {
         self.own.get(name)?.number()
     }
@@ -255,6 +264,7 @@ impl Params {
     }
 
     /// Empty if there is none.
+    #[inline]
     pub fn text(&self, name: &str) -> &str {
         self.get(name).and_then(Value::text).unwrap_or_default()
     }

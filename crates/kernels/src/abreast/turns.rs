@@ -169,11 +169,11 @@ impl State {
                 fields[pair] = zero.sub_ints(spread(within_pairs[pair]));
             }
             // Spins that have just had their turn come last, so that the others need not wait for them.
-            for source in 0..BAND {
+            for (source, on_pairs) in couplings.iter().enumerate() {
                 for pair in 0..BAND {
                     if pair <= source {
                         let spins = self.pairs[band][source].part(part);
-                        fields[pair] = fields[pair].add_products(spins, spread(couplings[source][pair]));
+                        fields[pair] = fields[pair].add_products(spins, spread(on_pairs[pair]));
                     }
                 }
             }
