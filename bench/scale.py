@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -95,33 +96,45 @@ class Bench:
         print(f"{what:<60}{value:>9.4g}  {verdict}", flush=True)
 
 
-def points(count: int) -> str:
-    return f"--set=data.r.points={count}"
+def in_blocks(count: int) -> list[str]:
+    """The options for about so many cells of `ENGINE`, which has three stages of points."""
+    return [f"--set=data.r.points={count // 3}"]
+
+
+def one_by_one(count: int) -> list[str]:
+    """The same for its profile of three cases."""
+    return ["--profile=one-by-one", f"--set=data.r.points={count // 9}"]
+
+
+def million(bench: Bench, sized: Callable[[int], list[str]]) -> None:
+    cache = sized.__name__
+    tenth = bench.run(ENGINE, f"tenth-{cache}", *sized(100_000))
+    whole = bench.run(ENGINE, cache, *sized(1_000_000))
+    bench.report(f"100,000 cells {cache.replace('_', ' ')}: CPU s", tenth.cpu)
+    bench.report("a million: CPU s", whole.cpu)
+    bench.report("  time per cell, over that at 100,000", whole.cpu / tenth.cpu / 10, 1.5)
+    bench.report("  MiB", whole.mib, 2048)
+    files = sum(path.is_file() for path in (bench.folder / cache).rglob("*"))
+    bench.report("  cache files", files, 200)
+    again = bench.run(ENGINE, cache, *sized(1_000_000))
+    bench.report("  unchanged rerun: CPU s", again.cpu)
+    bench.report("  unchanged rerun: MiB", again.mib, 2048)
+    small = bench.rerun(ENGINE, cache, *in_blocks(30))
+    bench.report("  31 cells in that cache: s", small.wall, 0.2)
+    (bench.folder / "search.toml").write_text(SEARCH)
+    search = bench.rerun("search.toml", cache)
+    bench.report("  a small search in that cache: s", search.wall, 0.2)
 
 
 def cells(bench: Bench) -> None:
-    tenth = bench.run(ENGINE, "tenth", points(33_333))
-    whole = bench.run(ENGINE, "million", points(333_333))
-    bench.report("100,000 cells: CPU s", tenth.cpu)
-    bench.report("a million cells: CPU s", whole.cpu)
-    bench.report("  time per cell, over that at 100,000", whole.cpu / tenth.cpu / 10, 1.5)
-    bench.report("  MiB", whole.mib, 2048)
-    files = sum(path.is_file() for path in (bench.folder / "million").rglob("*"))
-    bench.report("  cache files", files, 200)
-    again = bench.run(ENGINE, "million", points(333_333))
-    bench.report("  unchanged rerun: CPU s", again.cpu)
-    bench.report("  unchanged rerun: MiB", again.mib, 2048)
-    small = bench.rerun(ENGINE, "million", points(10))
-    bench.report("  31 cells in that cache: s", small.wall, 0.2)
-    (bench.folder / "search.toml").write_text(SEARCH)
-    search = bench.rerun("search.toml", "million")
-    bench.report("  a small search in that cache: s", search.wall, 0.2)
+    million(bench, one_by_one)
+    million(bench, in_blocks)
 
 
 def workers(bench: Bench) -> None:
     for worker in range(200):
-        bench.run(ENGINE, "workers", points(1666), f"--set=data.M={worker + 1}")
-    small = bench.rerun(ENGINE, "workers", points(10))
+        bench.run(ENGINE, "workers", *one_by_one(5000), f"--set=data.M={worker + 1}")
+    small = bench.rerun(ENGINE, "workers", *in_blocks(30))
     bench.report("31 cells among 200 packs of 5,000: s", small.wall, 1)
 
 

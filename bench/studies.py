@@ -52,16 +52,19 @@ def rerun(hebbflow: Hebbflow, runs: int) -> None:
             "rule touch:\n  output: touch('done/{task}')\n"
         )
         search = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        (folder / "apart").mkdir()
+        command = hebbflow.command("run", HERE / "engine.toml")
         timers = {
-            "hebbflow": partial(cpu_in, folder, hebbflow.command("run", HERE / "engine.toml")),
+            "in blocks": partial(cpu_in, folder, command),
+            "one by one": partial(cpu_in, folder / "apart", [*command, "--profile=one-by-one"]),
             "ninja": partial(cpu_in, folder, [shutil.which("ninja", path=search) or "ninja"]),
         }
         # The first run of each does the work, and so is never the least.
         peers = least(timers, 1 + 2 * runs)
         peers["Snakemake"] = cpu_in(folder, [sys.executable, "-m", "snakemake", "--cores", "1"])
-    ours = peers.pop("hebbflow")
-    shares = ", ".join(f"{ours / seconds:.3f} of {tool}'s {seconds:.3f} s" for tool, seconds in peers.items())
-    print(f"- an unchanged rerun of {TASKS:,} cells: {ours:.3f} s, {shares}")
+    for way, ours in [(way, peers.pop(way)) for way in ("in blocks", "one by one")]:
+        shares = ", ".join(f"{ours / seconds:.3f} of {tool}'s {seconds:.3f} s" for tool, seconds in peers.items())
+        print(f"- an unchanged rerun of {TASKS:,} cells {way}: {ours:.3f} s, {shares}")
 
 
 def side_by_side(hebbflow: Hebbflow, file: str, sets: tuple[str, ...]) -> float:
