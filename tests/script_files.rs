@@ -307,6 +307,20 @@ fn a_program_that_lists_a_folder_unforeseen_fails_until_a_glob_covers_it() {
 }
 
 #[test]
+fn a_glob_excuses_no_listing_of_a_folder_that_it_cannot_enter() {
+    for glob in ["run_*/*.dat", "run_*/**/*.dat"] {
+        let script = format!(": '{glob}'\nD=su; echo y; ls ${{D}}b | wc -l");
+        let project = project(SHELL, "", &[("mine.sh", &script), ("sub/a", "")]);
+        project.run(&[]).exits(1, &["looked through", "sub"]);
+    }
+    let counts = "echo y; ls run_*/*.dat | wc -l";
+    let project = project(SHELL, "", &[("mine.sh", counts), ("run_1/a.dat", "")]);
+    assert_eq!(y(&project), 1.0);
+    project.write("run_2/a.dat", "");
+    assert_eq!(y(&project), 2.0);
+}
+
+#[test]
 fn modules_elsewhere_are_hashed_and_a_linked_script_keeps_its_neighbours() {
     let elsewhere = Project::new("");
     let prints = "import law\nprint('y'); print(law.value)";

@@ -152,7 +152,7 @@ pub fn matching(
     project: &Project,
     from: &Path,
     glob: &str,
-    searched: impl FnOnce(PathBuf, usize),
+    searched: impl FnMut(PathBuf, usize),
 ) -> Result<Vec<PathBuf>> {
     let plain_end =
         glob.find(['*', '?', '[']).and_then(|place| glob[..place].rfind('/')).map_or(0, |place| place + 1);
@@ -161,9 +161,32 @@ pub fn matching(
     let start = project.locate(from.join(plain));
     let pattern = Pattern::new(rest)?;
     let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
-    searched(start.clone(), depth);
+    name_searched_folders(&start, rest, searched)?;
     let matches = |path: &PathBuf| {
         path.strip_prefix(&start).is_ok_and(|inside| pattern.matches_path_with(inside, LIKE_A_SHELL))
     };
     Ok(walk(&start, depth).filter(matches).collect())
+}
+
+/// A glob goes only into the folders that its earlier parts match, so it excuses no listing of any other.
+fn name_searched_folders(start: &Path, glob: &str, mut searched: impl FnMut(PathBuf, usize)) -> Result<()> {
+    let mut folders = vec![start.to_owned()];
+    for part in glob.split('/') {
+        if part == "**" {
+            folders.into_iter().for_each(|folder| searched(folder, usize::MAX));
+            break;
+        }
+        let pattern = Pattern::new(part)?;
+        let mut below = Vec::new();
+        for folder in folders {
+            below.extend(walk(&folder, 1).filter(|path| has_name(path, &pattern) && path.is_dir()));
+            searched(folder, 1);
+        }
+        folders = below;
+    }
+    Ok(())
+}
+
+fn has_name(path: &Path, pattern: &Pattern) -> bool {
+    path.file_name().is_some_and(|name| pattern.matches_path_with(Path::new(name), LIKE_A_SHELL))
 }
