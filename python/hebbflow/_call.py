@@ -16,13 +16,13 @@ from hebbflow._progress import Progress, progress_here
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Block: TypeAlias = "bytes | NDArray[Any]"
+Buffer: TypeAlias = "bytes | NDArray[Any]"
 
 PROTOCOL = 2
 EVENT = b"\x1e"
 INTERRUPTED = (128 + signal.SIGINT, -signal.SIGINT)
 # From this size on, NumPy asks the system for large pages, which fill several times as fast.
-LARGE_BLOCK = 4 << 20
+LARGE_BUFFER = 4 << 20
 
 
 class Request(NamedTuple):
@@ -37,7 +37,7 @@ class Reply:
 
     def __init__(self) -> None:
         self.answer: dict[str, Any] = {}
-        self.blocks: list[Block] = []
+        self.buffers: list[Buffer] = []
         self.is_mistake = False
         self._plain = bytearray()
 
@@ -58,8 +58,8 @@ class Reply:
         match event["event"]:
             case "progress":
                 progress.show(event["share"], event["text"])
-            case "block":
-                self.blocks.append(_read_block(stream, event["length"]))
+            case "buffer":
+                self.buffers.append(_read_buffer(stream, event["length"]))
             case "warning":
                 progress.make_room()
                 warn(HebbflowWarning, event["text"])
@@ -72,14 +72,14 @@ class Reply:
                 self.answer = event
 
 
-def _read_block(stream: io.BufferedReader, length: int) -> Block:
-    if length < LARGE_BLOCK:
+def _read_buffer(stream: io.BufferedReader, length: int) -> Buffer:
+    if length < LARGE_BUFFER:
         return stream.read(length)
     import numpy as np
 
-    block = np.empty(length, np.uint8)
-    stream.readinto(block.data)
-    return block
+    buffer = np.empty(length, np.uint8)
+    stream.readinto(buffer.data)
+    return buffer
 
 
 def call(request: Request) -> Reply:
@@ -110,7 +110,7 @@ def _stop(process: subprocess.Popen[bytes], stream: io.BufferedReader, progress:
     """Waits while the program saves its cells and cancels its jobs, unless Ctrl-C comes again."""
     try:
         process.terminate()
-        # It may warn of jobs that still run. If it was in the middle of a block, the rest is nonsense.
+        # It may warn of jobs that still run. If it was in the middle of a buffer, the rest is nonsense.
         with suppress(Exception):
             Reply().listen(stream, progress)
         stream.read()

@@ -61,7 +61,7 @@ def run(
     options = _options(profile=profile, cache=_path(cache), out=_path(out), jobs=jobs, memory=memory, executor=executor)
     options += _options(png=png, quiet=not progress) + _options(**(slurm or {}))
     reply = call(_request("run", options, pipeline, name, set, stages))
-    results = Results(reply.answer, reply.blocks)
+    results = Results(reply.answer, reply.buffers)
     if reply.answer["notes"]:
         warn(NoticeWarning, "\n" + reply.answer["notes"])
     for check in results.checks.values():

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
     from xarray import Dataset
 
-    from hebbflow._call import Block
+    from hebbflow._call import Buffer
     from hebbflow._tables import Table
 
 
@@ -60,16 +60,16 @@ class Results:
     folder: Path
     """The results folder, with the report and the files that scripts wrote."""
 
-    def __init__(self, answer: Mapping[str, Any], blocks: Sequence[Block]) -> None:
+    def __init__(self, answer: Mapping[str, Any], buffers: Sequence[Buffer]) -> None:
         self._answer = answer
-        self._blocks = blocks
+        self._buffers = buffers
         self._tables: dict[str, Any] = answer["tables"]
         self.succeeded = answer["succeeded"]
         self.checks = Checks(
             (name, Check(name, check["passed"], check["summary"], check["claim"]))
             for name, check in answer["checks"].items()
         )
-        self.figures = Figures.of_files({file: bytes(blocks[block]) for file, block in answer["figures"].items()})
+        self.figures = Figures.of_files({file: bytes(buffers[buffer]) for file, buffer in answer["figures"].items()})
         self.numbers = {name: Number(**number) for name, number in answer["numbers"].items()}
         self.stages = {
             name: CellCounts(counts["computed"], counts["cached"], counts["failed"])
@@ -121,7 +121,7 @@ class Results:
             raise not_among("table", stage, self)
         from hebbflow._tables import Table
 
-        return Table(stage, self._tables[stage][rows], self._blocks)
+        return Table(stage, self._tables[stage][rows], self._buffers)
 
 
 class RunFailed(Error):

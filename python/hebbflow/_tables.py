@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hebbflow._call import Block
+from hebbflow._call import Buffer
 
 PLAIN_TYPES = {"whole": np.int64, "real": np.float64, "flag": np.bool_}
 
 
 class Table:
-    def __init__(self, stage: str, described: Mapping[str, Any], blocks: Sequence[Block]) -> None:
+    def __init__(self, stage: str, described: Mapping[str, Any], buffers: Sequence[Buffer]) -> None:
         self.stage = stage
         self.axes: list[list[str]] = described["axes"]
         self._columns: list[dict[str, Any]] = described["columns"]
         self._rows: int = described["rows"]
-        self._blocks = blocks
+        self._buffers = buffers
         self.parameters = {column["name"] for column in self._columns if column["is_parameter"]}
         self.mixed = {column["name"] for column in self._columns if column["type"] == "mixed"}
 
@@ -29,14 +29,14 @@ class Table:
     def _values(self, column: Mapping[str, Any]) -> "NDArray[Any] | pd.Series[Any]":
         plain = PLAIN_TYPES.get(column["type"])
         if "numbers" in column:
-            numbers = np.frombuffer(self._blocks[column["numbers"]], np.float64)
+            numbers = np.frombuffer(self._buffers[column["numbers"]], np.float64)
             if plain:
                 return self._with_repeats(numbers.astype(plain), column)
             # A column of text that has nothing but nulls may be held as numbers.
             return pd.Series(self._with_repeats(numbers.astype(object), column), dtype=str)
         levels = [_value(level) for level in column.get("levels", [column.get("constant")])]
         if "codes" in column:
-            codes = np.frombuffer(self._blocks[column["codes"]], np.uint32)
+            codes = np.frombuffer(self._buffers[column["codes"]], np.uint32)
         elif plain:
             return _repeated(levels[0], self._rows, plain)
         else:
@@ -49,7 +49,7 @@ class Table:
     def _with_repeats(self, values: NDArray[Any], column: Mapping[str, Any]) -> NDArray[Any]:
         """The program sends each run of equal numbers once, and only the first turn of a cycle."""
         if "counts" in column:
-            return np.repeat(values, np.frombuffer(self._blocks[column["counts"]], np.int64))
+            return np.repeat(values, np.frombuffer(self._buffers[column["counts"]], np.int64))
         return values if len(values) == self._rows else np.resize(values, self._rows)
 
 

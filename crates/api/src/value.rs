@@ -66,6 +66,11 @@ impl Value {
         if let Value::List(items) = self { items } else { &[] }
     }
 
+    /// For what may be given alone or in a list.
+    pub fn items_and_itself(&self) -> impl Iterator<Item = &Value> {
+        self.items().iter().chain([self])
+    }
+
     /// Empty unless this is a record.
     pub fn fields(&self) -> &[(Name, Value)] {
         if let Value::Record(record) = self { &record.0 } else { &[] }

@@ -105,7 +105,7 @@ impl Variable {
     pub fn formula_names(&self) -> Vec<Name> {
         if self.kind == Type::File || self.kind == Type::list_of(Type::File) {
             let values = self.values(&|_| None).unwrap_or_default();
-            let paths = values.iter().flat_map(|value| value.items().iter().chain([value]));
+            let paths = values.iter().flat_map(Value::items_and_itself);
             return paths.filter_map(Value::text).flat_map(placeholders).map(intern).collect();
         }
         let texts = self.terms().iter().filter_map(Term::literal).flat_map(|value| self.kind.formulas(value));

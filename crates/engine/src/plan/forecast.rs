@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use hebbflow_api::{Kind, Name, Reads};
+use hebbflow_api::{Kind, Name, Reads, Value};
 use hebbflow_pipeline::Problem;
 use hebbflow_store::{Cache, History};
 
@@ -136,7 +136,7 @@ impl Session {
 /// What the run itself does for a stage that has cells to compute.
 fn seconds_beside_cells(kind: &Kind, points: &Points) -> f64 {
     let values = points.list.iter().flat_map(|point| &point.params.own.0).map(|(_, value)| value);
-    let files = values.flat_map(|value| value.items().iter().chain([value])).filter_map(|value| value.file());
+    let files = values.flat_map(Value::items_and_itself).filter_map(Value::file);
     let distinct = BTreeMap::from_iter(files.map(|file| (file.digest, file)));
     STAGE_SECONDS + distinct.values().map(|file| kind.stage.seconds_to_read(file)).sum::<f64>()
 }

@@ -20,11 +20,12 @@ impl Limits {
         let jobs = batch::jobs(pipeline, tasks, rayon::current_num_threads(), self.memory);
         let Some(job) = jobs.iter().find(|job| job.bytes(1) > self.memory) else { return Ok(jobs) };
         let Task { point, sample, .. } = &job.batches[0].tasks[0];
+        let mut place = point.hashed(*sample);
+        place.0.retain(|(name, _)| !name.starts_with('_'));
         let message = format!(
-            "a cell needs about {} of memory, and {} may be used; make it smaller, or raise --memory (at {})",
+            "a cell needs about {} of memory, and {} may be used; make it smaller, or raise --memory (at {place})",
             ByteSize(job.bytes(1) as u64),
             ByteSize(self.memory as u64),
-            point.hashed(*sample)
         );
         Err(pipeline.stages[point.stage].span.problem(message))
     }

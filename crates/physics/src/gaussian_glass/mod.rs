@@ -23,11 +23,13 @@ pub struct GaussianGlass {
 }
 
 impl GaussianGlass {
-    pub fn effort(size: usize) -> Effort {
+    /// Beyond κ = 1 it allows for a warm chain, which turns each spin against all the others.
+    pub fn effort(size: usize, kappa: f64) -> Effort {
         let size = size as f64;
+        let turning = if kappa > 1.0 { size * (size * 4e-10 + 3e-7) } else { 0.0 };
         Effort {
-            sweep_seconds: 3e-7 + size * (size * 1.4e-11 + 6e-9),
-            scattered_sweep_seconds: 2e-7 + size * (size * 1e-10 + 3e-8),
+            sweep_seconds: turning + 3e-7 + size * (size * 1.4e-11 + 6e-9),
+            scattered_sweep_seconds: turning + 2e-7 + size * (size * 1e-10 + 3e-8),
             chain_bytes: 32.0 * size,
         }
     }

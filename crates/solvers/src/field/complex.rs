@@ -1,12 +1,12 @@
 use std::ops::{Add, Mul, Sub};
 
-use super::lanes::{LANES, Lanes};
+use super::lanes::{Eight, LANES};
 
-/// One number, or [`Lanes`] of them.
+/// One number, or [`Eight`] of them.
 pub trait Real: Copy + From<f64> + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {}
 
 impl Real for f64 {}
-impl Real for Lanes {}
+impl Real for Eight {}
 
 #[derive(Clone, Copy, Default)]
 pub struct Complex<T> {
@@ -59,13 +59,13 @@ impl<T: Real> Mul for Complex<T> {
 }
 
 /// exp(i(j + ½)θ) − 1 for j = 0, 1, 2…, which keeps the digits that a high power would otherwise magnify.
-pub struct Waves {
-    next: Complex<Lanes>,
-    stride: Complex<Lanes>,
+pub struct Phases {
+    next: Complex<Eight>,
+    stride: Complex<Eight>,
 }
 
-impl Waves {
-    pub fn new(angle: f64) -> Waves {
+impl Phases {
+    pub fn new(angle: f64) -> Phases {
         let (sine, cosine) = libm::sincos(angle / 4.0);
         let mut waves = [Complex { re: -2.0 * sine * sine, im: 2.0 * cosine * sine }; LANES];
         let mut stride = waves[0].compound_with_itself();
@@ -75,14 +75,14 @@ impl Waves {
             }
             stride = stride.compound_with_itself();
         }
-        Waves {
-            next: Complex { re: Lanes(waves.map(|wave| wave.re)), im: Lanes(waves.map(|wave| wave.im)) },
+        Phases {
+            next: Complex { re: Eight(waves.map(|wave| wave.re)), im: Eight(waves.map(|wave| wave.im)) },
             stride: Complex { re: stride.re.into(), im: stride.im.into() },
         }
     }
 
     #[inline(always)]
-    pub fn take_lanes(&mut self) -> Complex<Lanes> {
+    pub fn take_lanes(&mut self) -> Complex<Eight> {
         let waves = self.next;
         self.next = waves.compound(self.stride);
         waves

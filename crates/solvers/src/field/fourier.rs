@@ -11,7 +11,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use super::Response;
 use super::complex::{Complex, Real};
-use super::lanes::{LANES, Lanes};
+use super::lanes::{Eight, LANES};
 
 /// Terms below exp(−this) are left out.
 pub const DECAY: f64 = 38.0;
@@ -92,14 +92,14 @@ impl Quadrature {
         Nodes {
             step,
             temperature,
-            places: Lanes(std::array::from_fn(|lane| lane as f64 + 0.5)),
+            places: Eight(std::array::from_fn(|lane| lane as f64 + 0.5)),
             angles: Hyperbolic {
-                sinh: Lanes(angles.map(|it| it.sinh)),
-                cosh: Lanes(angles.map(|it| it.cosh)),
+                sinh: Eight(angles.map(|it| it.sinh)),
+                cosh: Eight(angles.map(|it| it.cosh)),
             },
             stride: Hyperbolic { sinh: stride.sinh.into(), cosh: stride.cosh.into() },
-            gaussians: Lanes(gaussians),
-            decays: Lanes(decays),
+            gaussians: Eight(gaussians),
+            decays: Eight(decays),
             decay_stride,
         }
     }
@@ -138,19 +138,19 @@ pub struct Nodes {
     step: f64,
     temperature: f64,
     /// j + ½.
-    places: Lanes,
-    angles: Hyperbolic<Lanes>,
-    stride: Hyperbolic<Lanes>,
-    gaussians: Lanes,
+    places: Eight,
+    angles: Hyperbolic<Eight>,
+    stride: Hyperbolic<Eight>,
+    gaussians: Eight,
     /// The factors that lead to the next round of `gaussians`, and the one that leads to the next of these.
-    decays: Lanes,
+    decays: Eight,
     decay_stride: f64,
 }
 
 impl Nodes {
     /// Each k, and its weight step · T exp(−s²k²/2)/sinh(πTk/2).
     #[inline(always)]
-    pub fn take_lanes(&mut self) -> (Lanes, Lanes) {
+    pub fn take_lanes(&mut self) -> (Eight, Eight) {
         let nodes = (self.places * self.step, self.gaussians / self.angles.sinh);
         self.places = self.places + LANES as f64;
         self.angles = self.angles.plus(self.stride, self.temperature.into());
@@ -163,19 +163,19 @@ impl Nodes {
 /// The sums over the nodes that make a [`Response`].
 #[derive(Default)]
 pub struct Sums {
-    cosines: Lanes,
-    m: Lanes,
-    u: Lanes,
-    chi: Lanes,
-    u_by_signal: Lanes,
-    chi_by_signal: Lanes,
-    third_derivative: Lanes,
+    cosines: Eight,
+    m: Eight,
+    u: Eight,
+    chi: Eight,
+    u_by_signal: Eight,
+    chi_by_signal: Eight,
+    third_derivative: Eight,
 }
 
 impl Sums {
     /// With w the weight, `plain` is w E exp(iky), `with_x` is w E x sin ky, and `with_x2` is w E x² cos ky.
     #[inline(always)]
-    pub fn add(&mut self, k: Lanes, plain: Complex<Lanes>, with_x: Lanes, with_x2: Lanes) {
+    pub fn add(&mut self, k: Eight, plain: Complex<Eight>, with_x: Eight, with_x2: Eight) {
         self.cosines = self.cosines + plain.re / k;
         self.m = self.m + plain.im;
         self.u = self.u + with_x;

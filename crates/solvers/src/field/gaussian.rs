@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_2_PI, SQRT_2};
 
 use hebbflow_kernels::Isa;
 
-use super::complex::Waves;
+use super::complex::Phases;
 use super::fourier::{Quadrature, Sums, cutoff, saturation};
 use super::{Field, Response, moments_with_noise};
 
@@ -40,7 +40,7 @@ fn frozen(mean: f64, noise: f64) -> Response {
 
 fn thermal(mean: f64, noise: f64, temperature: f64, reach: f64) -> Response {
     let rule = Quadrature::new(mean.abs() + reach, cutoff(noise * noise, temperature));
-    let mut waves = Waves::new(mean * rule.step);
+    let mut waves = Phases::new(mean * rule.step);
     let mut nodes = rule.nodes(noise, temperature);
     let mut sums = Sums::default();
     Isa::active().run(

@@ -6,9 +6,9 @@ pub const LANES: usize = 8;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-pub struct Lanes(pub [f64; LANES]);
+pub struct Eight(pub [f64; LANES]);
 
-impl Lanes {
+impl Eight {
     /// In pairs, so that no addition waits for more than three others.
     #[inline(always)]
     pub fn sum(self) -> f64 {
@@ -17,20 +17,20 @@ impl Lanes {
     }
 }
 
-impl From<f64> for Lanes {
+impl From<f64> for Eight {
     #[inline(always)]
-    fn from(number: f64) -> Lanes {
-        Lanes([number; LANES])
+    fn from(number: f64) -> Eight {
+        Eight([number; LANES])
     }
 }
 
 macro_rules! in_each_lane {
     ($operator:ident, $method:ident) => {
-        impl<Other: Into<Lanes>> $operator<Other> for Lanes {
-            type Output = Lanes;
+        impl<Other: Into<Eight>> $operator<Other> for Eight {
+            type Output = Eight;
 
             #[inline(always)]
-            fn $method(mut self, other: Other) -> Lanes {
+            fn $method(mut self, other: Other) -> Eight {
                 for (own, other) in self.0.iter_mut().zip(other.into().0) {
                     *own = own.$method(other);
                 }

@@ -6,9 +6,9 @@
 use hebbflow_kernels::Isa;
 use hebbflow_model::Quality;
 
-use super::complex::{Complex, Real, Waves};
+use super::complex::{Complex, Phases, Real};
 use super::fourier::{Quadrature, Sums};
-use super::lanes::{LANES, Lanes};
+use super::lanes::{Eight, LANES};
 use super::{Field, Response};
 
 /// Each squaring waits for the last, so it is done for so many rounds of nodes before the next one begins.
@@ -23,8 +23,8 @@ struct Complexes {
 
 impl Complexes {
     #[inline(always)]
-    fn round(&self, round: usize) -> Complex<Lanes> {
-        Complex { re: Lanes(self.re[round]), im: Lanes(self.im[round]) }
+    fn round(&self, round: usize) -> Complex<Eight> {
+        Complex { re: Eight(self.re[round]), im: Eight(self.im[round]) }
     }
 
     /// Those of the first rounds, one by one.
@@ -53,7 +53,7 @@ impl Complexes {
 pub fn response(quality: Quality, unit: f64, rule: &Quadrature, field: Field, temperature: f64) -> Response {
     let Quality { examples, r } = quality;
     let total = examples as f64 * unit;
-    let mut all_waves = Waves::new(field.signal * unit * rule.step);
+    let mut all_waves = Phases::new(field.signal * unit * rule.step);
     let mut nodes = rule.nodes(field.noise, temperature);
     let mut waves = Complexes::default();
     let mut powers = Complexes::default();

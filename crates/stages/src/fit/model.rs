@@ -31,7 +31,7 @@ pub struct Model {
 
 /// The names in a value that is one name, or a list of them.
 pub fn names_in(value: &Value) -> Vec<Name> {
-    value.items().iter().chain([value]).filter_map(Value::text).map(intern).collect()
+    value.items_and_itself().filter_map(Value::text).map(intern).collect()
 }
 
 /// What formulas call these columns.

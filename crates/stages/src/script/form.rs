@@ -225,7 +225,7 @@ pub fn told_params(params: &Params) -> Record {
 
 /// The texts that name something in a folder.
 pub fn paths_among(params: &Record, folder: &Path) -> Vec<String> {
-    let values = params.0.iter().flat_map(|(_, value)| value.items().iter().chain([value]));
+    let values = params.0.iter().flat_map(|(_, value)| value.items_and_itself());
     values.filter_map(Value::text).filter(|text| folder.join(text).exists()).map(str::to_owned).collect()
 }
 

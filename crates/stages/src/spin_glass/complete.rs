@@ -64,17 +64,17 @@ fn describe(size: Option<usize>, theory: Theory) -> Description {
     };
     let size = model.spins();
     model.effort = pairwise::effort(size, size as f64 / 2.0);
-    if let Theory::GaussianGlass { .. } = theory {
-        model = with_gaussian_spins(model);
+    if let Theory::GaussianGlass { kappa } = theory {
+        model = with_gaussian_spins(model, kappa);
     }
     model.theory = Some(theory);
     model.is_pairwise = true;
     model
 }
 
-fn with_gaussian_spins(mut model: Description) -> Description {
+fn with_gaussian_spins(mut model: Description, kappa: f64) -> Description {
     model.units = Units::Real;
-    model.effort = GaussianGlass::effort(model.spins());
+    model.effort = GaussianGlass::effort(model.spins(), kappa);
     model
         .without(
             Ability::ZeroTemperature,

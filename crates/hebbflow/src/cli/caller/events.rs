@@ -20,19 +20,19 @@ pub fn send(event: &str, mut fields: Value) {
     terminal::print_bytes(format!("\x1e{fields}\n").as_bytes());
 }
 
-/// Raw bytes, each after an event `block` that gives their length. Later events name them by their number.
+/// Raw bytes, each after an event `buffer` that gives their length. Later events name them by their number.
 #[derive(Default)]
-pub struct Blocks {
+pub struct Buffers {
     count: usize,
-    /// The long columns that have been sent, each with its block.
+    /// The long columns that have been sent, each with its buffer.
     shared: Vec<(Weak<dyn Any>, usize)>,
 }
 
-impl Blocks {
+impl Buffers {
     pub fn send(&mut self, numbers: &[impl NoUninit]) -> usize {
         let bytes: &[u8] = bytemuck::cast_slice(numbers);
         let _nothing_between = io::stdout().lock();
-        send("block", json!({ "length": bytes.len() }));
+        send("buffer", json!({ "length": bytes.len() }));
         terminal::print_bytes(bytes);
         self.count += 1;
         self.count - 1
@@ -43,13 +43,13 @@ impl Blocks {
         if numbers.len() < LONG {
             return self.send(numbers);
         }
-        if let Some((_, block)) = self.shared.iter().find(|(sent, _)| holds(sent, numbers)) {
-            return *block;
+        if let Some((_, buffer)) = self.shared.iter().find(|(sent, _)| holds(sent, numbers)) {
+            return *buffer;
         }
-        let block = self.send(numbers);
+        let buffer = self.send(numbers);
         let sent = Arc::downgrade(numbers);
-        self.shared.push((sent, block));
-        block
+        self.shared.push((sent, buffer));
+        buffer
     }
 }
 

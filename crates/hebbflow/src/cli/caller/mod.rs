@@ -16,7 +16,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use self::events::Log;
-use self::events::{Blocks, send};
+use self::events::{Buffers, send};
 use crate::cli::interrupt::Interrupt;
 use crate::cli::{summary, terminal};
 use crate::{Error, Run};
@@ -77,17 +77,17 @@ pub fn answer(mut fields: Value, text: &str) {
 
 /// With all of its tables and figures, since the next run may replace those in the folder.
 pub fn answer_run(run: &Run, stages: impl Iterator<Item = Name>, folder: &Path, text: &str) -> Result<()> {
-    let mut blocks = Blocks::default();
+    let mut buffers = Buffers::default();
     let mut fields = summary::json(run);
     fields["tables"] = json!({});
     fields["absent"] = json!({});
     for stage in stages {
-        match send_tables(run, stage, &mut blocks) {
+        match send_tables(run, stage, &mut buffers) {
             Ok(tables) => fields["tables"][stage] = tables,
             Err(why) => fields["absent"][stage] = why.to_string().into(),
         }
     }
-    fields["figures"] = run.figures().iter().map(|(file, bytes)| (file, blocks.send(bytes))).collect();
+    fields["figures"] = run.figures().iter().map(|(file, bytes)| (file, buffers.send(bytes))).collect();
     for check in run.checks() {
         fields["checks"][check.name]["claim"] = json!(check.claim);
     }
@@ -99,14 +99,14 @@ pub fn answer_run(run: &Run, stages: impl Iterator<Item = Name>, folder: &Path, 
     Ok(())
 }
 
-fn send_tables(run: &Run, stage: &str, blocks: &mut Blocks) -> Result<Value, Error> {
+fn send_tables(run: &Run, stage: &str, buffers: &mut Buffers) -> Result<Value, Error> {
     let samples = run.samples(stage)?;
     let means = run.table(stage)?;
-    let of_samples = tables::send(&samples, blocks);
+    let of_samples = tables::send(&samples, buffers);
     let of_means = if Arc::ptr_eq(&samples.table, &means.table) {
         of_samples.clone()
     } else {
-        tables::send(&means, blocks)
+        tables::send(&means, buffers)
     };
     Ok(json!({ "samples": of_samples, "means": of_means }))
 }

@@ -4,7 +4,7 @@ use hebbflow_api::{Role, Value, Values};
 use hebbflow_formats::json_value;
 use serde_json::json;
 
-use super::events::Blocks;
+use super::events::Buffers;
 use super::repeats::Shortened;
 use crate::Table;
 
@@ -32,14 +32,14 @@ impl Group {
     }
 }
 
-pub fn send(table: &Table, blocks: &mut Blocks) -> serde_json::Value {
+pub fn send(table: &Table, buffers: &mut Buffers) -> serde_json::Value {
     let mut columns: Vec<_> = table.sheet.columns.iter().collect();
     columns.sort_by_key(|column| Group::of(&column.name, column.role, &table.table));
     let columns = columns.into_iter().map(|column| {
         let Shortened { values, counts } = Shortened::of(&column.values);
-        let mut described = send_values(&values, blocks);
+        let mut described = send_values(&values, buffers);
         if let Some(counts) = counts {
-            described["counts"] = blocks.send(&counts).into();
+            described["counts"] = buffers.send(&counts).into();
         }
         described["name"] = column.name.as_str().into();
         described["type"] = type_of(&values, column.role).into();
@@ -49,16 +49,16 @@ pub fn send(table: &Table, blocks: &mut Blocks) -> serde_json::Value {
     json!({ "rows": table.rows(), "axes": table.table.axes, "columns": Vec::from_iter(columns) })
 }
 
-fn send_values(values: &Values, blocks: &mut Blocks) -> serde_json::Value {
+fn send_values(values: &Values, buffers: &mut Buffers) -> serde_json::Value {
     match values {
         Values::Constant { value, .. } => json!({ "constant": json_value(value) }),
-        Values::Numbers(numbers) => json!({ "numbers": blocks.send_shared(numbers) }),
+        Values::Numbers(numbers) => json!({ "numbers": buffers.send_shared(numbers) }),
         // Some levels may be in no row, and of another type than the rows.
         Values::Labels { .. } if holds_only(values, is_number) => {
-            json!({ "numbers": blocks.send(&values.numbers()) })
+            json!({ "numbers": buffers.send(&values.numbers()) })
         }
         Values::Labels { codes, levels } => json!({
-            "codes": blocks.send_shared(codes),
+            "codes": buffers.send_shared(codes),
             "levels": Vec::from_iter(levels.iter().map(json_value)),
         }),
     }

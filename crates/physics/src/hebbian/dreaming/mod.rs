@@ -68,7 +68,9 @@ fn whiten(patterns: &Matrix, unit: f64, time: f64) -> Vec<Panel> {
     let panel_from = |first: usize| {
         let mut panel =
             panel(count, |pattern, strip| patterns.read_scaled(pattern, first, lifted, &mut strip.0));
-        factor.iter().for_each(|factor| factor.solve(&mut panel));
+        if let Some(factor) = &factor {
+            factor.solve(&mut panel);
+        }
         panel
     };
     let mut panels: Vec<_> = (0..patterns.columns()).into_par_iter().step_by(WIDTH).map(panel_from).collect();
