@@ -34,12 +34,12 @@ impl Lanes {
 pub(crate) struct Words<R, const WHOLE: bool = true>([R; 4]);
 
 macro_rules! each_register {
-    ($($name:ident($other:ident: $type:ty) => |$part:ident| $method:ident($argument:expr);)*) => {$(
+    ($($name:ident($($other:ident: $type:ty),*) => |$part:ident| $method:ident($($argument:expr),*);)*) => {$(
         #[inline(always)]
-        pub fn $name(mut self, $other: $type) -> Self {
+        pub fn $name(mut self, $($other: $type),*) -> Self {
             for $part in 0..Self::PARTS {
                 // SAFETY: the processor has `R`.
-                self.0[$part] = unsafe { self.0[$part].$method($argument) };
+                self.0[$part] = unsafe { self.0[$part].$method($($argument),*) };
             }
             self
         }
@@ -54,9 +54,34 @@ impl<R: Register, const WHOLE: bool> Words<R, WHOLE> {
         xor(other: Self) => |part| xor(other.0[part]);
         and(other: Self) => |part| and(other.0[part]);
         or(other: Self) => |part| or(other.0[part]);
+        xor_both(a: Self, b: Self) => |part| xor_both(a.0[part], b.0[part]);
+        select(set: Self, clear: Self) => |part| select_bits(set.0[part], clear.0[part]);
         look_up(nibbles: Self) => |part| look_up(nibbles.0[part]);
         shift_left(bits: i64) => |part| shift_left(bits);
         shift_right(bits: i64) => |part| shift_right(bits);
+    }
+
+    #[inline(always)]
+    pub fn splat_byte(byte: u8) -> Self {
+        // SAFETY: the processor has `R`.
+        Words([unsafe { R::splat(byte as i8) }; 4])
+    }
+
+    /// For [`Self::look_up`].
+    #[inline(always)]
+    pub fn table(bytes: &[u8; 16]) -> Self {
+        // SAFETY: the processor has `R`.
+        Words([unsafe { R::table(bytes) }; 4])
+    }
+
+    /// Adds two bits to each of its own, and returns the carries.
+    #[inline(always)]
+    pub fn add_bits(&mut self, mut a: Self, b: Self) -> Self {
+        for part in 0..Self::PARTS {
+            // SAFETY: the processor has `R`.
+            [self.0[part], a.0[part]] = unsafe { self.0[part].add_bits(a.0[part], b.0[part]) };
+        }
+        a
     }
 
     #[inline(always)]
@@ -108,8 +133,8 @@ impl<R: Register, const WHOLE: bool> Generators<R, WHOLE> {
     #[inline(always)]
     pub fn next(&mut self) -> Words<R, WHOLE> {
         let [a, b, c, d] = self.0;
-        let (new_c, new_d) = (c.xor(a), d.xor(b));
-        self.0 = [a.xor(new_d), b.xor(new_c), new_c.xor(b.shift_left(17)), new_d.rotate(45)];
+        let new_d = d.xor(b);
+        self.0 = [a.xor(new_d), b.xor_both(c, a), b.shift_left(17).xor_both(c, a), new_d.rotate(45)];
         a.add(d).rotate(23).add(a)
     }
 }

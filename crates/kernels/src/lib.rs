@@ -16,6 +16,7 @@ compile_error!("random bytes are read as little-endian numbers, so results would
 mod isa;
 mod abreast;
 mod add_rows;
+mod adders;
 mod bath;
 mod bernoulli;
 mod bits;
@@ -73,5 +74,5 @@ pub use screen::{Estimate, Screen};
 pub use single_spins::{Drive, Turn, update_in_turn};
 pub use states::{boltzmann_weights, walsh_transform, weighted_moments};
 pub use strips::{Strip, strip_products};
-pub use subsets::{SUBSET_PLACES, draw_subsets};
+pub use subsets::{SUBSET_PLACES, SubsetScratch, draw_subsets};
 pub use visits::{ShortFactors, Visitor};

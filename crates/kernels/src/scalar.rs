@@ -34,20 +34,17 @@ pub fn darts(lanes: &mut Lanes, count: usize) -> Vec<usize> {
 pub fn subsets(lanes: &mut [Lanes; 2], sizes: &[u32]) -> Vec<Vec<bool>> {
     let mut all = Vec::new();
     for sizes in sizes.chunks(STRETCH).rev() {
-        let mut sets = Vec::new();
-        for tile in sizes.chunks(64).rev() {
-            sets.splice(..0, nearer_sets(lanes, tile));
-        }
+        let mut sets = nearer_sets(lanes, sizes);
         loop {
             let unfinished: Vec<_> =
                 sets.iter_mut().zip(sizes).filter(|(set, size)| members(set) != **size).collect();
             if unfinished.is_empty() {
                 break;
             }
-            let words: Vec<_> = (0..unfinished.len().div_ceil(32)).flat_map(|_| lanes[0].words()).collect();
+            let words: Vec<_> = (0..unfinished.len().div_ceil(64)).flat_map(|_| lanes[0].words()).collect();
             for (turn, (set, &size)) in unfinished.into_iter().enumerate() {
                 let is_short = members(set) < size;
-                set[(words[turn / 4] >> (turn % 4 * 16)) as usize % SUBSET_PLACES] = is_short;
+                set[(words[turn / 8] >> (turn % 8 * 8)) as usize % SUBSET_PLACES] = is_short;
             }
         }
         all.splice(..0, sets);
@@ -59,16 +56,19 @@ fn members(set: &[bool]) -> u32 {
     set.iter().filter(|&&is_in| is_in).count() as u32
 }
 
-/// What the halvings leave of the subsets of up to 64 columns.
+/// What the halvings leave of the subsets of a stretch.
 fn nearer_sets(lanes: &mut [Lanes; 2], sizes: &[u32]) -> Vec<Vec<bool>> {
-    let width = tile_width(sizes.len());
     let mut nests = vec![[vec![false; SUBSET_PLACES], vec![true; SUBSET_PLACES]]; sizes.len()];
     for _ in 0..HALVINGS {
-        let fair: Vec<_> = (0..width * ROWS / 64).flat_map(|group| lanes[group % 2].words()).collect();
-        for (column, nest) in nests.iter_mut().enumerate() {
-            let side = |place: usize| usize::from(bit(&fair, 8 * (place / 8 * width + column) + place % 8));
-            let middle: Vec<_> = (0..SUBSET_PLACES).map(|place| nest[side(place)][place]).collect();
-            nest[usize::from(members(&middle) > sizes[column])].clone_from(&middle);
+        for (nests, sizes) in nests.chunks_mut(64).zip(sizes.chunks(64)) {
+            let width = tile_width(sizes.len());
+            let fair: Vec<_> = (0..width * ROWS / 64).flat_map(|group| lanes[group % 2].words()).collect();
+            for (column, nest) in nests.iter_mut().enumerate() {
+                let side =
+                    |place: usize| usize::from(bit(&fair, 8 * (place / 8 * width + column) + place % 8));
+                let middle: Vec<_> = (0..SUBSET_PLACES).map(|place| nest[side(place)][place]).collect();
+                nest[usize::from(members(&middle) > sizes[column])].clone_from(&middle);
+            }
         }
     }
     let mut sets = Vec::new();

@@ -7,16 +7,17 @@
 use wide::bytemuck::{cast, cast_slice};
 
 use crate::Lanes;
+use crate::adders::add_eight;
 use crate::lanes::{Generators, Words};
 use crate::register::Register;
 
-/// The places that a subset is chosen from.
-pub const SUBSET_PLACES: usize = 512;
+/// The places that a subset is chosen from. A random byte picks one.
+pub const SUBSET_PLACES: usize = 256;
 pub(crate) const ROWS: usize = SUBSET_PLACES / 8;
 /// After so many, single bits are quicker.
 pub(crate) const HALVINGS: usize = 8;
-/// The columns that get their single bits together.
-pub(crate) const STRETCH: usize = 512;
+/// The columns that take each step together, so that one tile's halving need not wait for its last count.
+pub(crate) const STRETCH: usize = 256;
 
 /// One register of a group of 64 bytes.
 type Part<R> = Words<R, false>;
@@ -31,9 +32,39 @@ struct Nest {
     open: Tile,
 }
 
+/// The sizes of the sets in each lane of a tile.
+#[repr(align(64))]
+struct Bracket {
+    wanted: [i16; 64],
+    small: [i16; 64],
+    large: [i16; 64],
+    /// A mask of the lanes whose middle set is not too large.
+    rises: [u8; 64],
+}
+
+/// What [`draw_subsets`] works in, which takes a while to clear. Nothing in it outlasts a call.
+pub struct SubsetScratch {
+    tiles: [(Nest, Bracket); STRETCH / 64],
+    /// An entry for each column: its number, plus [`ONE_OFF`] for each bit by which it is off, plus [`TOO_MANY`] if
+    /// that is a surplus.
+    flaws: [u32; STRETCH],
+}
+
+const TOO_MANY: u32 = STRETCH as u32;
+const ONE_OFF: u32 = 2 * TOO_MANY;
+
+impl Default for SubsetScratch {
+    #[inline]
+    fn default() -> SubsetScratch {
+        const NEST: Nest = Nest { middle: Tile([[0; 8]; ROWS]), open: Tile([[0; 8]; ROWS]) };
+        const BRACKET: Bracket = Bracket { wanted: [0; 64], small: [0; 64], large: [0; 64], rises: [0; 64] };
+        const { SubsetScratch { tiles: [const { (NEST, BRACKET) }; STRETCH / 64], flaws: [0; STRETCH] } }
+    }
+}
+
 /// The columns of a tile for so many, which is a whole part of 64 bytes, and fills eight groups or more.
 pub(crate) fn tile_width(columns: usize) -> usize {
-    columns.next_power_of_two().max(8)
+    columns.next_power_of_two().max(8 * 64 / ROWS)
 }
 
 /// Whether bits drawn at random get to the wanted size sooner from the larger set.
@@ -45,21 +76,23 @@ pub(crate) fn is_nearer_from_above(small: u32, wanted: u32, large: u32) -> bool 
 kernel! {
     /// Sets `sizes[i]` of the [`SUBSET_PLACES`] bits in column i, and clears the others. `octets` has a byte for each
     /// column in a row. Two sets of generators take turns, since each step of one waits for its last.
-    pub fn draw_subsets(lanes: &mut [Lanes; 2], sizes: &[u32], octets: &mut [u8]), with R {
+    pub fn draw_subsets(
+        lanes: &mut [Lanes; 2], sizes: &[u32], scratch: &mut SubsetScratch, octets: &mut [u8],
+    ), with R {
         let largest = sizes.iter().fold(0, |largest, &size| size.max(largest));
         assert!(largest as usize <= SUBSET_PLACES, "a subset is too large");
         assert!(sizes.len().checked_mul(ROWS) == Some(octets.len()), "the octets do not match");
-        let mut nest = Nest { middle: Tile([[0; 8]; ROWS]), open: Tile([[0; 8]; ROWS]) };
         // From the last column to the first, so that what a narrow tile writes past its rows' ends is replaced.
         for (stretch, own) in sizes.chunks(STRETCH).enumerate().rev() {
             let octets = &mut octets[STRETCH * stretch..];
-            let mut flaws = [[0; 64]; STRETCH / 64];
-            for (tile, own) in own.chunks(64).enumerate().rev() {
+            narrow_down::<R>(lanes, own, &mut scratch.tiles);
+            let tiles = scratch.tiles.iter_mut().zip(scratch.flaws.as_chunks_mut().0).zip(own.chunks(64));
+            for (tile, (((nest, bracket), flaws), own)) in tiles.enumerate().rev() {
                 let width = tile_width(own.len());
-                flaws[tile] = narrow_down::<R>(lanes, &mut nest, own, width);
+                take_nearer::<R>(nest, bracket, width, 64 * tile, flaws);
                 write_rows::<R>(&nest.middle, width, sizes.len(), &mut octets[64 * tile..]);
             }
-            finish::<R>(&mut lanes[0], &flaws.as_flattened()[..own.len()], sizes.len(), octets);
+            finish::<R>(&mut lanes[0], &mut scratch.flaws, own.len(), sizes.len(), octets);
         }
     }
 }
@@ -78,61 +111,80 @@ fn write_rows<R: Register>(tile: &Tile, width: usize, stride: usize, octets: &mu
     }
 }
 
-/// `set` where `mask` is set, and else `clear`.
+/// Those of a tile that are in use.
 #[inline(always)]
-fn select<R: Register>(mask: Part<R>, set: Part<R>, clear: Part<R>) -> Part<R> {
-    clear.xor(clear.xor(set).and(mask))
+fn groups(width: usize) -> usize {
+    (width * ROWS / 64).min(ROWS)
 }
 
-/// Leaves the nearer of each column's last two sets in `nest.middle`, and returns its flaw: twice the number of bits by
-/// which it is off, plus one if it has too many.
+/// Takes all the halvings of a stretch.
 #[inline(always)]
-fn narrow_down<R: Register>(
-    lanes: &mut [Lanes; 2],
-    nest: &mut Nest,
-    sizes: &[u32],
-    width: usize,
-) -> [u16; 64] {
-    let groups = (width * ROWS / 64).min(ROWS);
-    let mut wanted = [0_i16; 64];
-    for repeat in wanted.chunks_exact_mut(width) {
-        repeat.iter_mut().zip(sizes).for_each(|(wanted, &size)| *wanted = size as i16);
+fn narrow_down<R: Register>(lanes: &mut [Lanes; 2], sizes: &[u32], tiles: &mut [(Nest, Bracket)]) {
+    for ((_, bracket), sizes) in tiles.iter_mut().zip(sizes.chunks(64)) {
+        bracket.wanted = [0; 64];
+        for repeat in bracket.wanted.chunks_exact_mut(tile_width(sizes.len())) {
+            repeat.iter_mut().zip(sizes).for_each(|(wanted, &size)| *wanted = size as i16);
+        }
+        bracket.small = [0; 64];
+        bracket.large = [SUBSET_PLACES as i16; 64];
     }
-    let mut small = [0_i16; 64];
-    let mut large = [SUBSET_PLACES as i16; 64];
-    let mut rises = [0_u8; 64];
     for halving in 0..HALVINGS {
-        let mut middle = if halving == 0 {
-            halve::<R, true>(lanes, nest, groups, &cast(rises))
-        } else {
-            halve::<R, false>(lanes, nest, groups, &cast(rises))
-        };
-        add_up_repeats(&mut middle, width);
+        for ((nest, bracket), sizes) in tiles.iter_mut().zip(sizes.chunks(64)) {
+            let width = tile_width(sizes.len());
+            let mut middle = if halving == 0 {
+                halve::<R, true>(lanes, nest, groups(width), &cast(bracket.rises))
+            } else {
+                halve::<R, false>(lanes, nest, groups(width), &cast(bracket.rises))
+            };
+            add_up_repeats(&mut middle, width);
+            bracket.tighten(&middle);
+        }
+    }
+}
+
+impl Bracket {
+    #[inline(always)]
+    fn tighten(&mut self, middle: &[i16; 64]) {
+        // On copies and with a mask, since compilers otherwise take the lanes one by one.
+        let Bracket { wanted, mut small, mut large, mut rises } = *self;
         for lane in 0..64 {
-            // With a mask, since compilers turn a choice into a branch for each lane.
             let is_small = -i16::from(middle[lane] <= wanted[lane]);
             rises[lane] = is_small as u8;
             small[lane] = small[lane].max(middle[lane] & is_small);
             large[lane] = large[lane].min(middle[lane] | (is_small & i16::MAX));
         }
+        self.small = small;
+        self.large = large;
+        self.rises = rises;
     }
+}
+
+/// Leaves the nearer of each column's last two sets in `nest.middle`, and writes its flaw. Columns count from `first`.
+#[inline(always)]
+fn take_nearer<R: Register>(
+    nest: &mut Nest,
+    bracket: &Bracket,
+    width: usize,
+    first: usize,
+    flaws: &mut [u32; 64],
+) {
     let mut takes_large = [0_u8; 64];
-    let mut flaws = [0; 64];
     for lane in 0..64 {
-        let lacking = (wanted[lane] - small[lane]) as u16;
-        let surplus = (large[lane] - wanted[lane]) as u16;
-        let is_above = is_nearer_from_above(small[lane] as u32, wanted[lane] as u32, large[lane] as u32);
+        let small = bracket.small[lane] as u32;
+        let wanted = bracket.wanted[lane] as u32;
+        let large = bracket.large[lane] as u32;
+        let is_above = is_nearer_from_above(small, wanted, large);
         takes_large[lane] = if is_above { u8::MAX } else { 0 };
-        flaws[lane] = if is_above { 2 * surplus + 1 } else { 2 * lacking };
+        let flaw = if is_above { ONE_OFF * (large - wanted) + TOO_MANY } else { ONE_OFF * (wanted - small) };
+        flaws[lane] = (first + lane) as u32 + flaw;
     }
     for part in 0..64 / R::BYTES {
-        let rises = Part::<R>::load_part(&cast(rises), part);
+        let rises = Part::<R>::load_part(&cast(bracket.rises), part);
         let takes_large = Part::<R>::load_part(&cast(takes_large), part);
-        for group in 0..groups {
+        for group in 0..groups(width) {
             nest.fill::<R, false>(group, part, rises, takes_large);
         }
     }
-    flaws
 }
 
 impl Nest {
@@ -151,21 +203,12 @@ impl Nest {
         if !IS_FIRST {
             let before = Part::load_part(&self.middle.0[group], part);
             open = before.xor(rises).and(Part::load_part(&self.open.0[group], part));
-            middle = select(open, bits, before);
+            middle = open.select(bits, before);
         }
         open.store_part(&mut self.open.0[group], part);
         middle.store_part(&mut self.middle.0[group], part);
         middle
     }
-}
-
-/// Adds two bits to each bit of `sum`, and returns the carries.
-#[inline(always)]
-fn carry<R: Register>(sum: &mut Part<R>, a: Part<R>, b: Part<R>) -> Part<R> {
-    let differ = a.xor(b);
-    let carries = select(differ, *sum, a);
-    *sum = sum.xor(differ);
-    carries
 }
 
 /// Of each byte.
@@ -200,22 +243,18 @@ fn halve<R: Register, const IS_FIRST: bool>(
         let rises = Part::load_part(rises, part);
         let zero = Part::<R>::load_part(&[0; 8], 0);
         // The binary digits of a counter for each bit. Only what overflows them is counted in full.
-        let mut digits = [zero; 3];
+        let mut digits = [[zero]; 3];
         let mut eights = zero;
         for eight in 0..groups / 8 {
-            let mut fours = [zero; 2];
-            for (half, four) in fours.iter_mut().enumerate() {
-                let mut twos = [zero; 2];
-                for (quarter, two) in twos.iter_mut().enumerate() {
-                    let group = 8 * eight + 4 * half + 2 * quarter;
-                    let first = nest.fill::<R, IS_FIRST>(group, part, rises, even.next());
-                    let second = nest.fill::<R, IS_FIRST>(group + 1, part, rises, odd.next());
-                    *two = carry(&mut digits[0], first, second);
-                }
-                *four = carry(&mut digits[1], twos[0], twos[1]);
+            let mut middles = [zero; 8];
+            for (group, middle) in middles.iter_mut().enumerate() {
+                let fair = if group % 2 == 0 { even.next() } else { odd.next() };
+                *middle = nest.fill::<R, IS_FIRST>(8 * eight + group, part, rises, fair);
             }
-            eights = eights.add(ones(carry(&mut digits[2], fours[0], fours[1])));
+            let [carries] = add_eight(&mut digits, 0, |group| [middles[group]]);
+            eights = eights.add(ones(carries));
         }
+        let digits = digits.as_flattened();
         even.save_part(&mut lanes[0], part);
         odd.save_part(&mut lanes[1], part);
         eights.store_part(&mut all_eights, part);
@@ -235,7 +274,6 @@ fn halve<R: Register, const IS_FIRST: bool>(
 #[inline(always)]
 fn add_up_repeats(counts: &mut [i16; 64], width: usize) {
     match width {
-        8 => add_up::<8>(counts),
         16 => add_up::<16>(counts),
         32 => add_up::<32>(counts),
         _ => {}
@@ -254,34 +292,37 @@ fn add_up<const WIDTH: usize>(counts: &mut [i16; 64]) {
 
 /// In each round, every unfinished column looks at one random bit, and flips it if that brings it nearer.
 #[inline(always)]
-fn finish<R: Register>(lanes: &mut Lanes, flaws: &[u16], stride: usize, octets: &mut [u8]) {
-    // An entry has its column in the lowest bits, and then its flaw.
-    const TOO_MANY: u32 = STRETCH as u32;
-    const ONE_OFF: u32 = 2 * TOO_MANY;
-    let mut lists = [[0_u32; STRETCH]; 2];
-    let [mut unfinished, mut next] = lists.each_mut();
+fn finish<R: Register>(
+    lanes: &mut Lanes,
+    flaws: &mut [u32; STRETCH],
+    columns: usize,
+    stride: usize,
+    octets: &mut [u8],
+) {
+    // Those of the unfinished columns move to the front.
     let mut count = 0;
-    for (column, &flaw) in (0..).zip(flaws) {
-        unfinished[count % STRETCH] = column + TOO_MANY * u32::from(flaw);
-        count += usize::from(flaw > 1);
+    for column in 0..columns.min(STRETCH) {
+        let flaw = flaws[column];
+        flaws[count % STRETCH] = flaw;
+        count += usize::from(flaw >= ONE_OFF);
     }
     let mut state = Generators::<R>::load(lanes);
-    let mut randoms = [[0; 64]; STRETCH / 32];
+    let mut randoms = [[0; 64]; STRETCH / 64];
     while count > 0 {
-        for bytes in &mut randoms[..count.div_ceil(32)] {
+        for bytes in &mut randoms[..count.div_ceil(64)] {
             state.next().store(bytes);
         }
         let mut kept = 0;
-        for (&entry, &random) in unfinished[..count].iter().zip(randoms.as_flattened().as_chunks::<2>().0) {
-            let place = usize::from(u16::from_le_bytes(random)) % SUBSET_PLACES;
-            let byte = &mut octets[place / 8 * stride + entry as usize % STRETCH];
-            let hit = !((u32::from(*byte) >> (place % 8)) ^ (entry / TOO_MANY)) & 1;
+        for (turn, &random) in randoms.as_flattened()[..count].iter().enumerate() {
+            let flaw = flaws[turn];
+            let place = usize::from(random);
+            let byte = &mut octets[place / 8 * stride + flaw as usize % STRETCH];
+            let hit = !((u32::from(*byte) >> (place % 8)) ^ (flaw / TOO_MANY)) & 1;
             *byte ^= (hit << (place % 8)) as u8;
-            let entry = entry - ONE_OFF * hit;
-            next[kept % STRETCH] = entry;
-            kept += usize::from(entry >= ONE_OFF);
+            let flaw = flaw - ONE_OFF * hit;
+            flaws[kept % STRETCH] = flaw;
+            kept += usize::from(flaw >= ONE_OFF);
         }
-        std::mem::swap(&mut unfinished, &mut next);
         count = kept;
     }
     state.save(lanes);

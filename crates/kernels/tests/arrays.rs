@@ -46,15 +46,24 @@ fn subsets_and_words() {
         let most = [20, 150, 1100][random.below(3)];
         let columns = 1 + random.below(most);
         let sizes = random.many(columns, |random| {
-            [0, 1, 511, 512, random.below(513), random.below(513)][random.below(6)] as u32
+            [0, 1, 255, 256, random.below(257), random.below(257)][random.below(6)] as u32
         });
         let mut lanes = [random.lanes(), random.lanes()];
         let mut twin = lanes.clone();
-        let mut octets = vec![7; 64 * columns];
-        draw_subsets(isa, &mut lanes, &sizes, &mut octets);
+        let mut octets = vec![7; 32 * columns];
+        // What an earlier call leaves behind must not matter.
+        let mut scratch = SubsetScratch::default();
+        draw_subsets(
+            isa,
+            &mut [random.lanes(), random.lanes()],
+            &[99; 300],
+            &mut scratch,
+            &mut [0; 32 * 300],
+        );
+        draw_subsets(isa, &mut lanes, &sizes, &mut scratch, &mut octets);
         for (column, set) in scalar::subsets(&mut twin, &sizes).into_iter().enumerate() {
             assert_eq!(set.iter().filter(|&&is_in| is_in).count(), sizes[column] as usize);
-            assert!((0..512).all(|place| octet_bit(&octets, columns, place, column) == set[place]));
+            assert!((0..256).all(|place| octet_bit(&octets, columns, place, column) == set[place]));
         }
         let mut words = [[0; 8]; 3];
         fill_words(isa, &mut lanes[0], &mut words);

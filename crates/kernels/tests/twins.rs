@@ -263,6 +263,28 @@ fn mismatches_beyond_sixteen_bits_are_all_counted() {
     }
 }
 
+/// The shapes end within and beyond each panel, chunk and run of rows. Opposite columns fill the counters.
+#[test]
+fn mismatches_of_long_columns() {
+    for isa in Isa::supported() {
+        let mut lanes = Lanes::from_seed(&std::array::from_fn(|index| (index * 37 + 11) as u8));
+        for (a_width, b_width, rows) in [(51, 1, 64), (70, 100, 1987), (303, 37, 67), (59, 584, 130)] {
+            let [a, mut b] = [a_width, b_width]
+                .map(|width| Vec::from_iter((0..rows * width).map(|_| lanes.words()[0] as u8)));
+            for row in 0..rows {
+                b[row * b_width] = !a[row * a_width + 4];
+            }
+            let mut counts = vec![1; (a_width - 3) * b_width];
+            count_mismatches(isa, &a, a_width, 3..a_width, &b, b_width, &mut counts);
+            for (place, &count) in counts.iter().enumerate() {
+                let expected =
+                    scalar::mismatches(&a, a_width, 3 + place / b_width, &b, b_width, place % b_width);
+                assert_eq!(count, 1 + expected, "{a_width} × {b_width} × {rows}, at {place}");
+            }
+        }
+    }
+}
+
 #[test]
 fn a_lane_is_xoshiro256_plus_plus() {
     // From the state (1, 2, 3, 4): rotl(1 + 4, 23) + 1, and then the state (7, 0, 262146, 6 << 45).

@@ -243,7 +243,7 @@ fn screens_with_the_digits_of_others() {
 #[test]
 fn mismatches() {
     for_wild_cases(|isa, random| {
-        let rows = random.below(5);
+        let rows = random.below(5) + if random.below(8) == 0 { 64 } else { 0 };
         let a_width = random.size();
         let b_width = random.size();
         let a = random.bytes(a_width.saturating_mul(rows));
@@ -258,9 +258,17 @@ fn mismatches() {
 fn subsets_octets_and_strips() {
     for_wild_cases(|isa, random| {
         let columns = random.below(4);
-        let sizes = random.many(columns, |random| random.mostly(500) as u32);
-        let mut octets = random.bytes(columns * 64);
-        survives(|| draw_subsets(isa, &mut [random.lanes(), random.lanes()], &sizes, &mut octets));
+        let sizes = random.many(columns, |random| random.mostly(250) as u32);
+        let mut octets = random.bytes(columns * 32);
+        survives(|| {
+            draw_subsets(
+                isa,
+                &mut [random.lanes(), random.lanes()],
+                &sizes,
+                &mut Default::default(),
+                &mut octets,
+            )
+        });
         survives(|| octet_differences(isa, &octets, &random.bytes(130)));
         survives(|| unpack_octets(isa, &octets, random.size()));
         survives(|| pack_octets(isa, &[&random.words(), &random.words()], &mut octets));

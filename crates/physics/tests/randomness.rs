@@ -81,6 +81,8 @@ fn wrong_counts(r: f64, examples: usize) -> Vec<usize> {
 fn what_a_larger_m_adds_is_binomial_and_independent_of_what_was_there() {
     let ends = [
         0,
+        100,
+        256,
         300,
         512,
         515,
@@ -160,7 +162,8 @@ fn pairs_of_entries_are_wrong_independently() {
         let assert_independent = |what: String, a: &[usize], b: &[usize]| {
             assert_follows(&format!("r = {r}, {what}"), a.iter().zip(b).map(|(a, b)| 2 * a + b), &chances);
         };
-        let numbers = [0, 511, 512, 513, 520, 1023, 1024, 1535, 1536, 2047, 2048, 3072, 4095, 4096];
+        let numbers =
+            [0, 255, 256, 257, 511, 512, 513, 520, 1023, 1024, 1535, 1536, 2047, 2048, 3072, 4095, 4096];
         let examples = numbers.map(|example| wrong(Layer::Sigma, 0, example));
         for (place, (&number, own)) in numbers.iter().zip(&examples).enumerate() {
             for (earlier, other) in numbers.iter().zip(&examples[..place]) {
@@ -186,7 +189,7 @@ fn a_larger_m_has_the_examples_of_a_smaller() {
         Vec::from_iter(data.trained(Layer::Sigma, 0))
     };
     let most = examples_of(5000);
-    for examples in [1, 511, 512, 513, 1024, 1500, 4097] {
+    for examples in [1, 255, 256, 257, 511, 512, 513, 1024, 1500, 4097] {
         assert!(examples_of(examples) == most[..examples], "M = {examples}");
     }
 }
@@ -196,6 +199,8 @@ fn a_sum_is_that_of_the_examples() {
     for (size, examples, r) in [
         (70, 2003, 0.3),
         (600, 1025, 0.1),
+        (40, 256, 0.1),
+        (40, 257, 0.1),
         (40, 512, 0.1),
         (65, 1023, 0.5),
         (3, 16_385, 0.3),

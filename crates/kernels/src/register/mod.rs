@@ -28,6 +28,8 @@ pub(crate) trait Register: Copy {
     const BYTES: usize;
     /// Whether `look_up` is one instruction.
     const HAS_LOOK_UP: bool = true;
+    /// Whether any function of three bits is one instruction.
+    const HAS_TERNARY_LOGIC: bool = false;
     unsafe fn add_words(self, other: Self) -> Self;
     unsafe fn xor(self, other: Self) -> Self;
     unsafe fn and(self, other: Self) -> Self;
@@ -66,6 +68,26 @@ pub(crate) trait Register: Copy {
     unsafe fn add_products(self, a: Self, b: Self) -> Self;
     /// The sum of each register's 32-bit lanes, wrapping.
     unsafe fn totals(registers: [Self; 4]) -> [i32; 4];
+
+    #[inline(always)]
+    unsafe fn xor_both(self, a: Self, b: Self) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { self.xor(a.xor(b)) }
+    }
+
+    /// `set` where its own bit is set, and else `clear`.
+    #[inline(always)]
+    unsafe fn select_bits(self, set: Self, clear: Self) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { clear.xor(clear.xor(set).and(self)) }
+    }
+
+    /// Adds two bits to each of its own, and returns the sums and the carries.
+    #[inline(always)]
+    unsafe fn add_bits(self, a: Self, b: Self) -> [Self; 2] {
+        // SAFETY: the caller's promise.
+        unsafe { [self.xor_both(a, b), a.xor(b).select_bits(self, a)] }
+    }
 
     /// Writes the places of the set bits, counting from `first`. There must be room for 16, since it writes as if
     /// all were set, which spares a branch that cannot be predicted.

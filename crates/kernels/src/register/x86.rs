@@ -163,6 +163,24 @@ impl Register for __m256i {
 #[allow(unsafe_op_in_unsafe_fn)]
 impl Register for __m512i {
     const BYTES: usize = 64;
+    const HAS_TERNARY_LOGIC: bool = true;
+
+    #[inline(always)]
+    unsafe fn xor_both(self, a: Self, b: Self) -> Self {
+        _mm512_ternarylogic_epi64::<0x96>(self, a, b)
+    }
+
+    #[inline(always)]
+    unsafe fn select_bits(self, set: Self, clear: Self) -> Self {
+        _mm512_ternarylogic_epi64::<0xe2>(set, self, clear)
+    }
+
+    #[inline(always)]
+    unsafe fn add_bits(self, a: Self, b: Self) -> [Self; 2] {
+        // The carries come from the new sums, since each instruction overwrites an operand.
+        let sums = self.xor_both(a, b);
+        [sums, _mm512_ternarylogic_epi64::<0xd4>(a, b, sums)]
+    }
 
     #[inline(always)]
     unsafe fn widen_unsigned(from: *const u8) -> Self {

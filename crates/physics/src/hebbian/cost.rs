@@ -5,16 +5,15 @@ use hebbflow_model::Rule;
 
 use super::Learning;
 use super::dilution::ordered_pairs;
-use super::unbuilt::BLOCKS_OF_A_RUN;
 use crate::pairwise::bytes_of_multiplied_out;
-use crate::patterns::{BLOCK, PLAIN_BLOCKS};
+use crate::patterns::{BLOCK, BLOCKS_OF_A_RUN, PLAIN_BLOCKS};
 
 /// Of starting a random stream.
 const STREAM_SECONDS: f64 = 3e-7;
 /// Of drawing an entry of an example.
 const BIT_SECONDS: f64 = 3e-11;
 /// Of a site's total in a span and one halving, which each doubling of M adds to a sum.
-const LEVEL_SECONDS: f64 = 3e-9;
+const LEVEL_SECONDS: f64 = 2e-9;
 /// A search builds dense couplings from those of its last probe, which saves about so many times the work.
 const GAIN_OF_RELEARNING: f64 = 4.0;
 
@@ -34,7 +33,7 @@ impl Learning {
         }
         let entries = spins * self.row_length();
         let examples = self.patterns.count as f64 * self.examples().next_multiple_of(8) as f64;
-        (self.drawing_seconds() + entries * (examples * 5e-13 + 2e-9), entries * 12.0 + spins * 2e3)
+        (self.drawing_seconds() + entries * (examples * 4e-13 + 2e-9), entries * 12.0 + spins * 2e3)
     }
 
     /// Of [`super::learn_as_factors`], if that needs less memory.
@@ -101,7 +100,7 @@ impl Learning {
         let blocks = (examples / BLOCK as f64).max(1.0);
         let (streams, seconds_of_a_site) = match self.rule {
             Rule::Storage => (1.0, 0.0),
-            Rule::Unsupervised => (1.0 + blocks, examples * BIT_SECONDS),
+            Rule::Unsupervised => (1.0 + blocks.min(2.0) + blocks / 2.0, examples * BIT_SECONDS),
             Rule::Supervised => {
                 let levels = libm::log2(blocks);
                 let drawn = examples.min(((PLAIN_BLOCKS + 1) * BLOCK) as f64);

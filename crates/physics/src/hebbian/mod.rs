@@ -232,9 +232,9 @@ fn write_archetypes(data: &Binary, layer: Layer, matrix: &mut Matrix) {
 /// A column for each, pattern after pattern.
 fn write_examples(data: &Binary, layer: Layer, matrix: &mut Matrix) {
     for pattern in 0..data.shape().patterns {
-        for (block, examples) in bands(data.per_pattern(), BLOCK).enumerate() {
-            let first = pattern * data.per_pattern() + examples.start;
-            matrix.set_signs(first, examples.len(), &data.block(layer, pattern, block));
+        for blocks in data.runs() {
+            let first = pattern * data.per_pattern() + blocks.start * BLOCK;
+            matrix.set_signs(first, data.examples_in(&blocks), &data.run_of_blocks(layer, pattern, &blocks));
         }
     }
 }

@@ -13,8 +13,6 @@ use crate::pairwise::Block;
 use crate::pairwise::weights::{LARGEST_FIELD, common_scale, weight};
 use crate::patterns::Binary;
 
-/// Blocks that are drawn together share most of the counts that lead to them.
-pub(super) const BLOCKS_OF_A_RUN: usize = 4;
 /// So many examples times a layer's spins fit in 32 bits.
 const SUMMED_TOGETHER: usize = 1024;
 const ONLY_STEPS: &str = "these couplings were made for single steps only";
@@ -83,12 +81,11 @@ impl Unbuilt {
                 self.add_octets(&Vec::from_iter(octets), band.len(), &masks, sums);
             });
         }
-        let runs = data.blocks().div_ceil(BLOCKS_OF_A_RUN);
-        self.sum_parts(patterns * runs, states.len(), |sums, part| {
-            let first = part % runs * BLOCKS_OF_A_RUN;
-            let blocks = first..data.blocks().min(first + BLOCKS_OF_A_RUN);
-            let octets = layers.iter().map(|&layer| data.run_of_blocks(layer, part / runs, &blocks));
-            self.add_octets(&Vec::from_iter(octets), data.examples_in(&blocks), &masks, sums);
+        let runs = Vec::from_iter(data.runs());
+        self.sum_parts(patterns * runs.len(), states.len(), |sums, part| {
+            let blocks = &runs[part % runs.len()];
+            let octets = layers.iter().map(|&layer| data.run_of_blocks(layer, part / runs.len(), blocks));
+            self.add_octets(&Vec::from_iter(octets), data.examples_in(blocks), &masks, sums);
         })
     }
 

@@ -101,14 +101,16 @@ impl Comparison<'_> {
             .iter()
             .filter_map(|run| Some((run, rest.split_off_mut(..self.data.block_bytes(layer, &run.1))?)))
             .collect();
-        parts.into_par_iter().with_min_len(least_units).for_each(|((pair, blocks), part)| {
-            self.data.write_blocks(layer, self.pairs[*pair][side], blocks, part);
-            clear_examples(
-                part,
-                self.data.shape().size(layer),
-                self.first.saturating_sub(blocks.start * BLOCK),
-            );
-        });
+        parts.into_par_iter().with_min_len(least_units.div_ceil(self.blocks_of_a_pair())).for_each(
+            |((pair, blocks), part)| {
+                self.data.write_blocks(layer, self.pairs[*pair][side], blocks, part);
+                clear_examples(
+                    part,
+                    self.data.shape().size(layer),
+                    self.first.saturating_sub(blocks.start * BLOCK),
+                );
+            },
+        );
     }
 
     /// For each pair of spins, in how many examples they differ.
@@ -119,10 +121,11 @@ impl Comparison<'_> {
         let [size, width] = self.layers.map(|layer| self.data.shape().size(layer));
         let rows_in_block = self.data.examples_in(&(0..1)).div_ceil(8);
         let units = self.pairs.len() * self.blocks_of_a_pair();
-        let together = ((1 << 17) / size.max(width)).max(240).div_ceil(rows_in_block);
+        let together = ((3 << 16) / size.max(width)).max(256) / rows_in_block;
         let groups = units.div_ceil(together);
         let is_small = size * width <= 1 << 18;
         let shares = if is_small { rayon::current_num_threads().min(groups) } else { 1 };
+        let least_units = if is_small { together } else { together.div_ceil(rayon::current_num_threads()) };
         let band = if is_small { size } else { 256 };
         let has_one_side = self.layers[0] == self.layers[1] && self.pairs.iter().all(|[from, to]| from == to);
 
@@ -135,7 +138,7 @@ impl Comparison<'_> {
             {
                 for (side, octets) in sides.iter_mut().enumerate() {
                     let own = group * together..units.min((group + 1) * together);
-                    self.load(side, own, if is_small { together } else { 1 }, octets);
+                    self.load(side, own, least_units, octets);
                 }
                 counts.par_chunks_mut(band * width).enumerate().for_each(|(index, counts)| {
                     let rows = index * band..index * band + counts.len() / width;

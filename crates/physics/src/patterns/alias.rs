@@ -10,6 +10,9 @@ const PARTS: u32 = 1 << 16;
 /// Stands for an outcome that the cells leave out.
 const LEFT_OUT: i32 = i32::MIN;
 
+/// The numbers that are drawn together.
+const STRETCH: usize = 512;
+
 /// How many cells a table has, which is a power of two.
 #[derive(Clone, Copy)]
 pub struct Window {
@@ -24,7 +27,7 @@ impl Window {
     }
 
     #[inline(always)]
-    fn cells(self) -> u32 {
+    pub fn cells(self) -> u32 {
         1 << (32 - self.shift)
     }
 
@@ -41,46 +44,59 @@ impl Window {
         if place == 0 { LEFT_OUT } else { place as i32 - (self.cells() / 2) as i32 }
     }
 
-    /// An outcome from the cells of each of some tables with this window, plus `base`, wrapped around below 0. Where a
-    /// table gives none, `rest` does, from its number.
+    /// Replaces each number of a table by an outcome of that table plus `base`, wrapped around below 0. The tables lie
+    /// one after another in `cells`. Where those give no outcome, `rest` does, from the number's place and its bits.
     #[inline]
-    pub fn draw<'a>(
+    pub fn draw(
         self,
-        tables: impl ExactSizeIterator<Item = &'a [u32]>,
+        cells: &[u32],
+        numbers: &mut [u32],
         base: u32,
         mut lanes: Lanes,
-        rest: impl Fn(usize, &mut Lanes) -> i32,
-    ) -> Vec<u32> {
-        let mut words = vec![[0; 8]; tables.len().div_ceil(16)];
-        fill_words(Isa::active(), &mut lanes, &mut words);
-        let randoms: &[u32] = bytemuck::cast_slice(&words);
-        // Only the look-ups go one by one.
-        let mut numbers: Vec<_> =
-            tables.zip(randoms).map(move |(cells, &bits)| cells[self.place(bits) as usize]).collect();
-        combine(&mut numbers, randoms, move |cell, bits| base.wrapping_add_signed(self.outcome(bits, cell)));
-        let marks = Isa::active().run(
-            #[inline(always)]
-            || marks(&numbers, base.wrapping_add_signed(LEFT_OUT)),
-        );
-        for site in marks {
-            numbers[site] = base.wrapping_add_signed(rest(site, &mut lanes));
+        rest: impl Fn(usize, u32, &mut Lanes) -> i32,
+    ) {
+        let mark = base.wrapping_add_signed(LEFT_OUT);
+        let mut words = [[0; 8]; STRETCH / 16];
+        for (stretch, numbers) in numbers.chunks_mut(STRETCH).enumerate() {
+            fill_words(Isa::active(), &mut lanes, &mut words[..numbers.len().div_ceil(16)]);
+            let randoms: &[u32] = bytemuck::cast_slice(&words);
+            combine(numbers, randoms, move |table, bits| table * self.cells() + self.place(bits));
+            replace_by_cells(cells, numbers);
+            combine(numbers, randoms, move |cell, bits| base.wrapping_add_signed(self.outcome(bits, cell)));
+            let mut next = 0;
+            while let Some(gap) = find_rare(&numbers[next..], mark) {
+                next += gap;
+                let outcome = rest(STRETCH * stretch + next, randoms[next], &mut lanes);
+                numbers[next] = base.wrapping_add_signed(outcome);
+            }
         }
-        numbers
     }
 }
 
-/// The places of a rare number.
-#[inline(always)]
-fn marks(numbers: &[u32], wanted: u32) -> Vec<usize> {
-    let mut places = Vec::new();
-    let (stretches, last) = numbers.as_chunks::<16>();
-    for (index, stretch) in stretches.iter().enumerate() {
-        if stretch.iter().fold(false, |is_found, &number| is_found | (number == wanted)) {
-            places.extend((16 * index..16 * (index + 1)).filter(|&place| numbers[place] == wanted));
-        }
+/// Only this goes one by one.
+fn replace_by_cells(cells: &[u32], places: &mut [u32]) {
+    let (eights, rest) = places.as_chunks_mut::<8>();
+    for eight in eights {
+        eight.iter_mut().for_each(|place| *place = cells[*place as usize]);
     }
-    places.extend((numbers.len() - last.len()..numbers.len()).filter(|&place| numbers[place] == wanted));
-    places
+    rest.iter_mut().for_each(|place| *place = cells[*place as usize]);
+}
+
+/// The first place of a number.
+fn find_rare(numbers: &[u32], wanted: u32) -> Option<usize> {
+    Isa::active().run(
+        #[inline(always)]
+        move || {
+            let mut first = 0;
+            for stretch in numbers.as_chunks::<16>().0 {
+                if stretch.iter().fold(false, |is_found, &number| is_found | (number == wanted)) {
+                    break;
+                }
+                first += stretch.len();
+            }
+            (first..numbers.len()).find(|&place| numbers[place] == wanted)
+        },
+    )
 }
 
 /// A distribution with one peak, exact to double precision. Outcomes are counted from its `centre`.
@@ -89,7 +105,7 @@ fn marks(numbers: &[u32], wanted: u32) -> Vec<usize> {
 /// cache they are few and coarse, and the first one's outcome stands for all that they leave out.
 pub struct AliasTable {
     window: Window,
-    /// The own outcome's parts, times [`PARTS`], plus the other's place.
+    /// The own outcome's parts, times [`PARTS`], plus the other's place. So a cell of 0 leaves out everything.
     cells: Vec<u32>,
     centre: usize,
     rest: Law,
@@ -126,9 +142,10 @@ impl AliasTable {
 
     /// So many outcomes, each plus `base`.
     pub fn draw(&self, count: usize, base: u32, lanes: Lanes) -> Vec<u32> {
-        let cells = self.cells();
+        let mut numbers = vec![0; count];
         self.window
-            .draw((0..count).map(move |_| cells), base, lanes, |_, lanes| self.draw_rest(lanes.words()[0]))
+            .draw(&self.cells, &mut numbers, base, lanes, |_, _, lanes| self.draw_rest(lanes.words()[0]));
+        numbers
     }
 
     /// The outcome for uniform bits, unless it is one that the cells leave out.

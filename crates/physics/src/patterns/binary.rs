@@ -7,7 +7,7 @@ use hebbflow_kernels::{Isa, add_bit_counts, pack_octets, unpack_octets};
 use hebbflow_model::{Direction, Examples, Layer, Origin, Patterns, Quality, Spins};
 use rayon::prelude::*;
 
-use super::copies::{BLOCK, Copies, Noise, keep_examples};
+use super::copies::{BLOCK, BLOCKS_OF_A_RUN, Copies, Noise, keep_examples};
 use super::given::{Given, SignRows};
 use super::{Drawing, Shape, Source};
 
@@ -139,6 +139,12 @@ impl Binary {
         self.shape.examples.div_ceil(BLOCK)
     }
 
+    /// All blocks, in the runs that are best read together.
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let blocks = self.blocks();
+        (0..blocks).step_by(BLOCKS_OF_A_RUN).map(move |first| first..blocks.min(first + BLOCKS_OF_A_RUN))
+    }
+
     /// The examples in some blocks.
     pub fn examples_in(&self, blocks: &Range<usize>) -> usize {
         self.shape.examples.min(blocks.end * BLOCK) - blocks.start * BLOCK
@@ -235,11 +241,11 @@ impl Examples for Binary {
 
     fn trained(&self, layer: Layer, pattern: usize) -> Box<dyn Iterator<Item = Direction> + '_> {
         let size = self.shape.size(layer);
-        let of_block = move |block: usize| {
-            let octets = self.block(layer, pattern, block);
-            (0..BLOCK).map(move |example| Direction::Signs(unpack(&octets, size, example)))
-        };
-        Box::new((0..self.blocks()).flat_map(of_block).take(self.shape.examples))
+        Box::new(self.runs().flat_map(move |blocks| {
+            let octets = self.run_of_blocks(layer, pattern, &blocks);
+            (0..self.examples_in(&blocks))
+                .map(move |example| Direction::Signs(unpack(&octets, size, example)))
+        }))
     }
 
     fn new_example(&self, layer: Layer, pattern: usize, origin: Origin, trial: u64) -> Direction {

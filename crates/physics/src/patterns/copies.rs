@@ -1,6 +1,6 @@
 //! Noisy copies of an archetype, drawn so that the sum of M of them costs only log M.
 //!
-//! Examples come in blocks. The first two are drawn entry by entry, which is quicker for few. The others lie in
+//! Examples come in blocks. The first is drawn entry by entry, which is quicker for few. The others lie in
 //! spans that double in length, for each of which a site draws its number of wrong entries from the binomial law. That
 //! number is shared between the halves of the span, and so on down to single blocks, where it is spread at random. Each
 //! step has generators of its own, and none depends on M. So entries are independent, a larger M extends a smaller, and
@@ -9,21 +9,23 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use hebbflow_kernels::{Isa, Lanes, SUBSET_PLACES, add_bit_counts, draw_subsets};
+use hebbflow_kernels::{Isa, Lanes, SUBSET_PLACES, SubsetScratch, add_bit_counts, draw_subsets};
 use hebbflow_model::{Layer, Origin, Stream, binomial};
 
 use super::alias::{AliasTable, Window};
 use super::coin::Coin;
 use super::combine;
-use super::halving::first_halves;
+use super::halving::Halver;
 
 /// Examples come in blocks of this many. A sum draws the last one in full, and the examples themselves take a
 /// count for each. Longer blocks would make sums slower, and shorter ones the unsupervised rule.
 pub const BLOCK: usize = SUBSET_PLACES;
 /// The blocks that are drawn entry by entry, which a sum pays for too. It is a power of two.
-pub const PLAIN_BLOCKS: usize = 2;
+pub const PLAIN_BLOCKS: usize = 1;
+/// Blocks that are drawn together share most of the counts that lead to them.
+pub const BLOCKS_OF_A_RUN: usize = 8;
 /// Spans stop growing at 2 to this power of blocks, where their laws still fit in tables.
-const TOP_LEVEL: u32 = 15;
+const TOP_LEVEL: u32 = 16;
 
 /// The law of one layer's wrong entries.
 pub struct Noise {
@@ -31,6 +33,8 @@ pub struct Noise {
     coin: Coin,
     /// For a span of each level: its mean number, rounded down, and the law of the difference. Each is made on first use.
     totals: [OnceLock<(u32, AliasTable)>; TOP_LEVEL as usize + 1],
+    /// For a span of each level above 0.
+    halvers: [OnceLock<Halver>; TOP_LEVEL as usize],
 }
 
 impl Noise {
@@ -43,7 +47,12 @@ impl Noise {
         if let Some(noise) = kept.iter().find(|noise| noise.chance == chance) {
             return Arc::clone(noise);
         }
-        let noise = Arc::new(Noise { chance, coin: Coin::new(chance), totals: Default::default() });
+        let noise = Arc::new(Noise {
+            chance,
+            coin: Coin::new(chance),
+            totals: Default::default(),
+            halvers: Default::default(),
+        });
         kept.truncate(MOST_KEPT - 1);
         kept.insert(0, Arc::clone(&noise));
         noise
@@ -69,6 +78,10 @@ impl Noise {
             (mean as u32, AliasTable::new(&chances, &mut vec![1.0; chances.len()], centre, window))
         });
         table.draw(size, *centre, lanes)
+    }
+
+    fn halver(&self, span: Span) -> &Halver {
+        self.halvers[span.level as usize - 1].get_or_init(|| Halver::new(span.examples(), self.chance))
     }
 }
 
@@ -135,14 +148,14 @@ impl Seeds {
     }
 
     /// Fills as many rows of a block as there are, where each site has so many bits set in the whole.
-    fn spread(&self, block: Span, counts: &[u32], octets: &mut [u8]) {
+    fn spread(&self, block: Span, counts: &[u32], scratch: &mut SubsetScratch, octets: &mut [u8]) {
         let mut lanes = [Step::FirstSpreading, Step::SecondSpreading].map(|step| self.lanes(block, step));
         let length = BLOCK / 8 * counts.len();
         if octets.len() == length {
-            return draw_subsets(Isa::active(), &mut lanes, counts, octets);
+            return draw_subsets(Isa::active(), &mut lanes, counts, scratch, octets);
         }
         let mut whole = vec![0; length];
-        draw_subsets(Isa::active(), &mut lanes, counts, &mut whole);
+        draw_subsets(Isa::active(), &mut lanes, counts, scratch, &mut whole);
         octets.copy_from_slice(&whole[..octets.len()]);
     }
 }
@@ -166,9 +179,13 @@ impl Copies<'_> {
         for (number, block) in (first..plain).zip(&mut blocks) {
             self.noise.toss(&self.archetype, || self.plain_stream(number), block);
         }
+        if end <= plain {
+            return;
+        }
+        let mut scratch = SubsetScratch::default();
         self.visit_spans(first.max(plain)..end, 0, &mut |seeds, block, counts| {
             self.wrong_to_ups(counts, BLOCK);
-            seeds.spread(block, counts, blocks[block.first - first]);
+            seeds.spread(block, counts, &mut scratch, blocks[block.first - first]);
         });
     }
 
@@ -196,7 +213,7 @@ impl Copies<'_> {
                 return add_counts(&mut sums, counts);
             }
             self.wrong_to_ups(counts, BLOCK);
-            seeds.spread(span, counts, &mut octets[..block_bytes]);
+            seeds.spread(span, counts, &mut SubsetScratch::default(), &mut octets[..block_bytes]);
             rest = examples % BLOCK;
         });
         self.wrong_to_ups(&mut sums, examples - rest);
@@ -244,7 +261,7 @@ impl Copies<'_> {
                     visit(&seeds, span, &mut counts);
                     continue;
                 }
-                let firsts = first_halves(span.examples(), &counts, seeds.lanes(span, Step::Halving));
+                let firsts = self.noise.halver(span).first_halves(&counts, seeds.lanes(span, Step::Halving));
                 combine(&mut counts, &firsts, |count, first| count - first);
                 let halves = span.halves().into_iter().zip([firsts, counts]);
                 open.extend(halves.filter(|(half, _)| half.first < wanted.end && wanted.start < half.end()));

@@ -10,10 +10,9 @@
 //! P(d)P*(d₀)/P*(d)P(d₀), where d₀ is 0 or 1. That is at most 1, and nearly always close to it. The table's
 //! cells hold only proposals that all of its counts would keep. The rest are judged one by one.
 
-use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
-use hebbflow_kernels::{Isa, Lanes};
+use hebbflow_kernels::Lanes;
 
 use super::alias::{AliasTable, Window};
 use super::combine;
@@ -22,6 +21,9 @@ use super::combine;
 const DIGITS: u32 = 7;
 /// Beside the likeliest d.
 const NEGLIGIBLE: f64 = 1e-20;
+
+/// The tables of counts within so many deviations of their mean are kept side by side.
+const LIKELY_DEVIATIONS: f64 = 3.5;
 
 /// By log₂ n, then by [`table_for`]. Each is made when it is first needed.
 static TABLES: [OnceLock<Vec<OnceLock<Box<Table>>>>; 32] = [const { OnceLock::new() }; 32];
@@ -74,6 +76,12 @@ fn product(places: u32, count: u32) -> f64 {
 }
 
 impl Table {
+    fn numbered(places: u32, number: u32) -> &'static Table {
+        let all = TABLES[places.ilog2() as usize]
+            .get_or_init(|| (0..=table_for(places / 2)).map(|_| OnceLock::new()).collect());
+        all[number as usize].get_or_init(|| Box::new(Table::new(places, number)))
+    }
+
     #[cold]
     fn new(places: u32, number: u32) -> Table {
         let parity = number % 2;
@@ -124,41 +132,52 @@ fn window(places: u32) -> Window {
     Window::for_variance(f64::from(places) / 16.0)
 }
 
-/// For each count of marked places, how many lie in the first half. `places` is a power of two, from 4 to 2²⁴.
-pub fn first_halves(places: u32, counts: &[u32], lanes: Lanes) -> Vec<u32> {
-    let mut numbers = vec![0; counts.len()];
-    let needed = Isa::active().run(
-        #[inline(always)]
-        || find_tables(places, counts, &mut numbers),
-    );
-    let all = TABLES[places.ilog2() as usize]
-        .get_or_init(|| (0..=table_for(places / 2)).map(|_| OnceLock::new()).collect());
-    let first = *needed.start();
-    let tables: Vec<&Table> = needed
-        .map(|number| &**all[number as usize].get_or_init(|| Box::new(Table::new(places, number))))
-        .collect();
-    let cells: Vec<_> = tables.iter().map(|table| table.proposals.cells()).collect();
-    let cells = cells.as_slice();
-    let mut halves = window(places).draw(
-        numbers.iter().map(move |number| cells[(number - first) as usize]),
-        0,
-        lanes,
-        |site, lanes| tables[(numbers[site] - first) as usize].settle(places, counts[site], lanes),
-    );
-    combine(&mut halves, counts, |outcome, count| outcome.wrapping_add(count / 2));
-    halves
+/// The lesser of the marked places and the others, which have the same law of d.
+#[inline(always)]
+fn fewer(places: u32, count: u32) -> u32 {
+    count.min(places - count)
 }
 
-/// Writes the number of each count's table, and returns their range.
-#[inline(always)]
-fn find_tables(places: u32, counts: &[u32], numbers: &mut [u32]) -> RangeInclusive<u32> {
-    let mut least = u32::MAX;
-    let mut most = 0;
-    for (number, &count) in numbers.iter_mut().zip(counts) {
-        // The places that are not marked have the same law of d.
-        *number = table_for(count.min(places - count));
-        least = least.min(*number);
-        most = most.max(*number);
+/// Halves any counts among so many places, and the likely ones quickly.
+pub struct Halver {
+    places: u32,
+    window: Window,
+    /// The number of the first likely table.
+    first: u32,
+    /// Those of the likely tables, and then those of one that leaves out everything and stands for all others.
+    cells: Vec<u32>,
+}
+
+impl Halver {
+    /// `places` is a power of two, from 4 to 2²⁴. Each is marked with a `chance` of at most ½.
+    pub fn new(places: u32, chance: f64) -> Halver {
+        let mean = f64::from(places) * chance;
+        let reach = LIKELY_DEVIATIONS * libm::sqrt(mean * (1.0 - chance));
+        let [least, most] =
+            [mean - reach, mean + reach].map(|count| table_for((count as u32).min(places / 2)));
+        let first = least - least % 2;
+        let last = (most | 1).min(table_for(places / 2));
+        let window = window(places);
+        let mut cells = vec![0; ((last - first + 2) * window.cells()) as usize];
+        for (number, cells) in (first..=last).zip(cells.chunks_exact_mut(window.cells() as usize)) {
+            cells.copy_from_slice(Table::numbered(places, number).proposals.cells());
+        }
+        Halver { places, window, first, cells }
     }
-    least..=most
+
+    /// For each count of marked places, how many lie in the first half.
+    pub fn first_halves(&self, counts: &[u32], lanes: Lanes) -> Vec<u32> {
+        let Halver { places, window, first, .. } = *self;
+        let unlikely = self.cells.len() as u32 / window.cells() - 1;
+        let mut halves = vec![0; counts.len()];
+        combine(&mut halves, counts, move |_, count| {
+            table_for(fewer(places, count)).wrapping_sub(first).min(unlikely)
+        });
+        window.draw(&self.cells, &mut halves, 0, lanes, |site, bits, lanes| {
+            let table = Table::numbered(places, table_for(fewer(places, counts[site])));
+            table.proposals.look_up(bits).unwrap_or_else(|| table.settle(places, counts[site], lanes))
+        });
+        combine(&mut halves, counts, |outcome, count| outcome.wrapping_add(count / 2));
+        halves
+    }
 }

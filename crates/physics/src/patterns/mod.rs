@@ -17,7 +17,7 @@ use hebbflow_model::{Direction, Layer, Origin, Patterns, Spins, Stream};
 pub use self::biased::{Bias, Biased};
 pub use self::binary::{Binary, HeldPattern};
 pub use self::blank::Blank;
-pub(crate) use self::copies::{BLOCK, PLAIN_BLOCKS, add_counts};
+pub(crate) use self::copies::{BLOCK, BLOCKS_OF_A_RUN, PLAIN_BLOCKS, add_counts};
 pub use self::features::FromFeatures;
 pub use self::given::SignRows;
 pub use self::real::{Real, RealRows};

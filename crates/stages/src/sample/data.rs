@@ -53,8 +53,8 @@ fn saved_layer(binary: &Binary, layer: Layer) -> [Array; 2] {
     let mut octets = Vec::new();
     for pattern in 0..shape.patterns {
         archetypes.extend(binary.signs(layer, pattern).signs());
-        for block in 0..binary.blocks() {
-            octets.extend(binary.block(layer, pattern, block).into_iter().map(i32::from));
+        for blocks in binary.runs() {
+            octets.extend(binary.run_of_blocks(layer, pattern, &blocks).into_iter().map(i32::from));
         }
     }
     let size = shape.size(layer);

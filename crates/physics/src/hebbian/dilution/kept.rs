@@ -1,5 +1,7 @@
 //! The whole numbers of the bonds that are kept, without those of the others.
 
+use std::ops::Range;
+
 use hebbflow_kernels::{Isa, Matrix, count_differences};
 use hebbflow_model::Layer;
 use rayon::prelude::*;
@@ -59,10 +61,10 @@ impl Kept {
         let identity = (0..data.shape().patterns).map(|mu| FactorLink { from: mu, to: mu, weight: 1 });
         let mut entries: Vec<_> = targets.iter().map(|own| vec![0; own.len()]).collect();
         for link in block.links.clone().unwrap_or_else(|| identity.collect()) {
-            for number in 0..data.blocks() {
-                let sources = ExampleBits::new(data, block.from, link.from, number);
+            for blocks in data.runs() {
+                let sources = ExampleBits::new(data, block.from, link.from, &blocks);
                 let is_same = (block.from, link.from) == (block.to, link.to);
-                let other = (!is_same).then(|| ExampleBits::new(data, block.to, link.to, number));
+                let other = (!is_same).then(|| ExampleBits::new(data, block.to, link.to, &blocks));
                 let receivers = other.as_ref().unwrap_or(&sources);
                 entries.par_iter_mut().zip(&targets).with_min_len(64).enumerate().for_each(
                     |(spin, (entries, own))| {
@@ -96,19 +98,19 @@ impl Kept {
     }
 }
 
-/// One block of a pattern's examples, with each spin's bits side by side.
+/// Some blocks of a pattern's examples, with each spin's bits side by side.
 struct ExampleBits {
     examples: usize,
     words: Vec<u64>,
 }
 
 impl ExampleBits {
-    fn new(data: &Binary, layer: Layer, pattern: usize, block: usize) -> ExampleBits {
+    fn new(data: &Binary, layer: Layer, pattern: usize, blocks: &Range<usize>) -> ExampleBits {
         let size = data.shape().size(layer);
-        let examples = data.examples_in(&(block..block + 1));
+        let examples = data.examples_in(blocks);
         let length = examples.div_ceil(64);
         let mut words = vec![0; size * length];
-        for (word, rows) in data.block(layer, pattern, block).chunks(8 * size).enumerate() {
+        for (word, rows) in data.run_of_blocks(layer, pattern, blocks).chunks(8 * size).enumerate() {
             for (spin, own) in words.chunks_exact_mut(length).enumerate() {
                 let bytes = rows[spin..].iter().step_by(size).rev();
                 own[word] = bytes.fold(0, |bits, &byte| bits << 8 | u64::from(byte));
