@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 
 use hebbflow_kernels::Isa;
 
-use crate::rows::{each, means_of};
-use crate::student;
+use crate::replicates::root_in_range;
+use crate::rows::{each, means_of, sums_of};
+use crate::{length, student};
 
 /// Fewer values say nothing of their own correlations.
 pub const SHORTEST: usize = 4;
@@ -195,23 +196,54 @@ pub struct Waves<const SERIES: usize> {
     /// Of the waves that have been found so far.
     sums: Vec<[f64; SERIES]>,
     length: usize,
+    /// How many values a row is the sum of.
+    bin_length: f64,
+    /// The latest count that an error was asked for, and each series' sum of the squares of so many sizes.
+    squares: (usize, [f64; SERIES]),
 }
 
 impl<const SERIES: usize> Waves<SERIES> {
-    pub fn of(rows: &[[f64; SERIES]]) -> Self {
-        Waves { blocks: blocks(rows, MOST_BLOCKS), sums: Vec::new(), length: rows.len() }
+    /// Each row holds the sums of `bin_length` values.
+    pub fn of(rows: &[[f64; SERIES]], bin_length: u64) -> Self {
+        Waves {
+            blocks: blocks(rows, MOST_BLOCKS),
+            sums: Vec::new(),
+            length: rows.len(),
+            bin_length: bin_length as f64,
+            squares: (0, [0.0; SERIES]),
+        }
     }
 
     /// The sizes of a mean's fluctuation, one for each wave: t × (√2/n) Σ_s x_s cos(πj(s + ½)/n) / √count for
     /// j = 1 … count, with Student's t. There are at most [`MOST_WAVES`].
     #[inline]
     pub fn sizes(&mut self, series: usize, count: usize) -> impl Iterator<Item = f64> + Clone {
+        self.all_sizes(count).map(move |sizes| sizes[series])
+    }
+
+    /// The [`length`] of those sizes. The next series is likely to want as many, so all are done at once.
+    #[inline]
+    pub fn error(&mut self, series: usize, count: usize) -> f64 {
+        if self.squares.0 != count {
+            let sizes = self.all_sizes(count);
+            let squares = Isa::active().run(
+                #[inline(always)]
+                || sums_of(sizes.map(|sizes| each(|series| sizes[series] * sizes[series]))),
+            );
+            self.squares = (count, squares);
+        }
+        root_in_range(self.squares.1[series]).unwrap_or_else(|| length(self.sizes(series, count)))
+    }
+
+    #[inline]
+    fn all_sizes(&mut self, count: usize) -> impl Iterator<Item = [f64; SERIES]> + Clone {
         let count = count.min(MOST_WAVES);
         while self.sums.len() < count {
             self.add_tile();
         }
         let scale = student(count) * libm::sqrt(2.0 / count as f64) / self.length as f64;
-        self.sums[..count].iter().map(move |sums| sums[series] * scale)
+        let bin_length = self.bin_length;
+        self.sums[..count].iter().map(move |sums| each(|series| sums[series] * scale / bin_length))
     }
 
     fn add_tile(&mut self) {
@@ -238,5 +270,5 @@ impl<const SERIES: usize> Waves<SERIES> {
 
 /// The [`Waves::sizes`] of one series.
 pub fn wave_sizes(series: &[f64], count: usize) -> Vec<f64> {
-    Waves::<1>::of(series.as_chunks().0).sizes(0, count).collect()
+    Waves::<1>::of(series.as_chunks().0, 1).sizes(0, count).collect()
 }

@@ -50,13 +50,19 @@ fn hadamard(values: &mut Replicates) {
 /// Summed in units of the largest, so that the squares of tiny or huge errors stay in range.
 pub fn length(values: impl Iterator<Item = f64> + Clone) -> f64 {
     let squares: f64 = values.clone().map(|value| value * value).sum();
-    if (1e-280..1e280).contains(&squares) {
-        return libm::sqrt(squares);
+    if let Some(length) = root_in_range(squares) {
+        return length;
     }
     match values.clone().fold(0.0, |largest: f64, value| largest.max(value.abs())) {
         0.0 => squares.abs(),
         largest => largest * libm::sqrt(values.map(|value| (value / largest) * (value / largest)).sum()),
     }
+}
+
+/// Of a sum of squares, unless some may have left the range of floats.
+#[inline]
+pub(crate) fn root_in_range(squares: f64) -> Option<f64> {
+    (1e-280..1e280).contains(&squares).then(|| libm::sqrt(squares))
 }
 
 pub fn root_mean_square(replicates: &Replicates) -> f64 {

@@ -19,7 +19,7 @@ pub(crate) fn logistic(random: u32) -> f32 {
 
 /// The parts of ln((1−v)/v) for v = min(u, 1−u), both with the sign of the result.
 #[inline(always)]
-fn reduce(random: u32) -> (f32, f32) {
+pub(crate) fn reduce(random: u32) -> (f32, f32) {
     let (v, rest) = tail_and_rest(random);
     let (whole, z) = reduce_ratio(rest, v);
     (with_sign_of(random, whole), with_sign_of(random, z))

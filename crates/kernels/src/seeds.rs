@@ -1,9 +1,9 @@
 //! BLAKE3 on several short messages at once. One alone would leave the processor waiting for each of its steps.
 
-use wide::bytemuck::{cast, cast_mut};
+use wide::bytemuck::cast;
 
 use crate::Lanes;
-use crate::register::Aligned;
+use crate::register::{Aligned, Register};
 
 /// So many blocks of output seed one [`Lanes`].
 const BLOCKS: usize = 4;
@@ -38,15 +38,14 @@ impl Message {
 
 kernel! {
     /// Seeds each [`Lanes`] with the first 256 bytes that BLAKE3 gives for its message.
-    pub fn hash_seeds(messages: &[Message; Message::TOGETHER], seeds: &mut [Lanes; Message::TOGETHER]) {
+    pub fn hash_seeds(messages: &[Message; Message::TOGETHER], seeds: &mut [Lanes; Message::TOGETHER]), with R {
         let Aligned(words) = &mut Aligned([[0; WIDTH]; 16]);
         let Aligned(lengths) = &mut Aligned([0; WIDTH]);
         for (place, message) in messages.iter().enumerate() {
             lengths[BLOCKS * place..][..BLOCKS].fill(message.length as u32);
-            for (row, word) in words.iter_mut().zip(cast::<_, [u32; 16]>(message.bytes)) {
-                row[BLOCKS * place..][..BLOCKS].fill(word);
-            }
+            words[BLOCKS * place..][..BLOCKS].fill(cast(message.bytes));
         }
+        transpose::<R>(words);
         let Aligned(output) = &mut Aligned([[0; WIDTH]; 16]);
         for lane in 0..WIDTH {
             let mut message = [0; 16];
@@ -58,10 +57,37 @@ kernel! {
                 output[place][lane] = block[place];
             }
         }
-        for (lane, block) in seeds.iter_mut().flat_map(|Lanes(blocks)| blocks).enumerate() {
-            for (word, row) in cast_mut::<_, [u32; 16]>(block).iter_mut().zip(&*output) {
-                *word = row[lane % WIDTH];
-            }
+        transpose::<R>(output);
+        for (seed, blocks) in seeds.iter_mut().zip(output.as_chunks::<BLOCKS>().0) {
+            *seed = Lanes(cast(*blocks));
+        }
+    }
+}
+
+type Square = [[u32; WIDTH]; 16];
+
+/// Each riffle turns the eight bits of an entry's place by one.
+#[inline(always)]
+fn transpose<R: Register>(square: &mut Square) {
+    let Aligned(other) = &mut Aligned([[0; WIDTH]; 16]);
+    for _ in 0..2 {
+        riffle::<R>(square, other);
+        riffle::<R>(other, square);
+    }
+}
+
+/// Takes entries from the two halves in turn.
+#[inline(always)]
+fn riffle<R: Register>(from: &Square, to: &mut Square) {
+    let half = size_of::<Square>() / 2;
+    for part in 0..half / R::BYTES {
+        let first = part * R::BYTES;
+        // SAFETY: only a `kernel!` names `R`, and every register ends within its square.
+        unsafe {
+            let early = R::load(from.as_ptr().byte_add(first));
+            let [low, high] = early.interleave_ints(R::load(from.as_ptr().byte_add(half + first)));
+            low.store(to.as_mut_ptr().byte_add(2 * first));
+            high.store(to.as_mut_ptr().byte_add(2 * first + R::BYTES));
         }
     }
 }

@@ -184,6 +184,8 @@ fn chains_abreast_on_the_bands_of_others() {
         chains.sweep(isa, bands);
         survives(|| chains.word(random.size(), random.size()));
         survives(|| chains.noise(random.size()));
+        survives(|| *chains.words(random.size()));
+        survives(|| chains.set_gain(random.size(), random.real()));
     });
 }
 

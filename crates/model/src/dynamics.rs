@@ -2,7 +2,7 @@
 
 use hebbflow_kernels::Isa;
 
-use crate::{Chain, Conditions, Direction, Layer, Spins, SweepOrder};
+use crate::{Chain, Conditions, Direction, Layer, Spins, Stretches, SweepOrder};
 
 /// How a sample moves. Implement it only to be faster than a [`crate::SpinModel`], or for units that are not ±1.
 ///
@@ -76,6 +76,12 @@ pub trait Ensemble {
 
     /// Says how many sweeps are to come, so that the ensemble can tell what is worth preparing. It changes no result.
     fn expect_sweeps(&mut self, _count: u64) {}
+
+    /// A quicker way to the same states and energies, if it has one under the present conditions. Some dozens of
+    /// its sweeps must take well under a second, since a run cannot be stopped between them.
+    fn stretches(&mut self) -> Option<&mut dyn Stretches> {
+        None
+    }
 
     /// A chain from which a new ensemble goes on exactly as this one would. Whatever does not follow from its
     /// spins bit for bit, such as a running sum of floats, belongs in its `kept`.

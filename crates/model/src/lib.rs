@@ -18,6 +18,7 @@ mod quality;
 mod spin_model;
 mod spins;
 mod stream;
+mod stretch;
 
 pub use chain::{Chain, Conditions};
 pub use description::{Ability, Description, Effort, ExampleSet, PatternSet, Units, geometric_mean};
@@ -31,3 +32,4 @@ pub use quality::{Quality, binomial};
 pub use spin_model::{SpinModel, State};
 pub use spins::{Flips, Spins};
 pub use stream::{Address, Origin, Stream};
+pub use stretch::{Glimpse, Look, Stretches, Trade};

@@ -45,14 +45,21 @@ impl BondLaw {
 
     /// More bonds extend fewer.
     pub fn draw(self, count: usize, stream: &mut Stream) -> Vec<i16> {
+        let mut bonds = vec![0; count];
+        self.fill(&mut bonds, stream);
+        bonds
+    }
+
+    /// With what [`Self::draw`] gives.
+    pub fn fill(self, bonds: &mut [i16], stream: &mut Stream) {
         match self {
             BondLaw::Bimodal => {
-                Spins::random(count, stream).signs().into_iter().map(|sign| sign as i16).collect()
+                let signs = Spins::random(bonds.len(), stream).signs();
+                bonds.iter_mut().zip(signs).for_each(|(bond, sign)| *bond = sign as i16);
             }
-            BondLaw::Uniform => vec![1; count],
+            BondLaw::Uniform => bonds.fill(1),
             BondLaw::Gaussian => {
                 let law = &*GAUSSIAN;
-                let mut bonds = vec![0; count];
                 let mut words = [[0; 8]; 8];
                 for bonds in bonds.chunks_mut(64) {
                     fill_words(Isa::active(), &mut stream.lanes, &mut words[..bonds.len().div_ceil(8)]);
@@ -60,7 +67,6 @@ impl BondLaw {
                         *bond = law.draw(word) as i16 - LARGEST;
                     }
                 }
-                bonds
             }
         }
     }

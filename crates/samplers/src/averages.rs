@@ -25,6 +25,13 @@ pub struct Sums<'a> {
     pub members: &'a [Four],
 }
 
+impl Sums<'_> {
+    #[inline]
+    pub fn of_members(&self) -> impl ExactSizeIterator<Item = f64> + Clone {
+        self.members.iter().map(|four| four[self.series.place])
+    }
+}
+
 impl Averages {
     /// Adds each state as what so many sweeps ended in, of `sweeps` in all. Only a single one may count several times.
     /// No sum depends on how the states are divided between calls.

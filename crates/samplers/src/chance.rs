@@ -92,7 +92,7 @@ impl Chance {
         if values.len() == 1 {
             return self.judge(Measurement::unknown(mean));
         }
-        let sizes = Vec::from_iter(scatter::of_independent(values, values.len()));
+        let sizes = Vec::from_iter(scatter::of_independent(values.iter().copied(), values.len()));
         self.judge(Measurement::estimated(mean, self.of_replicas(&sizes, self.widening())))
     }
 }

@@ -2,13 +2,16 @@
 
 use std::ops::Range;
 
-use hebbflow_model::Ensemble;
+use hebbflow_kernels::Isa;
+use hebbflow_model::{Ensemble, Glimpse, Stretches, Trade};
 
 use crate::field::energy_of_field;
+use crate::gauges::Gauges;
 use crate::meter::{Meter, Moment};
 use crate::progress::Progress;
 use crate::readings::{Readings, Source};
 use crate::tally::{Room, Tally};
+use crate::tempering::Ladders;
 use crate::{Experiment, Schedule};
 
 /// A log holds at most so many states, and unless one has more, so many values.
@@ -54,6 +57,7 @@ struct Log<'a> {
     sources: &'a [Source],
     width: usize,
     rows: usize,
+    most_rows: usize,
     values: Vec<f64>,
 }
 
@@ -103,32 +107,82 @@ impl<'a> Company<'a> {
     #[inline]
     pub fn note_energies(&mut self) {
         for (lowest, &energy) in self.lowest.iter_mut().zip(&self.energies) {
-            *lowest = if energy < *lowest { energy } else { *lowest };
+            lower(lowest, energy);
         }
     }
 
-    /// Logs the state after a measured sweep. Returns whether there is no room for another.
+    /// Logs the state after a measured sweep.
     #[inline]
-    pub fn measure(&mut self, ensemble: &dyn Ensemble, tallies: &[Tally], room: &mut Room) -> bool {
-        let mut is_full = false;
+    pub fn measure(&mut self, ensemble: &dyn Ensemble, tallies: &[Tally], room: &mut Room) {
         for index in 0..self.cohorts.len() {
             let log = &mut self.cohorts[index].measured;
-            let Log { sources, width, .. } = *log;
-            let first = log.rows * width;
-            log.rows += 1;
-            let end = first + width;
-            is_full |= log.rows == MOST_ROWS || end + width > MOST_VALUES;
+            let sources = log.sources;
+            log.make_room(1, self.setting.schedule.sweeps);
+            let row = log.next_row();
             let mut values = std::mem::take(&mut log.values);
-            if values.len() < end {
-                // Chains that have settled need only one.
-                let rows =
-                    if first == 0 { 1 } else { self.setting.schedule.sweeps.min(MOST_ROWS as u64) as usize };
-                values.resize((rows * width).min(MOST_VALUES).max(end), 0.0);
-            }
-            self.read(&self.cohorts[index], sources, ensemble, tallies, &mut values[first..end], room);
+            self.read(&self.cohorts[index], sources, ensemble, tallies, &mut values[row], room);
             self.cohorts[index].measured.values = values;
         }
-        is_full
+    }
+
+    /// How many more states can be logged before they must be handed over.
+    #[inline]
+    pub fn spare_rows(&self) -> usize {
+        let of_each = self.cohorts.iter().map(|cohort| cohort.measured.most_rows - cohort.measured.rows);
+        of_each.fold(MOST_ROWS, usize::min)
+    }
+
+    /// The most sweeps that a stretch may have, which is 0 if a glimpse would not show enough.
+    pub fn longest_stretch(&self, is_measured: bool) -> usize {
+        let mut sources = self.cohorts.iter().flat_map(|cohort| cohort.measured.sources);
+        let shows_enough = !is_measured || sources.all(|source| self.setting.meter.gauge(source).is_some());
+        if shows_enough && self.in_field.is_empty() { self.spare_rows() } else { 0 }
+    }
+
+    /// Makes some sweeps of chains of so many spins, with their swaps. It notes their energies, and logs the states if
+    /// they are measured. The company must have all the ensemble's chains.
+    pub fn sweep_stretch(
+        &mut self,
+        (ensemble, spins): (&mut dyn Stretches, usize),
+        mut ladders: Option<&mut Ladders>,
+        sweeps: Range<u64>,
+    ) {
+        let Setting { schedule, meter, .. } = self.setting;
+        let is_measured = sweeps.start > schedule.burn_in;
+        let count = sweeps.end - sweeps.start;
+        let mut logs = Vec::new();
+        for cohort in self.cohorts.iter_mut().filter(|_| is_measured) {
+            let of_sources =
+                cohort.measured.sources.iter().filter_map(|source| meter.gauge(source)).collect();
+            let gauges = Gauges::new(of_sources, cohort.members.len(), cohort.chains_each, spins);
+            cohort.measured.make_room(count as usize, schedule.sweeps);
+            logs.push((gauges, cohort.chains.clone(), &mut cohort.measured));
+        }
+        if let Some(ladders) = &mut ladders {
+            ladders.draw_lots(sweeps.clone());
+        }
+        let mut sweep = sweeps.start;
+        let mut trade = ladders.map(|ladders| {
+            move |energies: &[f64], chains: &mut [usize]| {
+                ladders.trade(chains, energies, sweep, is_measured);
+                sweep += 1;
+            }
+        });
+        let isa = Isa::active();
+        let lowest = &mut self.lowest[..];
+        let trade = trade.as_mut().map(|trade| trade as Trade);
+        ensemble.sweep_stretch(count, &mut self.chains, trade, &mut |glimpse: Glimpse, chains: &[usize]| {
+            for (lowest, &chain) in lowest.iter_mut().zip(chains) {
+                lower(lowest, glimpse.energies[chain]);
+            }
+            for (gauges, own, log) in &mut logs {
+                let row = log.next_row();
+                isa.run(
+                    #[inline(always)]
+                    || gauges.read(glimpse, &chains[own.clone()], &mut log.values[row]),
+                );
+            }
+        });
     }
 
     #[inline]
@@ -245,7 +299,31 @@ impl<'a> Cohort<'a> {
 impl<'a> Log<'a> {
     /// For some experiments of so many chains each.
     fn new(sources: &'a [Source], experiments: usize, chains: usize) -> Self {
-        let width = sources.iter().map(|source| experiments * source.observable.members(chains)).sum();
-        Log { sources, width, rows: 0, values: Vec::new() }
+        let width: usize = sources.iter().map(|source| experiments * source.observable.members(chains)).sum();
+        let most_rows = (MOST_VALUES / width.max(1)).clamp(1, MOST_ROWS);
+        Log { sources, width, rows: 0, most_rows, values: Vec::new() }
     }
+
+    /// For so many more states, of a run that measures so many sweeps.
+    #[inline]
+    fn make_room(&mut self, more: usize, sweeps: u64) {
+        let wanted = self.rows + more;
+        if self.values.len() < wanted * self.width {
+            // Chains that have settled need only one.
+            let rows = if wanted == 1 { 1 } else { sweeps.min(self.most_rows as u64) as usize };
+            self.values.resize(rows.max(wanted) * self.width, 0.0);
+        }
+    }
+
+    /// Counts another state, and says where its values go.
+    #[inline]
+    fn next_row(&mut self) -> Range<usize> {
+        self.rows += 1;
+        (self.rows - 1) * self.width..self.rows * self.width
+    }
+}
+
+#[inline(always)]
+fn lower(lowest: &mut f64, energy: f64) {
+    *lowest = if energy < *lowest { energy } else { *lowest };
 }

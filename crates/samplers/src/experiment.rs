@@ -110,6 +110,11 @@ impl Experiment {
         is_drawn || self.cue.iter().any(|cue| cue.abs() < 1.0)
     }
 
+    /// Whether each of its chains has the same first state as the other's.
+    fn starts_like(&self, other: &Experiment) -> bool {
+        *other == Experiment { temperature: other.temperature, field: other.field, ..*self }
+    }
+
     /// By layer.
     fn first_states(&self, subject: Subject, replica: usize) -> Vec<Spins> {
         let layers = subject.description.each_layer().iter();
@@ -183,9 +188,12 @@ pub(crate) fn start_chains(subject: Subject, schedule: &Schedule, experiments: &
     let count = experiments.iter().map(|experiment| experiment.chains(schedule)).sum();
     let mut beginnings = Vec::with_capacity(count * layers.len());
     let mut addresses = Vec::with_capacity(count * (layers.len() + 1));
-    for experiment in experiments {
+    // Only the first of a kind has to draw its states.
+    let kinds = experiments.chunk_by(Experiment::starts_like);
+    let with_ranks = Vec::from_iter(kinds.flat_map(|kind| kind.iter().enumerate()));
+    for &(rank, experiment) in &with_ranks {
         for replica in 0..experiment.chains(schedule) {
-            for &layer in layers {
+            for &layer in layers.iter().filter(|_| rank == 0) {
                 let (beginning, address) = experiment.beginning(subject, layer, replica);
                 beginnings.push(beginning);
                 addresses.extend(address);
@@ -195,17 +203,23 @@ pub(crate) fn start_chains(subject: Subject, schedule: &Schedule, experiments: &
     }
     let mut beginnings = beginnings.into_iter();
     let mut streams = Stream::at_each(addresses);
-    let mut chains = Vec::with_capacity(count);
+    let mut chains = Vec::<Chain>::with_capacity(count);
     let no_directions = Arc::default();
-    for experiment in experiments {
+    for (rank, experiment) in with_ranks {
         let has_field = experiment.field != 0.0 || schedule.ramps.field.is_some();
         let directions = has_field.then(|| Arc::new(experiment.field_directions(subject)));
-        for _ in 0..experiment.chains(schedule) {
-            let own = beginnings.by_ref().take(layers.len());
+        let own_chains = experiment.chains(schedule);
+        for _ in 0..own_chains {
+            let spins = if rank == 0 {
+                let own = beginnings.by_ref().take(layers.len());
+                own.map(|beginning| beginning.into_state(&mut streams)).collect()
+            } else {
+                chains[chains.len() - own_chains].spins.clone()
+            };
             chains.push(Chain {
                 conditions: Conditions { temperature: experiment.temperature, field: experiment.field },
                 field_directions: Arc::clone(directions.as_ref().unwrap_or(&no_directions)),
-                spins: own.map(|beginning| beginning.into_state(&mut streams)).collect(),
+                spins,
                 reals: Vec::new(),
                 kept: Vec::new(),
                 stream: streams.next().expect("each chain's address was listed"),

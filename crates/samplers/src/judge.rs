@@ -17,7 +17,8 @@ const SKEW: f64 = 1.2;
 /// Gives errors to the averages of one experiment after another, whose histories are in one survey.
 pub struct Judge<'a> {
     pub survey: Survey<'a>,
-    sweeps: u64,
+    /// Turns a sum over the sweeps into a mean.
+    per_sweep: f64,
     /// For each average of the present experiment.
     own_waves: Vec<Option<usize>>,
     evidence: Vec<Evidence>,
@@ -56,7 +57,7 @@ impl<'a> Judge<'a> {
     pub fn new(survey: Survey<'a>, sweeps: u64) -> Judge<'a> {
         Judge {
             survey,
-            sweeps,
+            per_sweep: 1.0 / sweeps as f64,
             own_waves: Vec::new(),
             evidence: Vec::new(),
             members: Vec::new(),
@@ -75,6 +76,7 @@ impl<'a> Judge<'a> {
     ) -> Common<'c> {
         let mut common = Common { chance, waves: None, disagreement: 0.0 };
         self.own_waves.clear();
+        self.own_waves.reserve(all.len());
         for sums in all {
             let own = self.own_waves(sums, chance);
             self.own_waves.push(own);
@@ -83,6 +85,7 @@ impl<'a> Judge<'a> {
             }
         }
         self.evidence.clear();
+        self.evidence.reserve(all.len());
         for (index, sums) in all.iter().enumerate() {
             let evidence = self.gather(sums, self.own_waves[index], &common);
             self.evidence.push(evidence);
@@ -127,25 +130,28 @@ impl<'a> Judge<'a> {
         // An odd observable can be far slower than the rest, as when all spins turn over now and then.
         let waves =
             own_waves.zip(common.waves).map(|(own, common)| if 2 * own < common { own } else { common });
-        let chain = waves.map(|waves| {
-            self.survey.write_wave_sizes(sums.series, waves, &mut self.sizes);
-            (waves, length(self.sizes.iter().copied()))
-        });
-        let replicas = (sums.members.len() > 1).then(|| {
-            let factor = self.write_scatter(sums, common.chance);
-            length(self.sizes.iter().map(|size| factor * size))
-        });
+        let chain = waves.map(|waves| (waves, self.survey.wave_error(sums.series, waves)));
+        let replicas = (sums.members.len() > 1).then(|| self.scatter_error(sums, common.chance));
         Evidence { chain, replicas }
     }
 
-    /// Leaves the sizes for the members' sums, and returns what turns them into those for their means.
+    /// The length of the sizes for the members' means.
     #[inline]
-    fn write_scatter(&mut self, sums: &Sums, chance: &Chance) -> f64 {
+    fn scatter_error(&mut self, sums: &Sums, chance: &Chance) -> f64 {
+        let factor = self.per_sweep;
+        if sums.observable.is_of_pairs() {
+            self.write_scatter(sums, chance);
+            return length(self.sizes.iter().map(|size| factor * size));
+        }
+        length(scatter::of_independent(sums.of_members(), chance.counts.replicas).map(|size| factor * size))
+    }
+
+    /// Leaves the sizes for the members' sums.
+    fn write_scatter(&mut self, sums: &Sums, chance: &Chance) {
         self.members.clear();
-        self.members.extend(sums.members.iter().map(|four| four[sums.series.place]));
+        self.members.extend(sums.of_members());
         self.sizes.clear();
         scatter::add_sizes(sums.observable, chance.counts, &self.members, &mut self.sizes);
-        1.0 / self.sweeps as f64
     }
 
     fn measurement(&mut self, sums: &Sums, evidence: Evidence, common: &Common) -> Measurement {
@@ -157,8 +163,8 @@ impl<'a> Judge<'a> {
         });
         chance.judge(match (evidence.verdict(sums.observable, common), chain) {
             (Verdict::Replicas { widening, has_floor }, chain) => {
-                let factor = self.write_scatter(sums, chance);
-                let replicas = widened(chance.of_replicas(&self.sizes, factor), widening);
+                self.write_scatter(sums, chance);
+                let replicas = widened(chance.of_replicas(&self.sizes, self.per_sweep), widening);
                 let floor = chain.filter(|_| has_floor).map(Box::new);
                 Measurement { floor, ..Measurement::estimated(mean, replicas) }
             }

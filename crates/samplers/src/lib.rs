@@ -9,6 +9,7 @@ mod company;
 mod exact;
 mod experiment;
 mod field;
+mod gauges;
 mod heat_bath;
 mod histogram;
 mod history;

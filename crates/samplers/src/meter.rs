@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use hebbflow_model::{Chain, Ensemble, Layer, Units};
+use hebbflow_model::{Chain, Direction, Ensemble, Layer, Units};
 
+use crate::gauges::Gauge;
 use crate::observables::{ExampleSum, Reference};
 use crate::probes::Probes;
 use crate::readings::Source;
@@ -144,6 +145,19 @@ impl Meter {
     fn reference(&self, pattern: Option<usize>, layer: Layer) -> &Reference {
         let place = self.references.partition_point(|&(known, _)| Some(known) < pattern);
         &self.references[place].1[layer.index()]
+    }
+
+    /// How a source is read off a glimpse, if that shows enough.
+    pub fn gauge(&self, source: &Source) -> Option<Gauge<'_>> {
+        match source.observable {
+            Observable::Energy => self.volume.map(|volume| Gauge::Energy { volume }),
+            Observable::Of(_, Quantity::Q) => Some(Gauge::Between),
+            Observable::Of(layer, Quantity::M) => match &self.reference(source.pattern, layer).probe {
+                Direction::Signs(signs) => Some(Gauge::Along(signs.words())),
+                Direction::Graded(_) => None,
+            },
+            _ => None,
+        }
     }
 
     /// Fills a row of a log, with the first few of the experiments' [`Self::sources`] or all.

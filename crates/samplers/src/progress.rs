@@ -10,10 +10,10 @@ use crate::{Experiment, Schedule, Subject};
 /// Where long chains are saved now and then, by the experiment's place in the list.
 pub trait Journal {
     fn load(&self, experiment: usize) -> Option<Vec<u8>>;
-    /// Whether it is time to save; asked after every sweep.
+    /// Whether it is time to save; asked after every sweep, or stretch of quick ones.
     fn is_due(&self) -> bool;
     fn save(&self, experiment: usize, bytes: &[u8]);
-    /// Whether the outcomes are no longer wanted; asked after every sweep.
+    /// Whether the outcomes are no longer wanted; asked after every sweep, or stretch of quick ones.
     fn must_stop(&self) -> bool {
         false
     }

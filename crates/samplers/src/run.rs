@@ -124,19 +124,24 @@ impl<'a> Run<'a> {
         let mut watch = Watch::new(setting, self.subject.description.spins(), &*ensemble, progress);
         let mut ramp_steps = self.schedule.ramps.steps(progress.sweep.max(1)..=last);
         while progress.sweep <= last {
-            let mut sweep = progress.sweep;
-            if watch.has_all_settled() {
-                sweep = last.min(sweep + LONGEST_SKIP);
-            } else if sweep > 0 {
-                if let Some(step) = ramp_steps.next() {
-                    step.temperature
-                        .map_or(Ok(()), |temperature| self.subject.dynamics.exists_at(temperature))?;
-                    step.apply(&mut *ensemble, count);
-                }
-                ensemble.sweep();
-            }
             let is_skipping = watch.has_all_settled();
-            watch.observe(&mut *ensemble, progress, sweep);
+            let sweep = if let Some(sweep) = watch.sweep_stretch(&mut *ensemble, progress, last) {
+                sweep
+            } else {
+                let mut sweep = progress.sweep;
+                if is_skipping {
+                    sweep = last.min(sweep + LONGEST_SKIP);
+                } else if sweep > 0 {
+                    if let Some(step) = ramp_steps.next() {
+                        step.temperature
+                            .map_or(Ok(()), |temperature| self.subject.dynamics.exists_at(temperature))?;
+                        step.apply(&mut *ensemble, count);
+                    }
+                    ensemble.sweep();
+                }
+                watch.observe(&mut *ensemble, progress, sweep);
+                sweep
+            };
             progress.sweep = sweep + 1;
             let must_stop = self.journal.must_stop();
             let is_due = self.journal.is_due();

@@ -23,19 +23,23 @@ pub fn add_sizes(observable: Observable, counts: Counts, members: &[f64], sizes:
     match observable.is_of_pairs() {
         _ if members.len() < 2 => {}
         true => of_pairs(counts, observable.members(counts.replicas), members, sizes),
-        false => sizes.extend(of_independent(members, counts.replicas)),
+        false => sizes.extend(of_independent(members.iter().copied(), counts.replicas)),
     }
 }
 
 /// (xᵢ − x̄)/√(k(n−1)), for a mean of k values like these n.
 #[inline]
-pub fn of_independent(values: &[f64], averaged: usize) -> impl Iterator<Item = f64> {
-    let mean = mean_of(values.iter().copied());
+pub fn of_independent(
+    values: impl ExactSizeIterator<Item = f64> + Clone,
+    averaged: usize,
+) -> impl Iterator<Item = f64> + Clone {
+    let mean = mean_of(values.clone());
     let scale = 1.0 / libm::sqrt(averaged as f64 * (values.len() - 1) as f64);
-    values.iter().map(move |value| scale * (value - mean))
+    values.map(move |value| scale * (value - mean))
 }
 
-fn pairs(chains: usize) -> impl Iterator<Item = (usize, usize)> {
+/// In the order of their members.
+pub fn pairs(chains: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..chains).flat_map(|a| (0..a).map(move |b| (a, b)))
 }
 
@@ -51,7 +55,9 @@ fn of_pairs(counts: Counts, averaged: usize, values: &[f64], sizes: &mut Vec<f64
     let mut effects = vec![0.0; counts.chains];
     let mut folded = vec![0.0; values.len().min(MOST_PAIR_DRAWS)];
     let mut as_independent = 0.0;
-    for (index, ((a, b), size)) in pairs(counts.chains).zip(of_independent(values, averaged)).enumerate() {
+    for (index, ((a, b), size)) in
+        pairs(counts.chains).zip(of_independent(values.iter().copied(), averaged)).enumerate()
+    {
         effects[a] += size / (count - 2.0);
         effects[b] += size / (count - 2.0);
         as_independent += size * size;

@@ -49,8 +49,8 @@ pub struct Drift {
 
 impl<'a> Survey<'a> {
     pub fn of(histories: impl IntoIterator<Item = &'a History>) -> Survey<'a> {
-        let mut moving = Vec::new();
         let mut histories = Vec::from_iter(histories.into_iter().map(|history| (history, 0)));
+        let mut moving = Vec::new();
         for (history, number) in &mut histories {
             *number = moving.len();
             moving.extend(history.changes.as_ref().map(|changes| &changes.bins[..]));
@@ -76,7 +76,7 @@ impl<'a> Survey<'a> {
             };
             findings.push(Findings {
                 variances,
-                waves: Waves::of(&rows),
+                waves: Waves::of(&rows, histories[0].0.bin_length),
                 halves: Halves::of(&rows, &mut room),
             });
         }
@@ -127,10 +127,12 @@ impl<'a> Survey<'a> {
         sizes.clear();
         let Some((number, place)) = self.place(series) else { return };
         sizes.extend(self.findings[number].waves.sizes(place, count));
-        let bin_length = self.history(series).bin_length;
-        if bin_length > 1 {
-            sizes.iter_mut().for_each(|size| *size /= bin_length as f64);
-        }
+    }
+
+    /// The length of those sizes.
+    #[inline]
+    pub fn wave_error(&mut self, series: Series, count: usize) -> f64 {
+        self.place(series).map_or(0.0, |(number, place)| self.findings[number].waves.error(place, count))
     }
 
     /// τ = ½ + Σ_{t>0} ρ(t), in steps, so that the mean has variance 2τσ²/n. A constant series has ½.

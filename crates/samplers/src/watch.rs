@@ -6,6 +6,10 @@ use crate::burn_in::snapshot_sweeps;
 use crate::company::{Company, Setting};
 use crate::progress::Progress;
 use crate::tally::Room;
+use crate::tempering::Ladders;
+
+/// Fewer sweeps would not repay the setting up of a stretch.
+const SHORTEST_STRETCH: u64 = 4;
 
 pub struct Watch<'a> {
     setting: Setting<'a>,
@@ -15,6 +19,9 @@ pub struct Watch<'a> {
     settled: Vec<(usize, u64)>,
     /// Whether some chain could stop for good, with nothing to come that must be seen when it happens.
     may_settle: bool,
+    /// Whether nothing changes between sweeps but by swaps that the energies decide.
+    may_stretch: bool,
+    spins: usize,
     /// For the test of the burn-in.
     snapshot_sweeps: Vec<u64>,
     /// Of the experiments that are moving.
@@ -28,14 +35,19 @@ impl<'a> Watch<'a> {
     /// For chains of so many spins.
     pub fn new(setting: Setting<'a>, spins: usize, ensemble: &dyn Ensemble, progress: &Progress) -> Self {
         let Setting { schedule, experiments, .. } = setting;
+        let may_settle = experiments.iter().any(|experiment| experiment.temperature == 0.0)
+            && schedule.ramps.is_empty()
+            && progress.ladders.is_none()
+            && !schedule.tests_burn_in;
         Watch {
             setting,
             moving: Company::new(setting, 0..experiments.len(), ensemble, progress),
             settled: Vec::new(),
-            may_settle: experiments.iter().any(|experiment| experiment.temperature == 0.0)
+            may_settle,
+            may_stretch: !may_settle
                 && schedule.ramps.is_empty()
-                && progress.ladders.is_none()
-                && !schedule.tests_burn_in,
+                && progress.ladders.as_ref().is_none_or(Ladders::needs_only_energies),
+            spins,
             snapshot_sweeps: if schedule.tests_burn_in {
                 snapshot_sweeps(schedule.burn_in, spins)
             } else {
@@ -51,17 +63,57 @@ impl<'a> Watch<'a> {
         self.moving.members.is_empty()
     }
 
-    /// Call it for the first state and after every sweep. It offers the ladders their swaps, and then looks at the chains
-    /// that were still moving.
-    pub fn observe(&mut self, ensemble: &mut dyn Ensemble, progress: &mut Progress, sweep: u64) {
+    /// Makes and observes several sweeps in one stretch, if that can be done, and returns the last of them. They begin
+    /// with the next of `progress`, and stop at `last` or at the first whose whole state is needed.
+    #[inline]
+    pub fn sweep_stretch(
+        &mut self,
+        ensemble: &mut dyn Ensemble,
+        progress: &mut Progress,
+        last: u64,
+    ) -> Option<u64> {
+        let first = progress.sweep;
+        if !self.may_stretch || first == 0 {
+            return None;
+        }
+        let stretches = ensemble.stretches()?;
         let schedule = self.setting.schedule;
+        let next_snapshot = self.snapshot_sweeps.iter().copied().find(|&sweep| sweep >= first);
+        let stops = [Some(schedule.burn_in), schedule.since, self.next_report, next_snapshot];
+        let stop = stops.into_iter().flatten().filter(|&sweep| sweep >= first).fold(last, u64::min);
+        let count = (stop + 1 - first).min(self.moving.longest_stretch(first > schedule.burn_in) as u64);
+        if count < SHORTEST_STRETCH {
+            return None;
+        }
+        self.moving.sweep_stretch((stretches, self.spins), progress.ladders.as_mut(), first..first + count);
+        self.moving.find_energies(ensemble);
+        let sweep = first + count - 1;
+        self.attend(ensemble, progress, sweep);
+        Some(sweep)
+    }
+
+    /// Call it for the first state and after every sweep outside a stretch. It offers the ladders their swaps, and then
+    /// looks at the chains that were still moving.
+    pub fn observe(&mut self, ensemble: &mut dyn Ensemble, progress: &mut Progress, sweep: u64) {
         let moving = &mut self.moving;
-        let is_measured = sweep > schedule.burn_in;
+        let is_measured = sweep > self.setting.schedule.burn_in;
         moving.find_energies(ensemble);
         if let Some(ladders) = progress.ladders.as_mut().filter(|_| sweep > 0) {
             ladders.swap(ensemble, &mut moving.chains, &mut moving.energies, sweep, is_measured);
         }
         moving.note_energies();
+        if is_measured {
+            moving.measure(ensemble, &progress.tallies, &mut self.room);
+        }
+        self.attend(ensemble, progress, sweep);
+    }
+
+    /// Does what is needed only now and then, once a sweep has been logged.
+    #[inline]
+    fn attend(&mut self, ensemble: &dyn Ensemble, progress: &mut Progress, sweep: u64) {
+        let schedule = self.setting.schedule;
+        let moving = &self.moving;
+        let is_measured = sweep > schedule.burn_in;
         if schedule.since == Some(sweep) {
             for (place, chains) in &moving.members {
                 let copies = moving.chains[chains.clone()].iter().map(|&chain| ensemble.chain(chain).clone());
@@ -72,7 +124,7 @@ impl<'a> Watch<'a> {
             self.test_burn_in(ensemble, progress, sweep);
         }
         let moving = &mut self.moving;
-        if is_measured && moving.measure(ensemble, &progress.tallies, &mut self.room) {
+        if is_measured && moving.spare_rows() == 0 {
             moving.hand_over(&mut progress.tallies, |_| 1, &mut self.room);
         }
         if let (true, Some(&(first, _))) = (self.next_report == Some(sweep), moving.members.first()) {

@@ -21,7 +21,9 @@ fn survey(histories: &[History], place: usize) -> Vec<Found> {
     for series in (0..histories.len()).map(|history| Series { history, place }) {
         let error = survey.slow_waves(series).map(|waves| {
             survey.write_wave_sizes(series, waves, &mut sizes);
-            sizes.iter().map(|size| size * size).sum::<f64>().sqrt()
+            let error = sizes.iter().map(|size| size * size).sum::<f64>().sqrt();
+            assert_eq!(survey.wave_error(series, waves), error);
+            error
         });
         let autocorrelation_time = survey.autocorrelation_time(series);
         all.push(Found {

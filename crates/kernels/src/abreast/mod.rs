@@ -35,9 +35,15 @@ impl Abreast {
 
     #[inline]
     pub fn set_drive(&mut self, chain: usize, drive: Drive) {
-        self.state.gains.set(chain, drive.gain.to_bits());
+        self.set_gain(chain, drive.gain);
         self.state.means.set(chain, drive.mean.to_bits());
         self.state.biases.set(chain, drive.bias.to_bits());
+    }
+
+    /// Leaves the rest of the drive as it is.
+    #[inline]
+    pub fn set_gain(&mut self, chain: usize, gain: f32) {
+        self.state.gains.set(chain, gain.to_bits());
     }
 
     #[inline]
@@ -77,7 +83,13 @@ impl Abreast {
     /// 64 of a chain's spins. Bits past the last spin are clear.
     #[inline]
     pub fn word(&self, chain: usize, word: usize) -> u64 {
-        self.state.words[word].0[chain]
+        self.words(word)[chain]
+    }
+
+    /// That [`Self::word`] of every chain.
+    #[inline]
+    pub fn words(&self, word: usize) -> &[u64; CHAINS] {
+        &self.state.words[word].0
     }
 
     /// Σ σᵢhᵢ, if the couplings are symmetric.

@@ -5,7 +5,7 @@ use wide::bytemuck::cast_mut;
 use super::across::{Across, BAND, CHAINS, halves, select, widened};
 use crate::isa::keep_loop_scalar;
 use crate::lanes::Generators;
-use crate::noise::logistic;
+use crate::noise::{add_series, logistic, reduce};
 use crate::register::Register;
 use crate::{Lanes, cold_threshold};
 
@@ -17,6 +17,8 @@ pub struct Thresholds {
     generators: [Lanes; BAND],
     /// What they give next. It is worked out a band ahead, while the processor would only be waiting for spins.
     noise: [Across; BAND],
+    /// The z of each logarithm, while that is half taken.
+    reduced: [Across; BAND],
     /// Whether some generators have been replaced since.
     is_stale: bool,
     /// All ones for each chain that has noise.
@@ -28,10 +30,11 @@ pub struct Thresholds {
     with_levels: [Across; BAND],
 }
 
-/// The thresholds of one band. Each pair's noise must be renewed once.
+/// The thresholds of one band. Each pair's noise must be renewed once, in order.
 pub struct OfBand<'a> {
     generators: &'a mut [Lanes; BAND],
     noise: &'a mut [Across; BAND],
+    reduced: &'a mut [Across; BAND],
     with_levels: Option<&'a [Across; BAND]>,
     /// By which the generators move on: not at all if every chain is cold, and after the last band to a whole word.
     steps: usize,
@@ -43,6 +46,7 @@ impl Thresholds {
         Thresholds {
             generators: [const { Lanes([[0; CHAINS]; 4]) }; BAND],
             noise: [Across::ZERO; BAND],
+            reduced: [Across::ZERO; BAND],
             is_stale: false,
             is_warm: Across::ZERO,
             levels: Vec::new(),
@@ -94,7 +98,8 @@ impl Thresholds {
     pub(crate) fn prepare<R: Register>(&mut self) {
         if std::mem::take(&mut self.is_stale) {
             for (lanes, noise) in self.generators.iter().zip(&mut self.noise) {
-                look_ahead(Generators::<R>::load(lanes), noise);
+                look_ahead::<R>(lanes, noise);
+                floats(noise).iter_mut().for_each(|value| *value = logistic(value.to_bits()));
                 keep_loop_scalar();
             }
         }
@@ -128,7 +133,13 @@ impl Thresholds {
             }
         }
         let with_levels = levels.map(|_| &self.with_levels);
-        OfBand { generators: &mut self.generators, noise: &mut self.noise, with_levels, steps }
+        OfBand {
+            generators: &mut self.generators,
+            noise: &mut self.noise,
+            reduced: &mut self.reduced,
+            with_levels,
+            steps,
+        }
     }
 }
 
@@ -138,7 +149,8 @@ impl OfBand<'_> {
         &self.with_levels.unwrap_or(self.noise)[pair]
     }
 
-    /// Once all chains have used it.
+    /// Once all chains have used it. A whole logarithm would hold up the next pair, so each is taken in steps, and
+    /// the last step waits for the band's end.
     #[inline(always)]
     pub(crate) fn renew<R: Register>(&mut self, pair: usize) {
         if self.steps == 0 {
@@ -151,14 +163,36 @@ impl OfBand<'_> {
             }
         }
         generators.save(&mut self.generators[pair]);
-        look_ahead(Generators::<R>::load(&self.generators[pair]), &mut self.noise[pair]);
+        look_ahead::<R>(&self.generators[pair], &mut self.noise[pair]);
+        if pair > 0 {
+            self.reduce(pair - 1);
+        }
+        if pair + 1 == BAND {
+            self.reduce(pair);
+            for (noise, reduced) in self.noise.iter_mut().zip(&mut *self.reduced) {
+                for (value, z) in floats(noise).iter_mut().zip(floats(reduced)) {
+                    *value = add_series(*value, *z);
+                }
+                keep_loop_scalar();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn reduce(&mut self, pair: usize) {
+        for (value, z) in floats(&mut self.noise[pair]).iter_mut().zip(floats(&mut self.reduced[pair])) {
+            (*value, *z) = reduce(value.to_bits());
+        }
     }
 }
 
+/// Writes the bits that the generators will give next.
 #[inline(always)]
-fn look_ahead<R: Register>(mut generators: Generators<R>, noise: &mut Across) {
-    generators.next().store(cast_mut(&mut noise.0));
-    for value in cast_mut::<_, [u32; 2 * CHAINS]>(&mut noise.0) {
-        *value = logistic(*value).to_bits();
-    }
+fn look_ahead<R: Register>(generators: &Lanes, bits: &mut Across) {
+    Generators::<R>::load(generators).next().store(cast_mut(&mut bits.0));
+}
+
+#[inline(always)]
+fn floats(across: &mut Across) -> &mut [f32; 2 * CHAINS] {
+    cast_mut(&mut across.0)
 }

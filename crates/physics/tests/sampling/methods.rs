@@ -215,7 +215,7 @@ fn teams_on_edges_reach_the_states_of_chains_alone() {
     }
 }
 
-/// A model whose chains never say that they have settled.
+/// A model whose chains never say that they have settled, and that makes one sweep at a time.
 struct Restless<T>(T);
 
 impl Dynamics for Restless<&dyn Dynamics> {
@@ -286,6 +286,44 @@ fn settled_chains_give_what_measuring_every_sweep_would() {
                 !journal.saved.borrow().is_empty() && stop - journal.sweeps_left.get() < 90,
                 "settled chains must be skipped"
             );
+        }
+    }
+}
+
+#[test]
+fn stretches_give_what_single_sweeps_would() {
+    for system in [
+        glass(16, BondLaw::Gaussian, 0.0, 0.0),
+        glass(70, BondLaw::Bimodal, 0.0, 0.0),
+        hebbian(&[40], 4, 1, Rule::Storage),
+    ] {
+        let subject = system.subject();
+        let dynamics = Restless(subject.dynamics);
+        let restless = Subject { dynamics: &dynamics, ..subject };
+        let ladder = [0.5, 0.6, 0.8, 1.0, 1.3].map(|temperature| experiment(temperature, 3, Start::Random));
+        let mut unlike = ladder;
+        unlike[2].replicas = 1;
+        for (update, experiments) in [(Update::Tempering, ladder), (Update::Sequential, unlike)] {
+            let plain = schedule(subject, update, 71, 150);
+            for schedule in [
+                Schedule { every: Some(9), since: Some(30), ..plain.clone() },
+                Schedule { tests_burn_in: true, burn_in: 1500, ..plain.clone() },
+                plain,
+            ] {
+                let expected = format!("{:?}", outcomes(restless, &schedule, &experiments));
+                // For the last schedule, that is among the measured sweeps.
+                let journal = Memory { sweeps_left: 4.into(), ..Default::default() };
+                for _ in ["from the start", "from the checkpoint"] {
+                    let found = simulate(subject, &schedule, &experiments, &journal);
+                    assert_eq!(
+                        format!("{:?}", Vec::from_iter(found.into_iter().map(Result::unwrap))),
+                        expected
+                    );
+                }
+                assert!(!journal.saved.borrow().is_empty());
+                let singly = 2 * schedule.last_sweep() as i64;
+                assert!(-journal.sweeps_left.get() < singly / 4, "there must be stretches");
+            }
         }
     }
 }

@@ -168,7 +168,7 @@ pub fn assert_in_equilibrium(
     outcomes
 }
 
-/// Saves after one chosen sweep.
+/// Saves after one chosen sweep, where a stretch counts as one.
 #[derive(Default)]
 pub struct Memory {
     pub sweeps_left: Cell<i64>,
@@ -207,8 +207,11 @@ pub fn assert_batching_and_resuming_keep_outcomes(
 ) {
     let whole = simulate(subject, schedule, experiments, &NoJournal);
     assert!(whole.iter().all(Result::is_ok));
-    for stop in [1, 5, 10, 11, 12, 25, 41] {
-        let journal = Memory { sweeps_left: stop.into(), ..Default::default() };
+    let counter = Memory::default();
+    simulate(subject, schedule, experiments, &counter);
+    let chances = -counter.sweeps_left.get();
+    for stop in (1..=chances).filter(|stop| chances < 41 || [1, 5, 10, 11, 12, 25, 41].contains(stop)) {
+        let journal = Memory { sweeps_left: stop, ..Default::default() };
         assert_eq!(simulate(subject, schedule, experiments, &journal), whole);
         journal.sweeps_left.set(0);
         assert_eq!(
@@ -216,7 +219,7 @@ pub fn assert_batching_and_resuming_keep_outcomes(
             whole,
             "{schedule:?} from sweep {stop}"
         );
-        assert_eq!(-journal.sweeps_left.get(), 41 - stop, "it must not start again");
+        assert_eq!(-journal.sweeps_left.get(), chances - stop, "it must not start again");
         journal.saved.borrow_mut().remove(&1);
         assert_eq!(simulate(subject, schedule, experiments, &journal), whole);
     }

@@ -1,7 +1,7 @@
 //! Many chains on one small layer, a team to each register. They reach the states that walkers would.
 
 use hebbflow_kernels::{Abreast, Bands, Isa};
-use hebbflow_model::{Chain, Conditions, Ensemble, Layer, SweepOrder};
+use hebbflow_model::{Chain, Conditions, Ensemble, Glimpse, Layer, Look, Stretches, SweepOrder, Trade};
 use hebbflow_samplers::share::{Taken, in_groups, is_worth_sharing};
 
 use super::drives::Drives;
@@ -9,6 +9,8 @@ use super::storage::{Shape, multiplied_out};
 use crate::pairwise::{Blocks, Couplings, Storage};
 
 const CHAINS: usize = Abreast::CHAINS;
+/// In products of bytes, of one sweep of all teams. It takes about a millisecond.
+const MOST_IN_A_STRETCH: usize = 1 << 27;
 
 pub struct Teams<'a> {
     drives: Drives<'a>,
@@ -97,6 +99,12 @@ impl<'a> Teams<'a> {
         self.strength * self.teams[index / CHAINS].lanes.product(index % CHAINS) as f64
     }
 
+    /// Of one team's sweep, in products of bytes.
+    #[inline]
+    fn cost(&self) -> usize {
+        CHAINS * self.size * (2 * self.size + 300)
+    }
+
     /// For a change of conditions that alters more than a drive.
     #[inline(never)]
     fn enter_again(&mut self, index: usize) {
@@ -117,6 +125,12 @@ impl Team {
     #[inline]
     fn sweep(&mut self, isa: Isa, bands: &Bands, chains: &mut [Chain]) {
         self.lanes.sweep(isa, bands);
+        self.write_spins(bands, chains);
+    }
+
+    /// It also finds which chains have settled.
+    #[inline]
+    fn write_spins(&mut self, bands: &Bands, chains: &mut [Chain]) {
         if bands.words() == 1 && self.cold == 0 {
             for (chain, lane) in chains.iter_mut().zip(0..CHAINS) {
                 chain.spins[0].set_word(0, self.lanes.word(lane, 0));
@@ -141,8 +155,7 @@ impl Ensemble for Teams<'_> {
     fn sweep(&mut self) {
         let isa = self.drives.isa;
         let bands = &self.bands;
-        // In products of bytes.
-        let cost = CHAINS * self.size * (2 * self.size + 300);
+        let cost = self.cost();
         let is_shared = is_worth_sharing(self.teams.len() * cost);
         let teams = self.teams.iter_mut().zip(self.chains.chunks_mut(CHAINS));
         let moving = teams.filter(|(team, chains)| team.is_moving(chains));
@@ -152,6 +165,16 @@ impl Ensemble for Teams<'_> {
         in_groups(moving.collect(), cost, |group| {
             group.iter_mut().for_each(|(team, chains)| team.sweep(isa, bands, chains))
         });
+    }
+
+    fn stretches(&mut self) -> Option<&mut dyn Stretches> {
+        let cost = self.teams.len() * self.cost();
+        let differ_in_gains = self.are_alike && self.drives.has_only_blocks();
+        if differ_in_gains && cost <= MOST_IN_A_STRETCH && !is_worth_sharing(cost) {
+            Some(self)
+        } else {
+            None
+        }
     }
 
     #[inline]
@@ -206,10 +229,61 @@ impl Ensemble for Teams<'_> {
     fn energies(&self, indices: &[usize], energies: &mut [f64]) {
         let all = indices.iter().zip(energies);
         if self.drives.has_only_blocks() {
-            // Not −x/2, which could be −0.
-            all.for_each(|(&index, energy)| *energy = 0.0 - self.both_ways(index) / 2.0);
+            all.for_each(|(&index, energy)| *energy = energy_of_blocks(self.both_ways(index)));
         } else {
             all.for_each(|(&index, energy)| *energy = self.energy(index));
         }
     }
+}
+
+impl Stretches for Teams<'_> {
+    fn sweep_stretch(&mut self, sweeps: u64, chains: &mut [usize], mut trade: Option<Trade>, look: Look) {
+        let isa = self.drives.isa;
+        let strength = self.strength;
+        let bands = &self.bands;
+        let teams = &mut self.teams[..];
+        let of_places = Vec::from_iter(chains.iter().map(|&index| {
+            (self.chains[index].conditions, teams[index / CHAINS].lanes.drive(index % CHAINS).gain)
+        }));
+        let count = teams.len();
+        let mut energies = vec![[0.0; CHAINS]; count];
+        let mut words = vec![[0; CHAINS]; bands.words() * count];
+        isa.run(
+            #[inline(always)]
+            || {
+                for _ in 0..sweeps {
+                    for (number, (Team { lanes, .. }, energies)) in
+                        teams.iter_mut().zip(&mut energies).enumerate()
+                    {
+                        lanes.sweep(isa, bands);
+                        *energies = std::array::from_fn(|lane| {
+                            energy_of_blocks(strength * lanes.product(lane) as f64)
+                        });
+                        for word in 0..bands.words() {
+                            words[word * count + number] = *lanes.words(word);
+                        }
+                    }
+                    if let Some(trade) = &mut trade {
+                        trade(energies.as_flattened(), chains);
+                        for (&index, &(_, gain)) in chains.iter().zip(&of_places) {
+                            teams[index / CHAINS].lanes.set_gain(index % CHAINS, gain);
+                        }
+                    }
+                    look(Glimpse { energies: energies.as_flattened(), words: words.as_flattened() }, chains);
+                }
+            },
+        );
+        for (&index, (conditions, _)) in chains.iter().zip(of_places) {
+            self.chains[index].conditions = conditions;
+        }
+        for (team, chains) in teams.iter_mut().zip(self.chains.chunks_mut(CHAINS)) {
+            team.write_spins(bands, chains);
+        }
+    }
+}
+
+/// H, from Σ σᵢhᵢ. It is not −x/2, which could be −0.
+#[inline(always)]
+fn energy_of_blocks(both_ways: f64) -> f64 {
+    0.0 - both_ways / 2.0
 }
