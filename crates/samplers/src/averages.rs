@@ -68,9 +68,7 @@ impl Averages {
                 }
                 *kept = sum;
             }
-            if averaged > 1 {
-                room.as_flattened_mut().iter_mut().for_each(|total| *total /= averaged as f64);
-            }
+            divide(room.as_flattened_mut(), averaged);
             // The usual case is compiled by itself.
             if times == 1 { history.add(room, 1) } else { history.add(room, times) }
         }
@@ -91,5 +89,16 @@ impl Averages {
                 });
             }
         }
+    }
+}
+
+#[inline(always)]
+fn divide(totals: &mut [f64], count: usize) {
+    let share = 1.0 / count as f64;
+    match count {
+        0 | 1 => {}
+        // A product is quicker, and here it has the same bits.
+        _ if count.is_power_of_two() => totals.iter_mut().for_each(|total| *total *= share),
+        _ => totals.iter_mut().for_each(|total| *total /= count as f64),
     }
 }

@@ -12,6 +12,11 @@ pub enum Gauge<'a> {
     },
     /// The overlap with these words of signs.
     Along(&'a [u64]),
+    /// The product with them, times a scale.
+    Scaled {
+        signs: &'a [u64],
+        scale: f64,
+    },
     /// The overlaps of an experiment's chains with one another.
     Between,
 }
@@ -24,6 +29,7 @@ pub struct Gauges<'a> {
     /// For each number of spins that differ.
     overlaps: Vec<f64>,
     /// Of a state.
+    size: f64,
     words: usize,
 }
 
@@ -32,13 +38,14 @@ impl<'a> Gauges<'a> {
     pub fn new(of_sources: Vec<Gauge<'a>>, experiments: usize, chains: usize, spins: usize) -> Self {
         let mut pairs = Vec::new();
         if of_sources.iter().any(|gauge| matches!(gauge, Gauge::Between)) {
+            pairs.reserve_exact(experiments * chains * (chains - 1) / 2);
             for first in (0..experiments).map(|experiment| experiment * chains) {
                 pairs.extend(scatter::pairs(chains).map(|(a, b)| [first + a, first + b]));
             }
         }
         let size = spins as f64;
         let overlaps = (0..spins + 1).map(|different| (size - 2.0 * different as f64) / size).collect();
-        Gauges { of_sources, pairs, overlaps, words: spins.div_ceil(64) }
+        Gauges { of_sources, pairs, overlaps, size, words: spins.div_ceil(64) }
     }
 
     /// Fills a row of a log, as the meter would from the chains themselves.
@@ -67,29 +74,36 @@ impl<'a> Gauges<'a> {
                     }
                 }
                 Gauge::Along(signs) => {
-                    let signs = &signs[..count];
                     for (value, &chain) in values.iter_mut().zip(chains) {
-                        *value = self.overlap(count, |word| words[word * stride + chain] ^ signs[word]);
+                        *value =
+                            self.overlaps[ones(count, |word| words[word * stride + chain] ^ signs[word])];
+                    }
+                }
+                Gauge::Scaled { signs, scale } => {
+                    for (value, &chain) in values.iter_mut().zip(chains) {
+                        let different = ones(count, |word| words[word * stride + chain] ^ signs[word]);
+                        *value = (self.size - 2.0 * different as f64) * scale;
                     }
                 }
                 Gauge::Between => {
                     for (value, pair) in values.iter_mut().zip(&self.pairs) {
                         let [a, b] = [chains[pair[0]], chains[pair[1]]];
-                        *value =
-                            self.overlap(count, |word| words[word * stride + a] ^ words[word * stride + b]);
+                        let different =
+                            ones(count, |word| words[word * stride + a] ^ words[word * stride + b]);
+                        *value = self.overlaps[different];
                     }
                 }
             }
         }
     }
+}
 
-    /// Of two states of so many words, from the bits in which each of those differs.
-    #[inline(always)]
-    fn overlap(&self, words: usize, differences: impl Fn(usize) -> u64) -> f64 {
-        let mut different = 0;
-        for word in 0..words {
-            different += differences(word).count_ones() as usize;
-        }
-        self.overlaps[different]
+/// How many bits are set in so many words.
+#[inline(always)]
+fn ones(count: usize, word: impl Fn(usize) -> u64) -> usize {
+    let mut ones = 0;
+    for place in 0..count {
+        ones += word(place).count_ones() as usize;
     }
+    ones
 }

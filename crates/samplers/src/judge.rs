@@ -120,12 +120,12 @@ impl<'a> Judge<'a> {
     }
 
     /// `None` if the chain says nothing of the error.
-    #[inline]
+    #[inline(always)]
     fn own_waves(&self, sums: &Sums, chance: &Chance) -> Option<usize> {
         (chance.is_thermal && !sums.observable.looks_back()).then(|| self.survey.slow_waves(sums.series))?
     }
 
-    #[inline]
+    #[inline(always)]
     fn gather(&mut self, sums: &Sums, own_waves: Option<usize>, common: &Common) -> Evidence {
         // An odd observable can be far slower than the rest, as when all spins turn over now and then.
         let waves =
@@ -136,7 +136,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The length of the sizes for the members' means.
-    #[inline]
+    #[inline(always)]
     fn scatter_error(&mut self, sums: &Sums, chance: &Chance) -> f64 {
         let factor = self.per_sweep;
         if sums.observable.is_of_pairs() {
@@ -194,7 +194,7 @@ impl Evidence {
 
     /// Few replicas have the chain's error as a floor. Where they agree with it, that floor already makes up for
     /// their being few, and Student's t on top of it would cover the truth too often.
-    #[inline]
+    #[inline(always)]
     fn verdict(self, observable: Observable, common: &Common) -> Verdict {
         let chance = common.chance;
         let disagreement = common.disagreement.max(self.disagreement());
@@ -216,7 +216,7 @@ impl Evidence {
     }
 
     /// That of [`Judge::measurement`], without the fluctuations.
-    #[inline]
+    #[inline(always)]
     fn uncertainty(self, verdict: Verdict, chance: &Chance) -> Uncertainty {
         let chain = self.chain.map(|(_, size)| size);
         let error = match verdict {

@@ -156,6 +156,11 @@ impl Meter {
                 Direction::Signs(signs) => Some(Gauge::Along(signs.words())),
                 Direction::Graded(_) => None,
             },
+            Observable::Of(layer, Quantity::N) => {
+                let examples = self.reference(source.pattern, layer).examples.as_ref()?;
+                let Direction::Signs(signs) = &examples.sum else { return None };
+                Some(Gauge::Scaled { signs: signs.words(), scale: examples.overlap_scale? })
+            }
             _ => None,
         }
     }

@@ -50,7 +50,7 @@ pub struct Drift {
 impl<'a> Survey<'a> {
     pub fn of(histories: impl IntoIterator<Item = &'a History>) -> Survey<'a> {
         let mut histories = Vec::from_iter(histories.into_iter().map(|history| (history, 0)));
-        let mut moving = Vec::new();
+        let mut moving = Vec::with_capacity(histories.len());
         for (history, number) in &mut histories {
             *number = moving.len();
             moving.extend(history.changes.as_ref().map(|changes| &changes.bins[..]));
@@ -111,7 +111,7 @@ impl<'a> Survey<'a> {
     }
 
     /// How many waves are slow beside its autocorrelation time; `None` if it is too short to say.
-    #[inline]
+    #[inline(always)]
     pub fn slow_waves(&self, series: Series) -> Option<usize> {
         let count = self.history(series).full_bins();
         (count >= chain::SHORTEST).then(|| match self.place(series) {
@@ -154,7 +154,7 @@ impl<'a> Survey<'a> {
     /// A transient would inflate the first half's error and hide behind it, so the second half's stands for both,
     /// or the noise from one value to the next if that is more. But a series that `may_turn_over` changes sign
     /// now and then even in equilibrium, and there the first half counts too.
-    #[inline]
+    #[inline(always)]
     pub fn drift(&self, series: Series, may_turn_over: bool) -> Option<Drift> {
         let history = self.history(series);
         let Some((number, place)) = self.place(series) else {

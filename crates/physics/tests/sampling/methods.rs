@@ -294,15 +294,18 @@ fn settled_chains_give_what_measuring_every_sweep_would() {
 fn stretches_give_what_single_sweeps_would() {
     for system in [
         glass(16, BondLaw::Gaussian, 0.0, 0.0),
-        glass(70, BondLaw::Bimodal, 0.0, 0.0),
+        glass(65, BondLaw::Bimodal, 0.0, 0.0),
         hebbian(&[40], 4, 1, Rule::Storage),
     ] {
         let subject = system.subject();
         let dynamics = Restless(subject.dynamics);
         let restless = Subject { dynamics: &dynamics, ..subject };
-        let ladder = [0.5, 0.6, 0.8, 1.0, 1.3].map(|temperature| experiment(temperature, 3, Start::Random));
+        // So many go abreast with any instruction set.
+        let ladder =
+            [0.5, 0.6, 0.7, 0.8, 1.0, 1.3, 2.0].map(|temperature| experiment(temperature, 9, Start::Random));
         let mut unlike = ladder;
         unlike[2].replicas = 1;
+        unlike[3].replicas = 17;
         for (update, experiments) in [(Update::Tempering, ladder), (Update::Sequential, unlike)] {
             let plain = schedule(subject, update, 71, 150);
             for schedule in [
@@ -322,7 +325,7 @@ fn stretches_give_what_single_sweeps_would() {
                 }
                 assert!(!journal.saved.borrow().is_empty());
                 let singly = 2 * schedule.last_sweep() as i64;
-                assert!(-journal.sweeps_left.get() < singly / 4, "there must be stretches");
+                assert!(-journal.sweeps_left.get() < singly / 4, "no stretches of {schedule:?}");
             }
         }
     }

@@ -211,7 +211,7 @@ pub fn assert_batching_and_resuming_keep_outcomes(
     simulate(subject, schedule, experiments, &counter);
     let chances = -counter.sweeps_left.get();
     for stop in (1..=chances).filter(|stop| chances < 41 || [1, 5, 10, 11, 12, 25, 41].contains(stop)) {
-        let journal = Memory { sweeps_left: stop, ..Default::default() };
+        let journal = Memory { sweeps_left: stop.into(), ..Default::default() };
         assert_eq!(simulate(subject, schedule, experiments, &journal), whole);
         journal.sweeps_left.set(0);
         assert_eq!(
