@@ -25,6 +25,13 @@ pub struct Sums<'a> {
     pub members: &'a [Four],
 }
 
+impl Sums<'_> {
+    #[inline]
+    pub fn of_members(&self) -> impl ExactSizeIterator<Item = f64> + Clone {
+        self.members.iter().map(|four| four[self.series.place])
+    }
+}
+
 impl Averages {
     /// Adds each state as what so many sweeps ended in, of `sweeps` in all. Only a single one may count several times.
     /// No sum depends on how the states are divided between calls.
@@ -61,9 +68,7 @@ impl Averages {
                 }
                 *kept = sum;
             }
-            if averaged > 1 {
-                room.as_flattened_mut().iter_mut().for_each(|total| *total /= averaged as f64);
-            }
+            divide(room.as_flattened_mut(), averaged);
             // The usual case is compiled by itself.
             if times == 1 { history.add(room, 1) } else { history.add(room, times) }
         }
@@ -84,5 +89,16 @@ impl Averages {
                 });
             }
         }
+    }
+}
+
+#[inline(always)]
+fn divide(totals: &mut [f64], count: usize) {
+    let share = 1.0 / count as f64;
+    match count {
+        0 | 1 => {}
+        // A product is quicker, and here it has the same bits.
+        _ if count.is_power_of_two() => totals.iter_mut().for_each(|total| *total *= share),
+        _ => totals.iter_mut().for_each(|total| *total /= count as f64),
     }
 }
