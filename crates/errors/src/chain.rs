@@ -112,11 +112,11 @@ fn centre<const SERIES: usize>(rows: &[[f64; SERIES]], centred: &mut [[f64; SERI
     }
 }
 
-/// Stands in a loop over rows that fill a register each. The compiler would otherwise gather a lane from every turn.
+/// Stands in a loop over rows, which fill a register each unless there is only one series.
 #[inline(always)]
 fn keep_rows_whole<const SERIES: usize>() {
     if SERIES > 1 {
-        std::hint::black_box(());
+        hebbflow_kernels::keep_loop_scalar();
     }
 }
 

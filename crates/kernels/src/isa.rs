@@ -75,7 +75,7 @@ impl Isa {
 
 /// Stands in a loop whose body is vector code already. The compiler would otherwise gather a lane from each turn.
 #[inline(always)]
-pub(crate) fn keep_loop_scalar() {
+pub fn keep_loop_scalar() {
     std::hint::black_box(());
 }
 

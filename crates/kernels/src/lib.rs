@@ -57,7 +57,7 @@ pub use bernoulli::{PATCH, dyadic_bits, throw_darts};
 pub use bits::{add_bit_counts, add_differences, count_differences, list_bits, signed_sum, subtract_signed};
 pub use counters::{Line, PairTable, step_counters, sum_where};
 pub use draw::{Undecided, heat_bath, heat_bath_within, quench};
-pub use isa::Isa;
+pub use isa::{Isa, keep_loop_scalar};
 pub use lanes::{Lanes, fill_words};
 pub use lone::LoneChain;
 pub use matrix::{Field, Matrix, largest_size};

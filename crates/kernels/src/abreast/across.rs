@@ -52,16 +52,6 @@ pub(crate) unsafe fn spread<R: Register>(word: u64) -> R {
     unsafe { Across([word; CHAINS]).part(0) }
 }
 
-/// The bits of `set` where `mask` has ones, and elsewhere those of `clear`.
-///
-/// # Safety
-/// The processor must have `R`.
-#[inline(always)]
-pub(crate) unsafe fn select<R: Register>(mask: R, set: R, clear: R) -> R {
-    // SAFETY: the caller has `R`.
-    unsafe { clear.xor(mask.and(set.xor(clear))) }
-}
-
 /// From two spins in the halves of a word to both of them, as shorts, in each half.
 ///
 /// # Safety

@@ -72,6 +72,7 @@ impl Abreast {
     /// Updates each spin in order: it is up afterwards if its drive exceeds its threshold.
     #[inline]
     pub fn sweep(&mut self, isa: Isa, bands: &Bands) {
+        assert!(self.state.pairs.len() == bands.count(), "these are not the chains' bands");
         if self.state.is_plain() {
             sweep_plainly(isa, self, bands);
         } else {

@@ -2,7 +2,7 @@
 
 use wide::bytemuck::cast_mut;
 
-use super::across::{Across, BAND, CHAINS, halves, select, widened};
+use super::across::{Across, BAND, CHAINS, halves, widened};
 use crate::isa::keep_loop_scalar;
 use crate::lanes::Generators;
 use crate::noise::{add_series, logistic, reduce};
@@ -123,7 +123,7 @@ impl Thresholds {
                         let is_up =
                             widened::<R>(pairs[pair].part(part)).ints_to_floats().floats_above(R::splat(0));
                         let noise = self.noise[pair].part::<R>(part).and(self.is_warm.part(part));
-                        let level = select(is_up, up.part(part), down.part(part));
+                        let level = is_up.select_bits(up.part(part), down.part(part));
                         self.with_levels[pair].set_part(part, noise.add_floats(level));
                     }
                 }

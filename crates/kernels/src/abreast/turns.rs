@@ -1,7 +1,7 @@
 //! The spins of chains abreast, which take their turns two at a time.
 
 use super::Bands;
-use super::across::{Across, BAND, CHAINS, halves, narrowed, select, spread, widened};
+use super::across::{Across, BAND, CHAINS, halves, narrowed, spread, widened};
 use super::thresholds::OfBand;
 use crate::register::Register;
 
@@ -265,7 +265,7 @@ impl<R: Register, const IS_PLAIN: bool> BandTurn<'_, '_, R, IS_PLAIN> {
             let if_down = self.drive(after_down, others.sub_ints(second)).floats_above(threshold);
             let if_up = self.drive(after_up, others.add_ints(second)).floats_above(threshold);
             let first_is_up = if_down.shift_left(32);
-            let is_up = select(first_is_up, if_up, if_down);
+            let is_up = first_is_up.select_bits(if_up, if_down);
             let spins = is_up.xor(R::splat(-1)).or(R::splat_int(1));
             let pair = narrowed(spins);
             for later in PAIR + 1..BAND {
@@ -273,7 +273,7 @@ impl<R: Register, const IS_PLAIN: bool> BandTurn<'_, '_, R, IS_PLAIN> {
                     self.fields[later].add_products(pair, spread(self.couplings[PAIR][later]));
             }
             self.pairs[PAIR].set_part(self.part, pair);
-            let field = select(first_is_up, after_up, after_down);
+            let field = first_is_up.select_bits(after_up, after_down);
             self.product = self.product.add_ints(spins.sub_ints(widened(old_pair)).mul_ints(field));
             self.bits = self.bits.or(is_up.and(spread(halves(1, 2) << (2 * PAIR))));
             if !IS_PLAIN {

@@ -77,7 +77,6 @@ fn multiply(known: &[f64], factors: [f64; COLUMNS + ROWS], weights: &mut [f64]) 
         for column in 0..COLUMNS {
             weights[column] = known[column] * factors[column] * of_row;
         }
-        // The compiler would otherwise fill its registers across the rows.
-        std::hint::black_box(());
+        hebbflow_kernels::keep_loop_scalar();
     }
 }
