@@ -7,7 +7,7 @@ use crate::project::Project;
 use crate::workloads::{SCAN, SEARCH};
 
 fn flip_the_last_bit(_: &Cell, output: &mut Output) -> Result<()> {
-    let value = &mut output.entries[0].value;
+    let value = &mut output.entries.to_mut()[0].value;
     *value = f64::from_bits(value.number().unwrap().to_bits() ^ 1).into();
     Ok(())
 }

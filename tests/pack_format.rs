@@ -58,7 +58,7 @@ fn cells_of_format_1_come_through_a_merge_into_format_2() {
     let stored = |(&key, output): (&Key, &Arc<Output>)| Stored {
         key,
         kind: "old",
-        params: String::new(),
+        params: Default::default(),
         output: output.clone(),
     };
     cache.cells.add(old.iter().map(stored)).unwrap();
@@ -88,7 +88,7 @@ fn cells_with_and_without_entries_and_arrays_come_back_from_one_pack() {
         Stored {
             key: Key::default().sample(number as u32),
             kind: "any",
-            params: String::new(),
+            params: Default::default(),
             output: output.into(),
         }
     };

@@ -1,25 +1,9 @@
+use std::borrow::Cow;
 use std::hint::black_box;
 
 use hebbflow_errors::{Measurement, Uncertainty};
 
-use crate::{Column, Error, Name, Role, STATUS, Value, same_name};
-
-/// One value that a cell gives.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
-    pub row: u32,
-    pub name: Name,
-    pub value: Value,
-    pub error: Error,
-}
-
-impl Entry {
-    /// Such an entry only keeps a row that has no values.
-    #[inline]
-    pub fn is_empty_status(&self) -> bool {
-        self.value.text() == Some("") && self.name == STATUS
-    }
-}
+use crate::{Column, Entries, Entry, Error, Name, PlainRow, Role, STATUS, Value, same_name};
 
 /// Part of a stored model.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +36,7 @@ pub struct Attachments {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Output {
     /// Values that were given one by one, row after row.
-    pub entries: Vec<Entry>,
+    pub entries: Entries,
     /// Whole columns, of one length. If there are any, every entry holds for all their rows.
     pub columns: Vec<Column>,
     pub arrays: Vec<Array>,
@@ -66,8 +50,20 @@ pub fn fetching<T>(cells: &[T], output: impl Fn(&T) -> &Output) -> impl Iterator
     const AT_ONCE: usize = 16;
     cells.chunks(AT_ONCE).flat_map(move |cells| {
         black_box(cells.iter().fold(0, |any, cell| any | output(cell).entries.len()));
-        black_box(cells.iter().flat_map(|cell| &output(cell).entries).fold(0, |any, entry| any | entry.row));
+        cells.iter().for_each(|cell| output(cell).entries.touch());
         cells
+    })
+}
+
+/// Each output's number of this name, if it has one. Those that share their names share the search.
+pub fn numbers_named(outputs: &[&Output], name: &str) -> impl Iterator<Item = Option<f64>> {
+    let mut last: Option<(&PlainRow, Option<usize>)> = None;
+    outputs.iter().map(move |output| {
+        let Some(row) = output.entries.plain() else { return output.get(name)?.value.number() };
+        let known = last.filter(|(last, _)| last.shares_names_with(row));
+        let place = known.map_or_else(|| row.place_of(name), |(_, place)| place);
+        last = Some((row, place));
+        Some(row.numbers()[place?].value())
     })
 }
 
@@ -91,7 +87,7 @@ impl Output {
 
     #[inline]
     pub fn rows(&self) -> usize {
-        match (self.columns.first(), self.entries.last()) {
+        match (self.columns.first(), self.entries.listed().last()) {
             (Some(column), _) => column.len(),
             (None, last) => last.map_or(1, |entry| entry.row as usize + 1),
         }
@@ -100,7 +96,9 @@ impl Output {
     /// Whether it has nothing but a status.
     #[inline]
     pub fn is_blank(&self) -> bool {
-        self.columns.is_empty() && self.entries.iter().all(|entry| entry.name == STATUS && entry.row == 0)
+        self.entries.plain().is_none()
+            && self.columns.is_empty()
+            && self.entries.listed().iter().all(|entry| entry.name == STATUS && entry.row == 0)
     }
 
     pub fn files(&self) -> &[WrittenFile] {
@@ -109,8 +107,13 @@ impl Output {
 
     /// The first entry of this name.
     #[inline]
-    pub fn get(&self, name: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| same_name(entry.name, name))
+    pub fn get(&self, name: &str) -> Option<Cow<'_, Entry>> {
+        self.entries.get(name)
+    }
+
+    /// The same entry's text, if it is one.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.entries.listed().iter().find(|entry| same_name(entry.name, name))?.value.text()
     }
 
     /// One cell's rows, from outputs of one row each.
@@ -119,7 +122,7 @@ impl Output {
             if output.entries.is_empty() {
                 output.status("");
             }
-            output.entries.into_iter().map(move |entry| Entry { row, ..entry })
+            std::mem::take(output.entries.to_mut()).into_iter().map(move |entry| Entry { row, ..entry })
         });
         Output { entries: numbered.collect(), ..Default::default() }
     }
@@ -175,13 +178,14 @@ impl Output {
         self.status(&format!("{name} has no finite value"));
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, name: Name, value: Value, error: Error) {
         if value.is_null() {
             return self.add_null(name);
         }
         let error = if value.number().is_some() { error } else { Uncertainty::UNKNOWN.into() };
-        let row = self.entries.last().map_or(0, |entry| entry.row);
-        self.entries.push(Entry { row, name, value, error });
+        let entries = self.entries.to_mut();
+        let row = entries.last().map_or(0, |entry| entry.row);
+        entries.push(Entry { row, name, value, error });
     }
 }

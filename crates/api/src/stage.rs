@@ -1,11 +1,12 @@
 use std::any::Any;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use hebbflow_model::{Description, Origin};
 
 use crate::{
-    About, Array, Declared, File, Invalid, Maker, Model, Name, Output, Record, Resolver, Result, RunState,
-    Stop, Table, Tensor, Value, anyhow, bail,
+    About, Array, Declared, File, Invalid, Maker, Model, Name, Output, PointMemo, Record, Resolver, Result,
+    RunState, Stop, Table, Tensor, Value, anyhow, bail,
 };
 
 /// A kind of stage. The engine does the sweeping, hashing, caching and scheduling.
@@ -310,6 +311,8 @@ pub struct Cell<'a> {
     /// For kinds whose cells can take seconds.
     pub stop: &'a Stop,
     pub run: &'a RunState,
+    /// For [`Cell::once_for_all_samples`], if its point has several.
+    pub memo: Option<&'a PointMemo>,
 }
 
 /// Where a cell keeps its state, so that it need not start again after a kill. Going on from that state must
@@ -327,6 +330,17 @@ impl<'a> Cell<'a> {
         let mut models = std::iter::successors(self.model.map(|model| &**model), |model| model.base());
         let model = models.find_map(|model| (model as &dyn Any).downcast_ref());
         model.ok_or_else(|| anyhow!("the input is not a model that this kind can read"))
+    }
+
+    /// What a function makes of the cell's parameters. The samples of a point share one call.
+    pub fn once_for_all_samples<T: Any + Clone + Send + Sync>(
+        &self,
+        read: impl Fn(&Params) -> Result<T> + 'static,
+    ) -> Result<Cow<'a, T>> {
+        match self.memo {
+            Some(memo) => memo.recall(self.params, read),
+            None => Ok(Cow::Owned(read(self.params)?)),
+        }
     }
 
     /// Where the cell's random streams come from.

@@ -298,8 +298,11 @@ pub fn round_to_digits(number: f64, digits: usize) -> f64 {
     if size == 0.0 || !size.is_finite() {
         return number;
     }
+    // The size is below 2^bits, and 1234/4096 is just above log₁₀ 2, so no lower power can be the one.
+    let bits = (size.to_bits() >> 52) as i32 - 1022;
+    let lowest = (digits as i32 - 2 - bits * 1234 / 4096).max(0) as usize;
     // Dividing a whole number by an exact power of ten rounds as reading the decimal does, and is faster.
-    match POWERS.iter().find(|&power| size * power >= POWERS[digits - 1]) {
+    match POWERS.iter().skip(lowest).find(|&power| size * power >= POWERS[digits - 1]) {
         Some(power) if size < POWERS[digits] => (rounded(size * power) / power).copysign(number),
         _ => format!("{number:.*e}", digits - 1).parse().unwrap_or(number),
     }

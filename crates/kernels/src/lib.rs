@@ -72,7 +72,7 @@ pub use peak::idle_work;
 pub use products::sum_of_products;
 pub use reals::{REAL_TILE, add_weighted, dot};
 pub use screen::{Estimate, Screen};
-pub use seeds::{Message, hash_seeds};
+pub use seeds::{HASHED_TOGETHER, Message, hash_messages, hash_seeds};
 pub use single_spins::{Drive, Turn, update_in_turn};
 pub use states::{boltzmann_weights, walsh_transform, weighted_moments};
 pub use strips::{Strip, strip_products};

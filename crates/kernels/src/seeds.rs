@@ -66,6 +66,35 @@ kernel! {
     }
 }
 
+/// So many messages take [`hash_messages`] no longer than one.
+pub const HASHED_TOGETHER: usize = 16;
+
+kernel! {
+    /// The BLAKE3 hash of each message.
+    pub fn hash_messages(messages: &[Message; HASHED_TOGETHER]) -> [[u8; 32]; HASHED_TOGETHER] {
+        let Aligned(words) = &mut Aligned([[0; HASHED_TOGETHER]; 16]);
+        let Aligned(lengths) = &mut Aligned([0; HASHED_TOGETHER]);
+        for (lane, message) in messages.iter().enumerate() {
+            lengths[lane] = message.length as u32;
+            for (row, word) in words.iter_mut().zip(cast::<_, [u32; 16]>(message.bytes)) {
+                row[lane] = word;
+            }
+        }
+        let Aligned(output) = &mut Aligned([[0; HASHED_TOGETHER]; 8]);
+        for lane in 0..HASHED_TOGETHER {
+            let mut message = [0; 16];
+            for place in 0..16 {
+                message[place] = words[place][lane];
+            }
+            let block = compress(message, lengths[lane], 0);
+            for place in 0..8 {
+                output[place][lane] = block[place];
+            }
+        }
+        std::array::from_fn(|lane| cast::<[u32; 8], _>(std::array::from_fn(|place| output[place][lane])))
+    }
+}
+
 /// The block of output with this number.
 #[inline(always)]
 fn compress(mut message: [u32; 16], length: u32, number: u32) -> [u32; 16] {

@@ -1,7 +1,9 @@
 //! What a pack's plain columns cannot say of a cell: where its errors come from, its whole columns and its files.
 
 use hebbflow_api::errors::{Fluctuation, Replicates, Uncertainty};
-use hebbflow_api::{Attachments, Column, Error, Errors, Measurement, Noise, Output, Values, WrittenFile};
+use hebbflow_api::{
+    Attachments, Column, Entries, Error, Errors, Measurement, Noise, Output, PlainRow, Values, WrittenFile,
+};
 
 /// What the columns `error` and `replicates` say. Only format 1 has replicates there.
 pub fn plain_error(value: f64, error: Option<f64>, replicates: &[f64]) -> Error {
@@ -11,30 +13,40 @@ pub fn plain_error(value: f64, error: Option<f64>, replicates: &[f64]) -> Error 
     Error { uncertainty, ..Error::from(&Measurement::estimated(value, deviations)) }
 }
 
-fn plain_uncertainty(error: Option<f64>) -> Uncertainty {
+#[inline]
+pub fn plain_uncertainty(error: Option<f64>) -> Uncertainty {
     if error == Some(0.0) { Uncertainty::EXACT } else { Uncertainty::estimated(error) }
 }
 
 /// Appends nothing if the plain columns say all; else the attachments, each entry's error, and then each column.
 pub fn encode(output: &Output, bytes: &mut Vec<u8>) {
-    let is_plain = |error: &Error| {
-        matches!(error.noise, Noise::Unnamed)
-            && error.uncertainty == plain_uncertainty(error.uncertainty.error())
-    };
     let has_only_entries = output.columns.is_empty() && output.attachments.is_none();
-    if has_only_entries && output.entries.iter().all(|entry| is_plain(&entry.error)) {
+    if has_only_entries && columns_say_all(&output.entries) {
         return;
     }
     bytes.push(output.attachments.is_some().into());
     if let Some(attachments) = &output.attachments {
         encode_attachments(attachments, bytes);
     }
-    let mut last = &Error::default();
-    for entry in &output.entries {
+    let first = Error::default();
+    for number in output.entries.plain().map_or(&[][..], PlainRow::numbers) {
+        Error::from(number.uncertainty()).encode(&first, bytes);
+    }
+    let mut last = &first;
+    for entry in output.entries.listed() {
         entry.error.encode(last, bytes);
         last = &entry.error;
     }
     output.columns.iter().for_each(|column| column.encode(bytes));
+}
+
+fn columns_say_all(entries: &Entries) -> bool {
+    let is_said = |uncertainty: Uncertainty| uncertainty == plain_uncertainty(uncertainty.error());
+    match entries.plain() {
+        Some(row) => row.numbers().iter().fold(true, |all, number| all & is_said(number.uncertainty())),
+        None => (entries.listed().iter())
+            .all(|entry| matches!(entry.error.noise, Noise::Unnamed) && is_said(entry.error.uncertainty)),
+    }
 }
 
 /// Completes an output that has its entries. `None` if the bytes do not fit them.
@@ -46,7 +58,7 @@ pub fn decode(mut output: Output, mut bytes: &[u8]) -> Option<Output> {
         Some(_) => return None,
     }
     let mut last = Error::default();
-    for entry in &mut output.entries {
+    for entry in output.entries.to_mut() {
         last = Error::decode(&last, &mut bytes)?;
         entry.error = last.clone();
     }
@@ -94,7 +106,8 @@ fn decode_part(bytes: &mut &[u8]) -> Option<Vec<u8>> {
 
 /// Roughly the length of what [`encode`] gives.
 pub fn size(output: &Output) -> usize {
-    output.entries.iter().map(|entry| size_of_error(&entry.error)).sum::<usize>() + size_of_wholes(output)
+    let errors = output.entries.listed().iter().map(|entry| size_of_error(&entry.error));
+    errors.sum::<usize>() + size_of_wholes(output)
 }
 
 /// The share of its columns and its files in that.

@@ -1,7 +1,9 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
 use hebbflow_api::{Code, Record, Value};
+use hebbflow_kernels::{HASHED_TOGETHER, Isa, Message, hash_messages};
 use serde::{Deserialize, Serialize};
 
 /// The BLAKE3 hash of all that a cell's value depends on.
@@ -43,10 +45,29 @@ impl Key {
     }
 
     pub fn sample(self, sample: u32) -> Key {
+        Key::of_bytes(&self.with_sample(sample))
+    }
+
+    /// [`Self::sample`] for each of these.
+    pub fn samples(self, mut samples: Range<u32>) -> Vec<Key> {
+        let mut keys = Vec::with_capacity(samples.len());
+        while samples.len() >= HASHED_TOGETHER / 2 {
+            let count = samples.len().min(HASHED_TOGETHER);
+            let mut messages = [Message::EMPTY; HASHED_TOGETHER];
+            for (message, sample) in messages.iter_mut().zip(&mut samples) {
+                message.append(&self.with_sample(sample));
+            }
+            keys.extend(hash_messages(Isa::active(), &messages).into_iter().take(count).map(Key));
+        }
+        keys.extend(samples.map(|sample| self.sample(sample)));
+        keys
+    }
+
+    fn with_sample(self, sample: u32) -> [u8; 36] {
         let mut bytes = [0; 36];
         bytes[..32].copy_from_slice(&self.0);
         bytes[32..].copy_from_slice(&sample.to_le_bytes());
-        Key::of_bytes(&bytes)
+        bytes
     }
 
     /// Enough to find a key by, though not to be sure of it.

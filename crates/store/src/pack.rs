@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use arrow::array::{Array as _, AsArray, ListArray, RecordBatch, StringArray, StructArray};
-use arrow::datatypes::{ArrowPrimitiveType, Float64Type, Int32Type, UInt32Type, UInt64Type};
+use arrow::array::{AsArray, RecordBatch, StringArray};
 use bytes::Bytes;
-use hebbflow_api::{Array, Entry, Name, Output, Value, intern};
+use hebbflow_api::{Name, NameLists, Output, intern};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder, RowSelection,
 };
 
-use crate::{Key, details};
+use crate::unpacking::outputs;
+use crate::{Key, ParamsJson, details};
 
 /// The version of the format that this build writes.
 pub const FORMAT: u32 = 2;
@@ -34,15 +34,14 @@ pub const ROWS_IN_GROUP: usize = 4096;
 pub struct Stored {
     pub key: Key,
     pub kind: Name,
-    /// JSON, for people and other programs. Nothing is computed from it.
-    pub params: String,
+    pub params: ParamsJson,
     pub output: Arc<Output>,
 }
 
 impl Stored {
     pub(crate) fn bytes(&self) -> usize {
         let arrays: usize = self.output.arrays.iter().map(|array| 4 * array.values.len()).sum();
-        32 + self.params.len() + 24 * self.output.entries.len() + details::size(&self.output) + arrays
+        32 + self.params.most_bytes() + 24 * self.output.entries.len() + details::size(&self.output) + arrays
     }
 }
 
@@ -112,6 +111,7 @@ impl Reader {
         let mut cells = Vec::with_capacity(rows.len());
         let mut rows = rows;
         let mut first = 0;
+        let mut lists = NameLists::default();
         for (place, group) in self.metadata.metadata().row_groups().iter().enumerate() {
             let start = first;
             let length = group.num_rows() as usize;
@@ -127,13 +127,13 @@ impl Reader {
                 self.columns(columns).with_row_groups(vec![place]).with_row_selection(selection).build()?
             {
                 let batch = batch?;
-                let outputs = outputs(&batch).context("its columns are not those of a pack")?;
+                let outputs = outputs(&batch, &mut lists).context("its columns are not those of a pack")?;
                 let kinds = texts(&batch, "kind");
                 let params = texts(&batch, "params");
                 cells.extend(keys(&batch)?.zip(outputs).enumerate().map(|(row, (key, output))| Stored {
                     key,
                     kind: kinds.map_or("", |kinds| intern(kinds.value(row))),
-                    params: params.map(|params| params.value(row).to_owned()).unwrap_or_default(),
+                    params: ParamsJson::Whole(params.map_or("", |params| params.value(row)).to_owned()),
                     output,
                 }));
             }
@@ -152,73 +152,4 @@ fn keys(batch: &RecordBatch) -> Result<impl Iterator<Item = Key>> {
         .and_then(|column| column.as_fixed_size_binary_opt())
         .context("it has no keys")?;
     Ok(column.iter().map(|key| Key(key.and_then(|key| key.try_into().ok()).unwrap_or_default())))
-}
-
-fn span(list: &ListArray, index: usize) -> std::ops::Range<usize> {
-    list.value_offsets()[index] as usize..list.value_offsets()[index + 1] as usize
-}
-
-fn numbers<'a, T: ArrowPrimitiveType>(
-    parent: &'a StructArray,
-    name: &str,
-) -> Option<impl Fn(usize) -> &'a [T::Native]> {
-    let list = parent.column_by_name(name)?.as_list_opt()?;
-    let values = list.values().as_primitive_opt::<T>()?.values();
-    Some(move |index| &values[span(list, index)])
-}
-
-fn outputs(batch: &RecordBatch) -> Option<Vec<Arc<Output>>> {
-    let outputs = batch.column_by_name("outputs")?.as_list_opt()?;
-    let entries = outputs.values().as_struct_opt()?;
-    let real = |name| entries.column_by_name(name)?.as_primitive_opt::<Float64Type>();
-    let number = real("number")?;
-    let error = real("error")?;
-    let replicates = numbers::<Float64Type>(entries, "replicates");
-    let row = entries.column_by_name("row")?.as_primitive_opt::<UInt32Type>()?;
-    let name = entries.column_by_name("name")?.as_string_opt::<i32>()?;
-    let text = entries.column_by_name("text")?.as_string_opt::<i32>()?;
-    let mut names = rustc_hash::FxHashMap::default();
-    let mut entry = |index: usize| Entry {
-        row: row.value(index),
-        name: names.entry(name.value(index)).or_insert_with(|| intern(name.value(index))),
-        value: if text.is_valid(index) {
-            text.value(index).into()
-        } else {
-            Value::from(number.is_valid(index).then(|| number.value(index)))
-        },
-        error: details::plain_error(
-            number.value(index),
-            error.is_valid(index).then(|| error.value(index)),
-            replicates.as_ref().map_or(&[], |replicates| replicates(index)),
-        ),
-    };
-    let mut arrays = match batch.column_by_name("arrays") {
-        Some(column) => arrays(column.as_list_opt()?)?.into_iter(),
-        None => Default::default(),
-    };
-    let details = batch.column_by_name("details").and_then(|column| column.as_binary_opt::<i32>());
-    let mut all = Vec::with_capacity(batch.num_rows());
-    for cell in 0..batch.num_rows() {
-        let output = Output {
-            entries: span(outputs, cell).map(&mut entry).collect(),
-            arrays: arrays.next().unwrap_or_default(),
-            ..Default::default()
-        };
-        all.push(Arc::new(details::decode(output, details.map_or(&[], |details| details.value(cell)))?));
-    }
-    Some(all)
-}
-
-/// Each cell's.
-fn arrays(lists: &ListArray) -> Option<Vec<Vec<Array>>> {
-    let parts = lists.values().as_struct_opt()?;
-    let name = parts.column_by_name("name")?.as_string_opt::<i32>()?;
-    let shape = numbers::<UInt64Type>(parts, "shape")?;
-    let values = numbers::<Int32Type>(parts, "values")?;
-    let array = |index: usize| Array {
-        name: intern(name.value(index)),
-        shape: shape(index).iter().map(|&size| size as usize).collect(),
-        values: values(index).to_vec(),
-    };
-    Some((0..lists.len()).map(|cell| span(lists, cell).map(array).collect()).collect())
 }

@@ -58,7 +58,7 @@ pub fn encode(cells: &[Stored], size: usize) -> Result<Vec<u8>> {
         let flat = Nesting::full(group.len());
         file.add(flat, Encoded::plain(Vec::from_iter(group.iter().map(|cell| cell.key.0)).into_flattened()))?;
         file.add(flat, Encoded::texts(&Vec::from_iter(group.iter().map(|cell| cell.kind))))?;
-        file.add(flat, Parts::of(group.iter().map(|cell| cell.params.as_str())).compressed())?;
+        file.add(flat, params(group).compressed())?;
         let details = add_outputs(group, &mut file)?;
         add_arrays(group, &mut file).context("a model is too large to store; set store = false")?;
         file.add(flat, details.plain()).context("a cell is too large to store; give it fewer rows")?;
@@ -68,6 +68,12 @@ pub fn encode(cells: &[Stored], size: usize) -> Result<Vec<u8>> {
     let is_plain = cells.iter().all(|cell| cell.output.arrays.is_empty());
     notes.extend(is_plain.then(|| KeyValue::new(PLAIN_KEY.to_owned(), "true".to_owned())));
     file.finish(notes).map(|()| bytes)
+}
+
+fn params(cells: &[Stored]) -> Parts {
+    let mut parts = Parts::with_room(cells.len(), cells.iter().map(|cell| cell.params.most_bytes()).sum());
+    cells.iter().for_each(|cell| parts.add(|bytes| cell.params.encode(bytes)));
+    parts
 }
 
 /// One field of the entries of `outputs`.
@@ -88,6 +94,12 @@ impl<T> Field<T> {
             self.values.push(value);
         }
     }
+
+    #[inline]
+    fn set_all(&mut self, first: usize, values: impl ExactSizeIterator<Item = T>) {
+        self.definition[first..][..values.len()].fill(FIELD);
+        self.values.extend(values);
+    }
 }
 
 /// Returns the cells' `details`. Reading the entries from memory takes longer than encoding them, so one pass does all.
@@ -97,14 +109,24 @@ fn add_outputs(cells: &[Stored], file: &mut ParquetFile) -> Result<Parts> {
     let mut rows = Vec::with_capacity(places);
     let mut names = Field::with_room(places);
     let mut numbers = Field::with_room(places);
-    let mut texts = Field::with_room(places);
+    let mut texts = Field { definition: vec![NO_ITEM; places], values: Vec::new() };
     let mut errors = Field::with_room(places);
     let mut details =
         Parts::with_room(cells.len(), cells.iter().map(|cell| details::size_of_wholes(&cell.output)).sum());
     let mut first = 0;
     for Stored { output, .. } in fetching(cells, |cell| &*cell.output) {
         repetition[first] = NEW_CELL;
-        for (entry, place) in output.entries.iter().zip(first..) {
+        if let Some(row) = output.entries.plain() {
+            let count = row.numbers().len();
+            rows.resize(rows.len() + count, 0);
+            names.set_all(first, row.names().iter().copied());
+            numbers.set_all(first, row.numbers().iter().map(|number| number.value()));
+            texts.definition[first..][..count].fill(NULL_FIELD);
+            for (number, place) in row.numbers().iter().zip(first..) {
+                errors.set(place, number.uncertainty().error());
+            }
+        }
+        for (entry, place) in output.entries.listed().iter().zip(first..) {
             rows.push(entry.row);
             names.set(place, Some(entry.name));
             numbers.set(place, entry.value.number());

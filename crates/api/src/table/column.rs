@@ -4,7 +4,7 @@ use hebbflow_errors::{Certainty, Draw, Measurement, Members, Source, Uncertainty
 
 use super::errors::{Error, Errors, ErrorsBuilder, Noise};
 use super::values::{Values, ValuesBuilder};
-use crate::{Name, Result, Value, bail};
+use crate::{Name, PlainNumber, Result, Value, bail};
 
 /// What a column is for. Nothing else gives it a meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,8 +83,14 @@ impl Column {
     /// What `NAME_err` holds.
     pub fn error_values(&self) -> Values {
         let is_whole = || !self.values.has_nulls() && self.values.first_text().is_none();
-        match &self.errors {
-            Errors::All(error) if error.uncertainty == Uncertainty::UNKNOWN || is_whole() => {
+        match (&self.errors, &self.values) {
+            (Errors::Each(errors), Values::Numbers(numbers)) => {
+                let sizes = errors.iter().zip(numbers.iter()).map(|(error, number)| {
+                    error.uncertainty.error().filter(|_| !number.is_nan()).unwrap_or(f64::NAN)
+                });
+                Vec::from_iter(sizes).into()
+            }
+            (Errors::All(error), _) if error.uncertainty == Uncertainty::UNKNOWN || is_whole() => {
                 Values::Constant { value: error.uncertainty.error().into(), rows: self.len() }
             }
             _ => Vec::from_iter((0..self.len()).map(|row| self.error(row).unwrap_or(f64::NAN))).into(),
@@ -218,6 +224,29 @@ impl ColumnBuilder {
             Some(_) => self.errors.repeat(error, count),
             None => self.errors.skip(count),
         }
+    }
+
+    /// A row for each. `noise_of` names the draw of the number at a place, if that has an error above 0.
+    #[inline]
+    pub fn extend_plainly(
+        &mut self,
+        numbers: impl Iterator<Item = PlainNumber> + Clone,
+        noise_of: impl Fn(usize, PlainNumber) -> Noise,
+    ) {
+        self.values.extend_numbers(numbers.clone().map(PlainNumber::value));
+        self.errors.extend_each(numbers.enumerate().map(|(place, number)| {
+            let uncertainty = number.uncertainty();
+            Error {
+                uncertainty,
+                noise: if uncertainty.size > 0.0 { noise_of(place, number) } else { Noise::Unnamed },
+            }
+        }));
+    }
+
+    /// Whether this row has been given its value, or been filled.
+    #[inline]
+    pub fn has_row(&self, row: usize) -> bool {
+        row < self.values.len()
     }
 
     pub fn push_measurement(&mut self, measurement: &Measurement) {

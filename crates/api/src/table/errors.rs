@@ -117,13 +117,30 @@ pub struct ErrorsBuilder {
 impl ErrorsBuilder {
     #[inline]
     pub fn repeat(&mut self, error: &Error, count: usize) {
+        if !self.each.is_empty() || self.common.as_ref() != Some(error) {
+            self.add_uncommon(error, count);
+        }
+        self.rows += count;
+    }
+
+    fn add_uncommon(&mut self, error: &Error, count: usize) {
         if count == 1 && self.rows > 0 && self.each.len() == self.rows {
             self.each.push(error.clone());
         } else if !self.each.is_empty() || self.common.get_or_insert_with(|| error.clone()) != error {
             self.write_out();
             self.each.resize(self.rows + count, error.clone());
         }
-        self.rows += count;
+    }
+
+    /// One for each row.
+    #[inline]
+    pub(super) fn extend_each(&mut self, mut more: impl Iterator<Item = Error>) {
+        while self.rows == 0 || self.each.len() < self.rows {
+            let Some(error) = more.next() else { return };
+            self.repeat(&error, 1);
+        }
+        self.each.extend(more);
+        self.rows = self.each.len();
     }
 
     /// For rows that are null.

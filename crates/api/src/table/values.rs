@@ -297,6 +297,18 @@ impl ValuesBuilder {
         }
     }
 
+    /// They must be finite, with no −0.
+    #[inline]
+    pub(super) fn extend_numbers(&mut self, mut more: impl Iterator<Item = f64>) {
+        loop {
+            if let Gathered::Numbers(numbers) = &mut self.gathered {
+                return numbers.extend(more);
+            }
+            let Some(number) = more.next() else { return };
+            self.repeat(&Value::Number(number), 1);
+        }
+    }
+
     fn repeat_in_any_form(&mut self, value: &Value, count: usize) {
         match (&mut self.gathered, plain_number(value)) {
             (Gathered::Numbers(numbers), Some(number)) => numbers.resize(numbers.len() + count, number),

@@ -16,20 +16,22 @@ pub fn compute(stage: &StageSpec, head: &Cell, block: &Block) -> Result<Output> 
     let mut columns = Vec::<ColumnBuilder>::new();
     for row in 0..block.len {
         block.move_params(row, &mut params);
-        let output = stage.kind.stage.compute(&Cell { params: &params, ..*head })?;
+        let mut output = stage.kind.stage.compute(&Cell { params: &params, ..*head })?;
         ensure!(
             output.rows() == 1 && output.columns.is_empty(),
             "the kind has a bug: it allows blocks, and gives several rows"
         );
-        for entry in output.entries.iter().filter(|entry| !entry.is_empty_status()) {
+        for entry in output.entries.to_mut().iter().filter(|entry| !entry.is_empty_status()) {
             let place =
                 columns.iter().position(|column| same_name(column.name, entry.name)).unwrap_or_else(|| {
                     let role = if entry.name == STATUS { Role::Status } else { Role::Output };
                     columns.push(ColumnBuilder::with_room(entry.name, role, block.len));
                     columns.len() - 1
                 });
-            columns[place].fill_to(row);
-            columns[place].push(&entry.value, &entry.error);
+            if !columns[place].has_row(row) {
+                columns[place].fill_to(row);
+                columns[place].push(&entry.value, &entry.error);
+            }
         }
     }
     columns.iter_mut().for_each(|column| column.fill_to(block.len));

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
-use hebbflow_api::{Cancelled, Cell, Checkpoint, Model, Needs, Output, Stop};
+use hebbflow_api::{Cancelled, Cell, Checkpoint, Model, NameLists, Needs, Output, Stop};
 use hebbflow_pipeline::Pipeline;
 use hebbflow_store::{Claim, Clock, Key, Stored};
 use rayon::prelude::*;
@@ -41,6 +41,8 @@ pub struct Executor<'a> {
     /// Where it runs all the rounds of a search.
     probed: Option<Probed>,
     stopwatch: Stopwatch,
+    /// Which the finished cells share.
+    names: Mutex<NameLists>,
 }
 
 struct Queue {
@@ -48,6 +50,8 @@ struct Queue {
     jobs: Vec<Job>,
     bytes_in_use: f64,
     running: usize,
+    /// Whether a thread waits for memory. Waking nobody would still be a call to the system.
+    is_awaited: bool,
     outcomes: Vec<(Key, CellOutcome)>,
     trouble: Option<anyhow::Error>,
 }
@@ -71,6 +75,7 @@ impl<'a> Executor<'a> {
             is_trial: false,
             probed: None,
             stopwatch: Stopwatch::default(),
+            names: Mutex::default(),
         }
     }
 
@@ -118,17 +123,23 @@ impl<'a> Executor<'a> {
     fn run_jobs(&self, mut jobs: Vec<Job>, give_up: &Mutex<GiveUp>) -> Result<Vec<(Key, CellOutcome)>> {
         jobs.reverse();
         let outcomes = Vec::with_capacity(jobs.iter().flat_map(Job::tasks).count());
-        let queue = Mutex::new(Queue { jobs, bytes_in_use: 0.0, running: 0, outcomes, trouble: None });
+        let queue = Mutex::new(Queue {
+            jobs,
+            bytes_in_use: 0.0,
+            running: 0,
+            is_awaited: false,
+            outcomes,
+            trouble: None,
+        });
         let freed = Condvar::new();
         let threads = rayon::current_num_threads();
         // A thread that finds no job left helps with the batches and models of the others.
         rayon::broadcast(|_| {
             let must_wait = |queue: &mut Queue| {
-                queue.running > 0
-                    && queue
-                        .jobs
-                        .last()
-                        .is_some_and(|job| queue.bytes_in_use + job.bytes(threads) > self.room())
+                let lacks_room = |job: &Job| queue.bytes_in_use + job.bytes(threads) > self.room();
+                let waits = queue.running > 0 && queue.jobs.last().is_some_and(lacks_room);
+                queue.is_awaited |= waits;
+                waits
             };
             loop {
                 let mut guard =
@@ -149,7 +160,9 @@ impl<'a> Executor<'a> {
                         guard.jobs.clear();
                     }
                 }
-                freed.notify_all();
+                if std::mem::take(&mut guard.is_awaited) {
+                    freed.notify_all();
+                }
             }
         });
         if !self.is_trial {
@@ -180,6 +193,9 @@ impl<'a> Executor<'a> {
         let model = model.transpose()?.transpose();
         self.engine.observer.progress(Work { stage, cells: 0, seconds: job.model_cost.seconds });
         let run = |batch: &Batch| self.run_batch(batch, &model, give_up);
+        if let [only] = &job.batches[..] {
+            return run(only);
+        }
         let outcomes: Result<Vec<_>> = if side_by_side {
             job.batches.par_iter().map(run).collect()
         } else {
@@ -217,6 +233,7 @@ impl<'a> Executor<'a> {
             let models = outputs.iter_mut().flatten().map(|output| take_model(output, kind.about.name));
             self.store_models(models.collect())?;
         }
+        self.compact(&mut outputs);
         let outcomes: Vec<CellOutcome> = outputs.into_iter().map(|output| output.map(Arc::new)).collect();
         lock(give_up).note(batch, &outcomes);
         let mut storing = Storing::new(self.pipeline);
@@ -232,6 +249,11 @@ impl<'a> Executor<'a> {
         let cells = batch.tasks.iter().map(|task| task.point.count()).sum();
         observer.progress(Work { stage, cells, seconds: batch.cost.seconds });
         Ok(batch.tasks.iter().map(|task| task.key).zip(outcomes).collect())
+    }
+
+    fn compact(&self, outputs: &mut [Result<Output, String>]) {
+        let mut names = lock(&self.names);
+        outputs.iter_mut().flatten().for_each(|output| output.entries.compact(&mut names));
     }
 
     fn compute(
@@ -263,11 +285,7 @@ impl<'a> Executor<'a> {
         let outputs = together
             .filter(|outputs| outputs.len() == cells.len())
             .unwrap_or_else(|| cells.iter().zip(&batch.tasks).map(alone).collect());
-        let compact = |mut output: Output| {
-            output.entries.shrink_to_fit();
-            output
-        };
-        outputs.into_iter().map(|output| output.map(compact).map_err(|error| format!("{error:#}"))).collect()
+        outputs.into_iter().map(|output| output.map_err(|error| format!("{error:#}"))).collect()
     }
 
     /// The inner error is the model's own, which fails the cells that need it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use hebbflow_api::{Array, Model, Output, Stop, Value};
 use hebbflow_pipeline::Pipeline;
-use hebbflow_store::{Cache, Key, Stored};
+use hebbflow_store::{Cache, Key, ParamsJson, Stored};
 
 use crate::sweep::point::{CONTENT, Point, content_key};
 
@@ -14,7 +14,12 @@ pub fn take_model(output: &mut Output, kind: &'static str) -> Stored {
     let arrays = std::mem::take(&mut output.arrays);
     let key = hash(&arrays);
     output.exact(CONTENT, key.to_string().as_str());
-    Stored { key, kind, params: "{}".to_owned(), output: Arc::new(Output { arrays, ..Default::default() }) }
+    Stored {
+        key,
+        kind,
+        params: ParamsJson::Whole("{}".to_owned()),
+        output: Arc::new(Output { arrays, ..Default::default() }),
+    }
 }
 
 fn hash(arrays: &[Array]) -> Key {

@@ -1,12 +1,11 @@
 //! Finished cells, as the cache takes them.
 
-use std::fmt::Write;
 use std::sync::Arc;
 
 use hebbflow_api::{Name, Output, Record, SAMPLE, Value, same_name};
 use hebbflow_formats::json_value;
 use hebbflow_pipeline::Pipeline;
-use hebbflow_store::Stored;
+use hebbflow_store::{ParamsJson, Stored};
 
 use crate::sweep::point::Point;
 
@@ -55,18 +54,15 @@ impl<'a> Storing<'a> {
         }
     }
 
-    fn params_as_json(&mut self, point: &Point, sample: u32) -> String {
-        let mut json = match &point.samples {
-            None => self.opening(point, sample),
+    fn params_as_json(&mut self, point: &Point, sample: u32) -> ParamsJson {
+        let opening = match &point.samples {
+            None => return ParamsJson::Whole(self.opening(point, sample) + "}"),
             Some(samples) if samples.len() == 1 || point.by_sample.is_some() => {
-                with_sample(&self.opening(point, sample), sample)
+                self.opening(point, sample).into()
             }
-            Some(_) => {
-                with_sample(point.of_samples().json.get_or_init(|| self.opening(point, sample)), sample)
-            }
+            Some(_) => Arc::clone(point.of_samples().json.get_or_init(|| self.opening(point, sample).into())),
         };
-        json.push('}');
-        json
+        ParamsJson::OfSample { opening, sample }
     }
 
     /// All but the sample and the closing brace. A block has only the parameters that its points share.
@@ -93,12 +89,4 @@ impl<'a> Storing<'a> {
         json.pop_if(|last| *last == b',');
         String::from_utf8(json).expect("JSON is UTF-8")
     }
-}
-
-fn with_sample(opening: &str, sample: u32) -> String {
-    const LONGEST_ENDING: usize = r#","sample":4294967295}"#.len();
-    let mut json = String::with_capacity(opening.len() + LONGEST_ENDING);
-    json.push_str(opening);
-    write!(json, r#","sample":{sample}"#).expect("a string takes any text");
-    json
 }

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use hebbflow_api::errors::Source;
 use hebbflow_api::{
-    Cell, Escalation, Facts, Model, Name, Params, Reads, Record, Role, RunState, SAMPLE, Search, Stop, Table,
-    Value, Values,
+    Cell, Escalation, Facts, Model, Name, Params, PointMemo, Reads, Record, Role, RunState, SAMPLE, Search,
+    Stop, Table, Value, Values,
 };
 use hebbflow_store::Key;
 
@@ -44,7 +44,9 @@ pub struct Point {
 pub struct OfSamples {
     keys: Vec<Key>,
     /// How their parameters begin in a pack.
-    pub json: OnceLock<String>,
+    pub json: OnceLock<Arc<str>>,
+    /// If there are several, once one is computed.
+    memo: OnceLock<Arc<PointMemo>>,
 }
 
 pub struct Head {
@@ -207,9 +209,16 @@ impl Point {
     #[inline]
     pub fn of_samples(&self) -> &OfSamples {
         self.of_samples.get_or_init(|| {
-            let keys = self.sample_numbers().map(|sample| self.sample_key(sample)).collect();
-            Box::new(OfSamples { keys, json: OnceLock::new() })
+            let keys = match self.by_sample {
+                Some(_) => self.sample_numbers().map(|sample| self.sample_key(sample)).collect(),
+                None => self.key.samples(self.sample_numbers()),
+            };
+            Box::new(OfSamples { keys, json: OnceLock::new(), memo: OnceLock::new() })
         })
+    }
+
+    fn memo(&self) -> &PointMemo {
+        self.of_samples().memo.get_or_init(|| Arc::new(PointMemo::new(Arc::clone(&self.params))))
     }
 
     fn sample_key(&self, sample: u32) -> Key {
@@ -268,6 +277,7 @@ impl Point {
             checkpoint: None,
             stop,
             run,
+            memo: (self.sample_numbers().len() > 1).then(|| self.memo()),
             params: &self.params,
             seed: if self.uses_seed { self.seed } else { 0 },
             sample: sample.into(),

@@ -1,14 +1,18 @@
 //! The columns that cells give, gathered for a table.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 
 use hebbflow_api::errors::{Draw, Source};
 use hebbflow_api::{
-    Column, ColumnBuilder, Entry, Error, Facts, Name, Noise, Output, Role, STATUS, Value, Values, fetching,
-    same_name,
+    Column, ColumnBuilder, Error, Facts, Name, Noise, Output, PlainRow, Role, STATUS, Value, Values,
+    fetching, same_name,
 };
 
 use crate::sweep::point::{Point, member_role};
+
+/// So many plain rows stay in the processor's cache while each column takes its part of them.
+const ROWS_AT_ONCE: usize = 64;
 
 /// What a point's draws are named after. Code and the bytes of files are left out, so that an edit which changes no
 /// value reruns nothing below. Where there are files, the point's place tells it from the others.
@@ -83,21 +87,62 @@ impl<'a> Outputs<'a> {
         let template = LazyCell::new(|| cells.iter().max_by_key(|cell| (cell.rows(), !cell.is_blank())));
         let heads = point.group.as_ref().map_or(point.count(), |group| group.heads.len());
         let origin = LazyCell::new(|| origin(point));
-        for (sample, cell) in point.sample_numbers().zip(fetching(cells, |cell| *cell)) {
-            match cell.is_blank().then(|| *template).flatten() {
-                Some(template) => self.add_blank(cell, template, template.rows().max(heads)),
-                None => self.add(cell, cell.rows().max(heads), &|| origin.with(sample.into())),
+        let mut added = 0;
+        for (index, &cell) in fetching(cells, |cell| *cell).enumerate() {
+            if index < added {
+                continue;
             }
+            let sample = point.sample_numbers().start + index as u32;
+            let start = self.rows;
+            let taken = match plain_row(cell).filter(|_| heads == 1) {
+                Some(first) => self
+                    .add_plain(first, &cells[index..], |place| origin.with(u64::from(sample) + place as u64)),
+                None => {
+                    match cell.is_blank().then(|| *template).flatten() {
+                        Some(template) => self.add_blank(cell, template, template.rows().max(heads)),
+                        None => self.add(cell, cell.rows().max(heads), &|| origin.with(sample.into())),
+                    }
+                    1
+                }
+            };
             if point.samples.is_some() {
-                samples.resize(self.rows, sample.into());
+                samples.resize(if taken == 1 { self.rows } else { start + 1 }, sample.into());
+                samples.extend((1..taken as u32).map(|place| f64::from(sample + place)));
             }
+            added += taken;
         }
+    }
+
+    fn noise(&self) -> fn(Draw) -> Noise {
+        if self.facts.has_correlated_outputs { Noise::Correlated } else { Noise::Own }
+    }
+
+    /// Adds the leading cells that share the names of the `first`, a column at a time, and returns how many.
+    fn add_plain(&mut self, first: &PlainRow, cells: &[&Output], origin: impl Fn(usize) -> Draw) -> usize {
+        let like = cells.iter().map_while(|cell| plain_row(cell).filter(|row| row.shares_names_with(first)));
+        let mut rows = [first.numbers(); ROWS_AT_ONCE];
+        let count = rows.iter_mut().zip(like).map(|(numbers, row)| *numbers = row.numbers()).count();
+        let start = self.rows;
+        self.rows += count;
+        let noise = self.noise();
+        for (position, &name) in first.names().iter().enumerate() {
+            let Some(place) = self.place_of_entry(position, name) else { continue };
+            let column = &mut self.columns[place];
+            if column.has_row(start) {
+                continue;
+            }
+            column.fill_to(start);
+            column.extend_plainly(rows[..count].iter().map(|numbers| numbers[position]), |cell, number| {
+                noise(draw_of(origin(cell), name, 0, number.value(), number.uncertainty().size))
+            });
+        }
+        count
     }
 
     fn add(&mut self, cell: &Output, rows: usize, origin: &dyn Fn() -> Draw) {
         let start = self.rows;
         self.rows += rows;
-        let noise = if self.facts.has_correlated_outputs { Noise::Correlated } else { Noise::Own };
+        let noise = self.noise();
         for column in &cell.columns {
             let Some(place) = self.place_of(column.name, column.role) else { continue };
             self.columns[place].fill_to(start);
@@ -106,15 +151,21 @@ impl<'a> Outputs<'a> {
         let repeats = if cell.columns.is_empty() { 1 } else { rows };
         let origin = LazyCell::new(origin);
         for (position, entry) in cell.entries.iter().enumerate() {
-            // The status of a whole column comes before that of an entry.
-            if entry.is_empty_status() || cell.columns.iter().any(|column| column.name == entry.name) {
+            if entry.is_empty_status() {
                 continue;
             }
             let Some(place) = self.place_of_entry(position, entry.name) else { continue };
             let all = &mut self.columns[place];
-            all.fill_to(start + entry.row as usize);
+            let row = start + entry.row as usize;
+            // The first value of a name counts, and a whole column comes before an entry.
+            if all.has_row(row) {
+                continue;
+            }
+            all.fill_to(row);
             if entry.error.needs_draw() {
-                let own = Error { noise: noise(draw_of(entry, *origin)), ..entry.error };
+                let number = entry.value.number().unwrap_or(f64::NAN);
+                let draw = draw_of(*origin, entry.name, entry.row, number, entry.error.uncertainty.size);
+                let own = Error { noise: noise(draw), ..entry.error };
                 all.repeat(&entry.value, &own, repeats);
             } else {
                 all.repeat(&entry.value, &entry.error, repeats);
@@ -126,7 +177,12 @@ impl<'a> Outputs<'a> {
     fn add_blank(&mut self, cell: &Output, template: &Output, rows: usize) {
         let is_axis = |name: Name| self.facts.added_axes.contains(&name);
         let axes = Output {
-            entries: template.entries.iter().filter(|entry| is_axis(entry.name)).cloned().collect(),
+            entries: template
+                .entries
+                .iter()
+                .filter(|entry| is_axis(entry.name))
+                .map(Cow::into_owned)
+                .collect(),
             columns: template.columns.iter().filter(|column| is_axis(column.name)).cloned().collect(),
             ..Default::default()
         };
@@ -151,9 +207,14 @@ impl<'a> Outputs<'a> {
     }
 }
 
-fn draw_of(entry: &Entry, origin: Draw) -> Draw {
-    let draw = origin.with_bytes(entry.name.as_bytes()).with(entry.row.into());
-    draw.with_number(entry.value.number().unwrap_or(f64::NAN)).with_number(entry.error.uncertainty.size)
+#[inline]
+fn plain_row(cell: &Output) -> Option<&PlainRow> {
+    cell.entries.plain().filter(|_| cell.columns.is_empty())
+}
+
+#[inline]
+fn draw_of(origin: Draw, name: Name, row: u32, value: f64, error: f64) -> Draw {
+    origin.with_bytes(name.as_bytes()).with(row.into()).with_number(value).with_number(error)
 }
 
 fn axis_role(facts: &Facts, name: Name, values: &Values) -> Role {

@@ -36,7 +36,7 @@ pub type Claimed = (Task, Arc<Output>);
 fn same_bits(a: &Output, b: &Output) -> bool {
     let bytes = |output: &Output| {
         let mut bytes = Vec::new();
-        for entry in &output.entries {
+        for entry in output.entries.iter() {
             bytes.extend(entry.row.to_le_bytes());
             Value::encode_text(entry.name, &mut bytes);
             entry.value.encode(&mut bytes);

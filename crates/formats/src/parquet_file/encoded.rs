@@ -112,7 +112,7 @@ impl Encoded {
     fn coded(entries: usize, dictionary: Vec<u8>, codes: &[u32]) -> Encoded {
         let width = hybrid::width_for(entries - 1);
         let mut data = vec![width as u8];
-        hybrid::add(codes, width, &mut data);
+        hybrid::add::<8, _>(codes, width, &mut data);
         Encoded { dictionary: Some((entries, dictionary)), ..Encoded::plain(data) }
     }
 }

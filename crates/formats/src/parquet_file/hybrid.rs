@@ -10,26 +10,31 @@ pub fn width_for(highest: usize) -> usize {
     }
 }
 
-pub fn add<T: Copy + PartialEq + Into<u32>>(mut values: &[T], width: usize, bytes: &mut Vec<u8>) {
+/// A run begins only with a whole `STRETCH` of one value, which must be a multiple of eight.
+pub fn add<const STRETCH: usize, T>(mut values: &[T], width: usize, bytes: &mut Vec<u8>)
+where
+    T: Copy + PartialEq + Into<u32>,
+{
     while let Some(&first) = values.first() {
-        let groups = values.as_chunks::<GROUP>().0;
-        let mut run = GROUP * groups.iter().take_while(|&&group| group == [first; GROUP]).count();
+        let stretches = values.as_chunks::<STRETCH>().0;
+        let mut run = STRETCH * stretches.iter().take_while(|&&stretch| stretch == [first; STRETCH]).count();
         if run > 0 {
             run += values[run..].iter().take_while(|&&value| value == first).count();
             add_run(first.into(), run, width, bytes);
             values = &values[run..];
             continue;
         }
-        let mixed = groups.iter().take_while(|&&group| group != [group[0]; GROUP]).count();
+        let mixed =
+            STRETCH * stretches.iter().take_while(|&&stretch| stretch != [stretch[0]; STRETCH]).count();
         if mixed > 0 {
-            add_groups(&groups[..mixed], width, bytes);
-            values = &values[GROUP * mixed..];
+            add_groups(values[..mixed].as_chunks().0, width, bytes);
+            values = &values[mixed..];
             continue;
         }
         // Readers know the count, and ignore what fills the last group.
-        let mut last = [first; GROUP];
+        let mut last = [first; STRETCH];
         last[..values.len()].copy_from_slice(values);
-        return add_groups(&[last], width, bytes);
+        return add_groups(last[..values.len().next_multiple_of(GROUP)].as_chunks().0, width, bytes);
     }
 }
 
@@ -49,12 +54,20 @@ fn add_groups<T: Copy + Into<u32>>(groups: &[[T; GROUP]], width: usize, bytes: &
             let start = bytes.len();
             bytes.resize(start + width * groups.len() + 8, 0);
             for (place, group) in groups.iter().enumerate() {
-                let word = (0..GROUP).fold(0, |word, i| word | u64::from(group[i].into()) << (i * width));
+                let word = squeezed(u64::from_le_bytes(group.map(|value| value.into() as u8)), width);
                 bytes[start + width * place..][..8].copy_from_slice(&word.to_le_bytes());
             }
             bytes.truncate(start + width * groups.len());
         }
     }
+}
+
+/// The lowest `width` bits of each byte side by side, by joining pairs of bytes, then of those, and so on.
+#[inline]
+fn squeezed(bytes: u64, width: usize) -> u64 {
+    let pairs = (bytes & 0x00ff_00ff_00ff_00ff) | (bytes & 0xff00_ff00_ff00_ff00) >> (8 - width);
+    let fours = (pairs & 0x0000_ffff_0000_ffff) | (pairs & 0xffff_0000_ffff_0000) >> (16 - 2 * width);
+    (fours & 0xffff_ffff) | (fours & 0xffff_ffff_0000_0000) >> (32 - 4 * width)
 }
 
 /// Seven bits to a byte, the lowest first.

@@ -158,6 +158,7 @@ fn add_levels(levels: Levels, places: usize, highest: i16, bytes: &mut Vec<u8>) 
     let width = hybrid::width_for(highest as usize);
     encoded::add_with_length(bytes, |bytes| match levels {
         Levels::All(level) => hybrid::add_run(level.into(), places, width, bytes),
-        Levels::Each(levels) => hybrid::add(levels, width, bytes),
+        // They take so few bits that a shorter run saves nothing.
+        Levels::Each(levels) => hybrid::add::<32, _>(levels, width, bytes),
     });
 }

@@ -126,9 +126,15 @@ pub fn entropy(params: &Params) -> Result<f64> {
         return names.map(|name| Ok(Quality::big_data_entropy(params.number(name)?))).sum();
     };
     let mut sum = 0.0;
-    for alike in of_layers(params)?.chunk_by(|a, b| a == b) {
-        let entropy = Quality { examples: examples as u64, r: alike[0] }.entropy();
-        alike.iter().for_each(|_| sum += entropy);
+    let mut last = None;
+    for name in &R[..params.model()?.layers] {
+        let r = params.number(name)?;
+        let entropy = match last {
+            Some((alike, entropy)) if alike == r => entropy,
+            _ => Quality { examples: examples as u64, r }.entropy(),
+        };
+        last = Some((r, entropy));
+        sum += entropy;
     }
     Ok(sum)
 }

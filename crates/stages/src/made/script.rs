@@ -106,7 +106,7 @@ impl Maker for Makes {
     fn describe(&self, params: &Params, samples: &[(u32, &Output)]) -> Result<Described> {
         let mut all = None::<Outline>;
         for &(sample, output) in samples {
-            let text = output.get(OUTLINE).and_then(|entry| entry.value.text());
+            let text = output.text(OUTLINE);
             let outline = serde_json::from_str(text.context("the model has no outline")?)?;
             match &mut all {
                 Some(all) => all.include(sample.into(), outline)?,

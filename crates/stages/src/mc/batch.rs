@@ -1,6 +1,7 @@
 //! Simulates the cells of one sample together.
 
-use hebbflow_api::{Cell, Checkpoint, Result, Stop, Value};
+use hebbflow_api::{Cell, Checkpoint, Params, Result, Stop, Value};
+use hebbflow_model::Origin;
 use hebbflow_samplers::{Experiment, Journal, Outcome, Schedule, Subject, simulate};
 
 use super::protocol;
@@ -60,24 +61,38 @@ impl Batch {
     }
 }
 
+/// What all the samples of a point do.
+#[derive(Clone)]
+struct Protocol {
+    schedule: Schedule,
+    /// Each sample puts its own origin in.
+    experiment: Experiment,
+    /// Empty unless it is a rung of a ladder.
+    temperatures: Vec<f64>,
+}
+
+fn read_protocol(params: &Params) -> Result<Protocol> {
+    let schedule = protocol::schedule(params)?;
+    let experiment = protocol::experiment(params, Origin { seed: 0, sample: 0 }, &schedule.ramps)?;
+    let ladder = params.own.get("_ladder").map_or(&[][..], Value::items);
+    Ok(Protocol { schedule, experiment, temperatures: ladder.iter().filter_map(Value::number).collect() })
+}
+
 /// Finds the cell's run and its experiment there, and adds them unless they are a ladder's that is known.
 fn place(cell: &Cell, runs: &mut Vec<Run>) -> Result<(usize, usize)> {
-    let schedule = protocol::schedule(cell.params)?;
-    let own = protocol::experiment(cell, &schedule.ramps)?;
-    let temperatures = cell.params.own.get("_ladder").map_or(&[][..], Value::items);
+    let protocol = cell.once_for_all_samples(read_protocol)?;
+    let Protocol { schedule, experiment, temperatures } = &*protocol;
+    let own = Experiment { origin: cell.origin(), ..*experiment };
     let is_rung = !temperatures.is_empty();
     // A ladder's rungs differ only in their temperatures.
     let has_the_ladder = |run: &Run| {
-        run.experiments.iter().map(|rung| rung.temperature).eq(temperatures.iter().filter_map(Value::number))
+        run.experiments.iter().map(|rung| rung.temperature).eq(temperatures.iter().copied())
             && run.experiments[0] == Experiment { temperature: run.experiments[0].temperature, ..own }
     };
-    let known = runs.iter().rposition(|run| run.schedule == schedule && (!is_rung || has_the_ladder(run)));
+    let known = runs.iter().rposition(|run| run.schedule == *schedule && (!is_rung || has_the_ladder(run)));
     let run = known.unwrap_or_else(|| {
-        let ladder = temperatures
-            .iter()
-            .filter_map(Value::number)
-            .map(|temperature| Experiment { temperature, ..own });
-        runs.push(Run { schedule, experiments: ladder.collect() });
+        let ladder = temperatures.iter().map(|&temperature| Experiment { temperature, ..own });
+        runs.push(Run { schedule: schedule.clone(), experiments: ladder.collect() });
         runs.len() - 1
     });
     let experiments = &mut runs[run].experiments;

@@ -1,12 +1,15 @@
 //! Whether the measured sweeps still drift, under a burn-in that the user chose.
 
 use hebbflow_api::errors::{ENOUGH_MEMBERS, mean_of, standard_error};
-use hebbflow_api::{Name, Output, Params, Review, fetching};
+use hebbflow_api::{Name, Output, Params, Review, numbers_named};
 use hebbflow_model::{Layer, by_layer_name};
 use hebbflow_samplers::{Observable, Quantity, Schedule, Track};
 
 use super::protocol;
 use crate::columns;
+
+/// So many stay in the processor's cache while each name is looked up.
+const OUTPUTS_AT_ONCE: usize = 64;
 
 /// A drift that no one chain shows may stand out in the mean of many. So each cell keeps how much these changed,
 /// unless that is 0; the other observables follow them.
@@ -85,12 +88,11 @@ fn evidence(params: &Params, samples: &[&Output]) -> Option<String> {
     let schedule = protocol::schedule(params).ok().filter(is_reviewed)?;
     let pooled: Vec<_> = pooled(params.model().ok()?.layers).collect();
     let mut drifts = Vec::with_capacity(samples.len());
-    let mut changes = vec![Vec::new(); pooled.len()];
-    for output in fetching(samples, |output| *output) {
-        let number = |name| output.get(name)?.value.number();
-        drifts.extend(number(drift_name(&schedule)));
+    let mut changes = Vec::from_iter(pooled.iter().map(|_| Vec::with_capacity(samples.len())));
+    for outputs in samples.chunks(OUTPUTS_AT_ONCE) {
+        drifts.extend(numbers_named(outputs, drift_name(&schedule)).flatten());
         for (changes, (_, name)) in changes.iter_mut().zip(&pooled) {
-            changes.push(number(name).unwrap_or(0.0));
+            changes.extend(numbers_named(outputs, name).map(|change| change.unwrap_or(0.0)));
         }
     }
     let count = drifts.len() as f64;

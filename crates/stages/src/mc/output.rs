@@ -27,7 +27,7 @@ pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), ou
         output.columns = writer.columns(&rows, &tracks);
         output.columns.extend(rows.ramped_conditions(schedule, experiment));
     } else {
-        output.entries.reserve_exact(tracks.len() + DIAGNOSTICS);
+        output.entries.to_mut().reserve_exact(tracks.len() + DIAGNOSTICS);
         for track in &tracks {
             writer.add_track(&mut output, track);
         }
@@ -64,7 +64,7 @@ pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), ou
         states::write(subject, experiment, schedule.compared, outcome, &mut output);
     }
     if let Some(since) = schedule.since {
-        let status = rows.status_before(since as f64, output.get(STATUS).map(|entry| &entry.value));
+        let status = rows.status_before(since as f64, output.text(STATUS).map(Value::from).as_ref());
         output.columns.extend(status);
     }
     output

@@ -1,7 +1,7 @@
 //! A cell's parameters as the samplers take them.
 
-use hebbflow_api::{Cell, Params, Result, Value, anyhow};
-use hebbflow_model::{Layer, SweepOrder, Update};
+use hebbflow_api::{Params, Result, Value, anyhow};
+use hebbflow_model::{Layer, Origin, SweepOrder, Update};
 use hebbflow_samplers::{Experiment, Ramps, Schedule};
 
 use super::ramp::Condition;
@@ -33,11 +33,10 @@ pub fn schedule(params: &Params) -> Result<Schedule> {
     })
 }
 
-pub fn experiment(cell: &Cell, ramps: &Ramps) -> Result<Experiment> {
-    let params = cell.params;
+pub fn experiment(params: &Params, origin: Origin, ramps: &Ramps) -> Result<Experiment> {
     let (field, field_along) = targets::field(params);
     Ok(Experiment {
-        origin: cell.origin(),
+        origin,
         temperature: match &ramps.temperature {
             Some(ramp) => Condition::Temperature.first_value(ramp),
             None => params.number("T")?,

@@ -110,12 +110,11 @@ impl Planner<'_> {
     pub fn review(&self, points: &[Arc<Point>]) -> Option<Review> {
         let mut outputs = Vec::<(&Params, Vec<&Output>)>::new();
         for point in points {
-            let mut own = Vec::new();
+            let mut own = Vec::with_capacity(point.sample_numbers().len());
             for (_, key) in point.cells() {
                 let known = self.known.get(&key)?;
                 let output = known.output.as_deref()?;
-                let is_imagined = output.is_blank()
-                    && output.get(STATUS).is_some_and(|status| status.value.text() == Some(NOT_COMPUTED));
+                let is_imagined = output.is_blank() && output.text(STATUS) == Some(NOT_COMPUTED);
                 if known.failed || is_imagined {
                     return Some(Review::Sound);
                 }

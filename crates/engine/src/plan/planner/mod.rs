@@ -124,7 +124,8 @@ impl<'a> Planner<'a> {
                 self.room.add_points(stage, points)?;
             }
         }
-        self.known.reserve(self.surveyed.values().map(|points| points.list.len()).sum());
+        let points = self.surveyed.values().flat_map(|points| &points.list);
+        self.known.reserve(points.map(|point| point.sample_numbers().len()).sum());
         Ok(self)
     }
 
@@ -227,9 +228,10 @@ impl<'a> Planner<'a> {
     }
 
     pub fn request(&mut self, stage: usize, points: &[Arc<Point>]) -> Result<()> {
-        self.known.reserve(points.len());
-        let mut places = Vec::with_capacity(points.len());
-        let mut keys = Vec::with_capacity(points.len());
+        let cells = points.iter().map(|point| point.sample_numbers().len()).sum();
+        self.known.reserve(cells);
+        let mut places = Vec::with_capacity(cells);
+        let mut keys = Vec::with_capacity(cells);
         for point in points.iter().filter(|point| !point.is_provisional()) {
             for (sample, key) in point.cells().filter(|&(_, key)| self.known.add_missed(key, stage)) {
                 places.push((point, sample));

@@ -106,6 +106,7 @@ impl Planner<'_> {
                     checkpoint: None,
                     stop: &never,
                     run: &pipeline.run,
+                    memo: None,
                     params: &seeker.params,
                     seed: 0,
                     sample: 0,
