@@ -14,6 +14,7 @@ mod cases;
 mod cluster;
 mod cluster_faults;
 mod collapses;
+mod compact_cells;
 mod compute_node;
 mod dense;
 mod derive;

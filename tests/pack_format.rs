@@ -112,6 +112,12 @@ fn keys_are_made_as_the_docs_say() {
     let point = Key::of_bytes(&[&kind.0[..], &[9; 32], &7u64.to_le_bytes(), &params].concat());
     assert_eq!(kind.cell(&Record(vec![("T", 0.5.into())]), 7, Key([9; 32])), point);
     assert_eq!(point.sample(3), Key::of_bytes(&[&point.0[..], &3u32.to_le_bytes()].concat()));
+    for samples in (0..50).map(|count| 250..250 + count) {
+        assert_eq!(
+            point.samples(samples.clone()),
+            Vec::from_iter(samples.map(|sample| point.sample(sample)))
+        );
+    }
 }
 
 #[test]

@@ -159,13 +159,16 @@ impl Output {
     /// A value in which no noise is left.
     #[inline]
     pub fn exact(&mut self, name: Name, value: impl Into<Value>) {
-        self.add(name, plain(value.into()), Uncertainty::EXACT.into());
+        match value.into() {
+            Value::Number(number) => self.add_number(name, number, Uncertainty::EXACT),
+            other => self.add(name, plain(other), Uncertainty::EXACT.into()),
+        }
     }
 
     /// A random value, whose error is independent of every other's, or unknown.
     #[inline]
     pub fn measured(&mut self, name: Name, value: f64, error: Option<f64>) {
-        self.add(name, value.into(), Uncertainty::estimated(error).into());
+        self.add_number(name, value, Uncertainty::estimated(error));
     }
 
     /// A value with its fluctuation, which the next stage can combine with others.
@@ -178,7 +181,20 @@ impl Output {
         self.status(&format!("{name} has no finite value"));
     }
 
-    #[inline(always)]
+    /// Where the room is known to be there, the entry is written in its place. Making it first and copying it there
+    /// takes several times as long.
+    #[inline]
+    fn add_number(&mut self, name: Name, number: f64, uncertainty: Uncertainty) {
+        const FEW_ENTRIES: usize = 4;
+        let Value::Number(number) = Value::from(number) else { return self.add_null(name) };
+        let entries = self.entries.to_mut();
+        let row = entries.last().map_or(0, |entry| entry.row);
+        while entries.len() == entries.capacity() {
+            entries.reserve(FEW_ENTRIES);
+        }
+        entries.push(Entry { row, name, value: Value::Number(number), error: uncertainty.into() });
+    }
+
     fn add(&mut self, name: Name, value: Value, error: Error) {
         if value.is_null() {
             return self.add_null(name);

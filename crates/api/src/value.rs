@@ -27,6 +27,8 @@ pub fn same_name(a: &str, b: &str) -> bool {
 
 /// There is one kind of number, so that `1` and `1.0` are the same value. Numbers are finite.
 #[derive(Clone, Debug, Default)]
+// With a tag of one byte, values are copied in odd pieces, which stalls the processor.
+#[repr(u64)]
 pub enum Value {
     #[default]
     Null,
@@ -78,6 +80,15 @@ impl Value {
     #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
+    }
+
+    /// `*self = other`. One number takes the place of another without a detour through memory.
+    #[inline(always)]
+    pub fn assign(&mut self, other: Value) {
+        match (self, other) {
+            (Value::Number(own), Value::Number(number)) => *own = number,
+            (own, other) => *own = other,
+        }
     }
 
     /// Appends the bytes that keys are hashed from: a tag, then little-endian lengths and contents.
@@ -253,7 +264,7 @@ impl Record {
     #[inline]
     pub fn set(&mut self, name: Name, value: Value) {
         match self.0.iter_mut().find(|(field, _)| same_name(field, name)) {
-            Some((_, old)) => *old = value,
+            Some((_, old)) => old.assign(value),
             None => self.0.push((name, value)),
         }
     }

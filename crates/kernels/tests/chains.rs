@@ -230,6 +230,19 @@ fn seeds_are_alike_everywhere() {
     });
 }
 
+/// The tests of the cache's keys hold the fastest to the library.
+#[test]
+fn hashes_are_alike_everywhere() {
+    for_each_case(|isa, random| {
+        let mut messages = [Message::EMPTY; HASHED_TOGETHER];
+        for message in &mut messages {
+            let length = random.below(65);
+            message.append(&random.many(length, |random| random.word() as u8));
+        }
+        assert_eq!(hash_messages(isa, &messages), hash_messages(Isa::supported()[0], &messages));
+    });
+}
+
 #[test]
 fn visits_side_by_side() {
     for_each_case(|isa, random| {

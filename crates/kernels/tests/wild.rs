@@ -192,6 +192,7 @@ fn seeds() {
     for_wild_cases(|isa, random| {
         let mut message = Message::EMPTY;
         survives(|| message.append(&vec![7; random.length()]));
+        hash_messages(isa, &[message; HASHED_TOGETHER]);
         hash_seeds(isa, &[message; Message::TOGETHER], &mut std::array::from_fn(|_| random.lanes()));
     });
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hebbflow_errors::{Certainty, Draw, Packed, Source, Uncertainty};
 
-use super::scan::leading;
+use super::scan::{STRIDE, leading};
 use super::values::plain_number;
 use super::{Column, Error, Errors, ErrorsBuilder, Noise, Role, Table, Values, ValuesBuilder};
 use crate::{Value, intern};
@@ -134,6 +134,10 @@ fn encode_numbers(numbers: &[f64], bytes: &mut Vec<u8>) {
     let mut listed_from = 0;
     let mut row = 0;
     while row + SHORTEST_RUN <= numbers.len() {
+        if row.is_multiple_of(STRIDE) && numbers[row..].first_chunk().is_some_and(begins_no_run) {
+            row += STRIDE;
+            continue;
+        }
         let first = numbers[row];
         let rest = &numbers[row + 1..];
         let (tag, more) = match rest[0] {
@@ -156,6 +160,14 @@ fn encode_numbers(numbers: &[f64], bytes: &mut Vec<u8>) {
         listed_from = row;
     }
     list_numbers(&numbers[listed_from..], bytes);
+}
+
+/// Whether none of the numbers but the last can begin a run. It has no branch, and so runs on vectors.
+fn begins_no_run(numbers: &[f64; STRIDE + 1]) -> bool {
+    let pairs = numbers.iter().zip(&numbers[1..]);
+    !pairs.fold(false, |any, (&first, &second)| {
+        any | (second == first) | first.is_nan() | (second == first + 1.0)
+    })
 }
 
 fn list_numbers(numbers: &[f64], bytes: &mut Vec<u8>) {

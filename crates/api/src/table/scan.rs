@@ -1,7 +1,7 @@
 //! Searches along a column that run on vectors, and still end early.
 
 /// So many items are judged together, without a branch.
-const STRIDE: usize = 32;
+pub const STRIDE: usize = 32;
 
 /// For how many of the first items a condition holds.
 #[inline]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hebbflow_api::{Cost, Needs, Reads};
 use hebbflow_pipeline::Pipeline;
-use hebbflow_store::{Key, KeyMap};
+use hebbflow_store::KeyMap;
 
 use crate::plan::task::Task;
 use crate::sweep::point::Point;
@@ -172,30 +172,39 @@ fn model_job(pipeline: &Pipeline, mut tasks: Vec<(Task, Cost)>, share: f64, memo
     });
     let room = ((memory - model_cost.bytes) / 4.0).clamp(1.0, 256e6);
 
-    let together = |task: &Task| -> (usize, Option<Key>) { (task.point.stage, task.point.bundle) };
-    tasks.sort_by_key(|(task, _)| together(task));
-    let mut batches = Vec::new();
-    for stage in tasks.chunk_by(|a, b| a.0.point.stage == b.0.point.stage) {
-        let units: Vec<_> =
-            stage.chunk_by(|a, b| a.0.point.bundle.is_some() && together(&a.0) == together(&b.0)).collect();
+    tasks.sort_by_key(|(task, _)| (task.point.stage, task.point.bundle));
+    let mut batches = Vec::with_capacity(1);
+    let mut rest = tasks.into_iter();
+    while let Some(stage) = rest.as_slice().chunk_by(|a, b| a.0.point.stage == b.0.point.stage).next() {
+        let cells = stage.len();
         let cost = sum(stage.iter().map(|(_, cost)| *cost));
-        let for_time = (cost.seconds / MOST_SECONDS).ceil().min(stage.len().div_ceil(EFFICIENT_CELLS) as f64);
-        let count = (for_time.max((cost.seconds / share * 0.999).ceil()).max((cost.bytes / room).ceil())
-            as usize)
-            .clamp(1, units.len());
-        // Dealt back and forth, so that each batch gets its part of the costly end of a sweep.
-        for first in 0..count {
-            let turns = || {
-                (0..units.len())
-                    .step_by(2 * count)
-                    .flat_map(|round| [round + first, round + 2 * count - 1 - first])
-            };
-            let dealt = || turns().filter_map(|turn| units.get(turn)).flat_map(|unit| unit.iter());
-            batches.push(Batch {
-                tasks: dealt().map(|(task, _)| task.clone()).collect(),
-                cost: sum(dealt().map(|(_, cost)| *cost)),
-            });
+        let for_time = (cost.seconds / MOST_SECONDS).ceil().min(cells.div_ceil(EFFICIENT_CELLS) as f64);
+        let count =
+            for_time.max((cost.seconds / share * 0.999).ceil()).max((cost.bytes / room).ceil()) as usize;
+        if count > 1 {
+            deal(stage, count, &mut batches);
+            rest.nth(cells - 1);
+        } else {
+            batches.push(Batch { tasks: rest.by_ref().take(cells).map(|(task, _)| task).collect(), cost });
         }
     }
     Job { model, model_cost, lean, batches }
+}
+
+/// Deals one stage's cells into at most `most` batches, and keeps each bundle whole. It goes back and forth, so that
+/// each batch gets its part of the costly end of a sweep.
+fn deal(tasks: &[(Task, Cost)], most: usize, batches: &mut Vec<Batch>) {
+    let units: Vec<_> =
+        tasks.chunk_by(|a, b| a.0.point.bundle.is_some() && a.0.point.bundle == b.0.point.bundle).collect();
+    let count = most.min(units.len());
+    for first in 0..count {
+        let turns = (0..units.len())
+            .step_by(2 * count)
+            .flat_map(|round| [round + first, round + 2 * count - 1 - first]);
+        let dealt = turns.filter_map(|turn| units.get(turn)).flat_map(|unit| unit.iter());
+        batches.push(Batch {
+            tasks: dealt.clone().map(|(task, _)| task.clone()).collect(),
+            cost: sum(dealt.map(|(_, cost)| *cost)),
+        });
+    }
 }

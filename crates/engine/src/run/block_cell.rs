@@ -16,7 +16,9 @@ pub fn compute(stage: &StageSpec, head: &Cell, block: &Block) -> Result<Output> 
     let mut columns = Vec::<ColumnBuilder>::new();
     for row in 0..block.len {
         block.move_params(row, &mut params);
-        let mut output = stage.kind.stage.compute(&Cell { params: &params, ..*head })?;
+        // Looked at where it lies, since moving what was only just written stalls the processor.
+        let mut outcome = stage.kind.stage.compute(&Cell { params: &params, ..*head });
+        let Ok(output) = &mut outcome else { return outcome };
         ensure!(
             output.rows() == 1 && output.columns.is_empty(),
             "the kind has a bug: it allows blocks, and gives several rows"

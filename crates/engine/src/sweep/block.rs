@@ -57,7 +57,7 @@ impl Block {
     /// Turns the first stage's records of one point into those of another.
     pub fn move_records(&self, index: usize, records: [&mut Record; 3]) {
         for field in &self.fields {
-            records[field.record].0[field.place].1 = Value::Number(field.numbers[index]);
+            records[field.record].0[field.place].1.assign(Value::Number(field.numbers[index]));
         }
     }
 
@@ -77,7 +77,7 @@ impl Block {
             return self.move_params(index, Arc::make_mut(upstream));
         }
         for field in self.fields.iter().filter(|field| field.is_hashed()) {
-            params.own.0[field.place].1 = Value::Number(field.numbers[index]);
+            params.own.0[field.place].1.assign(Value::Number(field.numbers[index]));
         }
     }
 }

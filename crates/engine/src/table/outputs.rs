@@ -125,6 +125,7 @@ impl<'a> Outputs<'a> {
         let start = self.rows;
         self.rows += count;
         let noise = self.noise();
+        let origins = LazyCell::new(|| Vec::from_iter((0..count).map(origin)));
         for (position, &name) in first.names().iter().enumerate() {
             let Some(place) = self.place_of_entry(position, name) else { continue };
             let column = &mut self.columns[place];
@@ -133,7 +134,7 @@ impl<'a> Outputs<'a> {
             }
             column.fill_to(start);
             column.extend_plainly(rows[..count].iter().map(|numbers| numbers[position]), |cell, number| {
-                noise(draw_of(origin(cell), name, 0, number.value(), number.uncertainty().size))
+                noise(draw_of(origins[cell], name, 0, number.value(), number.uncertainty().size))
             });
         }
         count

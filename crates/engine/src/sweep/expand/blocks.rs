@@ -122,7 +122,7 @@ pub fn catch_up(last: &mut Record, next: &Record) -> Option<Name> {
     let pairs = last.0.iter_mut().zip(&next.0);
     let mut unlike = pairs.filter(|(last, next)| !same_name(last.0, next.0) || last.1 != next.1);
     let (last, next) = unlike.next()?;
-    last.1 = next.1.clone();
+    last.1.assign(next.1.clone());
     (is_as_long && same_name(last.0, next.0) && unlike.next().is_none()).then_some(next.0)
 }
 
