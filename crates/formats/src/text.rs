@@ -145,32 +145,38 @@ impl<'a> Lines<'a> {
                 }
                 Varied::Twin(twin) => self.fields.extend_from_within(twin * count..(twin + 1) * count),
                 Varied::Numbers(numbers) => {
-                    let mut last = (f64::NAN, Span::default());
-                    for &number in &numbers[rows.clone()] {
-                        if number != last.0 {
-                            last = (
-                                number,
-                                Span::of_added(&mut self.texts, |texts| write_number(number, texts)),
-                            );
-                        }
-                        self.fields.push(last.1);
-                    }
+                    spell_numbers(&numbers[rows.clone()], &mut self.texts, &mut self.fields)
                 }
             }
         }
     }
 }
 
-/// What [`number_text`] gives, or nothing for null. Żmij is the faster, but it spells exponents in another way.
-fn write_number(number: f64, bytes: &mut Vec<u8>) {
-    if (1e-5..1e16).contains(&number.abs()) {
-        let mut buffer = zmij::Buffer::new();
-        let text = buffer.format_finite(number).as_bytes();
-        // Reading digits that were only just written stalls the processor, so the number is asked first.
-        let is_whole = number == (number as i64) as f64;
-        bytes.extend_from_slice(if is_whole { text.strip_suffix(b".0").unwrap_or(text) } else { text });
-    } else if !number.is_nan() {
-        bytes.extend_from_slice(number_text(number, &mut ryu::Buffer::new()).as_bytes());
+/// Adds a field for each of at most [`LINES_AT_ONCE`] numbers: what [`number_text`] gives, or nothing for null.
+fn spell_numbers(numbers: &[f64], texts: &mut Vec<u8>, fields: &mut Vec<Span>) {
+    // Reading digits that were only just written stalls the processor, so all are written first. Żmij is the faster,
+    // but it spells exponents in another way.
+    let mut buffers: [_; LINES_AT_ONCE] = std::array::from_fn(|_| zmij::Buffer::new());
+    let mut spellings = [None; LINES_AT_ONCE];
+    let mut last = f64::NAN;
+    for ((spelling, buffer), &number) in spellings.iter_mut().zip(&mut buffers).zip(numbers) {
+        if number != last && (1e-5..1e16).contains(&number.abs()) {
+            *spelling = Some(buffer.format_finite(number).as_bytes());
+        }
+        last = number;
+    }
+    let mut last = f64::NAN;
+    let mut span = Span::default();
+    for (spelling, &number) in spellings.iter().zip(numbers) {
+        if number != last {
+            span = Span::of_added(texts, |texts| match spelling {
+                Some(digits) => texts.extend_from_slice(digits.strip_suffix(b".0").unwrap_or(digits)),
+                None if number.is_nan() => {}
+                None => texts.extend_from_slice(number_text(number, &mut ryu::Buffer::new()).as_bytes()),
+            });
+        }
+        last = number;
+        fields.push(span);
     }
 }
 
