@@ -58,7 +58,7 @@ fn cells_of_format_1_come_through_a_merge_into_format_2() {
     let stored = |(&key, output): (&Key, &Arc<Output>)| Stored {
         key,
         kind: "old",
-        params: String::new(),
+        params: Default::default(),
         output: output.clone(),
     };
     cache.cells.add(old.iter().map(stored)).unwrap();
@@ -88,7 +88,7 @@ fn cells_with_and_without_entries_and_arrays_come_back_from_one_pack() {
         Stored {
             key: Key::default().sample(number as u32),
             kind: "any",
-            params: String::new(),
+            params: Default::default(),
             output: output.into(),
         }
     };
@@ -112,6 +112,12 @@ fn keys_are_made_as_the_docs_say() {
     let point = Key::of_bytes(&[&kind.0[..], &[9; 32], &7u64.to_le_bytes(), &params].concat());
     assert_eq!(kind.cell(&Record(vec![("T", 0.5.into())]), 7, Key([9; 32])), point);
     assert_eq!(point.sample(3), Key::of_bytes(&[&point.0[..], &3u32.to_le_bytes()].concat()));
+    for samples in (0..50).map(|count| 250..250 + count) {
+        assert_eq!(
+            point.samples(samples.clone()),
+            Vec::from_iter(samples.map(|sample| point.sample(sample)))
+        );
+    }
 }
 
 #[test]

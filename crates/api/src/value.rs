@@ -27,6 +27,8 @@ pub fn same_name(a: &str, b: &str) -> bool {
 
 /// There is one kind of number, so that `1` and `1.0` are the same value. Numbers are finite.
 #[derive(Clone, Debug, Default)]
+// With a tag of one byte, values are copied in odd pieces, which stalls the processor.
+#[repr(u64)]
 pub enum Value {
     #[default]
     Null,
@@ -83,6 +85,15 @@ impl Value {
     #[inline]
     pub fn is_null(&self) -> bool {
         matches!(self, Value::Null)
+    }
+
+    /// `*self = other`. One number takes the place of another without a detour through memory.
+    #[inline(always)]
+    pub fn assign(&mut self, other: Value) {
+        match (self, other) {
+            (Value::Number(own), Value::Number(number)) => *own = number,
+            (own, other) => *own = other,
+        }
     }
 
     /// Appends the bytes that keys are hashed from: a tag, then little-endian lengths and contents.
@@ -258,7 +269,7 @@ impl Record {
     #[inline]
     pub fn set(&mut self, name: Name, value: Value) {
         match self.0.iter_mut().find(|(field, _)| same_name(field, name)) {
-            Some((_, old)) => *old = value,
+            Some((_, old)) => old.assign(value),
             None => self.0.push((name, value)),
         }
     }
@@ -303,8 +314,11 @@ pub fn round_to_digits(number: f64, digits: usize) -> f64 {
     if size == 0.0 || !size.is_finite() {
         return number;
     }
+    // The size is below 2^bits, and 1234/4096 is just above log₁₀ 2, so no lower power can be the one.
+    let bits = (size.to_bits() >> 52) as i32 - 1022;
+    let lowest = (digits as i32 - 2 - bits * 1234 / 4096).max(0) as usize;
     // Dividing a whole number by an exact power of ten rounds as reading the decimal does, and is faster.
-    match POWERS.iter().find(|&power| size * power >= POWERS[digits - 1]) {
+    match POWERS.iter().skip(lowest).find(|&power| size * power >= POWERS[digits - 1]) {
         Some(power) if size < POWERS[digits] => (rounded(size * power) / power).copysign(number),
         _ => format!("{number:.*e}", digits - 1).parse().unwrap_or(number),
     }
