@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use arrow::datatypes::ToByteSlice;
 use hebbflow_api::{Numbers, Tensor};
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 use parquet::schema::parser::parse_message_type;
@@ -17,8 +16,8 @@ const VALUES_IN_GROUP: usize = 1 << 20;
 pub fn npy_parts(tensor: &Tensor) -> Result<(Vec<u8>, &[u8])> {
     let shape: Vec<_> = tensor.axes.iter().map(|&(_, length)| length as u64).collect();
     Ok(match &tensor.values {
-        Numbers::Spins(values) => (npy_header::<i8>(&shape)?, values.to_byte_slice()),
-        Numbers::Reals(values) => (npy_header::<f64>(&shape)?, values.to_byte_slice()),
+        Numbers::Spins(values) => (npy_header::<i8>(&shape)?, bytemuck::cast_slice(values)),
+        Numbers::Reals(values) => (npy_header::<f64>(&shape)?, bytemuck::cast_slice(values)),
     })
 }
 

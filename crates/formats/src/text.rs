@@ -67,6 +67,12 @@ enum Varied<'a> {
     Twin(usize),
 }
 
+impl Varied<'_> {
+    fn has_numbers(&self, numbers: &[f64]) -> bool {
+        matches!(self, Varied::Numbers(own) if *own == numbers)
+    }
+}
+
 /// Most columns are constant or have few values, and are spelt only once.
 #[derive(Default)]
 struct Lines<'a> {
@@ -91,8 +97,8 @@ impl<'a> Lines<'a> {
                     None
                 }
                 Values::Numbers(numbers) => {
-                    let is_twin = |(_, other): &(Span, Varied)| matches!(other, Varied::Numbers(other) if *other == &numbers[..]);
-                    Some(lines.varied.iter().position(is_twin).map_or(Varied::Numbers(numbers), Varied::Twin))
+                    let twin = lines.varied.iter().position(|(_, other)| other.has_numbers(numbers));
+                    Some(twin.map_or(Varied::Numbers(numbers), Varied::Twin))
                 }
                 Values::Labels { codes, levels } => {
                     let fields = levels.iter().map(|level| Ok(lines.add(field(level)?)));

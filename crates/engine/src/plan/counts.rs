@@ -65,7 +65,7 @@ impl Planner<'_> {
                     continue;
                 }
                 match self.known.get(&key).filter(|_| !point.is_provisional()) {
-                    None => counts.add_at_most(1),
+                    None => counts.add_at_most(point.count()),
                     Some(known) if known.failed => {
                         counts.failures.push(Failure::of(known, point.place(&axes, sample)))
                     }

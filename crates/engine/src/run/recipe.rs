@@ -48,8 +48,7 @@ impl Planner<'_> {
         }
         hashed.values().for_each(|taken| taken.encode(&mut bytes));
         for point in &points.list {
-            point.params.encode_declared(&mut bytes);
-            bytes.extend(point.block().iter().flat_map(|block| block.digest.0));
+            point.encode_declared(&mut bytes);
         }
         let mut files = Vec::new();
         hashed.values().flat_map(|taken| &taken.others).for_each(|value| add_files(value, &mut files));

@@ -190,8 +190,7 @@ impl Point {
         };
         // What a model declares of itself decides results as its parameters do.
         bytes.clear();
-        self.params.encode_declared(&mut bytes);
-        bytes.extend(self.block().iter().flat_map(|block| block.digest.0));
+        self.encode_declared(&mut bytes);
         kind.cell_declaring(own, &bytes, if self.uses_seed { self.seed } else { 0 }, input)
     }
 
@@ -285,6 +284,12 @@ impl Point {
             rows,
             search,
         }
+    }
+
+    /// What its kind declares of a model, and for a block what differs between its points.
+    pub fn encode_declared(&self, bytes: &mut Vec<u8>) {
+        self.params.encode_declared(bytes);
+        bytes.extend(self.block().iter().flat_map(|block| block.digest.0));
     }
 
     /// One cell's hashed parameters and those upstream, the furthest first.

@@ -17,7 +17,7 @@ const ROWS_AT_ONCE: usize = 64;
 /// What a point's draws are named after. Code and the bytes of files are left out, so that an edit which changes no
 /// value reruns nothing below. Where there are files, the point's place tells it from the others.
 fn origin(point: &Point) -> Draw {
-    let holds_file = |value: &Value| value.items().iter().chain([value]).any(|item| item.file().is_some());
+    let holds_file = |value: &Value| value.items_and_itself().any(|item| item.file().is_some());
     let mut bytes = Vec::new();
     for (name, value) in point.params_chain().flat_map(|params| &params.own.0) {
         Value::encode_text(name, &mut bytes);

@@ -3,6 +3,8 @@ mod dynamics;
 mod enumeration;
 mod equilibrium;
 mod experiments;
+mod gaussian_spins;
+mod in_bulk;
 mod methods;
 mod networks;
 mod own_model;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hebbflow_model::{
-    Ability, Description, Dynamics, ExampleSet, Layer, Origin, PatternSet, Patterns, Rule, SweepOrder, Units,
-    Update,
+    Ability, Chain, Description, Dynamics, ExampleSet, Layer, Origin, PatternSet, Patterns, Rule, Spins,
+    SweepOrder, Units, Update,
 };
 use hebbflow_physics::boltzmann::{HiddenLayers, Machine};
 use hebbflow_physics::bonds::BondLaw;
@@ -226,4 +226,14 @@ pub fn assert_batching_and_resuming_keep_outcomes(
     if schedule.order.update != Update::Tempering {
         assert_eq!(simulate(subject, schedule, &experiments[1..2], &NoJournal), whole[1..2]);
     }
+}
+
+/// The first is at T = 0.
+pub fn numbered_chains(sizes: &[usize], count: u64) -> Vec<Chain> {
+    let chain = |number: u64| {
+        let mut stream = ORIGIN.stream("methods", &[number]);
+        let spins = sizes.iter().map(|&size| Spins::random(size, &mut stream)).collect();
+        Chain::new(0.07 * number as f64, spins, stream)
+    };
+    (0..count).map(chain).collect()
 }

@@ -77,7 +77,7 @@ impl Stage for Dataset {
         Ok(())
     }
 
-    /// Without samples, and where there is a theory, nothing but that theory follows from the qualities.
+    /// Only points of a block come here, and those have no samples. Where there is a theory, nothing but that theory follows from the qualities.
     fn resolve_again(&self, cell: &mut Resolver, changed: Name) -> Result<(), Invalid> {
         let with_theory = cell.resolved.description().filter(|last| last.theory.is_some());
         let Some(last) = with_theory.filter(|_| quality::is_param(changed)) else {

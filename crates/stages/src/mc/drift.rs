@@ -59,8 +59,7 @@ pub fn write(tracks: &[&Track], schedule: &Schedule, target: usize, output: &mut
     let is_reviewed = is_reviewed(schedule);
     for (observable, drift) in drifts.filter(|(_, drift)| is_reviewed && drift.change != 0.0) {
         if let Some(name) = pooled_name(observable) {
-            // Digits that nothing needs would only fill the cache.
-            output.measured(name, f64::from(drift.change as f32), None);
+            output.measured(name, drift.change, None);
         }
     }
 }
