@@ -54,7 +54,8 @@ impl Diagram for GaussianGlass {
         }
     }
 
+    /// The line has q = 0, whatever side rounding has put the root on.
     fn state_on(&mut self, _: Line) -> Result<Solution> {
-        self.solve(Branch::SpinGlass)
+        Ok(Solution { phase: Phase::Paramagnet, ..self.solve(Branch::SpinGlass)? })
     }
 }

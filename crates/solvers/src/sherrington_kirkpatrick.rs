@@ -106,7 +106,16 @@ impl Diagram for SherringtonKirkpatrick {
         }
     }
 
+    /// A line belongs to the phase that lacks its order, whatever side rounding has put the root on.
     fn state_on(&mut self, line: Line) -> Result<Solution> {
-        self.solve(if let Line::Instability(branch) = line { branch } else { Branch::SpinGlass })
+        let state =
+            self.solve(if let Line::Instability(branch) = line { branch } else { Branch::SpinGlass })?;
+        let phase = match (line, state.phase) {
+            (Line::Retrieval, _) if self.temperature < 1.0 => Phase::SpinGlass,
+            (Line::Retrieval, _) => Phase::Paramagnet,
+            (_, Phase::SpinGlass) if self.temperature > 0.0 => Phase::Paramagnet,
+            (_, phase) => phase,
+        };
+        Ok(Solution { phase, ..state })
     }
 }

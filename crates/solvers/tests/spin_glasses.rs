@@ -40,6 +40,22 @@ fn onset_of_ferromagnetism_and_of_the_glass() {
     assert!(phase_line(Line::SpinGlass, [0.0, 2.0], |t| (sk(0.0, 0.5), t)).is_err());
 }
 
+fn phase_on(line: Line, parameter: Parameter, point: impl Fn(f64) -> (System, f64)) -> Phase {
+    phase_line(line, parameter.default_range(), point).unwrap()[0].state.phase
+}
+
+#[test]
+fn rounding_does_not_choose_the_phase_on_a_line() {
+    for step in 1..40 {
+        let t = f64::from(step) / 40.0;
+        assert_eq!(phase_on(INSTABILITY, Parameter::Field, |h| (sk(0.0, h), t)), Phase::Paramagnet);
+        assert_eq!(phase_on(Line::Retrieval, Parameter::J0, |j0| (sk(j0, 0.0), t)), Phase::SpinGlass);
+        assert_eq!(phase_on(Line::Retrieval, Parameter::J0, |j0| (sk(j0, 0.0), 1.0 + t)), Phase::Paramagnet);
+        let gaussian = |temperature| (system(Theory::GaussianGlass { kappa: t }), temperature);
+        assert_eq!(phase_on(Line::SpinGlass, Parameter::Temperature, gaussian), Phase::Paramagnet);
+    }
+}
+
 #[test]
 fn phases_of_the_sherrington_kirkpatrick_model() {
     for (j0, h, t, phase) in [
