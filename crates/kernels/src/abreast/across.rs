@@ -61,10 +61,27 @@ pub(crate) unsafe fn narrowed<R: Register>(spins: R) -> R {
     // SAFETY: the caller has `R`.
     unsafe {
         if R::HAS_LOOK_UP {
-            return spins.look_up(R::table(&[0, 1, 4, 5, 0, 1, 4, 5, 8, 9, 12, 13, 8, 9, 12, 13]));
+            // A spin's upper bytes are alike. The compiler would make two instructions of taking whole shorts.
+            return spins.look_up(R::table(&[0, 2, 4, 6, 0, 2, 4, 6, 8, 10, 12, 14, 8, 10, 12, 14]));
         }
         let low = spins.and(spread(0xffff)).or(spins.shift_right(32).shift_left(48).shift_right(32));
         low.or(low.shift_left(32))
+    }
+}
+
+/// All ones in each word whose low half is the spin −1, and zeros where it is +1.
+///
+/// # Safety
+/// The processor must have `R`.
+#[inline(always)]
+pub(crate) unsafe fn first_is_down<R: Register>(spins: R) -> R {
+    // SAFETY: the caller has `R`.
+    unsafe {
+        if R::HAS_LOOK_UP {
+            return spins.look_up(R::table(&[1, 1, 1, 1, 1, 1, 1, 1, 9, 9, 9, 9, 9, 9, 9, 9]));
+        }
+        let bit = spins.shift_right(1).and(spread(1));
+        R::splat(0).sub_ints(bit.or(bit.shift_left(32)))
     }
 }
 

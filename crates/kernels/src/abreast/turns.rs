@@ -1,7 +1,7 @@
 //! The spins of chains abreast, which take their turns two at a time.
 
 use super::Bands;
-use super::across::{Across, BAND, CHAINS, halves, narrowed, spread, widened};
+use super::across::{Across, BAND, CHAINS, first_is_down, halves, narrowed, spread, widened};
 use super::thresholds::OfBand;
 use crate::register::Register;
 
@@ -165,15 +165,12 @@ impl State {
         unsafe {
             let zero = R::splat(0);
             let mut fields = [zero; BAND];
-            for pair in 0..BAND {
-                fields[pair] = zero.sub_ints(spread(within_pairs[pair]));
-            }
             // Spins that have just had their turn come last, so that the others need not wait for them.
             for (source, on_pairs) in couplings.iter().enumerate() {
                 for pair in 0..BAND {
                     if pair <= source {
                         let spins = self.pairs[band][source].part(part);
-                        fields[pair] = fields[pair].add_products(spins, spread(on_pairs[pair]));
+                        fields[pair] = fields[pair].add_products_at_once(spins, spread(on_pairs[pair]));
                     }
                 }
             }
@@ -191,7 +188,8 @@ impl State {
                 bias: self.biases.part(part),
                 fields,
                 total: self.totals.part(part),
-                bits: zero,
+                latest: zero,
+                downs: zero,
                 product: zero,
             };
             // Written out, so that the fields stay in registers.
@@ -203,7 +201,12 @@ impl State {
             turn.update::<5>();
             turn.update::<6>();
             turn.update::<7>();
-            let bits = turn.bits.or(turn.bits.shift_right(32)).and(spread(0xffff));
+            let bits = turn
+                .downs
+                .or(turn.downs.shift_right(32))
+                .shift_right(1)
+                .xor(R::splat(-1))
+                .and(spread(0xffff));
             let word = &mut self.words[band / 4];
             let earlier = if band.is_multiple_of(4) { zero } else { word.part(part) };
             word.set_part(part, earlier.or(bits.shift_left((band % 4 * SPINS) as i64)));
@@ -225,10 +228,13 @@ struct BandTurn<'a, 't, R, const IS_PLAIN: bool> {
     gain: R,
     mean: R,
     bias: R,
-    /// As if each pair's first spin were down.
+    /// Without what a pair's first spin adds to its second, or what the pair just before adds to both.
     fields: [R; BAND],
+    /// The pair that last had its turn.
+    latest: R,
     total: R,
-    bits: R,
+    /// In one half or the other, bit i + 1 is set if spin i is down.
+    downs: R,
     product: R,
 }
 
@@ -257,25 +263,35 @@ impl<R: Register, const IS_PLAIN: bool> BandTurn<'_, '_, R, IS_PLAIN> {
             let old_pair = self.pairs[PAIR].part::<R>(self.part);
             let threshold = self.thresholds.get(PAIR).part(self.part);
             let within = spread::<R>(self.within_pairs[PAIR]);
-            let after_down = self.fields[PAIR];
-            let after_up = after_down.add_ints(within.add_ints(within));
+            let mut after_down = self.fields[PAIR].sub_ints(within);
+            let mut after_up = self.fields[PAIR].add_ints(within);
+            if PAIR > 0 {
+                let couplings = spread(self.couplings[PAIR - 1][PAIR]);
+                after_down = after_down.add_products_at_once(self.latest, couplings);
+                after_up = after_up.add_products_at_once(self.latest, couplings);
+            }
             // The first spin feels all but itself, and the second all but the pair, and then the first's new value.
             let others = self.total.add_products(old_pair, spread(halves(0xffff, u32::MAX)));
             let second = spread::<R>(halves(0, 1));
-            let if_down = self.drive(after_down, others.sub_ints(second)).floats_above(threshold);
-            let if_up = self.drive(after_up, others.add_ints(second)).floats_above(threshold);
-            let first_is_up = if_down.shift_left(32);
-            let is_up = first_is_up.select_bits(if_up, if_down);
-            let spins = is_up.xor(R::splat(-1)).or(R::splat_int(1));
-            let pair = narrowed(spins);
-            for later in PAIR + 1..BAND {
+            let if_down = spins_above(self.drive(after_down, others.sub_ints(second)), threshold);
+            let if_up = spins_above(self.drive(after_up, others.add_ints(second)), threshold);
+            let is_down = first_is_down(if_down);
+            let spins = is_down.select_bits(if_down, if_up);
+            // Where choosing takes one instruction, narrowing both outcomes first shortens the wait.
+            let pair = if R::HAS_TERNARY_LOGIC {
+                is_down.select_bits(narrowed(if_down), narrowed(if_up))
+            } else {
+                narrowed(spins)
+            };
+            for later in PAIR + 2..BAND {
                 self.fields[later] =
-                    self.fields[later].add_products(pair, spread(self.couplings[PAIR][later]));
+                    self.fields[later].add_products_at_once(pair, spread(self.couplings[PAIR][later]));
             }
+            self.latest = pair;
             self.pairs[PAIR].set_part(self.part, pair);
-            let field = first_is_up.select_bits(after_up, after_down);
-            self.product = self.product.add_ints(spins.sub_ints(widened(old_pair)).mul_ints(field));
-            self.bits = self.bits.or(is_up.and(spread(halves(1, 2) << (2 * PAIR))));
+            self.downs = self.downs.or(spins.and(spread(halves(2, 4) << (2 * PAIR))));
+            let changes = spins.add_products_at_once(old_pair, spread(halves(0xffff, 0xffff << 16)));
+            self.product = self.product.add_ints(changes.mul_ints(is_down.select_bits(after_down, after_up)));
             if !IS_PLAIN {
                 self.total = self.total.add_products(pair.sub_shorts(old_pair), R::splat_short(1));
             }
@@ -297,4 +313,14 @@ impl<R: Register, const IS_PLAIN: bool> BandTurn<'_, '_, R, IS_PLAIN> {
             plain.add_floats(self.mean.mul_floats(others.ints_to_floats()).add_floats(self.bias))
         }
     }
+}
+
+/// +1 where the drive exceeds the threshold, and else −1.
+///
+/// # Safety
+/// The processor must have `R`'s instruction set.
+#[inline(always)]
+unsafe fn spins_above<R: Register>(drive: R, threshold: R) -> R {
+    // SAFETY: the caller has `R`.
+    unsafe { drive.floats_above(threshold).xor(R::splat(-1)).or(R::splat_int(1)) }
 }

@@ -83,6 +83,14 @@ pub(crate) trait Register: Copy {
         unsafe { self.xor(a.xor(b)) }
     }
 
+    /// [`Self::add_products`] in one instruction, if there is one. The compiler splits that in two where it expects
+    /// the sum to be waited for.
+    #[inline(always)]
+    unsafe fn add_products_at_once(self, a: Self, b: Self) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { self.add_products(a, b) }
+    }
+
     /// `set` where its own bit is set, and else `clear`.
     #[inline(always)]
     unsafe fn select_bits(self, set: Self, clear: Self) -> Self {

@@ -353,6 +353,19 @@ impl Register for __m512i {
         _mm512_dpwssd_epi32(self, a, b)
     }
 
+    #[inline]
+    #[target_feature(enable = "avx512f,avx512vnni")]
+    unsafe fn add_products_at_once(mut self, a: Self, b: Self) -> Self {
+        std::arch::asm!(
+            "vpdpwssd {}, {}, {}",
+            inout(zmm_reg) self,
+            in(zmm_reg) a,
+            in(zmm_reg) b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+        self
+    }
+
     #[inline(always)]
     unsafe fn interleave_ints(self, other: Self) -> [Self; 2] {
         let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
