@@ -19,19 +19,27 @@ pub fn write_atomically(path: &Path, bytes: &[u8], durable: bool) -> Result<()> 
 
 /// The same for bytes that lie in several places.
 pub fn write_parts_atomically(path: &Path, parts: &[&[u8]], durable: bool) -> Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let write = || -> io::Result<()> {
-        let mut file = create_unique(folder, PARTIAL, "")?;
+        let mut file = create_unique(folder_of(path), PARTIAL, "")?;
         parts.iter().try_for_each(|part| file.as_file_mut().write_all(part))?;
-        if durable {
-            sync(file.as_file())?;
-        }
-        file.persist(path)?;
-        if durable && cfg!(unix) { sync(&fs::File::open(folder)?) } else { Ok(()) }
+        move_into_place(file, path, durable)
     };
     // Another process may tidy the partial file away.
     let outcome = (0..4).map(|_| write()).find(|outcome| !outcome.as_ref().is_err_and(is_missing));
     outcome.unwrap_or_else(write).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Renames a partial file that is complete.
+pub(crate) fn move_into_place(file: tempfile::NamedTempFile, path: &Path, durable: bool) -> io::Result<()> {
+    if durable {
+        sync(file.as_file())?;
+    }
+    file.persist(path)?;
+    if durable && cfg!(unix) { sync(&fs::File::open(folder_of(path))?) } else { Ok(()) }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Some network and user-space file systems cannot sync, above all a folder. What was written is good all the same.

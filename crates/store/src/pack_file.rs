@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use bytes::Bytes;
+use hebbflow_formats::Sink;
 
 use crate::files::{self, name_of};
-use crate::{FORMAT, Key, pack};
+use crate::{FORMAT, Key, Staged, Stored, pack, packing};
 
 /// Why a pack cannot be used.
 #[derive(Debug)]
@@ -54,9 +55,12 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files::files_in(folder)?.into_iter().filter(|path| is_pack(path)).collect())
 }
 
-pub fn write(folder: &Path, bytes: &[u8]) -> Result<PathBuf> {
-    let path = folder.join(format!("{}.parquet", Key::of_bytes(bytes)));
-    files::write_atomically(&path, bytes, true).map(|()| path)
+pub fn write(folder: &Path, cells: &[Stored]) -> Result<PathBuf> {
+    let encode = |sink: Sink| packing::encode(cells, sink);
+    let staged = Staged::of_source(folder, &encode)
+        .with_context(|| format!("cannot write a pack in {}", folder.display()))?;
+    let path = folder.join(format!("{}.parquet", staged.hash));
+    staged.put(&path, true).map(|()| path)
 }
 
 pub fn read(path: &Path) -> Result<pack::Reader, Fault> {

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 use hebbflow_api::{Array, fetching};
-use hebbflow_formats::{Encoded, Levels, Nesting, ParquetFile, Parts};
+use hebbflow_formats::{Encoded, Levels, Nesting, ParquetFile, Parts, Sink};
 use parquet::file::metadata::KeyValue;
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::Type;
@@ -49,11 +49,9 @@ const NEW_CELL: u8 = 0;
 const NEW_ITEM: u8 = 1;
 const NEW_INNER_ITEM: u8 = 2;
 
-/// `size` is a guess at the pack's.
-pub fn encode(cells: &[Stored], size: usize) -> Result<Vec<u8>> {
+pub fn encode(cells: &[Stored], sink: Sink) -> Result<()> {
     let index = Index::of(cells.iter().map(|cell| cell.key)).encode();
-    let mut bytes = Vec::with_capacity(size + index.len());
-    let mut file = ParquetFile::new(Arc::clone(&SCHEMA), &index, &mut bytes)?;
+    let mut file = ParquetFile::new(Arc::clone(&SCHEMA), &index, sink)?;
     for group in cells.chunks(ROWS_IN_GROUP) {
         let flat = Nesting::full(group.len());
         file.add(flat, Encoded::plain(Vec::from_iter(group.iter().map(|cell| cell.key.0)).into_flattened()))?;
@@ -67,7 +65,7 @@ pub fn encode(cells: &[Stored], size: usize) -> Result<Vec<u8>> {
     let mut notes = vec![KeyValue::new(FORMAT_KEY.to_owned(), FORMAT.to_string())];
     let is_plain = cells.iter().all(|cell| cell.output.arrays.is_empty());
     notes.extend(is_plain.then(|| KeyValue::new(PLAIN_KEY.to_owned(), "true".to_owned())));
-    file.finish(notes).map(|()| bytes)
+    file.finish(notes)
 }
 
 fn params(cells: &[Stored]) -> Parts {

@@ -63,21 +63,30 @@ impl<'a> Staged<'a> {
 
     /// A reader or a crash sees the old file or the new one.
     pub fn put_at(self, path: &Path) -> Result<()> {
+        self.put(path, false)
+    }
+
+    /// With `durable`, the file also survives a power cut once this returns.
+    pub(crate) fn put(self, path: &Path, durable: bool) -> Result<()> {
         match self.body {
-            Body::InMemory(bytes) => write_atomically(path, &bytes, false),
-            Body::OnDisk(partial, source) => match partial.persist(path) {
+            Body::InMemory(bytes) => write_atomically(path, &bytes, durable),
+            Body::OnDisk(partial, source) => match move_partial(partial, path, durable) {
                 // Where folders cannot be locked, another process may tidy the partial file away.
-                Err(failure) if files::is_missing(&failure.error) => {
+                Err(error) if files::is_missing(&error) => {
                     let mut bytes = Vec::new();
                     source(&mut bytes)?;
-                    write_atomically(path, &bytes, false)
+                    write_atomically(path, &bytes, durable)
                 }
-                outcome => outcome
-                    .map_err(|failure| failure.error)
-                    .with_context(|| format!("cannot write {}", path.display())),
+                outcome => outcome.with_context(|| format!("cannot write {}", path.display())),
             },
         }
     }
+}
+
+/// It was closed meanwhile, since a run may stage more files than it can keep open.
+fn move_partial(partial: TempPath, path: &Path, durable: bool) -> io::Result<()> {
+    let file = File::options().write(true).open(&partial)?;
+    files::move_into_place(NamedTempFile::from_parts(file, partial), path, durable)
 }
 
 struct Pieces<'a> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::{Stored, pack_file, packing};
+use crate::{Stored, pack_file};
 
 pub const MOST_CELLS: usize = 1 << 15;
 const MOST_BYTES: usize = 24 << 20;
@@ -61,7 +61,10 @@ impl Writer {
             self.merge()?;
         }
         self.sealed.append(&mut self.small_packs);
-        *self = Writer { sealed: std::mem::take(&mut self.sealed), ..Writer::new(self.folder.clone()) };
+        self.cells.clear();
+        self.bytes = 0;
+        self.published = 0;
+        self.is_failing = false;
         Ok(())
     }
 
@@ -78,8 +81,7 @@ impl Writer {
 
     fn write(&mut self, first: usize) -> Result<()> {
         let cells = &self.cells[first..];
-        let size = self.bytes / self.cells.len() * cells.len();
-        self.small_packs.push(pack_file::write(&self.folder, &packing::encode(cells, size)?)?);
+        self.small_packs.push(pack_file::write(&self.folder, cells)?);
         self.published = self.cells.len();
         Ok(())
     }
