@@ -33,8 +33,20 @@ pub struct Variances<const SERIES: usize> {
     length: usize,
 }
 
+/// The [`Variances`] and the [`Waves`] of the same rows, which are centred once for both.
+pub fn variances_and_waves<const SERIES: usize>(
+    rows: &[[f64; SERIES]],
+    bin_length: u64,
+    room: &mut Vec<[f64; SERIES]>,
+) -> Option<(Variances<SERIES>, Waves<SERIES>)> {
+    let variances = Variances::of(rows, room)?;
+    let sums =
+        if rows.len() <= MOST_BLOCKS { room[..rows.len()].to_vec() } else { blocks(rows, MOST_BLOCKS) };
+    Some((variances, Waves::of_blocks(sums, rows.len(), bin_length)))
+}
+
 impl<const SERIES: usize> Variances<SERIES> {
-    /// `None` if there are fewer rows than [`SHORTEST`]. `room` is only to work in.
+    /// `None` if there are fewer rows than [`SHORTEST`]. It leaves the deviations from the mean at the start of `room`.
     pub fn of(rows: &[[f64; SERIES]], room: &mut Vec<[f64; SERIES]>) -> Option<Self> {
         if rows.len() < SHORTEST {
             return None;
@@ -203,15 +215,9 @@ pub struct Waves<const SERIES: usize> {
 }
 
 impl<const SERIES: usize> Waves<SERIES> {
-    /// Each row holds the sums of `bin_length` values.
-    pub fn of(rows: &[[f64; SERIES]], bin_length: u64) -> Self {
-        Waves {
-            blocks: blocks(rows, MOST_BLOCKS),
-            sums: Vec::new(),
-            length: rows.len(),
-            bin_length: bin_length as f64,
-            squares: (0, [0.0; SERIES]),
-        }
+    /// From the [`blocks`] of so many rows, each of which holds the sums of `bin_length` values.
+    fn of_blocks(blocks: Vec<[f64; SERIES]>, length: usize, bin_length: u64) -> Self {
+        Waves { blocks, sums: Vec::new(), length, bin_length: bin_length as f64, squares: (0, [0.0; SERIES]) }
     }
 
     /// The sizes of a mean's fluctuation, one for each wave: t × (√2/n) Σ_s x_s cos(πj(s + ½)/n) / √count for
@@ -238,6 +244,7 @@ impl<const SERIES: usize> Waves<SERIES> {
     #[inline]
     fn all_sizes(&mut self, count: usize) -> impl Iterator<Item = [f64; SERIES]> + Clone {
         let count = count.min(MOST_WAVES);
+        self.sums.reserve_exact(count.next_multiple_of(TILE).saturating_sub(self.sums.len()));
         while self.sums.len() < count {
             self.add_tile();
         }
@@ -249,7 +256,7 @@ impl<const SERIES: usize> Waves<SERIES> {
     fn add_tile(&mut self) {
         let tile = self.sums.len() / TILE;
         let heights = heights(self.blocks.len());
-        let sums = Isa::active().run(
+        Isa::active().run(
             #[inline(always)]
             || {
                 let mut sums = [[0.0; SERIES]; TILE];
@@ -261,14 +268,15 @@ impl<const SERIES: usize> Waves<SERIES> {
                         }
                     }
                 }
-                sums
+                self.sums.extend_from_slice(&sums);
             },
         );
-        self.sums.extend(sums);
     }
 }
 
 /// The [`Waves::sizes`] of one series.
 pub fn wave_sizes(series: &[f64], count: usize) -> Vec<f64> {
-    Waves::<1>::of(series.as_chunks().0, 1).sizes(0, count).collect()
+    Waves::<1>::of_blocks(blocks(series.as_chunks().0, MOST_BLOCKS), series.len(), 1)
+        .sizes(0, count)
+        .collect()
 }

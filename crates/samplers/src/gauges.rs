@@ -1,5 +1,6 @@
 //! Reads the observables that a glimpse of some chains is enough for.
 
+use hebbflow_errors::rows::each;
 use hebbflow_model::Glimpse;
 
 use crate::scatter;
@@ -69,7 +70,13 @@ impl<'a> Gauges<'a> {
             (values, row) = row.split_at_mut(members);
             match gauge {
                 Gauge::Energy { volume } => {
-                    for (value, &chain) in values.iter_mut().zip(chains) {
+                    // Four divisions at once take as long as one.
+                    let (fours, rest) = values.as_chunks_mut::<4>();
+                    let (of_fours, chains) = chains.as_chunks::<4>();
+                    for (four, chains) in fours.iter_mut().zip(of_fours) {
+                        *four = each(|place| energies[chains[place]] / volume);
+                    }
+                    for (value, &chain) in rest.iter_mut().zip(chains) {
                         *value = energies[chain] / volume;
                     }
                 }

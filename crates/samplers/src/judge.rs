@@ -93,7 +93,7 @@ impl<'a> Judge<'a> {
                 common.disagreement = common.disagreement.max(evidence.disagreement());
             }
         }
-        for (index, sums) in all.iter().enumerate() {
+        tracks.extend(all.iter().enumerate().map(|(index, sums)| {
             let evidence = self.evidence[index];
             let Sums { observable, pattern, series, .. } = *sums;
             let errors = if chance.keeps_fluctuations {
@@ -102,14 +102,8 @@ impl<'a> Judge<'a> {
                 TrackErrors::Alone(evidence.uncertainty(evidence.verdict(observable, &common), chance))
             };
             let drift = self.survey.drift(series, observable.is_odd()).filter(|_| !observable.looks_back());
-            tracks.push(Track {
-                observable,
-                pattern,
-                values: TrackValues::One(self.survey.mean(series)),
-                errors,
-                drift,
-            });
-        }
+            Track { observable, pattern, values: TrackValues::One(self.survey.mean(series)), errors, drift }
+        }));
         common
     }
 
@@ -122,7 +116,11 @@ impl<'a> Judge<'a> {
     /// `None` if the chain says nothing of the error.
     #[inline(always)]
     fn own_waves(&self, sums: &Sums, chance: &Chance) -> Option<usize> {
-        (chance.is_thermal && !sums.observable.looks_back()).then(|| self.survey.slow_waves(sums.series))?
+        if chance.is_thermal && !sums.observable.looks_back() {
+            self.survey.slow_waves(sums.series)
+        } else {
+            None
+        }
     }
 
     #[inline(always)]

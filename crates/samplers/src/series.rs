@@ -2,7 +2,7 @@
 
 use hebbflow_errors::chain::{self, Variances, Waves};
 use hebbflow_errors::rows::{each, sums_of};
-use hebbflow_kernels::Isa;
+use hebbflow_kernels::{Isa, keep_loop_scalar};
 
 use crate::History;
 
@@ -62,23 +62,21 @@ impl<'a> Survey<'a> {
             let (first, second) = (two[0], two[two.len() - 1]);
             assert_eq!(first.len(), second.len(), "histories of one survey have one length");
             rows.resize(first.len(), [0.0; SERIES]);
-            let Some(variances) = Isa::active().run(
+            Isa::active().run(
                 #[inline(always)]
                 || {
                     for ((row, first), second) in rows.iter_mut().zip(first).zip(second) {
                         row[..4].copy_from_slice(first);
                         row[4..].copy_from_slice(second);
+                        keep_loop_scalar();
                     }
-                    Variances::of(&rows, &mut room)
                 },
-            ) else {
+            );
+            let bin_length = histories[0].0.bin_length;
+            let Some((variances, waves)) = chain::variances_and_waves(&rows, bin_length, &mut room) else {
                 break;
             };
-            findings.push(Findings {
-                variances,
-                waves: Waves::of(&rows, histories[0].0.bin_length),
-                halves: Halves::of(&rows, &mut room),
-            });
+            findings.push(Findings { variances, waves, halves: Halves::of(&rows, &mut room) });
         }
         Survey { histories, findings }
     }
@@ -114,7 +112,10 @@ impl<'a> Survey<'a> {
     #[inline(always)]
     pub fn slow_waves(&self, series: Series) -> Option<usize> {
         let count = self.history(series).full_bins();
-        (count >= chain::SHORTEST).then(|| match self.place(series) {
+        if count < chain::SHORTEST {
+            return None;
+        }
+        Some(match self.place(series) {
             Some((number, place)) => self.findings[number].variances.slow_waves(place),
             None => chain::most_waves(count),
         })
