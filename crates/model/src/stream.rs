@@ -56,6 +56,7 @@ struct State([[u64; 8]; 4]);
 
 impl Stream {
     /// What [`Origin::stream`] gives for each address, in a third of the time.
+    #[inline(always)]
     pub fn at_each(addresses: impl IntoIterator<Item = Address>) -> impl Iterator<Item = Stream> {
         let mut addresses = addresses.into_iter().fuse();
         let mut seeds = [const { Lanes([[0; 8]; 4]) }; Message::TOGETHER];

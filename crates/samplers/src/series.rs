@@ -131,7 +131,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The length of those sizes.
-    #[inline]
+    #[inline(always)]
     pub fn wave_error(&mut self, series: Series, count: usize) -> f64 {
         self.place(series).map_or(0.0, |(number, place)| self.findings[number].waves.error(place, count))
     }

@@ -24,6 +24,7 @@ impl Abreast {
     pub const CHAINS: usize = CHAINS;
 
     /// From each chain's words of spins. Their drives start at 0, and each still needs its noise or its levels.
+    #[inline(always)]
     pub fn new<'s>(isa: Isa, bands: &Bands, states: impl IntoIterator<Item = &'s [u64]>) -> Abreast {
         let mut chains = Abreast { state: State::new(bands), thresholds: Thresholds::new() };
         for (chain, words) in states.into_iter().enumerate() {

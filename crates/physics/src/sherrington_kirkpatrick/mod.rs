@@ -38,10 +38,12 @@ pub fn random_bonds(size: usize, law: BondLaw, origin: Origin) -> Blocks {
 fn band(rows: Range<usize>, law: BondLaw, origin: Origin) -> Vec<i16> {
     let Range { start, end } = rows;
     let mut bonds = vec![0; rows.len() * end];
-    let streams = Stream::at_each(rows.clone().map(|row| origin.address("bonds", &[row as u64])));
-    for (row, mut stream) in rows.zip(streams) {
+    let mut streams = Stream::at_each(rows.clone().map(|row| origin.address("bonds", &[row as u64])));
+    for row in rows {
+        // Pairing them off with the rows would copy each stream several times.
+        let Some(stream) = &mut streams.next() else { break };
         let (above, own) = bonds.split_at_mut((row - start) * end);
-        law.fill(&mut own[..row], &mut stream);
+        law.fill(&mut own[..row], stream);
         for (earlier, &bond) in own[start..row].iter().enumerate() {
             above[earlier * end + row] = bond;
         }

@@ -60,11 +60,10 @@ pub fn bands(blocks: &Blocks, order: &SweepOrder, chains: usize) -> Option<Bands
 impl<'a> Teams<'a> {
     pub fn new(couplings: &'a Couplings, blocks: &Blocks, bands: Bands, chains: Vec<Chain>) -> Self {
         let drives = Drives::new(couplings, blocks);
-        let mut teams = Vec::with_capacity(chains.len().div_ceil(CHAINS));
-        for chains in chains.chunks(CHAINS) {
+        let teams = Vec::from_iter(chains.chunks(CHAINS).map(|chains| {
             let states = chains.iter().map(|chain| chain.spins[0].words());
-            teams.push(Team { lanes: Abreast::new(drives.isa, &bands, states), cold: 0, settled: 0 });
-        }
+            Team { lanes: Abreast::new(drives.isa, &bands, states), cold: 0, settled: 0 }
+        }));
         let size = blocks.size(Layer::Sigma);
         let strength = blocks.list[0].strength;
         let mut all =
