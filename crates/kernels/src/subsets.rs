@@ -246,11 +246,17 @@ fn halve<R: Register, const IS_FIRST: bool>(
         let mut digits = [[zero]; 3];
         let mut eights = zero;
         for eight in 0..groups / 8 {
-            let mut middles = [zero; 8];
-            for (group, middle) in middles.iter_mut().enumerate() {
-                let fair = if group % 2 == 0 { even.next() } else { odd.next() };
-                *middle = nest.fill::<R, IS_FIRST>(8 * eight + group, part, rises, fair);
-            }
+            // Written out, or they would not stay in registers.
+            let middles = [
+                nest.fill::<R, IS_FIRST>(8 * eight, part, rises, even.next()),
+                nest.fill::<R, IS_FIRST>(8 * eight + 1, part, rises, odd.next()),
+                nest.fill::<R, IS_FIRST>(8 * eight + 2, part, rises, even.next()),
+                nest.fill::<R, IS_FIRST>(8 * eight + 3, part, rises, odd.next()),
+                nest.fill::<R, IS_FIRST>(8 * eight + 4, part, rises, even.next()),
+                nest.fill::<R, IS_FIRST>(8 * eight + 5, part, rises, odd.next()),
+                nest.fill::<R, IS_FIRST>(8 * eight + 6, part, rises, even.next()),
+                nest.fill::<R, IS_FIRST>(8 * eight + 7, part, rises, odd.next()),
+            ];
             let [carries] = add_eight(&mut digits, 0, |group| [middles[group]]);
             eights = eights.add(ones(carries));
         }
