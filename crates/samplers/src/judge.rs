@@ -96,10 +96,11 @@ impl<'a> Judge<'a> {
         tracks.extend(all.iter().enumerate().map(|(index, sums)| {
             let evidence = self.evidence[index];
             let Sums { observable, pattern, series, .. } = *sums;
-            let errors = if chance.keeps_fluctuations {
+            let verdict = evidence.verdict(observable, &common);
+            let errors = if chance.keeps_fluctuations && !matches!(verdict, Verdict::Unknown) {
                 TrackErrors::OfAverage(Box::new(self.measurement(sums, evidence, &common)))
             } else {
-                TrackErrors::Alone(evidence.uncertainty(evidence.verdict(observable, &common), chance))
+                TrackErrors::Alone(evidence.uncertainty(verdict, chance))
             };
             let drift = self.survey.drift(series, observable.is_odd()).filter(|_| !observable.looks_back());
             Track { observable, pattern, values: TrackValues::One(self.survey.mean(series)), errors, drift }

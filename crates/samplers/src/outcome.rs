@@ -68,7 +68,7 @@ pub enum TrackErrors {
     Exact,
     Unknown,
     OfAverage(Box<Measurement>),
-    /// Of an average in an experiment that does not keep its fluctuations.
+    /// Of an average that has no fluctuation, or in an experiment that does not keep those.
     Alone(Uncertainty),
     OfSweeps(Box<Scatters>),
 }

@@ -165,10 +165,9 @@ fn later_samples_get_the_errors_that_their_fluctuations_would_give() {
                 outcomes(subject, &schedule(subject, Update::Sequential, 20, sweeps), &experiments);
             Vec::from_iter(outcomes.into_iter().flat_map(|outcome| outcome.tracks))
         });
-        assert!(matches!(
-            (&first[0].errors, &later[0].errors),
-            (TrackErrors::OfAverage(_), TrackErrors::Alone(_))
-        ));
+        let have_fluctuations = [&first, &later]
+            .map(|tracks| tracks.iter().any(|track| matches!(track.errors, TrackErrors::OfAverage(_))));
+        assert_eq!(have_fluctuations, [true, false]);
         for (first, later) in first.iter().zip(&later) {
             let expected = first.measurement(0).uncertainty();
             let found = later.uncertainty(0);

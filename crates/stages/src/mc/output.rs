@@ -148,7 +148,9 @@ impl Writer {
     /// One of a single value.
     fn add_track(&self, output: &mut Output, track: &Track) {
         let name = columns::name(track.observable);
-        if self.keeps_fluctuations && !matches!(track.errors, TrackErrors::Exact | TrackErrors::Unknown) {
+        if self.keeps_fluctuations
+            && matches!(track.errors, TrackErrors::OfAverage(_) | TrackErrors::OfSweeps(_))
+        {
             self.add(output, name, &track.measurement(0));
         } else {
             add_alone(output, name, track.values[0], track.uncertainty(0));
