@@ -7,8 +7,9 @@ use crate::project::Project;
 use crate::workloads::{SCAN, SEARCH};
 
 fn flip_the_last_bit(_: &Cell, output: &mut Output) -> Result<()> {
-    let value = &mut output.entries.to_mut()[0].value;
-    *value = f64::from_bits(value.number().unwrap().to_bits() ^ 1).into();
+    let mut entries = Vec::from_iter(output.entries.iter().map(|entry| entry.into_owned()));
+    entries[0].value = f64::from_bits(entries[0].value.number().unwrap().to_bits() ^ 1).into();
+    output.entries = entries.into_iter().collect();
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hebbflow_api::errors::{Certainty, Uncertainty};
-use hebbflow_api::{Cell, Entry, Name, NameLists, Output, Result, Value, numbers_named};
+use hebbflow_api::{Cell, Entry, Name, Output, Result, Value, intern, numbers_named};
 use hebbflow_store::{Cache, Key, Stored};
 
 use crate::other_build::Build;
@@ -26,7 +26,7 @@ replicas = 2
 "#;
 
 /// Neighbours are mostly alike, and else differ in their names, in where those end, or in an error that is not plain.
-fn outputs() -> Vec<Output> {
+fn lists() -> Vec<Vec<Entry>> {
     const NAMES: [&[Name]; 5] =
         [&["a", "bc"], &["ab", "c"], &["c", "ab"], &["ab", "c", "d"], &["ab", "status"]];
     let uncertainties = [
@@ -36,7 +36,7 @@ fn outputs() -> Vec<Output> {
         Uncertainty::estimated(Some(0.0)),
         Uncertainty { certainty: Certainty::Approximate, size: 0.5 },
     ];
-    let output = |number: usize| {
+    let list = |number: usize| {
         let entry = |(place, &name): (usize, &Name)| Entry {
             row: u32::from(number % 23 == 5),
             name,
@@ -47,57 +47,67 @@ fn outputs() -> Vec<Output> {
             },
             error: uncertainties[(number / 7 + place) % uncertainties.len()].into(),
         };
-        let entries = NAMES[number / 3 % NAMES.len()].iter().enumerate().map(entry).collect();
-        Output { entries, ..Default::default() }
+        NAMES[number / 3 % NAMES.len()].iter().enumerate().map(entry).collect()
     };
-    (0..1000).map(output).collect()
+    (0..1000).map(list).collect()
 }
 
-fn compacted() -> Vec<Output> {
-    let mut lists = NameLists::default();
-    let mut outputs = outputs();
-    outputs.iter_mut().for_each(|output| output.entries.compact(&mut lists));
-    outputs
+fn output_of(list: &[Entry]) -> Output {
+    Output { entries: list.iter().cloned().collect(), ..Default::default() }
+}
+
+fn list_of(output: &Output) -> Vec<Entry> {
+    output.entries.iter().map(|entry| entry.into_owned()).collect()
+}
+
+fn exact(row: u32, name: Name, number: f64) -> Entry {
+    Entry { row, name, value: number.into(), error: Uncertainty::EXACT.into() }
 }
 
 #[test]
 fn a_compact_output_reads_as_it_was_written() {
-    let listed = outputs();
-    let compact = compacted();
-    assert!((300..700).contains(&compact.iter().filter(|output| output.entries.plain().is_some()).count()));
-    assert_eq!(compact, listed);
+    let lists = lists();
+    let outputs = Vec::from_iter(lists.iter().map(|list| output_of(list)));
+    assert!((300..700).contains(&outputs.iter().filter(|output| output.entries.plain().is_some()).count()));
     for name in ["a", "ab", "c", "other"] {
-        let expected = listed.iter().map(|output| output.get(name)?.value.number());
-        assert!(numbers_named(&Vec::from_iter(&compact), name).eq(expected), "{name}");
+        let expected = lists.iter().map(|list| list.iter().find(|entry| entry.name == name)?.value.number());
+        assert!(numbers_named(&Vec::from_iter(&outputs), name).eq(expected), "{name}");
     }
-    for (mut compact, mut listed) in compact.into_iter().zip(listed) {
-        assert_eq!(compact.rows(), listed.rows());
-        compact.exact("more", 1.0);
-        listed.exact("more", 1.0);
-        assert_eq!(compact, listed);
+    for (mut output, mut list) in outputs.into_iter().zip(lists) {
+        assert_eq!(output.rows(), list[0].row as usize + 1);
+        output.exact("more", 1.0);
+        list.push(exact(list[0].row, "more", 1.0));
+        assert_eq!(list_of(&output), list);
     }
 }
 
 #[test]
-fn both_forms_give_the_same_pack_and_come_back_from_it() {
+fn cells_with_too_many_different_names_are_lists() {
+    let list =
+        |number| [exact(0, "a", 1.0), exact(0, "varied", 2.0), exact(0, intern(&format!("x{number}")), 3.0)];
+    let outputs = Vec::from_iter((0..1000).map(|number| output_of(&list(number))));
+    assert!(outputs[0].entries.plain().is_some() && outputs[999].entries.plain().is_none());
+    for (number, output) in outputs.iter().enumerate() {
+        assert_eq!(list_of(output), list(number));
+    }
+}
+
+#[test]
+fn both_forms_come_back_from_a_pack() {
     let keys = Key::default().samples(0..1000);
-    let [of_listed, of_compact] = [outputs(), compacted()].map(|given| {
-        let folder = tempfile::tempdir().unwrap();
-        let cache = Cache::at(folder.path());
-        let stored = |(&key, output)| Stored {
-            key,
-            kind: "any",
-            params: Default::default(),
-            output: Arc::new(output),
-        };
-        cache.cells.add(keys.iter().zip(given).map(stored)).unwrap();
-        cache.seal().unwrap();
-        let found = Cache::at(folder.path()).cells.get(&keys).unwrap();
-        assert_eq!(Vec::from_iter(keys.iter().map(|key| Output::clone(&found[key]))), outputs());
-        // A pack is named by its bytes.
-        folder.path().join("packs").read_dir().unwrap().next().unwrap().unwrap().file_name()
-    });
-    assert_eq!(of_listed, of_compact);
+    let lists = lists();
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Cache::at(folder.path());
+    let stored = |(&key, list): (&Key, &Vec<Entry>)| Stored {
+        key,
+        kind: "any",
+        params: Default::default(),
+        output: Arc::new(output_of(list)),
+    };
+    cache.cells.add(keys.iter().zip(&lists).map(stored)).unwrap();
+    cache.seal().unwrap();
+    let found = Cache::at(folder.path()).cells.get(&keys).unwrap();
+    assert_eq!(Vec::from_iter(keys.iter().map(|key| list_of(&found[key]))), lists);
 }
 
 /// With every value, error and draw.

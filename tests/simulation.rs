@@ -98,6 +98,7 @@ fn beta_may_be_zero() {
     let gaussian = table(&glass("N = 16, spins = 'gaussian', kappa = [0.5, 1]"), "beta = 0, sweeps = 1000");
     gaussian[0].assert_near("self_overlap", 2.0, 0.0);
     assert!(gaussian[1].text("energy").is_empty() && gaussian[1].text("status").contains("without bound"));
+    assert!(gaussian[1].text("autocorrelation").is_empty());
 }
 
 /// So hot a machine's visible units, and its energy, are pure noise. Only its hidden units wander, if slowly stepped.

@@ -1,5 +1,7 @@
 //! Small dense least squares, with sums in a fixed order.
 
+use hebbflow_errors::root_in_range;
+
 /// A column is a combination of the earlier ones if less than this share of it is left without them.
 const LEAST_SHARE: f64 = 1e-12;
 
@@ -23,14 +25,7 @@ pub fn largest(values: &[f64]) -> f64 {
 
 /// Also of entries whose squares are out of range.
 pub fn length(vector: &[f64]) -> f64 {
-    let squares = dot(vector, vector);
-    if (1e-280..1e280).contains(&squares) || squares.is_nan() {
-        return libm::sqrt(squares);
-    }
-    match largest(vector) {
-        0.0 => 0.0,
-        unit => unit * libm::sqrt(vector.iter().map(|entry| (entry / unit) * (entry / unit)).sum()),
-    }
+    root_in_range(dot(vector, vector)).unwrap_or_else(|| hebbflow_errors::length(vector.iter().copied()))
 }
 
 /// √(whole² − part²), or 0 if the part is the larger.

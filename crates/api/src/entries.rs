@@ -2,14 +2,11 @@
 
 use std::borrow::Cow;
 use std::hint::black_box;
-use std::sync::Arc;
 
 use hebbflow_errors::{Certainty, Uncertainty};
 
+use crate::heading::Heading;
 use crate::{Error, Name, Noise, STATUS, Value, same_name};
-
-/// The cells of one stage seldom have more different lists of names.
-const MOST_NAME_LISTS: usize = 32;
 
 /// One value that a cell gives.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,17 +62,17 @@ impl PlainNumber {
     }
 }
 
-/// One row of plain numbers, with at least one, and with no status. Like rows share their names.
+/// One row of plain numbers, with no status. Like rows share their names.
 #[derive(Clone, Debug)]
 pub struct PlainRow {
-    names: Arc<[Name]>,
-    numbers: Box<[PlainNumber]>,
+    heading: &'static Heading,
+    numbers: Vec<PlainNumber>,
 }
 
 impl PlainRow {
     #[inline]
-    pub fn names(&self) -> &[Name] {
-        &self.names
+    pub fn names(&self) -> &'static [Name] {
+        self.heading.names()
     }
 
     /// One for each name.
@@ -84,65 +81,40 @@ impl PlainRow {
         &self.numbers
     }
 
-    /// It may miss equal names that come from different [`NameLists`].
     #[inline]
     pub fn shares_names_with(&self, other: &PlainRow) -> bool {
-        Arc::ptr_eq(&self.names, &other.names)
+        std::ptr::eq(self.heading, other.heading)
     }
 
     /// The same names with other numbers, unless one of those is lacking.
     #[inline]
-    pub fn with_numbers(&self, number_at: impl FnMut(usize) -> Option<PlainNumber>) -> Option<Entries> {
-        let numbers = all_numbers(self.names.len(), number_at)?;
-        Some(Entries(Held::Plain(PlainRow { names: Arc::clone(&self.names), numbers })))
+    pub fn with_numbers(&self, mut number_at: impl FnMut(usize) -> Option<PlainNumber>) -> Option<Entries> {
+        let mut numbers = Vec::with_capacity(self.numbers.len());
+        for place in 0..self.numbers.len() {
+            numbers.push(number_at(place)?);
+        }
+        Some(Entries(Held::Plain(PlainRow { heading: self.heading, numbers })))
+    }
+
+    /// Says whether it could.
+    #[inline(always)]
+    fn add(&mut self, name: Name, number: PlainNumber) -> bool {
+        let Some(heading) = self.heading.and(name).filter(|_| !same_name(name, STATUS)) else { return false };
+        self.heading = heading;
+        self.numbers.push(number);
+        true
     }
 
     #[inline]
     pub(crate) fn place_of(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|own| same_name(own, name))
+        self.names().iter().position(|own| same_name(own, name))
     }
 
     #[inline]
     fn entry(&self, place: usize) -> Entry {
         let number = self.numbers[place];
         let value = Value::Number(number.value);
-        Entry { row: 0, name: self.names[place], value, error: number.uncertainty().into() }
-    }
-}
-
-#[inline]
-fn all_numbers(
-    count: usize,
-    mut number_at: impl FnMut(usize) -> Option<PlainNumber>,
-) -> Option<Box<[PlainNumber]>> {
-    let mut numbers = Vec::with_capacity(count);
-    for place in 0..count {
-        numbers.push(number_at(place)?);
-    }
-    Some(numbers.into())
-}
-
-/// The names of the rows that were last made compact, the latest first.
-#[derive(Default)]
-pub struct NameLists(Vec<Arc<[Name]>>);
-
-impl NameLists {
-    /// `None` if one is the status.
-    fn of(&mut self, entries: &[Entry]) -> Option<Arc<[Name]>> {
-        let fits = |names: &Arc<[Name]>| {
-            names.len() == entries.len()
-                && names.iter().zip(entries).all(|(name, entry)| same_name(name, entry.name))
-        };
-        match self.0.iter().position(fits) {
-            Some(0) => {}
-            Some(place) => self.0[..=place].rotate_right(1),
-            None if entries.iter().any(|entry| entry.name == STATUS) => return None,
-            None => {
-                self.0.truncate(MOST_NAME_LISTS - 1);
-                self.0.insert(0, entries.iter().map(|entry| entry.name).collect());
-            }
-        }
-        Some(Arc::clone(&self.0[0]))
+        Entry { row: 0, name: self.names()[place], value, error: number.uncertainty().into() }
     }
 }
 
@@ -153,6 +125,7 @@ pub struct Entries(Held);
 #[derive(Clone, Debug)]
 enum Held {
     Listed(Vec<Entry>),
+    /// For as long as all are plain numbers.
     Plain(PlainRow),
 }
 
@@ -199,33 +172,72 @@ impl Entries {
         if let Held::Listed(entries) = &self.0 { entries } else { &[] }
     }
 
-    /// All of them, if [`Self::compact`] has found them plain.
+    /// All of them, if there are any, and they are plain.
     #[inline]
     pub fn plain(&self) -> Option<&PlainRow> {
-        if let Held::Plain(row) = &self.0 { Some(row) } else { None }
-    }
-
-    /// All of them, to be changed.
-    #[inline]
-    pub fn to_mut(&mut self) -> &mut Vec<Entry> {
-        if self.plain().is_some() {
-            self.write_out();
+        match &self.0 {
+            Held::Plain(row) if !row.numbers.is_empty() => Some(row),
+            _ => None,
         }
-        let Held::Listed(entries) = &mut self.0 else { unreachable!("they have been written out") };
-        entries
     }
 
-    #[cold]
-    fn write_out(&mut self) {
-        *self = self.iter().map(Cow::into_owned).collect();
+    /// That of the last entry, which the next goes to as well.
+    #[inline]
+    pub(crate) fn last_row(&self) -> u32 {
+        self.listed().last().map_or(0, |entry| entry.row)
     }
 
-    /// Makes them take the least memory, once all are there.
-    pub fn compact(&mut self, lists: &mut NameLists) {
-        let Held::Listed(entries) = &mut self.0 else { return };
-        match plain_row(entries, lists) {
-            Some(row) => self.0 = Held::Plain(row),
-            None => entries.shrink_to_fit(),
+    /// Adds a number with a bare error to the last row.
+    #[inline(always)]
+    pub(crate) fn add_number(&mut self, name: Name, number: f64, uncertainty: Uncertainty) {
+        let value = Value::Number(number);
+        if let Held::Plain(row) = &mut self.0
+            && PlainNumber::new(&value, uncertainty).is_some_and(|number| row.add(name, number))
+        {
+            return;
+        }
+        self.add_to_list(Entry { row: self.last_row(), name, value, error: uncertainty.into() });
+    }
+
+    pub fn add(&mut self, entry: Entry) {
+        match entry {
+            Entry {
+                row,
+                name,
+                value: Value::Number(number),
+                error: Error { uncertainty, noise: Noise::Unnamed },
+            } if row == self.last_row() => self.add_number(name, number, uncertainty),
+            entry => self.add_to_list(entry),
+        }
+    }
+
+    #[inline(never)]
+    fn add_to_list(&mut self, entry: Entry) {
+        match &mut self.0 {
+            Held::Listed(entries) => entries.push(entry),
+            Held::Plain(row) => {
+                let mut entries = Vec::with_capacity(row.numbers.capacity().max(row.numbers.len() + 1));
+                entries.extend((0..row.numbers.len()).map(|place| row.entry(place)));
+                entries.push(entry);
+                self.0 = Held::Listed(entries);
+            }
+        }
+    }
+
+    /// Makes room for so many more.
+    #[inline]
+    pub fn reserve(&mut self, more: usize) {
+        match &mut self.0 {
+            Held::Listed(entries) => entries.reserve_exact(more),
+            Held::Plain(row) => row.numbers.reserve_exact(more),
+        }
+    }
+
+    /// Gives back the room of a list, once all are there. Plain numbers take too little for that to pay.
+    #[inline]
+    pub fn shrink_to_fit(&mut self) {
+        if let Held::Listed(entries) = &mut self.0 {
+            entries.shrink_to_fit();
         }
     }
 
@@ -245,27 +257,20 @@ impl Entries {
     }
 }
 
-fn plain_row(entries: &[Entry], lists: &mut NameLists) -> Option<PlainRow> {
-    entries.last().filter(|last| last.row == 0)?;
-    let numbers = all_numbers(entries.len(), |place| match &entries[place] {
-        Entry { row: 0, value, error: Error { uncertainty, noise: Noise::Unnamed }, .. } => {
-            PlainNumber::new(value, *uncertainty)
-        }
-        _ => None,
-    })?;
-    Some(PlainRow { names: lists.of(entries)?, numbers })
-}
-
 impl Default for Entries {
     #[inline]
     fn default() -> Entries {
-        Entries(Held::Listed(Vec::new()))
+        Entries(Held::Plain(PlainRow { heading: Heading::empty(), numbers: Vec::new() }))
     }
 }
 
 impl FromIterator<Entry> for Entries {
     fn from_iter<I: IntoIterator<Item = Entry>>(entries: I) -> Entries {
-        Entries(Held::Listed(entries.into_iter().collect()))
+        let entries = entries.into_iter();
+        let mut all = Entries::default();
+        all.reserve(entries.size_hint().0);
+        entries.for_each(|entry| all.add(entry));
+        all
     }
 }
 

@@ -118,13 +118,14 @@ impl Output {
 
     /// One cell's rows, from outputs of one row each.
     pub fn from_rows(rows: impl IntoIterator<Item = Output>) -> Output {
-        let numbered = rows.into_iter().zip(0..).flat_map(|(mut output, row)| {
+        let mut entries = Entries::default();
+        for (mut output, row) in rows.into_iter().zip(0..) {
             if output.entries.is_empty() {
                 output.status("");
             }
-            std::mem::take(output.entries.to_mut()).into_iter().map(move |entry| Entry { row, ..entry })
-        });
-        Output { entries: numbered.collect(), ..Default::default() }
+            output.entries.iter().for_each(|entry| entries.add(Entry { row, ..entry.into_owned() }));
+        }
+        Output { entries, ..Default::default() }
     }
 
     pub fn from_columns(columns: impl IntoIterator<Item = Column>) -> Output {
@@ -181,18 +182,12 @@ impl Output {
         self.status(&format!("{name} has no finite value"));
     }
 
-    /// Where the room is known to be there, the entry is written in its place. Making it first and copying it there
-    /// takes several times as long.
     #[inline]
     fn add_number(&mut self, name: Name, number: f64, uncertainty: Uncertainty) {
-        const FEW_ENTRIES: usize = 4;
-        let Value::Number(number) = Value::from(number) else { return self.add_null(name) };
-        let entries = self.entries.to_mut();
-        let row = entries.last().map_or(0, |entry| entry.row);
-        while entries.len() == entries.capacity() {
-            entries.reserve(FEW_ENTRIES);
+        match Value::from(number) {
+            Value::Number(number) => self.entries.add_number(name, number, uncertainty),
+            _ => self.add_null(name),
         }
-        entries.push(Entry { row, name, value: Value::Number(number), error: uncertainty.into() });
     }
 
     fn add(&mut self, name: Name, value: Value, error: Error) {
@@ -200,8 +195,6 @@ impl Output {
             return self.add_null(name);
         }
         let error = if value.number().is_some() { error } else { Uncertainty::UNKNOWN.into() };
-        let entries = self.entries.to_mut();
-        let row = entries.last().map_or(0, |entry| entry.row);
-        entries.push(Entry { row, name, value, error });
+        self.entries.add(Entry { row: self.entries.last_row(), name, value, error });
     }
 }

@@ -40,9 +40,12 @@ pub fn variances_and_waves<const SERIES: usize>(
     room: &mut Vec<[f64; SERIES]>,
 ) -> Option<(Variances<SERIES>, Waves<SERIES>)> {
     let variances = Variances::of(rows, room)?;
-    let sums =
-        if rows.len() <= MOST_BLOCKS { room[..rows.len()].to_vec() } else { blocks(rows, MOST_BLOCKS) };
-    Some((variances, Waves::of_blocks(sums, rows.len(), bin_length)))
+    let waves = if rows.len() <= MOST_BLOCKS {
+        Waves::of_blocks(&room[..rows.len()], rows.len(), bin_length)
+    } else {
+        Waves::of_blocks(&blocks(rows, MOST_BLOCKS), rows.len(), bin_length)
+    };
+    Some((variances, waves))
 }
 
 impl<const SERIES: usize> Variances<SERIES> {
@@ -51,7 +54,8 @@ impl<const SERIES: usize> Variances<SERIES> {
         if rows.len() < SHORTEST {
             return None;
         }
-        room.resize(rows.len() + TILE, [0.0; SERIES]);
+        room.resize(room.len().max(rows.len() + TILE), [0.0; SERIES]);
+        let room = &mut room[..rows.len() + TILE];
         Some(Isa::active().run(
             #[inline(always)]
             || {
@@ -186,7 +190,7 @@ pub fn most_waves(length: usize) -> usize {
     MOST_WAVES.min(length.saturating_sub(1)).max(1)
 }
 
-/// cos(πj(s + ½)/n) for j = 1, 2 and so on, with a row for each of the n blocks s.
+/// cos(πj(s + ½)/n) for j = 1, 2 and so on, with a row for each block s in the first half of the n.
 fn heights(blocks: usize) -> &'static [[f64; MOST_WAVES]] {
     static BY_LENGTH: [OnceLock<Vec<[f64; MOST_WAVES]>>; MOST_BLOCKS + 1] =
         [const { OnceLock::new() }; MOST_BLOCKS + 1];
@@ -194,7 +198,7 @@ fn heights(blocks: usize) -> &'static [[f64; MOST_WAVES]] {
         let height = |block: usize, wave: usize| {
             libm::cos(PI * (wave + 1) as f64 * (block as f64 + 0.5) / blocks as f64)
         };
-        (0..blocks).map(|block| std::array::from_fn(|wave| height(block, wave))).collect()
+        (0..blocks.div_ceil(2)).map(|block| std::array::from_fn(|wave| height(block, wave))).collect()
     })
 }
 
@@ -204,20 +208,40 @@ fn heights(blocks: usize) -> &'static [[f64; MOST_WAVES]] {
 /// with soft edges: they leak less into each other than blocks do, and they are linear in the series, so that
 /// all observables of a chain move together.
 pub struct Waves<const SERIES: usize> {
-    blocks: Vec<[f64; SERIES]>,
+    blocks: usize,
+    /// Each block of the first half less its mirror image, and plus that. Odd waves need the one, and even the other.
+    folded: Vec<[[f64; SERIES]; 2]>,
     /// Of the waves that have been found so far.
     sums: Vec<[f64; SERIES]>,
-    length: usize,
-    /// How many values a row is the sum of.
-    bin_length: f64,
+    /// How many a series has, before they were summed in rows and blocks.
+    values: f64,
     /// The latest count that an error was asked for, and each series' sum of the squares of so many sizes.
     squares: (usize, [f64; SERIES]),
 }
 
 impl<const SERIES: usize> Waves<SERIES> {
     /// From the [`blocks`] of so many rows, each of which holds the sums of `bin_length` values.
-    fn of_blocks(blocks: Vec<[f64; SERIES]>, length: usize, bin_length: u64) -> Self {
-        Waves { blocks, sums: Vec::new(), length, bin_length: bin_length as f64, squares: (0, [0.0; SERIES]) }
+    fn of_blocks(blocks: &[[f64; SERIES]], length: usize, bin_length: u64) -> Self {
+        let mut folded = Vec::with_capacity(blocks.len().div_ceil(2));
+        Isa::active().run(
+            #[inline(always)]
+            || {
+                for (early, late) in blocks[..blocks.len() / 2].iter().zip(blocks.iter().rev()) {
+                    let difference = each(|series| early[series] - late[series]);
+                    folded.push([difference, each(|series| early[series] + late[series])]);
+                }
+            },
+        );
+        if blocks.len() % 2 == 1 {
+            folded.push([[0.0; SERIES], blocks[blocks.len() / 2]]);
+        }
+        Waves {
+            blocks: blocks.len(),
+            folded,
+            sums: Vec::new(),
+            values: length as f64 * bin_length as f64,
+            squares: (0, [0.0; SERIES]),
+        }
     }
 
     /// The sizes of a mean's fluctuation, one for each wave: t × (√2/n) Σ_s x_s cos(πj(s + ½)/n) / √count for
@@ -248,23 +272,22 @@ impl<const SERIES: usize> Waves<SERIES> {
         while self.sums.len() < count {
             self.add_tile();
         }
-        let scale = student(count) * libm::sqrt(2.0 / count as f64) / self.length as f64;
-        let bin_length = self.bin_length;
-        self.sums[..count].iter().map(move |sums| each(|series| sums[series] * scale / bin_length))
+        let scale = student(count) * libm::sqrt(2.0 / count as f64) / self.values;
+        self.sums[..count].iter().map(move |sums| each(|series| sums[series] * scale))
     }
 
     fn add_tile(&mut self) {
         let tile = self.sums.len() / TILE;
-        let heights = heights(self.blocks.len());
+        let heights = heights(self.blocks);
         Isa::active().run(
             #[inline(always)]
             || {
                 let mut sums = [[0.0; SERIES]; TILE];
-                for (block, heights) in self.blocks.iter().zip(heights) {
+                for (folded, heights) in self.folded.iter().zip(heights) {
                     let heights = &heights.as_chunks::<TILE>().0[tile];
                     for wave in 0..TILE {
                         for series in 0..SERIES {
-                            sums[wave][series] += block[series] * heights[wave];
+                            sums[wave][series] += folded[wave % 2][series] * heights[wave];
                         }
                     }
                 }
@@ -276,7 +299,7 @@ impl<const SERIES: usize> Waves<SERIES> {
 
 /// The [`Waves::sizes`] of one series.
 pub fn wave_sizes(series: &[f64], count: usize) -> Vec<f64> {
-    Waves::<1>::of_blocks(blocks(series.as_chunks().0, MOST_BLOCKS), series.len(), 1)
+    Waves::<1>::of_blocks(&blocks(series.as_chunks().0, MOST_BLOCKS), series.len(), 1)
         .sizes(0, count)
         .collect()
 }

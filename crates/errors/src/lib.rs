@@ -15,4 +15,4 @@ pub use fluctuation::Fluctuation;
 pub use mean::{Averaging, ENOUGH_MEMBERS, Members, Source, mean_of, scatter_scale, standard_error, student};
 pub use measurement::{Certainty, Measurement, Uncertainty};
 pub use packed::Packed;
-pub use replicates::{REPLICATES, Replicates, length};
+pub use replicates::{REPLICATES, Replicates, length, root_in_range};

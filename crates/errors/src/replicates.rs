@@ -61,7 +61,7 @@ pub fn length(values: impl Iterator<Item = f64> + Clone) -> f64 {
 
 /// Of a sum of squares, unless some may have left the range of floats.
 #[inline]
-pub(crate) fn root_in_range(squares: f64) -> Option<f64> {
+pub fn root_in_range(squares: f64) -> Option<f64> {
     (1e-280..1e280).contains(&squares).then(|| libm::sqrt(squares))
 }
 

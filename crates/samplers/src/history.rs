@@ -1,6 +1,7 @@
 //! The past of some observables, in bounded memory.
 
 use hebbflow_errors::rows::each;
+use hebbflow_kernels::keep_loop_scalar;
 
 use crate::readings::Four;
 
@@ -59,6 +60,16 @@ impl History {
         let first = changes.bins.len();
         changes.bins.resize(full_bins, [0.0; 4]);
         let mut bins = changes.bins[first..].iter_mut();
+        if bin_length == 1 && times == 1 {
+            for (bin, row) in bins.zip(rows) {
+                *bin = each(|series| row[series] - offsets[series]);
+                squares = each(|series| squares[series] + bin[series] * bin[series]);
+                total = each(|series| total[series] + bin[series]);
+                keep_loop_scalar();
+            }
+            (changes.total, changes.squares) = (total, squares);
+            return;
+        }
         for row in rows {
             let differences: Four = each(|series| row[series] - offsets[series]);
             for _ in 0..times {

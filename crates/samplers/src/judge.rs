@@ -98,7 +98,7 @@ impl<'a> Judge<'a> {
             let Sums { observable, pattern, series, .. } = *sums;
             let verdict = evidence.verdict(observable, &common);
             let errors = if chance.keeps_fluctuations && !matches!(verdict, Verdict::Unknown) {
-                TrackErrors::OfAverage(Box::new(self.measurement(sums, evidence, &common)))
+                TrackErrors::OfAverage(Box::new(self.measurement(sums, evidence, verdict, chance)))
             } else {
                 TrackErrors::Alone(evidence.uncertainty(verdict, chance))
             };
@@ -111,7 +111,7 @@ impl<'a> Judge<'a> {
     /// Of a further function of the experiment's states.
     pub fn average(&mut self, sums: &Sums, common: &Common) -> Measurement {
         let evidence = self.gather(sums, self.own_waves(sums, common.chance), common);
-        self.measurement(sums, evidence, common)
+        self.measurement(sums, evidence, evidence.verdict(sums.observable, common), common.chance)
     }
 
     /// `None` if the chain says nothing of the error.
@@ -153,14 +153,19 @@ impl<'a> Judge<'a> {
         scatter::add_sizes(sums.observable, chance.counts, &self.members, &mut self.sizes);
     }
 
-    fn measurement(&mut self, sums: &Sums, evidence: Evidence, common: &Common) -> Measurement {
-        let chance = common.chance;
+    fn measurement(
+        &mut self,
+        sums: &Sums,
+        evidence: Evidence,
+        verdict: Verdict,
+        chance: &Chance,
+    ) -> Measurement {
         let mean = self.survey.mean(sums.series);
         let chain = evidence.chain.map(|(waves, _)| {
             self.survey.write_wave_sizes(sums.series, waves, &mut self.sizes);
             chance.of_waves(&self.sizes)
         });
-        chance.judge(match (evidence.verdict(sums.observable, common), chain) {
+        chance.judge(match (verdict, chain) {
             (Verdict::Replicas { widening, has_floor }, chain) => {
                 self.write_scatter(sums, chance);
                 let replicas = widened(chance.of_replicas(&self.sizes, self.per_sweep), widening);

@@ -22,23 +22,25 @@ const QUANTITIES: [Quantity; 12] = [
     Quantity::C,
 ];
 
-fn names(quantity: Quantity) -> [Name; 6] {
+#[inline]
+fn names(quantity: Quantity) -> &'static [Name; 6] {
     match quantity {
-        Quantity::M => by_layer_name!("m_"),
-        Quantity::MAbs => by_layer_name!("m_abs_"),
-        Quantity::M2 => by_layer_name!("m2_"),
-        Quantity::M4 => by_layer_name!("m4_"),
-        Quantity::N => by_layer_name!("n_"),
-        Quantity::Hidden => by_layer_name!("hidden_"),
-        Quantity::Winner => by_layer_name!("winner_"),
-        Quantity::MMax => by_layer_name!("m_max_"),
-        Quantity::C => by_layer_name!("c_"),
-        Quantity::Q => by_layer_name!("q_"),
-        Quantity::Q2 => by_layer_name!("q2_"),
-        Quantity::Q4 => by_layer_name!("q4_"),
+        Quantity::M => &by_layer_name!("m_"),
+        Quantity::MAbs => &by_layer_name!("m_abs_"),
+        Quantity::M2 => &by_layer_name!("m2_"),
+        Quantity::M4 => &by_layer_name!("m4_"),
+        Quantity::N => &by_layer_name!("n_"),
+        Quantity::Hidden => &by_layer_name!("hidden_"),
+        Quantity::Winner => &by_layer_name!("winner_"),
+        Quantity::MMax => &by_layer_name!("m_max_"),
+        Quantity::C => &by_layer_name!("c_"),
+        Quantity::Q => &by_layer_name!("q_"),
+        Quantity::Q2 => &by_layer_name!("q2_"),
+        Quantity::Q4 => &by_layer_name!("q4_"),
     }
 }
 
+#[inline]
 pub fn name(observable: Observable) -> Name {
     match observable {
         Observable::Of(layer, quantity) => names(quantity)[layer.index()],

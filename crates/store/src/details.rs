@@ -2,7 +2,8 @@
 
 use hebbflow_api::errors::{Fluctuation, Replicates, Uncertainty};
 use hebbflow_api::{
-    Attachments, Column, Entries, Error, Errors, Measurement, Noise, Output, PlainRow, Values, WrittenFile,
+    Attachments, Column, Entries, Entry, Error, Errors, Measurement, Noise, Output, PlainRow, Values,
+    WrittenFile,
 };
 
 /// What the columns `error` and `replicates` say. Only format 1 has replicates there.
@@ -58,10 +59,13 @@ pub fn decode(mut output: Output, mut bytes: &[u8]) -> Option<Output> {
         Some(_) => return None,
     }
     let mut last = Error::default();
-    for entry in output.entries.to_mut() {
+    let mut entries = Entries::default();
+    entries.reserve(output.entries.len());
+    for entry in output.entries.iter() {
         last = Error::decode(&last, &mut bytes)?;
-        entry.error = last.clone();
+        entries.add(Entry { error: last.clone(), ..entry.into_owned() });
     }
+    output.entries = entries;
     while !bytes.is_empty() {
         output.columns.push(Column::decode(&mut bytes)?);
     }

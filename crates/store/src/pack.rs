@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use arrow::array::{AsArray, RecordBatch, StringArray};
 use bytes::Bytes;
-use hebbflow_api::{Name, NameLists, Output, intern};
+use hebbflow_api::{Name, Output, intern};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder, RowSelection,
@@ -111,7 +111,6 @@ impl Reader {
         let mut cells = Vec::with_capacity(rows.len());
         let mut rows = rows;
         let mut first = 0;
-        let mut lists = NameLists::default();
         for (place, group) in self.metadata.metadata().row_groups().iter().enumerate() {
             let start = first;
             let length = group.num_rows() as usize;
@@ -127,7 +126,7 @@ impl Reader {
                 self.columns(columns).with_row_groups(vec![place]).with_row_selection(selection).build()?
             {
                 let batch = batch?;
-                let outputs = outputs(&batch, &mut lists).context("its columns are not those of a pack")?;
+                let outputs = outputs(&batch).context("its columns are not those of a pack")?;
                 let kinds = texts(&batch, "kind");
                 let params = texts(&batch, "params");
                 cells.extend(keys(&batch)?.zip(outputs).enumerate().map(|(row, (key, output))| Stored {

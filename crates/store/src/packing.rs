@@ -37,6 +37,10 @@ const COLUMNS: &str = "message pack {
 static SCHEMA: LazyLock<Arc<Type>> =
     LazyLock::new(|| Arc::new(parse_message_type(COLUMNS).expect("it is a schema")));
 
+const ENTRIES_IN_GROUP: usize = 1 << 14;
+/// Each group adds to the footer, which a reader of any one cell must go through.
+const FEWEST_ROWS_IN_GROUP: usize = 512;
+
 /// How far a place in `outputs` or `arrays` is defined: its cell has no item, the item's field is null, the field is
 /// there, or the field is a list and has this number.
 const NO_ITEM: u8 = 0;
@@ -52,7 +56,7 @@ const NEW_INNER_ITEM: u8 = 2;
 pub fn encode(cells: &[Stored], sink: Sink) -> Result<()> {
     let index = Index::of(cells.iter().map(|cell| cell.key)).encode();
     let mut file = ParquetFile::new(Arc::clone(&SCHEMA), &index, sink)?;
-    for group in cells.chunks(ROWS_IN_GROUP) {
+    for group in groups(cells) {
         let flat = Nesting::full(group.len());
         file.add(flat, Encoded::plain(Vec::from_iter(group.iter().map(|cell| cell.key.0)).into_flattened()))?;
         file.add(flat, Encoded::texts(&Vec::from_iter(group.iter().map(|cell| cell.kind))))?;
@@ -66,6 +70,16 @@ pub fn encode(cells: &[Stored], sink: Sink) -> Result<()> {
     let is_plain = cells.iter().all(|cell| cell.output.arrays.is_empty());
     notes.extend(is_plain.then(|| KeyValue::new(PLAIN_KEY.to_owned(), "true".to_owned())));
     file.finish(notes)
+}
+
+/// Few enough cells at a time that their columns stay in the processor's cache.
+fn groups(mut cells: &[Stored]) -> impl Iterator<Item = &[Stored]> {
+    std::iter::from_fn(move || {
+        // The cells beside the first mostly have as many, and looking at each would miss that cache.
+        let entries = cells.first()?.output.entries.len();
+        let count = (ENTRIES_IN_GROUP / entries.max(1)).clamp(FEWEST_ROWS_IN_GROUP, ROWS_IN_GROUP);
+        cells.split_off(..count.min(cells.len()))
+    })
 }
 
 fn params(cells: &[Stored]) -> Parts {

@@ -1,6 +1,5 @@
 //! The column `params` of a pack, which is for people and other programs. Nothing is computed from it.
 
-use std::io::Write;
 use std::sync::Arc;
 
 const LONGEST_ENDING: usize = r#","sample":4294967295}"#.len();
@@ -34,7 +33,9 @@ impl ParamsJson {
             ParamsJson::Whole(json) => bytes.extend_from_slice(json.as_bytes()),
             ParamsJson::OfSample { opening, sample } => {
                 bytes.extend_from_slice(opening.as_bytes());
-                write!(bytes, r#","sample":{sample}}}"#).expect("a vector takes any bytes");
+                bytes.extend_from_slice(br#","sample":"#);
+                bytes.extend_from_slice(itoa::Buffer::new().format(*sample).as_bytes());
+                bytes.push(b'}');
             }
         }
     }

@@ -7,13 +7,13 @@ use arrow::array::{
     Array as _, AsArray, Float64Array, ListArray, RecordBatch, StringArray, StructArray, UInt32Array,
 };
 use arrow::datatypes::{ArrowPrimitiveType, Float64Type, Int32Type, UInt64Type};
-use hebbflow_api::{Array, Entries, Entry, Name, NameLists, Output, PlainNumber, PlainRow, Value, intern};
+use hebbflow_api::{Array, Entries, Entry, Name, Output, PlainNumber, PlainRow, Value, intern};
 use rustc_hash::FxHashMap;
 
 use crate::details;
 
 /// `None` if the columns are not those of a pack.
-pub fn outputs(batch: &RecordBatch, lists: &mut NameLists) -> Option<Vec<Arc<Output>>> {
+pub fn outputs(batch: &RecordBatch) -> Option<Vec<Arc<Output>>> {
     let outputs = batch.column_by_name("outputs")?.as_list_opt()?;
     let entries = outputs.values().as_struct_opt()?;
     let mut fields = Fields::of(entries)?;
@@ -35,9 +35,7 @@ pub fn outputs(batch: &RecordBatch, lists: &mut NameLists) -> Option<Vec<Arc<Out
         let entries = like_the_last
             .unwrap_or_else(|| own.map(|index| fields.entry(index, replicates_at(index))).collect());
         let output = Output { entries, arrays: arrays.next().unwrap_or_default(), ..Default::default() };
-        let mut output = details::decode(output, details)?;
-        output.entries.compact(lists);
-        all.push(Arc::new(output));
+        all.push(Arc::new(details::decode(output, details)?));
     }
     Some(all)
 }

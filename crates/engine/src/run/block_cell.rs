@@ -17,13 +17,13 @@ pub fn compute(stage: &StageSpec, head: &Cell, block: &Block) -> Result<Output> 
     for row in 0..block.len {
         block.move_params(row, &mut params);
         // Looked at where it lies, since moving what was only just written stalls the processor.
-        let mut outcome = stage.kind.stage.compute(&Cell { params: &params, ..*head });
-        let Ok(output) = &mut outcome else { return outcome };
+        let outcome = stage.kind.stage.compute(&Cell { params: &params, ..*head });
+        let Ok(output) = &outcome else { return outcome };
         ensure!(
             output.rows() == 1 && output.columns.is_empty(),
             "the kind has a bug: it allows blocks, and gives several rows"
         );
-        for entry in output.entries.to_mut().iter().filter(|entry| !entry.is_empty_status()) {
+        for entry in output.entries.iter().filter(|entry| !entry.is_empty_status()) {
             let place =
                 columns.iter().position(|column| same_name(column.name, entry.name)).unwrap_or_else(|| {
                     let role = if entry.name == STATUS { Role::Status } else { Role::Output };

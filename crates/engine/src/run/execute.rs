@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, ensure};
-use hebbflow_api::{Cancelled, Cell, Checkpoint, Model, NameLists, Needs, Output, Stop};
+use hebbflow_api::{Cancelled, Cell, Checkpoint, Model, Needs, Output, Stop};
 use hebbflow_pipeline::Pipeline;
 use hebbflow_store::{Claim, Clock, Key, Stored};
 use rayon::prelude::*;
@@ -41,8 +41,6 @@ pub struct Executor<'a> {
     /// Where it runs all the rounds of a search.
     probed: Option<Probed>,
     stopwatch: Stopwatch,
-    /// Which the finished cells share.
-    names: Mutex<NameLists>,
 }
 
 struct Queue {
@@ -75,7 +73,6 @@ impl<'a> Executor<'a> {
             is_trial: false,
             probed: None,
             stopwatch: Stopwatch::default(),
-            names: Mutex::default(),
         }
     }
 
@@ -233,7 +230,7 @@ impl<'a> Executor<'a> {
             let models = outputs.iter_mut().flatten().map(|output| take_model(output, kind.about.name));
             self.store_models(models.collect())?;
         }
-        self.compact(&mut outputs);
+        outputs.iter_mut().flatten().for_each(|output| output.entries.shrink_to_fit());
         let outcomes: Vec<CellOutcome> = outputs.into_iter().map(|output| output.map(Arc::new)).collect();
         lock(give_up).note(batch, &outcomes);
         let mut storing = Storing::new(self.pipeline);
@@ -249,11 +246,6 @@ impl<'a> Executor<'a> {
         let cells = batch.tasks.iter().map(|task| task.point.count()).sum();
         observer.progress(Work { stage, cells, seconds: batch.cost.seconds });
         Ok(batch.tasks.iter().map(|task| task.key).zip(outcomes).collect())
-    }
-
-    fn compact(&self, outputs: &mut [Result<Output, String>]) {
-        let mut names = lock(&self.names);
-        outputs.iter_mut().flatten().for_each(|output| output.entries.compact(&mut names));
     }
 
     fn compute(

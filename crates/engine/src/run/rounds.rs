@@ -1,6 +1,6 @@
 //! The one loop of every run: ask for cells, get them from somewhere, and ask again.
 
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -8,6 +8,7 @@ use hebbflow_store::{Cache, Key};
 
 use crate::plan::planner::Planner;
 use crate::plan::task::CellOutcome;
+use crate::run::lock;
 
 pub const PUBLISH_EVERY: Duration = Duration::from_secs(2);
 
@@ -41,17 +42,41 @@ pub fn rounds(
 
 /// Publishes finished cells now and then while `work` lasts, and at its end.
 pub fn publishing<T>(cache: &Cache, every: Duration, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let (finished, ticks) = channel::<()>();
+    let end = End::default();
     let result = std::thread::scope(|scope| {
-        scope.spawn(move || {
-            while ticks.recv_timeout(every) == Err(RecvTimeoutError::Timeout) {
+        scope.spawn(|| {
+            while !end.comes_within(every) {
                 cache.publish();
             }
         });
-        let _stops_the_ticks = finished;
+        let _also_after_a_panic = Ending(&end);
         work()
     });
     // This failure comes first, so that a run which ends as cancelled has saved its cells.
     cache.seal()?;
     result
+}
+
+/// Waiting for it allocates nothing, as waiting on a channel would. A thread's first allocation clears a huge page.
+#[derive(Default)]
+struct End {
+    has_come: Mutex<bool>,
+    signal: Condvar,
+}
+
+impl End {
+    fn comes_within(&self, time: Duration) -> bool {
+        let waited = self.signal.wait_timeout_while(lock(&self.has_come), time, |has_come| !*has_come);
+        *waited.unwrap_or_else(PoisonError::into_inner).0
+    }
+}
+
+/// The end comes when this is dropped.
+struct Ending<'a>(&'a End);
+
+impl Drop for Ending<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.has_come) = true;
+        self.0.signal.notify_all();
+    }
 }

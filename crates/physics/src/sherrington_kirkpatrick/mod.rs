@@ -41,7 +41,8 @@ fn band(rows: Range<usize>, law: BondLaw, origin: Origin) -> Vec<i16> {
     let mut streams = Stream::at_each(rows.clone().map(|row| origin.address("bonds", &[row as u64])));
     for row in rows {
         // Pairing them off with the rows would copy each stream several times.
-        let Some(stream) = &mut streams.next() else { break };
+        let mut next = streams.next();
+        let stream = next.as_mut().expect("each row's address was listed");
         let (above, own) = bonds.split_at_mut((row - start) * end);
         law.fill(&mut own[..row], stream);
         for (earlier, &bond) in own[start..row].iter().enumerate() {

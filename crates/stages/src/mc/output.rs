@@ -6,7 +6,7 @@ use hebbflow_api::{
     Values,
 };
 use hebbflow_model::Update;
-use hebbflow_samplers::{Experiment, Outcome, Schedule, Subject, Track, TrackErrors};
+use hebbflow_samplers::{Experiment, Observable, Outcome, Schedule, Subject, Track, TrackErrors};
 
 use super::ramp::Condition;
 use super::{burn_in, drift, states};
@@ -27,7 +27,7 @@ pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), ou
         output.columns = writer.columns(&rows, &tracks);
         output.columns.extend(rows.ramped_conditions(schedule, experiment));
     } else {
-        output.entries.to_mut().reserve_exact(tracks.len() + DIAGNOSTICS);
+        output.entries.reserve(tracks.len() + DIAGNOSTICS);
         for track in &tracks {
             writer.add_track(&mut output, track);
         }
@@ -43,7 +43,8 @@ pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), ou
 
     let diagnostics = &outcome.diagnostics;
     drift::write(&tracks, schedule, experiment.target, &mut output);
-    if let Some(time) = diagnostics.autocorrelation {
+    let has_energy = tracks.iter().any(|track| track.observable == Observable::Energy);
+    if let Some(time) = diagnostics.autocorrelation.filter(|_| has_energy) {
         output.measured("autocorrelation", time, None);
     }
     if let Some([converged, two_cycle]) = &outcome.endings {
