@@ -62,4 +62,5 @@ mod sparse_graphs;
 mod starting;
 mod theory;
 mod thresholds;
+mod uneven_samples;
 mod upkeep;

@@ -200,6 +200,13 @@ pub struct Shape {
     pub takes_many_groups: bool,
 }
 
+impl Shape {
+    /// Whether its rows are those of single samples, if its input's are.
+    pub fn keeps_samples(&self) -> bool {
+        self.per_sample && self.removes.iter().all(|(_, name)| *name != crate::SAMPLE)
+    }
+}
+
 /// An axis whose values are picked downstream.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Search {

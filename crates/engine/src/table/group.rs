@@ -101,6 +101,11 @@ impl Cut {
     pub fn staying<'a>(&self, table: &'a Table) -> Vec<&'a Column> {
         axis_columns(table, |axis| !self.removed.contains(&axis))
     }
+
+    /// The columns of the axes that tell groups apart.
+    pub fn outer<'a>(&self, table: &'a Table) -> Vec<&'a Column> {
+        axis_columns(table, |axis| !self.removed.contains(&axis) && !self.spanned.contains(&axis))
+    }
 }
 
 /// A table in groups.
@@ -127,7 +132,7 @@ pub struct Grouping {
 impl Grouping {
     pub fn new(shape: &Shape, cut: &Cut, table: Arc<Table>, emptied: Vec<usize>) -> Grouping {
         let firsts = table.first_rows();
-        let outer = axis_columns(&table, |axis| !cut.removed.contains(&axis) && !cut.spanned.contains(&axis));
+        let outer = cut.outer(&table);
         let inner = axis_columns(&table, |axis| !cut.removed.contains(&axis) && cut.spanned.contains(&axis));
         let groups = classes(&outer, &firsts);
         let parts = inner
@@ -137,8 +142,7 @@ impl Grouping {
         let groups =
             Classes { of: parts.iter().map(|points| groups.of[points[0]]).collect(), ..groups }.lists();
 
-        let keeps_samples =
-            shape.per_sample && table.is_sampled() && shape.removes.iter().all(|(_, name)| *name != SAMPLE);
+        let keeps_samples = shape.keeps_samples() && table.is_sampled();
         let varies = |column: &&Column| match column.name {
             SAMPLE => !keeps_samples,
             _ if !column.role.is_parameter() => false,

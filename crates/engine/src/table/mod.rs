@@ -7,3 +7,4 @@ pub mod join;
 pub mod nulls;
 mod outputs;
 pub mod partners;
+pub mod uneven;

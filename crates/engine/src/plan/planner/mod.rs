@@ -3,6 +3,7 @@
 //! Asking again after those are computed picks up where it stopped, since every finished step is remembered.
 //! `None` always means "not until more cells are computed".
 
+mod common_samples;
 mod doubling;
 mod escalate;
 mod made;
@@ -62,7 +63,7 @@ pub struct Memo {
     pub escalations: FxHashMap<Slot, Escalating>,
     /// Whether a plan cannot tell which rows a stage reads.
     pub is_shapeless: BTreeMap<usize, bool>,
-    /// What each stage's join says of the rows that it drops.
+    /// What each stage says of the rows of its inputs that it leaves out.
     pub dropped: BTreeMap<usize, Vec<String>>,
 }
 
