@@ -39,7 +39,7 @@ const PINNED: [(&str, &[&str], &str); 9] = [
     ("recall", &["m_sigma", "n_tau", "energy"], "273d639f9a8f7d39"),
     ("step", &["m_sigma", "m_tau"], "4ecba8c179032f4e"),
     ("enumerated", &["free_energy", "q4_sigma"], "3b3d02d126f6e840"),
-    ("hidden", &["m_sigma", "energy"], "cd686674cefe44cc"),
+    ("hidden", &["m_sigma", "energy"], "9a7f931f77c61e48"),
     ("ladder", &["q2_sigma", "energy", "swap_rate"], "03e3018cc9c413cb"),
     ("crowded", &["m_sigma", "energy"], "295ae98f0c191b7a"),
     ("cooled", &["m_sigma", "energy"], "72623aa123aab4cc"),

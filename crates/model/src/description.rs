@@ -134,6 +134,8 @@ pub struct Effort {
     pub sweep_seconds: f64,
     /// Of a sweep that visits single spins at random.
     pub scattered_sweep_seconds: f64,
+    /// Of what a temperature needs before its first sweep, where that counts.
+    pub start_seconds: f64,
     pub chain_bytes: f64,
 }
 
@@ -141,7 +143,12 @@ impl Effort {
     /// For a sampler that takes so long for a spin, in whatever order.
     pub fn per_spin(spins: usize, seconds: f64) -> Effort {
         let sweep_seconds = spins as f64 * seconds;
-        Effort { sweep_seconds, scattered_sweep_seconds: sweep_seconds, chain_bytes: 32.0 * spins as f64 }
+        Effort {
+            sweep_seconds,
+            scattered_sweep_seconds: sweep_seconds,
+            start_seconds: 0.0,
+            chain_bytes: 32.0 * spins as f64,
+        }
     }
 }
 

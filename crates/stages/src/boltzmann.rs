@@ -130,7 +130,9 @@ fn describe(data: &Description, params: &Params) -> Description {
     let mut model = Description::on_patterns_of(data);
     model.is_pairwise = true;
     if let Ok(learning) = learning(params) {
-        model.effort = learning.effort();
+        let second = params.own_number("K2").unwrap_or(0.0);
+        let sizes = [learning.patterns.count as f64 - second, second];
+        model.effort = HiddenLayers::effort(learning.effort(), sizes, is_set(params, "epsilon"));
     }
     match ["epsilon", "z0", "z0_2"].into_iter().find(|name| is_set(params, name)) {
         // Its visible units are then Hopfield's network.

@@ -83,7 +83,7 @@ impl Stage for Enumeration {
     fn cost(&self, params: &Params) -> Cost {
         let Ok(model) = params.model() else { return Cost::default() };
         let spins = model.spins() as f64;
-        Cost { seconds: 2e-5 + enumeration_seconds(model).unwrap_or(0.0), bytes: 2e6 + 8.0 * spins * spins }
+        Cost { seconds: 4e-6 + enumeration_seconds(model).unwrap_or(0.0), bytes: 2e6 + 8.0 * spins * spins }
     }
 }
 

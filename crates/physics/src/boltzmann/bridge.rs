@@ -1,7 +1,7 @@
 //! The links between the hidden layers, seen from the smaller one.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use hebbflow_kernels::{Isa, REAL_TILE, add_weighted};
 
@@ -14,13 +14,13 @@ pub struct Bridge {
     /// ζ and ζᵀ, row after row, each in whole tiles.
     to_smaller: Vec<f64>,
     to_larger: Vec<f64>,
-    /// The rows of ζᵀζ.
+    /// The rows of ζᵀζ, each as far as the diagonal.
     pub squares: Vec<Vec<f64>>,
 }
 
 impl Bridge {
     /// `None` unless the layers are linked.
-    pub fn new(machine: &HiddenLayers) -> Option<Rc<Bridge>> {
+    pub fn new(machine: &HiddenLayers) -> Option<Arc<Bridge>> {
         if machine.links.is_empty() || machine.sizes[1] == 0 {
             return None;
         }
@@ -32,9 +32,11 @@ impl Bridge {
             to_larger: machine.links_to(1 - smaller),
             squares: Vec::new(),
         };
-        bridge.squares =
-            (0..bridge.smaller.len()).map(|unit| bridge.felt_by_smaller(bridge.links_of(unit))).collect();
-        Some(Rc::new(bridge))
+        let count = bridge.smaller.len();
+        let squares =
+            |unit: usize| weighted_starts(bridge.links_of(unit), &bridge.to_smaller, count, unit + 1);
+        bridge.squares = (0..count).map(squares).collect();
+        Some(Arc::new(bridge))
     }
 
     /// Those of a unit of the smaller layer, by its place there.
@@ -55,9 +57,13 @@ impl Bridge {
 
 /// Σ_j `weights[j]` × (row j), where each row has so many entries, and is padded to whole tiles.
 pub fn weighted_rows(weights: &[f64], rows: &[f64], length: usize) -> Vec<f64> {
-    let width = length.next_multiple_of(REAL_TILE);
-    let mut sums = vec![0.0; width];
-    add_weighted(Isa::active(), weights, rows, width, &mut sums);
-    sums.truncate(length);
+    weighted_starts(weights, rows, length, length)
+}
+
+/// The first few entries of [`weighted_rows`].
+pub fn weighted_starts(weights: &[f64], rows: &[f64], length: usize, wanted: usize) -> Vec<f64> {
+    let mut sums = vec![0.0; wanted.next_multiple_of(REAL_TILE)];
+    add_weighted(Isa::active(), weights, rows, length.next_multiple_of(REAL_TILE), &mut sums);
+    sums.truncate(wanted);
     sums
 }

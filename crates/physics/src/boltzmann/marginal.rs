@@ -1,11 +1,11 @@
 //! The machine with its hidden units integrated out.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use hebbflow_kernels::{Isa, Matrix, REAL_TILE, dot};
 
 use super::HiddenLayers;
-use super::bridge::{Bridge, weighted_rows};
+use super::bridge::{Bridge, weighted_starts};
 use super::whitening::Whitening;
 use crate::pairwise::RowProducts;
 
@@ -16,7 +16,7 @@ const BAND: usize = 32;
 pub struct Gram {
     size: usize,
     trace: f64,
-    bridge: Option<Rc<Bridge>>,
+    bridge: Option<Arc<Bridge>>,
     /// The overlaps among the rows of [`linked_patterns`], each in whole tiles; empty unless the layers are linked.
     overlaps: Vec<f64>,
 }
@@ -65,7 +65,7 @@ impl Gram {
                 || patterns.row_square::<i32>(site),
             )
         };
-        let bridge = Bridge::new(machine);
+        let bridge = machine.bridge();
         let overlaps = match &bridge {
             Some(bridge) => overlaps_among(&linked_patterns(isa, bridge, patterns)),
             None => Vec::new(),
@@ -78,14 +78,25 @@ impl Gram {
         }
     }
 
-    /// tr WGWᵀ. A row r of V weighs the [`linked_patterns`] by (r, εc r).
+    /// tr WGWᵀ. A row r of V weighs the [`linked_patterns`] by (r, εc r), so it adds rᵀMr, where M is the sum of the
+    /// four quarters of their overlaps, times 1, εc, εc and (εc)².
     fn whitened_trace(&self, isa: Isa, whitening: &Whitening) -> f64 {
+        let count = self.bridge.as_ref().map_or(0, |bridge| bridge.smaller.len());
+        let overlaps =
+            |row: usize| &self.overlaps[row * (2 * count).next_multiple_of(REAL_TILE)..][..2 * count];
+        let width = count.next_multiple_of(REAL_TILE);
+        let strength = whitening.strength;
+        let mut quarters = vec![0.0; count * width];
+        for unit in 0..count {
+            let (upper, lower) = (overlaps(unit), overlaps(count + unit));
+            for (other, sum) in quarters[unit * width..][..count].iter_mut().enumerate() {
+                let linked = upper[count + other] + lower[other] + strength * lower[count + other];
+                *sum = upper[other] + strength * linked;
+            }
+        }
         let mut trace = self.trace;
         for (unit, row) in whitening.rows().enumerate() {
-            let weights: Vec<_> =
-                row.iter().copied().chain(row.iter().map(|entry| whitening.strength * entry)).collect();
-            let own_square = self.overlaps[unit * weights.len().next_multiple_of(REAL_TILE) + unit];
-            trace += dot(isa, &weights, &weighted_rows(&weights, &self.overlaps, weights.len())) - own_square;
+            trace += dot(isa, row, &weighted_starts(row, &quarters, count, row.len())) - overlaps(unit)[unit];
         }
         trace
     }

@@ -7,10 +7,12 @@ mod sweep;
 mod whitening;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hebbflow_kernels::{Matrix, REAL_TILE};
-use hebbflow_model::{Chain, Dynamics, Ensemble, Layer, Measured, Origin, Site, Spins, SweepOrder, Walk};
+use hebbflow_model::{
+    Chain, Dynamics, Effort, Ensemble, Layer, Measured, Origin, Site, Spins, SweepOrder, Walk,
+};
 use hebbflow_samplers::PairwiseWalk;
 
 use self::bridge::Bridge;
@@ -35,6 +37,8 @@ pub struct HiddenLayers {
     pub steps: [f64; 2],
     /// ζ = ±1, with a row for each unit of the first layer; empty if ε = 0.
     pub links: Vec<Vec<f64>>,
+    /// Made once, for all temperatures.
+    bridge: OnceLock<Option<Arc<Bridge>>>,
 }
 
 impl HiddenLayers {
@@ -58,7 +62,24 @@ impl HiddenLayers {
             priors,
             steps,
             links: (0..if epsilon == 0.0 { 0 } else { sizes[0] }).map(row).collect(),
+            bridge: OnceLock::new(),
         }
+    }
+
+    /// That of Hopfield's network on the same patterns, and what two hidden layers of these sizes add. Linked ones are
+    /// multiplied by ζ in every sweep, and factored for every temperature.
+    pub fn effort(network: Effort, [first, second]: [f64; 2], are_linked: bool) -> Effort {
+        let (links, smaller) = if are_linked { (first * second, first.min(second)) } else { (0.0, 0.0) };
+        let of_hidden = 2.5e-7 + 3e-9 * (first + second) + 3e-10 * links;
+        Effort {
+            sweep_seconds: network.sweep_seconds + of_hidden,
+            start_seconds: 2e-10 * smaller * smaller * smaller,
+            ..network
+        }
+    }
+
+    fn bridge(&self) -> Option<Arc<Bridge>> {
+        self.bridge.get_or_init(|| Bridge::new(self)).clone()
     }
 
     fn units(&self, layer: usize) -> Range<usize> {
@@ -112,7 +133,7 @@ impl Dynamics for Machine {
 
     fn exists_at(&self, temperature: f64) -> Result<(), String> {
         let strength = self.hidden.epsilon * coupling(temperature, self.patterns()?.rows());
-        Whitening::new(Bridge::new(&self.hidden), strength)?;
+        Whitening::new(self.hidden.bridge(), strength)?;
         Ok(())
     }
 

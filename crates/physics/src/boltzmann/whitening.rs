@@ -1,16 +1,16 @@
 //! The inverse of the hidden layers' matrix, as A⁻¹ = WᵀW.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use hebbflow_kernels::{Isa, REAL_TILE, dot};
 
-use super::bridge::{Bridge, weighted_rows};
+use super::bridge::{Bridge, weighted_rows, weighted_starts};
 
 /// W is the inverse of Cholesky's L in A = LLᵀ, with the smaller layer last. It leaves the larger layer's part u of a
 /// vector as it is, and takes the other part v to V(v + εcζᵀu), where VᵀV is the inverse of S = I − (εc)²ζᵀζ.
 pub struct Whitening {
     /// Without one, W is the identity.
-    bridge: Option<Rc<Bridge>>,
+    bridge: Option<Arc<Bridge>>,
     /// εc.
     pub strength: f64,
     /// V, row after row, each in whole tiles.
@@ -23,24 +23,23 @@ impl Whitening {
     /// Fails unless A is positive definite.
     ///
     /// With s a unit's column of S above its diagonal entry d, and V so far, its row of V is (e − VᵀVs)/√(d − ‖Vs‖²).
-    pub fn new(bridge: Option<Rc<Bridge>>, strength: f64) -> Result<Whitening, String> {
+    pub fn new(bridge: Option<Arc<Bridge>>, strength: f64) -> Result<Whitening, String> {
         let squares = bridge.as_ref().map_or(&[][..], |bridge| &bridge.squares);
         let count = squares.len();
         let width = count.next_multiple_of(REAL_TILE);
         let mut rows = vec![0.0; count * width];
         let mut columns = rows.clone();
         for (unit, squares) in squares.iter().enumerate() {
-            let column: Vec<_> =
-                squares[..=unit].iter().map(|square| -strength * strength * square).collect();
-            let whitened = weighted_rows(&column[..unit], &columns, count);
+            let column: Vec<_> = squares.iter().map(|square| -strength * strength * square).collect();
+            let whitened = weighted_starts(&column[..unit], &columns, count, unit);
             let pivot = 1.0 + column[unit] - dot(Isa::active(), &whitened, &whitened);
             if pivot.is_nan() || pivot <= 0.0 {
                 return Err("no such machine: at this epsilon and T the hidden layers' matrix A is not positive definite".to_owned());
             }
-            let mut row = weighted_rows(&whitened[..unit], &rows, count);
+            let mut row = weighted_starts(&whitened, &rows, count, unit + 1);
             row[unit] = -1.0;
             let factor = -1.0 / libm::sqrt(pivot);
-            for (other, entry) in row[..=unit].iter().enumerate() {
+            for (other, entry) in row.iter().enumerate() {
                 rows[unit * width + other] = entry * factor;
                 columns[other * width + unit] = entry * factor;
             }
@@ -48,10 +47,10 @@ impl Whitening {
         Ok(Whitening { bridge, strength, rows, columns })
     }
 
-    /// Those of V.
+    /// Those of V, each as far as the diagonal, after which it is 0.
     pub fn rows(&self) -> impl Iterator<Item = &[f64]> {
         let count = self.bridge.as_ref().map_or(0, |bridge| bridge.smaller.len());
-        (0..count).map(move |unit| &self.rows[unit * count.next_multiple_of(REAL_TILE)..][..count])
+        (0..count).map(move |unit| &self.rows[unit * count.next_multiple_of(REAL_TILE)..][..=unit])
     }
 
     pub fn times(&self, mut vector: Vec<f64>) -> Vec<f64> {

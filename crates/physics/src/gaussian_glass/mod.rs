@@ -30,6 +30,7 @@ impl GaussianGlass {
         Effort {
             sweep_seconds: turning + 3e-7 + size * (size * 1.4e-11 + 6e-9),
             scattered_sweep_seconds: turning + 2e-7 + size * (size * 1e-10 + 3e-8),
+            start_seconds: 0.0,
             chain_bytes: 32.0 * size,
         }
     }

@@ -25,8 +25,10 @@ impl Learning {
             let patterns = self.patterns.count as f64;
             let order = patterns.min(spins);
             let products = order * (spins * spins + spins * patterns + order * order / 3.0) / 2.0;
-            let all = (spins + patterns) * (spins + patterns);
-            return (self.drawing_seconds() + products * 2.5e-11 + all * 3e-9, all * 14.0);
+            let squares = (spins + order) * (spins + order);
+            let beyond = spins * (patterns - order);
+            let seconds = self.drawing_seconds() + products * 2.5e-11 + squares * 3e-9 + beyond * 1e-9;
+            return (seconds, squares * 14.0 + beyond * 6.0);
         }
         if self.factors().is_some() {
             return self.cost_with_copies();

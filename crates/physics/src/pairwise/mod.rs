@@ -44,6 +44,7 @@ pub fn effort(spins: usize, row_length: f64) -> Effort {
     Effort {
         sweep_seconds: spins * (row_length * 1e-11 + 7e-10),
         scattered_sweep_seconds: spins * (row_length * 3e-11 + 7e-9),
+        start_seconds: 0.0,
         chain_bytes,
     }
 }

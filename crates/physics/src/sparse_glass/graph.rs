@@ -78,8 +78,9 @@ impl Graph {
             (Graph::Regular { .. }, _) => 5e-10 + 5e-11 * degree,
         };
         Effort {
-            sweep_seconds: spins * of_spin,
+            sweep_seconds: 1.5e-7 + spins * of_spin,
             scattered_sweep_seconds: spins * (6e-9 + 2e-10 * degree),
+            start_seconds: 0.0,
             chain_bytes: 8.0 * spins,
         }
     }

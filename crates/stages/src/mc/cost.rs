@@ -8,6 +8,8 @@ use crate::targets;
 
 /// What a chain at T = 0 usually takes to settle.
 const SWEEPS_OF_A_QUENCH: f64 = 12.0;
+/// The histories of more do not stay in the processor's cache.
+const MOST_CACHED_PATTERNS: f64 = 2000.0;
 
 pub fn of(params: &Params) -> Result<Cost> {
     let model = params.model()?;
@@ -25,7 +27,8 @@ pub fn of(params: &Params) -> Result<Cost> {
         effort.sweep_seconds
     };
     let sweep = replicas * (of_chain + 1e-8);
-    let measurement = replicas * (patterns + replicas / 20.0) * (spins * 2e-11 + 3e-8) + bins * 5e-9;
+    let of_reading = spins * 2e-11 + if patterns > MOST_CACHED_PATTERNS { 1.2e-7 } else { 3e-8 };
+    let measurement = replicas * (patterns + replicas / 20.0) * of_reading + bins * 5e-9;
     let witnesses = if schedule.tests_burn_in && replicas == 1.0 { 2.0 } else { 1.0 };
     let sweeps = schedule.sweeps as f64;
     let mut made = schedule.burn_in as f64 * witnesses + sweeps;
@@ -40,7 +43,7 @@ pub fn of(params: &Params) -> Result<Cost> {
     }
     let reports = schedule.report_count() as f64 * (measurement + 3e-7);
     let errors = 2e-6 * patterns;
-    let seconds = made * sweep + measured * measurement + reports + errors;
+    let seconds = effort.start_seconds + made * sweep + measured * measurement + reports + errors;
 
     let rows = patterns * schedule.report_count() as f64 + bins / 4.0;
     let series = (16.0 + (4.0 + 12.0 * model.layers as f64) * patterns + bins) * 8.0 * sweeps.min(1024.0);

@@ -45,11 +45,13 @@ fn graph(params: &Params) -> Result<Graph> {
 pub fn cost(params: &Params) -> Result<Cost> {
     let graph = graph(params)?;
     let bonds = graph.bonds() as f64;
-    let seconds_a_bond = match graph {
-        Graph::Lattice { .. } => 1e-8,
-        Graph::Regular { degree, .. } => 1e-7 + 1e-9 * degree as f64,
+    let paired = match graph {
+        Graph::Lattice { .. } => 0.0,
+        // A graph with most of the possible bonds is drawn as the few that it lacks.
+        Graph::Regular { size, degree } => degree.min(size.saturating_sub(degree + 1)) as f64,
     };
-    Ok(Cost { seconds: 2e-5 + bonds * seconds_a_bond, bytes: 32.0 * bonds })
+    let of_pairing = graph.spins() as f64 * paired / 2.0 * (1e-7 + 6e-10 * paired);
+    Ok(Cost { seconds: 2e-5 + bonds * 1e-8 + of_pairing, bytes: 32.0 * bonds })
 }
 
 pub fn build(cell: &Cell) -> Result<Arc<dyn Model>> {
