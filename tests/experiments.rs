@@ -40,6 +40,17 @@ fn a_mixture_of_three_overlaps_each_by_a_half() {
     rows.iter().for_each(|row| row.assert_near("m_sigma", 0.5, 0.0));
 }
 
+#[test]
+fn a_histogram_that_is_wider_than_any_number_is_null() {
+    let project = Project::new(
+        "[stages]\nt = { kind = 'table-file', path = 't.csv', axes = 'sample' }\n\
+         h = { kind = 'histogram', input = 't', of = 'y', bins = 4 }",
+    );
+    project.write("t.csv", "sample,y\n0,-1e308\n1,1e308\n");
+    project.run(&[]).ok();
+    assert!(project.table("h")[0].text("status").contains("set `range`"));
+}
+
 /// The magnetisation of free spins has the variance 1/N, and so has their overlap.
 #[test]
 fn histograms_over_sweeps_and_over_samples_are_densities_with_the_right_width() {

@@ -64,6 +64,9 @@ impl Stage for Histogram {
         }
         sorted.sort_by(f64::total_cmp);
         let (bins, grain) = layout(cell.params, &sorted)?;
+        if !bins.width().is_finite() {
+            return Ok(Output::null("the values span more than a number can hold; set `range`"));
+        }
         Ok(Output {
             columns: vec![bins::axis(&bins), densities(table, &column, &bins, &grain)],
             ..Default::default()

@@ -55,16 +55,30 @@ impl Table {
             self.columns.iter().filter(|column| column.name != SAMPLE).map(|column| match column.role {
                 _ if firsts.len() == self.rows => column.clone(),
                 role if role.is_parameter() => column.select(&firsts),
-                Role::Status => Column {
-                    values: self.points().map(|rows| self.cause(rows).into()).collect(),
-                    ..column.clone()
-                },
+                Role::Status => Column { values: self.causes_of_null_means(), ..column.clone() },
                 _ => self.averaged(column, names.contains(&column.name)),
             });
         let mut columns: Vec<_> = averaged.collect();
         let place = columns.iter().position(|column| column.role == Role::Status).unwrap_or(columns.len());
         columns.splice(place..place, self.counts());
         Arc::new(Table::new(self.axes.clone(), columns, firsts.len()))
+    }
+
+    /// For each point, the cause that a sample gives, or else which column only some samples have a number in.
+    fn causes_of_null_means(&self) -> Values {
+        let has_gaps = |column: &&Column| {
+            column.role == Role::Output && (column.values.has_nulls() || column.values.first_text().is_some())
+        };
+        let with_gaps = Vec::from_iter(self.columns.iter().filter(has_gaps));
+        let gap = |rows: Range<usize>| {
+            with_gaps.iter().find_map(|Column { name, values, .. }| {
+                let lacking = rows.clone().filter(|&row| values.number(row).is_nan()).count();
+                let cause = || format!("{name} is no number in {lacking} of the {} samples", rows.len());
+                (1..rows.len()).contains(&lacking).then(|| Value::from(&*cause()))
+            })
+        };
+        let cause = |rows: Range<usize>| self.cause(rows.clone()).map(Value::from).or_else(|| gap(rows));
+        self.points().map(|rows| cause(rows).unwrap_or_default()).collect()
     }
 
     /// What the means call the number of samples: `count`, unless a user's own column has that name.
