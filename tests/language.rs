@@ -200,6 +200,20 @@ fn settings_that_make_no_sense_are_refused() {
 }
 
 #[test]
+fn nothing_that_an_expression_might_mean_is_called_pi() {
+    Project::assert_refused("[params]\npi = 0.2\n[stages.g]\nkind = 'spin-glass'", "is a constant");
+    Project::assert_refused(
+        "[stages.s]\nkind = 'command'\nrun = ['true']\nparams.pi = 0.2",
+        "a meaning of its own",
+    );
+    let project = Project::new("[stages.t]\nkind = 'table-file'\npath = 't.csv'\n");
+    project.write("t.csv", "x,pi\n1,0.1\n");
+    project.run(&[]).ok();
+    project.edit("'t.csv'", "'t.csv'\n[checks.large]\ninput = 't'\nvalue = 'pi'\nabove = 0.9");
+    project.run(&[]).exits(2, &["t.csv", "`pi` is a constant"]);
+}
+
+#[test]
 fn checks_pass_and_fail_as_they_should() {
     let cases = [
         ("expect = 'erf(1 / sqrt(2 * (rho + 0.1 * (1 + rho)^2)))'", true),

@@ -26,6 +26,41 @@ fn a_worker_imports_once_and_serves_many_cells() {
 }
 
 #[test]
+fn text_that_looks_like_arithmetic_arrives_as_it_was_typed() {
+    let project = project(
+        r#"params.it = ["2024-11-15", 2024-12-14, "10-20", "15/11/2024", "'1/2'", "'x/y'", "1/4", "10 - 20", "-2^2"]"#,
+        "def f(it): return {'got': f'{type(it).__name__} {it}'}",
+    );
+    project.run(&[]).ok();
+    let got = BTreeSet::from_iter(project.table("mine").iter().map(|row| row.text("got").to_owned()));
+    let texts =
+        ["2024-11-15", "2024-12-14", "10-20", "15/11/2024", "1/2", "x/y"].map(|text| format!("str {text}"));
+    let numbers = ["float 0.25", "int -10", "int -4"].map(String::from);
+    assert_eq!(got, BTreeSet::from_iter(texts.into_iter().chain(numbers)));
+}
+
+#[test]
+fn a_mean_that_one_sample_spoils_says_so() {
+    for odd in ["{'y': 'diverged', 'z': 1}", "{'z': 1}"] {
+        let code = format!("def f(k, sample): return {odd} if k == sample == 1 else {{'y': 1.5, 'z': 1}}");
+        let project = project("params.k = [1, 2]\nsamples = 3", &code);
+        project.run(&[]).ok();
+        let causes = Vec::from_iter(project.table("mine").iter().map(|row| row.text("status").to_owned()));
+        assert_eq!(causes, ["y is no number in 1 of the 3 samples", ""]);
+    }
+}
+
+#[test]
+fn a_comment_counts_in_a_file_of_python_that_is_read_as_data() {
+    let project = project("", "def f(): return {'y': len(open('notes.py').read())}");
+    for text in ["#a", "#abc"] {
+        project.write("notes.py", text);
+        project.run(&[]).ok();
+        assert_eq!(project.table("mine")[0].number("y"), text.len() as f64);
+    }
+}
+
+#[test]
 fn comments_and_layout_rerun_nothing_and_code_does() {
     let project =
         project("params.k = [1, 2]", "from helper import g\ndef f(k):\n    return {'y': g(k, 'a # b')}");

@@ -249,6 +249,21 @@ fn a_table_that_the_pipeline_reads_is_neither_removed_nor_overwritten() {
 }
 
 #[test]
+fn show_overwrites_no_file_that_the_pipeline_reads() {
+    let project =
+        Project::new("include = 'base.toml'\n[stages]\nu = { kind = 'table-file', path = 'u.csv' }");
+    project.write("base.toml", "[stages]\nt = { kind = 'table-file', path = 't.csv' }");
+    project.write("t.csv", "x,y\n1,2\n");
+    project.write("u.csv", "x,y\n3,4\n");
+    std::os::unix::fs::symlink("t.csv", project.path("link.csv")).unwrap();
+    for name in ["t.csv", "u.csv", "./link.csv", "p.toml", "base.toml"] {
+        let before = std::fs::read(project.path(name)).unwrap();
+        project.call(&["show", "p.toml", "t", "--output", name]).exits(2, &["would overwrite"]);
+        assert_eq!(std::fs::read(project.path(name)).unwrap(), before);
+    }
+}
+
+#[test]
 fn a_file_s_table_has_the_same_bytes_from_the_cache() {
     for file in ["x,y\n1,2\n2,3\n", "x,y,y_err,z\n1,2,1,5\n2,2,1,5\n", "x,y,z\n1,,a\n2,,a\n", "x,y\n1,2\n"] {
         let project = Project::new("[stages]\nt = { kind = 'table-file', path = 't.csv', axes = 'x' }");

@@ -33,6 +33,11 @@ impl RunState {
         Ok(file)
     }
 
+    /// Of the files that have been read so far.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect()
+    }
+
     /// The run's one value of this type, which is made on first use and dropped at the run's end. It is for what
     /// saves time, such as a pool of helpers, and must never change a result.
     pub fn kept<T: Any + Default + Send + Sync>(&self) -> Arc<T> {

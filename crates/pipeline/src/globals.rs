@@ -1,4 +1,4 @@
-use hebbflow_api::{Interval, Name, Record, Type, unknown};
+use hebbflow_api::{Expression, Interval, Name, Record, Type, unknown};
 
 use crate::setting::Context;
 use crate::tree::Node;
@@ -35,6 +35,9 @@ impl Globals {
             for field in fields.iter().filter(|field| field.node.get("search").is_some() == searches) {
                 if field.name.contains('-') {
                     problems.add(field.span.problem("an expression would read this `-` as a minus; use `_`"));
+                } else if Expression::constant_named(field.name).is_some() {
+                    problems
+                        .add(field.span.problem("in an expression this name is a constant; choose another"));
                 }
                 let is_name = |name: &str| name != field.name && globals.names.contains(&name);
                 let context =

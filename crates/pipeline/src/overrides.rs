@@ -12,13 +12,16 @@ const MOST_FILES: usize = 64;
 /// The sections whose entries do not pass to a file that includes theirs.
 const UNSHARED: [&str; 3] = ["checks", "numbers", "figures"];
 
-/// A file's fields, on top of the seed, params, stages and profiles of the files that it includes.
+/// A file's fields, on top of the seed, params, stages and profiles of the files that it includes. With them come
+/// the paths of all those files.
 pub fn read_with_includes(
     path: &Path,
     text: Option<&str>,
     kinds: &[Arc<Kind>],
-) -> Result<Vec<Field>, Problems> {
-    include(path, text, None, kinds, &mut Vec::new(), &mut Vec::new())
+) -> Result<(Vec<Field>, Vec<PathBuf>), Problems> {
+    let mut seen = Vec::new();
+    let fields = include(path, text, None, kinds, &mut Vec::new(), &mut seen)?;
+    Ok((fields, seen))
 }
 
 fn include(

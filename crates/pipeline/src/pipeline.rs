@@ -1,5 +1,5 @@
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hebbflow_api::{Expression, Kind, Name, RunState, Summaries, Type, Value, unknown};
@@ -31,6 +31,8 @@ pub struct Pipeline {
     pub figures: Vec<Figure>,
     /// The file as it runs: with its includes, its profile and its overrides written in.
     pub contents: Value,
+    /// Its own file and those that it includes.
+    files: Vec<PathBuf>,
     /// What is known of its input files.
     pub summaries: Summaries,
     pub run: RunState,
@@ -50,9 +52,16 @@ impl Pipeline {
         "profiles",
     ];
 
+    /// Whether a file is one of its own, or an input that the run has read, by whatever path.
+    pub fn reads(&self, path: &Path) -> bool {
+        let Ok(path) = path.canonicalize() else { return false };
+        self.files.iter().chain(&self.run.paths()).any(|own| own.canonicalize().is_ok_and(|own| own == path))
+    }
+
     /// As much of the pipeline as could be read, and what was wrong with the rest.
     pub fn read(request: &Request, kinds: &[Arc<Kind>]) -> Result<(Pipeline, Problems), Problems> {
-        let mut fields = overrides::read_with_includes(&request.path, request.text.as_deref(), kinds)?;
+        let (mut fields, files) =
+            overrides::read_with_includes(&request.path, request.text.as_deref(), kinds)?;
         let mut problems = Problems::default();
         overrides::apply_profile(&mut fields, request.profile.as_deref(), kinds, &mut problems);
         request.sets.iter().for_each(|set| overrides::apply_set(&mut fields, set, kinds, &mut problems));
@@ -113,6 +122,7 @@ impl Pipeline {
             numbers,
             figures,
             contents: root.contents(),
+            files,
             summaries: Summaries::default(),
             run: RunState::default(),
         };

@@ -181,7 +181,9 @@ impl StageSpec {
         for entry in
             tables.iter().flat_map(|table| section::symbols(Some(&table.node), problems)).collect::<Vec<_>>()
         {
-            let is_reserved = entry.name.starts_with('_') || [SAMPLE, STATUS, "count"].contains(&entry.name);
+            let is_reserved = entry.name.starts_with('_')
+                || [SAMPLE, STATUS, "count"].contains(&entry.name)
+                || Expression::constant_named(entry.name).is_some();
             if is_reserved || self.param(entry.name).is_some() {
                 problems.add(entry.span.problem("this name has a meaning of its own here; choose another"));
             } else if let Some(twin) = fields.iter().find(|field| field.name == entry.name) {

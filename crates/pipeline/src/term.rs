@@ -18,8 +18,7 @@ pub enum Term {
 pub type Lookup<'a> = dyn Fn(&str) -> Option<Value> + 'a;
 
 impl Term {
-    /// Text is an expression where a number is due. Where text could be meant, it is one only if it mentions
-    /// something that `is_name` knows.
+    /// Text is an expression where a number is due. Where text could be meant, that depends on [`is_meant`].
     pub(crate) fn read(node: &Node, kind: &Type, is_name: &dyn Fn(&str) -> bool) -> Result<Term, Problem> {
         let term = match (&node.item, kind) {
             (Item::List(items), Type::List(item)) => Term::List(
@@ -39,16 +38,11 @@ impl Term {
             (Item::Value(text @ Value::Text(_)), _) if kind.is_numeric() && kind.admit(text).is_err() => {
                 Term::Expression(section::expression(node)?)
             }
-            (Item::Value(value @ Value::Text(_)), Type::Any | Type::Choice(_) | Type::Flag) => {
+            (Item::Value(value @ Value::Text(text)), Type::Any | Type::Choice(_) | Type::Flag) => {
                 let is_choice = *kind != Type::Any && kind.admit(value).is_ok();
-                let refers = |parsed: &Located<Expression>| {
-                    let names = parsed.value.names();
-                    names.iter().any(|name| is_name(name))
-                        || (names.is_empty() && !parsed.value.parts().is_empty())
-                };
                 section::expression(node)
                     .ok()
-                    .filter(|parsed| !is_choice && refers(parsed))
+                    .filter(|parsed| !is_choice && is_meant(&parsed.value, text, is_name))
                     .map_or(Term::Literal(value.clone()), Term::Expression)
             }
             (Item::Value(value), _) => Term::Literal(value.clone()),
@@ -95,6 +89,23 @@ impl Term {
                 .into(),
         })
     }
+}
+
+/// Whether text that reads as an expression is meant as one. It is if it mentions a known name, if it is arithmetic on
+/// numbers, or if it is in single quotes, which are how any other text is protected.
+fn is_meant(expression: &Expression, text: &str, is_name: &dyn Fn(&str) -> bool) -> bool {
+    let names = expression.names();
+    match expression {
+        Expression::Constant(value) => value.text().is_some(),
+        _ if names.is_empty() => !is_date_or_span(text),
+        _ => names.iter().any(|name| is_name(name)),
+    }
+}
+
+/// Such as `2024-11-15`, `15/11/2024` or `10-20`.
+fn is_date_or_span(text: &str) -> bool {
+    let is_whole = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    text.split('-').all(is_whole) || (text.split('/').all(is_whole) && text.split('/').count() == 3)
 }
 
 fn field_type<'a>(table: &'a Type, name: &str) -> Result<&'a Type, String> {

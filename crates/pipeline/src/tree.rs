@@ -169,7 +169,7 @@ fn node(value: &Spanned<DeValue>, source: &Arc<Source>) -> Node {
         ),
         DeValue::Float(number) => Item::Value(number.as_str().parse::<f64>().ok().into()),
         DeValue::Boolean(flag) => Item::Value((*flag).into()),
-        DeValue::Datetime(_) => Item::Value(Value::Null),
+        DeValue::Datetime(_) => Item::Value(source.text[value.span()].into()),
         DeValue::Array(items) => Item::List(items.iter().map(|item| node(item, source)).collect()),
         DeValue::Table(table) => Item::Table(fields(table, source)),
     };

@@ -65,6 +65,15 @@ pub enum Expression {
 }
 
 impl Expression {
+    /// What a name means in every expression, so that none could read a column or a parameter of that name.
+    pub fn constant_named(name: &str) -> Option<Value> {
+        match name {
+            "true" | "false" => Some((name == "true").into()),
+            "pi" => Some(std::f64::consts::PI.into()),
+            _ => None,
+        }
+    }
+
     pub fn parts(&self) -> &[Expression] {
         match self {
             Expression::Binary(_, sides) => &sides[..],

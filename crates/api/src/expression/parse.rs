@@ -125,11 +125,8 @@ impl<'a> Parser<'a> {
     fn name_or_call(&mut self) -> Result<Expression, String> {
         let name = self.take(is_name_part);
         if !self.eat("(") {
-            return Ok(match name {
-                "true" | "false" => Expression::Constant((name == "true").into()),
-                "pi" => Expression::Constant(std::f64::consts::PI.into()),
-                _ => Expression::Name(intern(name)),
-            });
+            let constant = Expression::constant_named(name);
+            return Ok(constant.map_or_else(|| Expression::Name(intern(name)), Expression::Constant));
         }
         let mut arguments = vec![self.expression(0)?];
         while self.eat(",") {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::bail;
-use hebbflow_api::{Name, Output, Params, Result, STATUS, Value};
+use hebbflow_api::{Expression, Name, Output, Params, Result, STATUS, Value};
 use hebbflow_files::{Flaw, Frame, FrameColumn, read_columns};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,13 @@ pub struct Outline {
     pub outputs: Vec<String>,
     pub left_out: Vec<Flaw>,
     pub doubts: Vec<Doubt>,
+}
+
+impl Outline {
+    /// The columns that no expression can read, such as `pi`.
+    pub fn named_as_constants(&self) -> impl Iterator<Item = &String> {
+        self.axes.iter().chain(&self.outputs).filter(|name| Expression::constant_named(name).is_some())
+    }
 }
 
 impl Contents {

@@ -39,7 +39,10 @@ impl Stage for TableFile {
         frame::resolve_axes(cell);
         cell.take_hidden(&["errors", "exact", "text"]);
         let outline = cell.summary(outline)?;
-        if !outline.left_out.is_empty() || !outline.doubts.is_empty() {
+        if !outline.left_out.is_empty()
+            || !outline.doubts.is_empty()
+            || outline.named_as_constants().next().is_some()
+        {
             judge_by_use(&outline, cell)?;
         }
         outline.axes.iter().for_each(|axis| cell.add_axis(intern(axis)));
@@ -69,6 +72,12 @@ fn judge_by_use(outline: &Outline, cell: &mut Resolver) -> Result<(), Invalid> {
     let is_named = |column: &str| {
         words.as_ref().is_some_and(|words| words.contains(column) || words.contains(&format!("{column}_err")))
     };
+    if let Some(name) = outline.named_as_constants().find(|name| is_named(name)) {
+        let cause = format!(
+            "in an expression `{name}` is a constant, and not this file's column; rename that with `columns`"
+        );
+        return Err(Invalid::new("path", format!("{path}: {cause}")));
+    }
     for flaw in &outline.left_out {
         if is_named(&flaw.column) || (words.is_none() && flaw.is_mistake) {
             return Err(Invalid::new("path", format!("{path}: {}", flaw.cause)));

@@ -132,6 +132,12 @@ impl Show {
             Format::Table => terminal::inert(&table.to_text(self.width())).into_bytes(),
         };
         match &self.output {
+            Some(path) if path.is_file() && session.pipeline.reads(path) => {
+                bail!(
+                    "the pipeline reads {}, which --output would overwrite; name another file",
+                    path.display()
+                )
+            }
             // A rename would put a file in the place of a pipe, a device or a link.
             Some(path) if path.symlink_metadata().is_ok_and(|facts| !facts.is_file()) => {
                 std::fs::write(path, &bytes)

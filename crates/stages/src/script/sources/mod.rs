@@ -181,9 +181,9 @@ impl Sources {
         Value::File(Arc::clone(&self.files[path].file))
     }
 
-    /// A file's text as the interpreter reads it, if it is Python of a `python` stage.
+    /// A file's text as the interpreter reads it, if a `python` stage does nothing but run it.
     fn code_of(&self, path: &Path) -> Option<&str> {
-        self.python.as_ref()?.text_of(path)
+        self.python.as_ref().filter(|python| !python.named.contains(path))?.text_of(path)
     }
 
     /// The files themselves go along unhashed, for the results to name them.

@@ -31,6 +31,8 @@ pub struct PythonSources {
     pub code: BTreeMap<PathBuf, Arc<Code>>,
     /// The file that is called, unless other code may run it as a program.
     pub only_imported: Option<PathBuf>,
+    /// Those whose names some code spells out. It may read them as data, and then their comments count too.
+    pub named: BTreeSet<PathBuf>,
     /// The modules that they import from anywhere else, without dots.
     pub imports: BTreeSet<String>,
     /// Each with its version.
@@ -58,6 +60,7 @@ impl PythonSources {
             interpreter,
             code: BTreeMap::new(),
             only_imported: None,
+            named: BTreeSet::new(),
             imports: BTreeSet::new(),
             packages: BTreeSet::new(),
         }

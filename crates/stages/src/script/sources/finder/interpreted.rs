@@ -73,10 +73,12 @@ impl Finder<'_> {
         Ok(true)
     }
 
-    /// The main block of the called file counts after all, if some code names that file and so may run it.
-    pub(super) fn add_main_block(&mut self) {
+    /// All of a file of Python counts after all, even the called file's main block, if some code names that file.
+    pub(super) fn add_named_code(&mut self) {
         let Some(python) = &mut self.sources.python else { return };
-        self.unread.extend(python.only_imported.take_if(|path| self.spelt_out.contains(&last_name(path))));
+        let named = python.code.keys().filter(|path| self.spelt_out.contains(&last_name(path)));
+        python.named.extend(named.cloned());
+        self.unread.extend(python.only_imported.take_if(|path| python.named.contains(path)));
     }
 
     /// Adds what is imported from beyond the script's own folders.

@@ -101,7 +101,7 @@ impl Finder<'_> {
             self.add_modules()?;
             self.add_installed()?;
             self.add_spelt_out()?;
-            self.add_main_block();
+            self.add_named_code();
             if self.unread.is_empty() {
                 return Ok(());
             }
