@@ -1,6 +1,6 @@
-//! Points with different numbers of samples, which `derive` combines one sample at a time.
+//! Points with different samples, seeds or trials, which `derive` combines one of those at a time.
 
-use crate::project::{Project, Row, mean_and_error};
+use crate::project::{Project, mean_and_error};
 
 const GLASSES: &str = "[stages]
 glass = { kind = 'spin-glass', cases = [{ N = 6, samples = 40 }, { N = 8, samples = 10 }] }
@@ -12,15 +12,18 @@ fn derived(settings: &str) -> Project {
     Project::ran(&format!("{GLASSES}it = {{ kind = 'derive', {settings} }}"))
 }
 
-fn of_file(rows: impl Iterator<Item = [usize; 3]>, settings: &str) -> Vec<Row> {
+/// y = x², with four members at x = 1 and 2, and two at x = 3.
+fn of_file(member: &str, keys: &str, settings: &str) -> Project {
     let project = Project::new(&format!(
-        "[stages]\nt = {{ kind = 'table-file', path = 't.csv', axes = ['x', 'sample'] }}\n\
-         it = {{ kind = 'derive', input = 't', {settings} }}"
+        "[stages]\nt = {{ kind = 'table-file', path = 't.csv', axes = ['x', '{member}']{keys} }}\n\
+         means = {{ kind = 'derive', input = 't', over = '{member}', columns = {{ y = 'mean(y)' }} }}\n\
+         it = {{ kind = 'derive', {settings} }}"
     ));
-    let lines: String = rows.map(|[x, sample, y]| format!("{x},{sample},{y}\n")).collect();
-    project.write("t.csv", format!("x,sample,y\n{lines}"));
-    project.run(&[]).ok();
-    project.table("it")
+    let rows =
+        [(1, 4), (2, 4), (3, 2)].into_iter().flat_map(|(x, count)| (0..count).map(move |label| (x, label)));
+    let lines: String = rows.map(|(x, label)| format!("{x},{label},{}\n", x * x)).collect();
+    project.write("t.csv", format!("x,{member},y\n{lines}"));
+    project
 }
 
 #[test]
@@ -65,19 +68,57 @@ fn a_sample_that_a_filter_has_thinned_is_reduced_over_what_is_left() {
 }
 
 #[test]
-fn a_file_with_fewer_repeats_at_one_point_has_the_right_sums_and_slopes() {
-    let squares =
-        || (1..=4).flat_map(|x| (0..if x == 2 { 2 } else { 10 }).map(move |sample| [x, sample, x * x]));
-    assert_eq!(of_file(squares(), "over = 'x', columns = { total = 'sum(y)' }")[0].number("total"), 30.0);
-    let slopes = of_file(squares(), "columns = { slope = 'd(y, x)' }");
-    for (row, slope) in slopes.iter().zip([3.0, 4.0, 6.0, 7.0]) {
-        assert!((row.number("slope") - slope).abs() < 1e-12);
+fn pooled_points_count_alike_and_their_difference_is_no_scatter() {
+    let pooled = derived("input = 'exact', over = ['N', 'sample'], columns = { y = 'mean(N + q2_sigma)' }")
+        .table("it");
+    let by_sample =
+        derived("input = 'exact', over = 'N', columns = { y = 'mean(N + q2_sigma)' }").table("it");
+    for (pooled, by_sample) in pooled.iter().zip(by_sample) {
+        assert!((pooled.number("y") - by_sample.number("y")).abs() < 1e-12);
+        assert!((pooled.error("y") / by_sample.error("y") - 1.0).abs() < 1e-6);
     }
 }
 
 #[test]
-fn samples_of_a_file_may_have_rows_of_their_own() {
-    let lengths = [3, 7, 5].into_iter().enumerate();
-    let series = lengths.flat_map(|(sample, length)| (1..=length).map(move |x| [x, sample, 1]));
-    assert_eq!(of_file(series, "over = 'x', columns = { last = 'max(x)' }")[0].number("last"), 5.0);
+fn trials_and_seeds_are_like_samples() {
+    let project = |cases: &str| {
+        Project::new(&format!(
+            "[stages]\nglass = {{ kind = 'spin-glass', N = 8, samples = 2 }}\n\
+             run = {{ kind = 'mc', input = 'glass', burn_in = 1, sweeps = 1, cases = [{cases}] }}\n\
+             it = {{ kind = 'derive', input = 'run', over = 'T', columns = {{ total = 'sum(T)' }} }}"
+        ))
+    };
+    for cases in [
+        "{ T = 1, trials = 5 }, { T = 2, trials = 3 }",
+        "{ T = 1, seed = [1, 2, 3, 4] }, { T = 2, seed = [2, 3, 4, 9] }",
+    ] {
+        let project = project(cases);
+        project.run(&[]).ok();
+        assert_eq!(Vec::from_iter(project.table("it").iter().map(|row| row.number("total"))), [3.0; 3]);
+    }
+    project("{ T = 1, seed = [1, 2] }, { T = 2, seed = [3, 4] }")
+        .run(&[])
+        .exits(2, &["first average each point"]);
+}
+
+#[test]
+fn a_file_whose_members_lack_points_is_refused_until_it_is_clear_why() {
+    let total = "over = 'x', columns = { total = 'sum(y)' }";
+    for (member, settings) in
+        [("sample", total), ("trial", total), ("sample", "columns = { slope = 'd(y, x)' }")]
+    {
+        of_file(member, "", &format!("input = 't', {settings}"))
+            .run(&[])
+            .exits(2, &["lacks some", "`chain`", "p.toml:"]);
+    }
+    for (keys, settings, expected) in [
+        ("", format!("input = 'means', {total}"), 14.0),
+        ("", format!("input = 't', where = 'sample < 2', {total}"), 14.0),
+        ("", "input = 't', over = ['x', 'sample'], columns = { total = 'sum(y)' }".to_owned(), 38.0),
+        (", chain = 'x'", format!("input = 't', {total}"), 38.0 / 4.0),
+    ] {
+        let project = of_file("sample", keys, &settings);
+        project.run(&[]).ok();
+        assert_eq!(project.table("it")[0].number("total"), expected, "{settings}");
+    }
 }

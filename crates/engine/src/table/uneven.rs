@@ -1,83 +1,66 @@
-//! Points with different numbers of samples, which a stage combines one sample at a time.
+//! Points that were given different samples, seeds or trials, which a stage combines one of those members at a time.
 
-use hebbflow_api::{Classes, Column, Name, Role, SAMPLE, Table, Value, Values};
-use rustc_hash::FxHashMap;
+use hebbflow_api::errors::Source;
+use hebbflow_api::{Classes, Column, Name, Role, SAMPLE, Table, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The last sample that each point of some axes was given.
-pub struct LastSamples {
-    axes: Vec<Name>,
-    at_points: FxHashMap<Vec<Value>, Value>,
+/// A row's values on some axes.
+type Place = Vec<Value>;
+
+/// Whether it tells repeats of one measurement apart. The times of a chain are in order, and so are no mere repeats.
+pub fn is_of_repeats(column: &Column) -> bool {
+    matches!(column.role, Role::Member(source) if source != Source::Time)
 }
 
-/// Whether some point's samples end before another's.
-pub fn is_uneven(table: &Table) -> bool {
-    table.get(SAMPLE).is_some_and(|samples| !samples.values.agree(table.points().map(|rows| rows.end - 1)))
+/// Whether all points of the other axes have the same members.
+pub fn is_even(table: &Table) -> bool {
+    let firsts = table.first_rows();
+    let (repeats, others): (Vec<_>, Vec<_>) =
+        table.axis_columns().into_iter().partition(|axis| is_of_repeats(axis));
+    let count = |axes: Vec<&Column>| Classes::new(axes.iter().map(|axis| &axis.values), &firsts).count;
+    let has_same_samples = table.get(SAMPLE).is_none_or(|samples| {
+        let labels = |point: usize| table.point(point).map(|row| samples.values.key(row));
+        (1..firsts.len()).all(|point| labels(point).eq(labels(0)))
+    });
+    has_same_samples && (repeats.is_empty() || count(repeats) * count(others) == firsts.len())
 }
 
-impl LastSamples {
-    /// Of a stage that had a cell for each sample, at each point of these axes.
-    pub fn of_cells(table: &Table, axes: Vec<Name>) -> Option<LastSamples> {
-        let samples = &table.get(SAMPLE)?.values;
-        let mut at_points = FxHashMap::<_, Value>::default();
-        for rows in table.points() {
-            let last = at_points.entry(place(table, &axes, rows.start)).or_default();
-            *last = samples.get(rows.end - 1).max(std::mem::take(last));
+/// What was measured where, before any filter.
+pub struct Design<'a> {
+    pub table: &'a Table,
+    /// The axes along which the members may differ.
+    pub axes: Vec<Name>,
+    /// The columns that name a member.
+    pub members: Vec<Name>,
+}
+
+impl Design<'_> {
+    /// The rows of a table that was made from it, whose members were not measured at every point of their group.
+    pub fn odd_rows(&self, table: &Table, groups: &[&Column]) -> Vec<usize> {
+        let shared =
+            |names: &[Name]| Vec::from_iter(names.iter().copied().filter(|name| table.get(name).is_some()));
+        let (axes, members) = (shared(&self.axes), shared(&self.members));
+        let mut measured = FxHashMap::<Place, FxHashSet<Place>>::default();
+        for rows in self.table.points() {
+            let known = measured.entry(place(self.table, &axes, rows.start)).or_default();
+            known.extend(rows.map(|row| place(self.table, &members, row)));
         }
-        Some(LastSamples { axes, at_points })
-    }
-
-    /// Of a table that came with its samples, if those only count each point's repeats. In any other, a sample has rows
-    /// of its own, and lacks none.
-    pub fn of_file(table: &Table) -> Option<LastSamples> {
-        let samples = &table.get(SAMPLE)?.values;
-        let longest = table.points().max_by_key(|rows| rows.len())?;
-        let counts_repeats = table
-            .points()
-            .all(|rows| rows.zip(longest.clone()).all(|(own, other)| samples.key(own) == samples.key(other)));
-        let axes = table.axis_columns().into_iter().filter(|axis| !matches!(axis.role, Role::Member(_)));
-        LastSamples::of_cells(table, axes.map(|axis| axis.name).collect()).filter(|_| counts_repeats)
-    }
-
-    /// For each point of a table that was made from these, which may have lost some of the axes.
-    fn at_points_of(&self, table: &Table) -> Vec<Option<Value>> {
-        let shared = Vec::from_iter(self.axes.iter().copied().filter(|axis| table.get(axis).is_some()));
-        let mut earliest = FxHashMap::<Vec<Value>, &Value>::default();
-        for (values, last) in &self.at_points {
-            let values = values.iter().zip(&self.axes).filter(|(_, axis)| shared.contains(axis));
-            let known = earliest.entry(values.map(|(value, _)| value.clone()).collect()).or_insert(last);
-            *known = last.min(known);
+        let firsts = table.first_rows();
+        let mut odd = Vec::new();
+        for points in Classes::new(groups.iter().map(|axis| &axis.values), &firsts).lists().iter() {
+            let places = FxHashSet::from_iter(points.iter().map(|&point| place(table, &axes, firsts[point])));
+            let mut sets = places.iter().filter_map(|place| measured.get(place));
+            let Some(mut common) = sets.next().cloned() else { continue };
+            sets.for_each(|set| common.retain(|member| set.contains(member)));
+            // A point that a filter has emptied keeps a row of no sample.
+            let is_odd = |member: Place| !common.contains(&member) && !member.iter().any(Value::is_null);
+            let rows = points.iter().flat_map(|&point| table.point(point));
+            odd.extend(rows.filter(|&row| is_odd(place(table, &members, row))));
         }
-        table
-            .points()
-            .map(|rows| earliest.get(&place(table, &shared, rows.start)).copied().cloned())
-            .collect()
+        odd
     }
 }
 
-fn place(table: &Table, axes: &[Name], row: usize) -> Vec<Value> {
+fn place(table: &Table, axes: &[Name], row: usize) -> Place {
     axes.iter().map(|axis| table.value(axis, row).unwrap_or_default()).collect()
-}
-
-/// The rows of the samples that every point of their group was given. The `outer` axes tell the groups apart.
-pub fn common_rows(
-    table: &Table,
-    samples: &Values,
-    outer: &[&Column],
-    sources: &[LastSamples],
-) -> Vec<usize> {
-    let groups = Classes::new(outer.iter().map(|axis| &axis.values), &table.first_rows()).lists();
-    let mut is_common = vec![true; table.rows()];
-    for lasts in sources.iter().map(|source| source.at_points_of(table)) {
-        for points in groups.iter() {
-            let mut lasts = points.iter().filter_map(|&point| lasts[point].as_ref());
-            let Some(earliest) = lasts.clone().min().filter(|&earliest| lasts.any(|last| last != earliest))
-            else {
-                continue;
-            };
-            for row in points.iter().flat_map(|&point| table.point(point)) {
-                is_common[row] &= samples.get(row) <= *earliest;
-            }
-        }
-    }
-    (0..table.rows()).filter(|&row| is_common[row]).collect()
 }

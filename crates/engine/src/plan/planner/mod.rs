@@ -3,7 +3,7 @@
 //! Asking again after those are computed picks up where it stopped, since every finished step is remembered.
 //! `None` always means "not until more cells are computed".
 
-mod common_samples;
+mod common_members;
 mod doubling;
 mod escalate;
 mod made;

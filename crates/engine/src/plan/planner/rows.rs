@@ -67,7 +67,7 @@ impl Planner<'_> {
     /// The stage's inputs, joined, filtered and grouped.
     pub fn grouping(&mut self, index: usize, demand: &Demand) -> Result<Option<Grouping>> {
         let Some(table) = self.joined_inputs(index, demand)? else { return Ok(None) };
-        let Some(table) = self.with_common_samples(index, table, demand)? else { return Ok(None) };
+        let Some(table) = self.with_common_members(index, table, demand)? else { return Ok(None) };
         let stage = &self.pipeline.stages[index];
         let layout = &self.layouts[index];
         let (cut, table, emptied) = self.filtered(index, table, demand)?;
