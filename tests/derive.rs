@@ -194,6 +194,17 @@ fn a_file_s_columns_may_have_the_names_of_hebbflow_s_own() {
 }
 
 #[test]
+fn a_column_that_is_made_from_its_own_name_is_no_cycle() {
+    let project = Project::new(
+        "[stages]\nt = { kind = 'command', run = ['cat', 't.csv'] }\n\
+         it = { kind = 'derive', input = 't', columns = { y = '10 * y', z = 'y + 1' } }",
+    );
+    project.write("t.csv", "y\n2\n");
+    project.run(&[]).ok();
+    assert_eq!(["y", "z"].map(|name| project.table("it")[0].number(name)), [20.0, 3.0]);
+}
+
+#[test]
 fn an_index_has_no_mean() {
     let project = Project::ran(
         "[stages]\ndata = { kind = 'dataset', layers = 1, N = 100, K = 8, samples = 12 }\n\

@@ -214,6 +214,24 @@ fn nothing_that_an_expression_might_mean_is_called_pi() {
 }
 
 #[test]
+fn a_seed_in_params_must_be_read() {
+    let text = "[params]\nseed = 42\n[stages.g]\nkind = 'spin-glass'\nN = 4\n";
+    Project::assert_refused(text, "above the first section");
+    Project::ran(&format!("{text}seed = 'seed'"));
+}
+
+#[test]
+fn a_check_s_bound_is_not_taken_from_the_result_that_it_bounds() {
+    for bound in ["expect = 'y'\ntolerance = 0.1", "above = 'y - 1'"] {
+        let project = Project::new(&format!(
+            "[params]\ny = 17\n[stages.t]\nkind = 'table-file'\npath = 't.csv'\n[checks.c]\ninput = 't'\nvalue = 'y'\n{bound}"
+        ));
+        project.write("t.csv", "y\n2\n");
+        project.run(&[]).exits(2, &["rename the one in [params]"]);
+    }
+}
+
+#[test]
 fn checks_pass_and_fail_as_they_should() {
     let cases = [
         ("expect = 'erf(1 / sqrt(2 * (rho + 0.1 * (1 + rho)^2)))'", true),

@@ -28,15 +28,30 @@ fn a_worker_imports_once_and_serves_many_cells() {
 #[test]
 fn text_that_looks_like_arithmetic_arrives_as_it_was_typed() {
     let project = project(
-        r#"params.it = ["2024-11-15", 2024-12-14, "10-20", "15/11/2024", "'1/2'", "'x/y'", "1/4", "10 - 20", "-2^2"]"#,
+        r#"params.it = ["2024-11-15", 2024-12-14, "10-20", "15/11/2024", "'1/2'", "'x/y'", "call", "timeout", "files", "pi", "1/4", "10 - 20", "-2^2"]"#,
         "def f(it): return {'got': f'{type(it).__name__} {it}'}",
     );
     project.run(&[]).ok();
     let got = BTreeSet::from_iter(project.table("mine").iter().map(|row| row.text("got").to_owned()));
-    let texts =
-        ["2024-11-15", "2024-12-14", "10-20", "15/11/2024", "1/2", "x/y"].map(|text| format!("str {text}"));
-    let numbers = ["float 0.25", "int -10", "int -4"].map(String::from);
+    let texts = ["2024-11-15", "2024-12-14", "10-20", "15/11/2024", "1/2", "x/y", "call", "timeout", "files"]
+        .map(|text| format!("str {text}"));
+    let numbers = ["float 3.14159265359", "float 0.25", "int -10", "int -4"].map(String::from);
     assert_eq!(got, BTreeSet::from_iter(texts.into_iter().chain(numbers)));
+}
+
+#[test]
+fn an_override_may_spell_numbers_and_flags_as_python_does() {
+    let project = project("params.it = 1", "def f(it): return {'got': f'{type(it).__name__} {it}'}");
+    for (typed, got) in
+        [(".5", "float 0.5"), ("5.", "float 5.0"), ("False", "bool False"), ("007", "str 007")]
+    {
+        project.run(&["--set", &format!("mine.params.it={typed}"), "--out", "out"]).ok();
+        assert_eq!(
+            crate::project::rows(&fs::read(project.path("out/mine.csv")).unwrap())[0].text("got"),
+            got
+        );
+    }
+    project.run(&["--set", "mine.params.it=9007199254740993"]).exits(2, &["put them in quotes"]);
 }
 
 #[test]

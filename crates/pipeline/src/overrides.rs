@@ -210,7 +210,7 @@ pub fn apply_profile(
     }
 }
 
-/// A value that is not TOML is text, so that the shell needs no second pair of quotes.
+/// A value that is not TOML is as a rule text, so that the shell needs no second pair of quotes.
 pub fn apply_set(root: &mut Vec<Field>, text: &str, kinds: &[Arc<Kind>], problems: &mut Problems) {
     let parse = |text: String| {
         tree::parse(&Arc::new(Source { name: "--set".to_owned(), text, folder: PathBuf::new() }))
@@ -231,7 +231,7 @@ pub fn apply_set(root: &mut Vec<Field>, text: &str, kinds: &[Arc<Kind>], problem
         if value.trim().starts_with(['[', '{']) {
             Err(errors)
         } else {
-            parse(format!("{key}={}", toml::Value::from(value.trim())))
+            parse(format!("{key}={}", loose_value(value.trim())))
         }
     };
     match parse(text.to_owned()).or_else(as_text) {
@@ -239,5 +239,14 @@ pub fn apply_set(root: &mut Vec<Field>, text: &str, kinds: &[Arc<Kind>], problem
             problems.0.extend(changes.into_iter().filter_map(|change| apply(root, change, kinds).err()))
         }
         Err(errors) => problems.0.extend(errors.0),
+    }
+}
+
+/// TOML has no `.5`, `5.` or `False`, which are meant as what they are in Python.
+fn loose_value(text: &str) -> toml::Value {
+    match (text.parse::<f64>(), text.to_ascii_lowercase().parse::<bool>()) {
+        (Ok(number), _) if text.contains('.') => number.into(),
+        (_, Ok(flag)) => flag.into(),
+        _ => text.into(),
     }
 }

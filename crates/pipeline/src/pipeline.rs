@@ -127,6 +127,7 @@ impl Pipeline {
             run: RunState::default(),
         };
         pipeline.link(stages, &mut problems);
+        problems.keep(pipeline.check_seed_is_read());
         Ok((pipeline, problems))
     }
 

@@ -231,8 +231,19 @@ impl StageSpec {
         around: &Surroundings,
         problems: &mut Problems,
     ) -> Vec<Variable> {
+        // Beside a script's own entries, `"call"` or `"timeout"` is a word like any other.
+        let has_entries = self.params.iter().any(|param| param.kind == Type::Parameters);
+        let is_mere_key = |name: &str| {
+            let key = self.kind.about.params.iter().find(|param| param.name == name);
+            let is_typed = fields.iter().any(|field| field.name == name);
+            has_entries
+                && !around.globals.names.contains(&name)
+                && key.is_some_and(|key| {
+                    !matches!(key.kind, Type::Axis(_)) && !(is_typed && key.kind.is_numeric())
+                })
+        };
         let context = Context {
-            is_name: around.is_name,
+            is_name: &|name| (around.is_name)(name) && !is_mere_key(name),
             constants: &|name| around.globals.constants.get(name).cloned(),
         };
         let mut variables = Vec::new();

@@ -45,6 +45,9 @@ impl Term {
                     .filter(|parsed| !is_choice && is_meant(&parsed.value, text, is_name))
                     .map_or(Term::Literal(value.clone()), Term::Expression)
             }
+            (Item::Value(Value::Number(_)), Type::Any) if node.is_rounded_integer() => {
+                return Err(node.span.problem("a number cannot hold all these digits; put them in quotes"));
+            }
             (Item::Value(value), _) => Term::Literal(value.clone()),
             _ => return Err(node.span.problem(format!("expected {kind}"))),
         };
@@ -96,7 +99,7 @@ impl Term {
 fn is_meant(expression: &Expression, text: &str, is_name: &dyn Fn(&str) -> bool) -> bool {
     let names = expression.names();
     match expression {
-        Expression::Constant(value) => value.text().is_some(),
+        Expression::Constant(value) => value.text().is_some() || text == "pi",
         _ if names.is_empty() => !is_date_or_span(text),
         _ => names.iter().any(|name| is_name(name)),
     }

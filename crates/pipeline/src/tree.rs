@@ -81,6 +81,12 @@ impl Node {
         }
     }
 
+    /// Whether it was typed as an integer that no float is equal to, as most 64-bit seeds are.
+    pub fn is_rounded_integer(&self) -> bool {
+        let typed = self.span.source.text.get(self.span.range.clone()).unwrap_or_default();
+        typed.replace('_', "").parse::<i128>().is_ok_and(|integer| integer as f64 as i128 != integer)
+    }
+
     /// A list's items, or else itself.
     pub fn one_or_many(&self) -> &[Node] {
         if let Item::List(items) = &self.item { items } else { std::slice::from_ref(self) }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hebbflow_api::Value;
 
-use crate::{Pipeline, graph};
+use crate::{Pipeline, Problem, graph};
 
 /// Their values never name a column.
 const PROSE: [&str; 11] = [
@@ -36,6 +36,21 @@ impl Pipeline {
             gather_words(reader, &mut words);
         }
         (!readers.is_empty()).then_some(words)
+    }
+
+    /// A `seed` in `[params]` seeds nothing by itself, so runs with different ones would pass for independent.
+    pub(crate) fn check_seed_is_read(&self) -> Result<(), Problem> {
+        let Some((_, span)) = self.globals.spans.iter().find(|(name, _)| *name == "seed") else {
+            return Ok(());
+        };
+        let mut words = BTreeSet::new();
+        gather_words(&self.contents, &mut words);
+        if words.contains("seed") {
+            return Ok(());
+        }
+        Err(span.problem(
+            "nothing reads this; put `seed` above the first section, or write seed = \"seed\" in a stage",
+        ))
     }
 }
 

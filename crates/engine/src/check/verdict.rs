@@ -140,6 +140,9 @@ struct Terms {
 impl Terms {
     fn new(check: &Check, scope: &Scope) -> Result<Terms, Problem> {
         let both = scope.both();
+        let bounds =
+            [&check.expect, &check.tolerance, &check.sigmas, &check.max_error, &check.above, &check.below];
+        bounds.into_iter().flatten().try_for_each(|bound| require_clear(bound, &both, scope.constants))?;
         let optional =
             |expression: &Option<_>| expression.as_ref().map(|it| scope.column(&both, it)).transpose();
         let measured = scope.column(&scope.own, &check.value)?;
@@ -181,6 +184,17 @@ impl Terms {
         } else {
             measured.minus(&expected).error()
         }
+    }
+}
+
+/// A result hides a constant of its name, and a bound that follows the result it bounds can never fail.
+fn require_clear(bound: &Located<Expression>, table: &Table, constants: &Record) -> Result<(), Problem> {
+    let is_result = |name: &str| table.get(name).is_some_and(|column| !column.role.is_parameter());
+    match bound.value.names().into_iter().find(|name| constants.get(name).is_some() && is_result(name)) {
+        Some(name) => Err(bound
+            .span
+            .problem(format!("`{name}` is both a result and a constant; rename the one in [params]"))),
+        None => Ok(()),
     }
 }
 

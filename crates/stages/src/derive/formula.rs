@@ -89,6 +89,8 @@ pub fn inlined(
     let definition = |used: Name| {
         all.iter()
             .find(|(other, _)| *other == used && used != name && !input.contains(&used))
+            // One that is made from its own name shows that the input has that name, even if it is not known yet.
+            .filter(|(_, formula)| !formula.names().contains(&used))
             .map(|(_, formula)| formula.clone())
     };
     let mut formula = formula.clone();
