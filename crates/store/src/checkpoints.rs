@@ -14,6 +14,10 @@ use crate::{Key, KeyMap, files, write_atomically};
 const EVERY: Duration = Duration::from_secs(20);
 /// Work shorter than this is not worth saving, even when the run is cancelled.
 const WORTHWHILE: Duration = Duration::from_secs(1);
+/// Reading the time takes a sixth of a small chain's sweep. So after two readings within this time, so many questions
+/// go without one.
+const QUICK: Duration = Duration::from_millis(1);
+const SPARED_READINGS: u32 = 31;
 
 pub struct Checkpoints {
     pub(crate) folder: PathBuf,
@@ -53,14 +57,26 @@ impl Checkpoints {
 
     /// One for each batch, whose cells all save at the same moments.
     pub fn clock<'a>(&'a self, cancel: &'a Cancel) -> Clock<'a> {
-        Clock { checkpoints: self, cancel, last: Instant::now().into(), used: Default::default() }
+        let now = Cell::new(Instant::now());
+        Clock {
+            checkpoints: self,
+            cancel,
+            last: now.clone(),
+            last_read: now,
+            spared: Cell::new(0),
+            used: Default::default(),
+        }
     }
 }
 
 pub struct Clock<'a> {
     checkpoints: &'a Checkpoints,
     cancel: &'a Cancel,
+    /// When the batch began, or last saved.
     last: Cell<Instant>,
+    last_read: Cell<Instant>,
+    /// How many questions are still to go without a reading.
+    spared: Cell<u32>,
     /// The files that were read or written.
     used: std::cell::RefCell<std::collections::BTreeSet<PathBuf>>,
 }
@@ -108,7 +124,18 @@ impl Checkpoint for CellCheckpoint<'_> {
     }
 
     fn is_due(&self) -> bool {
-        self.clock.last.get().elapsed() > if self.clock.cancel.is_cancelled() { WORTHWHILE } else { EVERY }
+        let Clock { cancel, last, last_read, spared, .. } = self.clock;
+        if cancel.is_cancelled() {
+            return last.get().elapsed() > WORTHWHILE;
+        } else if let Some(fewer) = spared.get().checked_sub(1) {
+            spared.set(fewer);
+            return false;
+        }
+        let now = Instant::now();
+        if now - last_read.replace(now) < QUICK {
+            spared.set(SPARED_READINGS);
+        }
+        now - last.get() > EVERY
     }
 
     fn save(&self, bytes: &[u8]) {

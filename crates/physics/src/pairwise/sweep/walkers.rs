@@ -2,7 +2,7 @@
 
 use hebbflow_kernels::Field;
 use hebbflow_model::{Chain, Conditions, Ensemble, SweepOrder, Update};
-use hebbflow_samplers::share::{Taken, in_groups};
+use hebbflow_samplers::share::{Taken, in_groups, is_worth_sharing};
 
 use super::network::{Network, Walker};
 use super::side_by_side;
@@ -125,18 +125,22 @@ impl<F: Field> Ensemble for Walkers<'_, F> {
 
         let network = &self.network;
         let order = &self.order;
-        let workspaces = &self.workspaces;
         let mut moving = Vec::with_capacity(self.walkers.len());
         moving.extend(self.walkers.iter_mut().filter(|walker| !walker.is_settled));
         if moving.is_empty() {
             return;
         }
         let terms = network.blocks().rows.iter().map(|rows| rows.rows() * (rows.columns() + COST_OF_DRAWING));
-        in_groups(moving, terms.sum(), |walkers| {
+        let terms = terms.sum();
+        let sweep_group = |walkers: &mut [&mut Walker<F>], space: &mut Workspace<F>| {
             let size = walkers.len().div_ceil(walkers.len().div_ceil(TEAM));
-            workspaces
-                .lend(|space| walkers.chunks_mut(size).for_each(|team| network.sweep(order, team, space)));
-        });
+            walkers.chunks_mut(size).for_each(|team| network.sweep(order, team, space));
+        };
+        if is_worth_sharing(moving.len() * terms) {
+            in_groups(moving, terms, |walkers| self.workspaces.lend(|space| sweep_group(walkers, space)));
+        } else {
+            sweep_group(&mut moving, self.workspaces.first());
+        }
     }
 
     fn expect_sweeps(&mut self, count: u64) {
