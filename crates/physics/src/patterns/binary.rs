@@ -115,12 +115,22 @@ impl Binary {
         }
     }
 
+    /// The [`Self::signs`] of eight patterns, or of as many as there are before `end`.
+    fn eight_signs(&self, layer: Layer, first: usize, end: usize) -> Vec<Spins> {
+        let patterns = first..end.min(first + 8);
+        match self.as_drawn().filter(|random| random.archetypes[layer.index()].get().is_none()) {
+            Some(random) => random.drawing.archetypes(layer, patterns, self.shape.size(layer)),
+            None => patterns.map(|pattern| self.signs(layer, pattern)).collect(),
+        }
+    }
+
     /// Draws a layer's archetypes once and for all, for a model that holds far more than their bits anyway.
     pub(crate) fn keep_archetypes(&self, layer: Layer) {
         let Some(random) = self.as_drawn() else { return };
-        let all: Vec<_> =
-            (0..self.shape.patterns).into_par_iter().map(|pattern| self.signs(layer, pattern)).collect();
-        random.archetypes[layer.index()].get_or_init(|| all);
+        let count = self.shape.patterns;
+        let firsts = (0..count).into_par_iter().step_by(8);
+        let eights: Vec<_> = firsts.map(|first| self.eight_signs(layer, first, count)).collect();
+        random.archetypes[layer.index()].get_or_init(|| eights.into_iter().flatten().collect());
     }
 
     /// Some archetypes, laid out like the examples of a [`HeldPattern`].
@@ -128,8 +138,7 @@ impl Binary {
         let size = self.shape.size(layer);
         let mut octets = vec![0; patterns.len().div_ceil(8) * size];
         octets.par_chunks_mut(size).enumerate().for_each(|(index, row)| {
-            let eight = patterns.clone().skip(8 * index).take(8);
-            let eight: Vec<_> = eight.map(|pattern| self.signs(layer, pattern)).collect();
+            let eight = self.eight_signs(layer, patterns.start + 8 * index, patterns.end);
             pack_octets(Isa::active(), &Vec::from_iter(eight.iter().map(|signs| signs.words())), row);
         });
         octets

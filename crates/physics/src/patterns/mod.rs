@@ -11,6 +11,8 @@ mod given;
 mod halving;
 mod real;
 
+use std::ops::Range;
+
 use hebbflow_kernels::{Isa, fill_words};
 use hebbflow_model::{Direction, Layer, Origin, Patterns, Spins, Stream};
 
@@ -101,19 +103,33 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    fn stream(self, purpose: &str, layer: Layer, pattern: usize) -> Stream {
+    fn coordinates(self, layer: Layer, pattern: usize) -> [u64; 2] {
         let layer = if self.is_shared { Layer::Sigma } else { layer };
-        self.origin.stream(purpose, &[layer as u64, pattern as u64])
+        [layer as u64, pattern as u64]
     }
 
-    /// With +1 and −1 equally likely.
+    fn stream(self, purpose: &str, layer: Layer, pattern: usize) -> Stream {
+        self.origin.stream(purpose, &self.coordinates(layer, pattern))
+    }
+
     fn archetype(self, layer: Layer, pattern: usize, size: usize) -> Spins {
-        let mut eights = vec![[0; 8]; size.div_ceil(512)];
-        fill_words(Isa::active(), &mut self.stream("archetype", layer, pattern).lanes, &mut eights);
-        // In the order in which a stream gives single words.
-        eights.iter_mut().for_each(|eight| eight.reverse());
-        let mut words = eights.into_flattened();
-        words.truncate(size.div_ceil(64));
-        Spins::from_words(size, words)
+        self.archetypes(layer, pattern..pattern + 1, size).remove(0)
+    }
+
+    /// With +1 and −1 equally likely. Seeding takes longer than drawing a small one, and is quicker for several at once.
+    fn archetypes(self, layer: Layer, patterns: Range<usize>, size: usize) -> Vec<Spins> {
+        let mut archetypes = Vec::with_capacity(patterns.len());
+        let addresses =
+            patterns.map(|pattern| self.origin.address("archetype", &self.coordinates(layer, pattern)));
+        for mut stream in Stream::at_each(addresses) {
+            let mut eights = vec![[0; 8]; size.div_ceil(512)];
+            fill_words(Isa::active(), &mut stream.lanes, &mut eights);
+            // In the order in which a stream gives single words.
+            eights.iter_mut().for_each(|eight| eight.reverse());
+            let mut words = eights.into_flattened();
+            words.truncate(size.div_ceil(64));
+            archetypes.push(Spins::from_words(size, words));
+        }
+        archetypes
     }
 }
