@@ -11,6 +11,7 @@ mod label;
 mod link;
 mod number;
 mod overrides;
+mod own_parameters;
 mod paths;
 mod pipeline;
 mod precision;

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hebbflow_api::{
-    Expression, Kind, Name, Param, Reads, Record, SAMPLE, STATUS, Type, Value, intern, unknown,
-};
+use hebbflow_api::{Expression, Kind, Name, Param, Reads, Record, SAMPLE, Type, Value, intern, unknown};
 
 use crate::section::{self, Section};
 use crate::setting::Context;
@@ -173,34 +171,6 @@ impl StageSpec {
         self.params.iter().find(|param| param.name == name)
     }
 
-    /// Replaces a table of [`Type::Parameters`] by its entries, which become parameters of the stage.
-    fn adopt_parameters<'a>(&mut self, fields: Vec<&'a Field>, problems: &mut Problems) -> Vec<&'a Field> {
-        let is_table =
-            |field: &&Field| self.param(field.name).is_some_and(|param| param.kind == Type::Parameters);
-        let (tables, mut fields): (Vec<_>, Vec<_>) = fields.into_iter().partition(is_table);
-        for entry in
-            tables.iter().flat_map(|table| section::symbols(Some(&table.node), problems)).collect::<Vec<_>>()
-        {
-            let is_reserved = entry.name.starts_with('_')
-                || [SAMPLE, STATUS, "count"].contains(&entry.name)
-                || Expression::constant_named(entry.name).is_some();
-            if is_reserved || self.param(entry.name).is_some() {
-                problems.add(entry.span.problem("this name has a meaning of its own here; choose another"));
-            } else if let Some(twin) = fields.iter().find(|field| field.name == entry.name) {
-                let mend = format!(
-                    "this is an entry of the stage's `params`; set `{}.params.{}`",
-                    self.name, entry.name
-                );
-                problems.add(twin.span.problem(mend));
-                self.params.push(Param::new(entry.name, Type::Any, "an entry of `params`"));
-            } else {
-                self.params.push(Param::new(entry.name, Type::Any, "an entry of `params`"));
-                fields.push(entry);
-            }
-        }
-        fields
-    }
-
     /// Replaces each table of [`Type::Group`] by the parameters that its entries set.
     fn open_groups(&self, fields: &[&Field], problems: &mut Problems) -> Vec<Field> {
         let mut opened = Vec::new();
@@ -231,17 +201,8 @@ impl StageSpec {
         around: &Surroundings,
         problems: &mut Problems,
     ) -> Vec<Variable> {
-        // Beside a script's own entries, `"call"` or `"timeout"` is a word like any other.
-        let has_entries = self.params.iter().any(|param| param.kind == Type::Parameters);
-        let is_mere_key = |name: &str| {
-            let key = self.kind.about.params.iter().find(|param| param.name == name);
-            let is_typed = fields.iter().any(|field| field.name == name);
-            has_entries
-                && !around.globals.names.contains(&name)
-                && key.is_some_and(|key| {
-                    !matches!(key.kind, Type::Axis(_)) && !(is_typed && key.kind.is_numeric())
-                })
-        };
+        let is_mere_key =
+            |name: &str| self.is_mere_key(name, fields) && !around.globals.names.contains(&name);
         let context = Context {
             is_name: &|name| (around.is_name)(name) && !is_mere_key(name),
             constants: &|name| around.globals.constants.get(name).cloned(),
@@ -260,7 +221,7 @@ impl StageSpec {
                     });
                     let mut message =
                         unknown(&format!("parameter of `{}`", self.kind.about.name), field.name, known);
-                    if self.params.iter().any(|param| param.kind == Type::Parameters) {
+                    if self.has_own_parameters() {
                         message +=
                             &format!("\nA parameter of your own goes in `params = {{ {} = … }}`", field.name);
                     }
