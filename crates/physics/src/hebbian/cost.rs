@@ -101,7 +101,8 @@ impl Learning {
         let examples = self.examples().next_multiple_of(8) as f64;
         let blocks = (examples / BLOCK as f64).max(1.0);
         let (streams, seconds_of_a_site) = match self.rule {
-            Rule::Storage => (1.0, 0.0),
+            // Archetypes are seeded several at a time.
+            Rule::Storage => (0.4, 0.0),
             Rule::Unsupervised => (1.0 + blocks.min(2.0) + blocks / 2.0, examples * BIT_SECONDS),
             Rule::Supervised => {
                 let levels = libm::log2(blocks);

@@ -42,7 +42,8 @@ pub fn effort(spins: usize, row_length: f64) -> Effort {
     // Longer rows of factors are multiplied out.
     let row_length = row_length.min(spins / 2.0);
     Effort {
-        sweep_seconds: spins * (row_length * 1e-11 + 7e-10),
+        // On a matrix only the spins that flip cost a row, and as a rule they are few.
+        sweep_seconds: spins * (row_length.min(spins / 4.0) * 1e-11 + 7e-10),
         scattered_sweep_seconds: spins * (row_length * 3e-11 + 7e-9),
         start_seconds: 0.0,
         chain_bytes,
