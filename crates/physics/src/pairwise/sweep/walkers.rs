@@ -139,7 +139,7 @@ impl<F: Field> Ensemble for Walkers<'_, F> {
         if is_worth_sharing(moving.len() * terms) {
             in_groups(moving, terms, |walkers| self.workspaces.lend(|space| sweep_group(walkers, space)));
         } else {
-            sweep_group(&mut moving, self.workspaces.first());
+            sweep_group(&mut moving, self.workspaces.without_locking());
         }
     }
 

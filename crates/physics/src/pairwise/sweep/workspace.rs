@@ -40,8 +40,8 @@ pub struct Pool<T>(Mutex<Vec<T>>);
 
 impl<T: Default> Pool<T> {
     /// For a thread that works alone. The locks of [`Self::lend`] would be a seventh of a small chain's sweep.
-    pub fn first(&mut self) -> &mut T {
-        &mut at_least(self.0.get_mut().unwrap_or_else(PoisonError::into_inner), 1, T::default)[0]
+    pub fn without_locking(&mut self) -> &mut T {
+        &mut at_least(self.0.get_mut().expect("no work is done under the lock"), 1, T::default)[0]
     }
 
     pub fn lend(&self, work: impl FnOnce(&mut T)) {
