@@ -130,7 +130,11 @@ impl Check {
     /// All but an `expect` that may be plain text.
     pub fn expressions(&self) -> impl Iterator<Item = &Located<Expression>> {
         let expect = self.expect.as_ref().filter(|_| self.expect_text.is_none());
-        let rest = [&self.filter, &self.tolerance, &self.sigmas, &self.max_error, &self.above, &self.below];
-        rest.into_iter().flatten().chain(expect).chain([&self.value])
+        self.filter.iter().chain(self.bounds()).chain(expect).chain([&self.value])
+    }
+
+    /// What the value must meet, apart from `expect`.
+    pub fn bounds(&self) -> impl Iterator<Item = &Located<Expression>> {
+        [&self.tolerance, &self.sigmas, &self.max_error, &self.above, &self.below].into_iter().flatten()
     }
 }

@@ -140,9 +140,8 @@ struct Terms {
 impl Terms {
     fn new(check: &Check, scope: &Scope) -> Result<Terms, Problem> {
         let both = scope.both();
-        let bounds =
-            [&check.expect, &check.tolerance, &check.sigmas, &check.max_error, &check.above, &check.below];
-        bounds.into_iter().flatten().try_for_each(|bound| require_clear(bound, &both, scope.constants))?;
+        let mut bounds = check.expect.iter().chain(check.bounds());
+        bounds.try_for_each(|bound| require_clear(bound, &both, scope.constants))?;
         let optional =
             |expression: &Option<_>| expression.as_ref().map(|it| scope.column(&both, it)).transpose();
         let measured = scope.column(&scope.own, &check.value)?;

@@ -42,7 +42,7 @@ fn axis_columns(table: &Table, wanted: impl Fn(usize) -> bool) -> Vec<&Column> {
     table.columns.iter().filter(is_wanted).collect()
 }
 
-fn classes(columns: &[&Column], rows: &[usize]) -> Classes {
+pub fn classes(columns: &[&Column], rows: &[usize]) -> Classes {
     Classes::new(columns.iter().map(|column| &column.values), rows)
 }
 

@@ -1,8 +1,10 @@
 //! Points that were given different samples, seeds or trials, which a stage combines one of those members at a time.
 
 use hebbflow_api::errors::Source;
-use hebbflow_api::{Classes, Column, Name, Role, SAMPLE, Table, Value};
+use hebbflow_api::{Column, Name, Role, SAMPLE, Table, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::group::classes;
 
 /// A row's values on some axes.
 type Place = Vec<Value>;
@@ -17,12 +19,12 @@ pub fn is_even(table: &Table) -> bool {
     let firsts = table.first_rows();
     let (repeats, others): (Vec<_>, Vec<_>) =
         table.axis_columns().into_iter().partition(|axis| is_of_repeats(axis));
-    let count = |axes: Vec<&Column>| Classes::new(axes.iter().map(|axis| &axis.values), &firsts).count;
+    let count = |axes: &[&Column]| classes(axes, &firsts).count;
     let has_same_samples = table.get(SAMPLE).is_none_or(|samples| {
         let labels = |point: usize| table.point(point).map(|row| samples.values.key(row));
         (1..firsts.len()).all(|point| labels(point).eq(labels(0)))
     });
-    has_same_samples && (repeats.is_empty() || count(repeats) * count(others) == firsts.len())
+    has_same_samples && (repeats.is_empty() || count(&repeats) * count(&others) == firsts.len())
 }
 
 /// What was measured where, before any filter.
@@ -47,7 +49,7 @@ impl Design<'_> {
         }
         let firsts = table.first_rows();
         let mut odd = Vec::new();
-        for points in Classes::new(groups.iter().map(|axis| &axis.values), &firsts).lists().iter() {
+        for points in classes(groups, &firsts).lists().iter() {
             let places = FxHashSet::from_iter(points.iter().map(|&point| place(table, &axes, firsts[point])));
             let mut sets = places.iter().filter_map(|place| measured.get(place));
             let Some(mut common) = sets.next().cloned() else { continue };

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-use hebbflow_api::{Classes, Column, Name, Reads, Record, Role, SAMPLE, Shape, Table};
+use hebbflow_api::{Column, Name, Reads, Record, Role, SAMPLE, Shape, Table};
 use hebbflow_pipeline::{Problem, StageSpec};
 
 use super::Planner;
 use crate::sweep::demand::Demand;
 use crate::table::filter::Filter;
-use crate::table::group::Cut;
+use crate::table::group::{Cut, classes};
 use crate::table::nulls::without_lone_errors;
 use crate::table::uneven::{Design, is_even, is_of_repeats};
 
@@ -34,18 +34,19 @@ impl Planner<'_> {
     ) -> Result<Option<Arc<Table>>> {
         let stage = &self.pipeline.stages[index];
         let shape = &self.layouts[index].shape;
-        let mut combined = shape.removes.iter().chain(&shape.spans);
+        let mut combined = shape.removes.iter().chain(&shape.spans).filter(|_| shape.per_sample);
         let is_member =
             |name: Name| table.get(name).is_some_and(|column| matches!(column.role, Role::Member(_)));
-        let Some(&(param, _)) =
-            combined.find(|(_, name)| shape.per_sample && *name != SAMPLE && !is_member(name))
-        else {
+        let Some(&(param, _)) = combined.find(|(_, name)| *name != SAMPLE && !is_member(name)) else {
             return Ok(Some(table));
         };
         if is_even(&table) {
             return Ok(Some(table));
         }
         let Some(origins) = self.uneven_origins(index, demand)? else { return Ok(None) };
+        if origins.is_empty() {
+            return Ok(Some(table));
+        }
         let searched = Vec::from_iter(demand.iter().map(|probes| probes.axis));
         let wanted = match &stage.filter {
             Some(condition) => {
@@ -137,7 +138,7 @@ fn common_rows(
         odd.into_iter().for_each(|row| is_common[row] = false);
     }
     let rows = Vec::from_iter(0..table.rows());
-    let lists = Classes::new(groups.iter().map(|axis| &axis.values), &rows).lists();
+    let lists = classes(&groups, &rows).lists();
     match lists.iter().find(|rows| rows.iter().all(|&row| !is_common[row])) {
         Some(rows) => Err(refusal(rows[0], "")),
         None => Ok(rows.into_iter().filter(|&row| is_common[row]).collect()),
