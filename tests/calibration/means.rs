@@ -160,6 +160,28 @@ fn a_file_s_trials_that_all_samples_share() {
 }
 
 #[test]
+fn a_pool_of_a_file_s_points_that_have_different_samples() {
+    for (design, samples) in [("10 and 40", [0..10, 0..40]), ("4 and 6 other", [0..4, 4..10])] {
+        let mut noise = Noise::new(5);
+        let mut rows = Vec::new();
+        for run in 0..400 {
+            let shared = Vec::from_iter((0..40).map(|_| noise.normal()));
+            for (point, sample) in
+                [0, 1].into_iter().flat_map(|point| samples[point].clone().map(move |it| (point, it)))
+            {
+                let y = 100.0 * point as f64 + shared[sample] + 0.5 * noise.normal();
+                rows.push([f64::from(run), point as f64, sample as f64, y]);
+            }
+        }
+        let derive = "over = ['T', 'sample'], columns = { m = 'mean(y)' }";
+        let rows = from_file(csv("run,T,sample,y", rows), "axes = ['run', 'T', 'sample']", derive);
+        let [cold, hot] = samples.map(|samples| samples.len() as f64);
+        let what = format!("a pool of a file's two points, with {design} samples");
+        assert_calibrated(&what, "a formula", &estimates(&rows, "m", 100.0 * hot / (cold + hot)));
+    }
+}
+
+#[test]
 fn the_place_of_a_peak() {
     let mut noise = Noise::new(4);
     let mut rows = Vec::new();

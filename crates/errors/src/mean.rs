@@ -144,6 +144,14 @@ impl Averaging<'_> {
 }
 
 impl Members {
+    /// Those that some rows have, in order.
+    pub fn distinct_labels(&self, rows: &[usize]) -> Vec<u64> {
+        let mut labels = Vec::from_iter(rows.iter().map(|&row| self.labels[row]));
+        labels.sort_unstable();
+        labels.dedup();
+        labels
+    }
+
     /// Whether its members are the same whatever the other axes' are.
     fn is_common(&self) -> bool {
         matches!(self.source, Source::Sample | Source::Seed | Source::SharedTrial)

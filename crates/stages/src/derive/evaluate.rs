@@ -88,7 +88,7 @@ impl<'a> Evaluator<'a> {
         match call {
             Call::Reduce(reduction, argument) => {
                 let column = self.column(name, argument, Level::Rows)?;
-                Reducer::new(self.rows, &column, argument, formula)?.reduce(
+                Reducer::new(self.rows, &column, argument, formula, self.over)?.reduce(
                     reduction,
                     &self.parts,
                     &self.heads,

@@ -2,6 +2,7 @@ mod derivative;
 mod evaluate;
 mod formula;
 mod reduce;
+mod strata;
 
 use hebbflow_api::{
     About, Cell, Cost, Expression, Invalid, Name, Output, Param, Params, Reads, Record, Resolver, Result,

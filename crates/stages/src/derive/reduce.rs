@@ -1,15 +1,17 @@
 //! Means, sums, deviations and extremes over the rows of each part.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use hebbflow_api::errors::{
     Averaging, Certainty, Draw, ENOUGH_MEMBERS, Fluctuation, Members, REPLICATES, Source, mean_of, student,
 };
 use hebbflow_api::{
-    Column, ColumnBuilder, Error, Expression, Lists, Measurement, Name, Role, SAMPLE, THINNED, Table,
+    Column, ColumnBuilder, Error, Expression, Lists, Measurement, Name, Role, SAMPLE, THINNED, Table, Values,
 };
 
 use super::formula::{Extreme, Reduction};
+use super::strata::Strata;
 
 /// Fewer members say little of their own fourth moment, on which the error of `std` depends.
 const ENOUGH_FOR_KURTOSIS: usize = 32;
@@ -24,6 +26,10 @@ pub struct Reducer<'a> {
     may_be_shared: bool,
     /// The outputs in the whole formula, whose means along a chain must move together.
     inputs: Vec<Cow<'a, [f64]>>,
+    /// The axes in `over` that are not random, unless a filter has thinned the members.
+    pooled: Vec<&'a Values>,
+    /// Room for [`Strata::level`].
+    levelled: RefCell<Vec<f64>>,
 }
 
 impl<'a> Reducer<'a> {
@@ -33,6 +39,7 @@ impl<'a> Reducer<'a> {
         column: &'a Column,
         argument: &Expression,
         formula: &Expression,
+        over: &[Name],
     ) -> Result<Reducer<'a>, String> {
         if let Some(text) = column.values.first_text() {
             return Err(format!("`{}` needs numbers, not text such as \"{text}\"", column.name));
@@ -51,7 +58,12 @@ impl<'a> Reducer<'a> {
         let has_chain = members.iter().any(|axis| axis.source == Source::Time);
         let inputs = formula.names().into_iter().filter(|_| has_chain).filter_map(|name| table.get(name));
         let inputs = inputs.filter(is_output).filter(|input| input.values.first_text().is_none());
+        let (random, fixed): (Vec<_>, Vec<_>) =
+            over.iter().filter_map(|name| table.get(name)).partition(|axis| axis.members().is_some());
+        let pools_members = !random.is_empty() && !is_thinned(table);
         Ok(Reducer {
+            pooled: fixed.into_iter().filter(|_| pools_members).map(|axis| &axis.values).collect(),
+            levelled: RefCell::default(),
             may_be_shared: column.errors.any(0..table.rows(), Error::may_be_shared),
             inputs: inputs.map(|input| input.values.numbers()).collect(),
             table,
@@ -93,8 +105,18 @@ impl<'a> Reducer<'a> {
 
     fn average(&self, values: &[f64], row: &dyn Fn(usize) -> Measurement, rows: &[usize]) -> Measurement {
         let paced_by: Vec<_> = self.inputs.iter().map(|input| &**input).collect();
-        Averaging { values, row, may_be_shared: self.may_be_shared, axes: &self.members, paced_by: &paced_by }
-            .mean(rows)
+        let Self { may_be_shared, members, .. } = self;
+        let averaging =
+            Averaging { values, row, may_be_shared: *may_be_shared, axes: members, paced_by: &paced_by };
+        let Some(strata) = Strata::by_design(rows, &self.pooled, members) else {
+            return averaging.mean(rows);
+        };
+        let value = mean_of(rows.iter().map(|&row| values[row]));
+        let mut levelled = self.levelled.borrow_mut();
+        levelled.resize(values.len(), 0.0);
+        rows.iter().for_each(|&row| levelled[row] = values[row]);
+        strata.level(&mut levelled, value);
+        Measurement { value, ..Averaging { values: &levelled, ..averaging }.mean(rows) }
     }
 
     fn mean(&self, rows: &[usize]) -> Measurement {
@@ -104,9 +126,8 @@ impl<'a> Reducer<'a> {
     /// How many random members a filter keeps is itself random, and the rows that it left out are not here.
     fn sum(&self, rows: &[usize]) -> Measurement {
         let sum = rows.iter().map(|&row| self.values[row]).sum();
-        let is_thinned = self.table.columns.iter().any(|column| column.name.ends_with(THINNED));
         let has_members = self.table.columns.iter().any(|column| matches!(column.role, Role::Member(_)));
-        match is_thinned && has_members {
+        match is_thinned(self.table) && has_members {
             true => Measurement::unknown(sum),
             false => Measurement::propagated(sum, [(rows.len() as f64, &self.mean(rows))]),
         }
@@ -130,13 +151,8 @@ impl<'a> Reducer<'a> {
 
     /// Of the outermost axis on which the rows have several.
     fn member_count(&self, rows: &[usize]) -> usize {
-        let count = |axis: &Members| {
-            let mut labels: Vec<_> = rows.iter().map(|&row| axis.labels[row]).collect();
-            labels.sort_unstable();
-            labels.dedup();
-            labels.len()
-        };
-        self.members.iter().map(count).find(|&count| count > 1).unwrap_or(1)
+        let mut counts = self.members.iter().map(|axis| axis.distinct_labels(rows).len());
+        counts.find(|&count| count > 1).unwrap_or(1)
     }
 
     /// s = √(Σ (x − x̄)²/(n − 1)), with the error of that mean of squares. Few members give at least the error
@@ -200,4 +216,8 @@ impl<'a> Reducer<'a> {
         }
         Measurement::resampled(value, &results)
     }
+}
+
+fn is_thinned(table: &Table) -> bool {
+    table.columns.iter().any(|column| column.name.ends_with(THINNED))
 }
