@@ -39,6 +39,29 @@ fn exact_values_and_text_must_stay_but_diagnostics_may_move() {
 }
 
 #[test]
+fn a_tiny_value_is_judged_by_its_error_and_only_an_exact_one_may_be_a_rounded_zero() {
+    let tiny = |old: &str, new: &str, options: &[&str]| {
+        diff(&format!("T,p,p_err\n1,{old}\n"), &format!("T,p,p_err\n1,{new}\n"), options)
+    };
+    tiny("1e-15,1e-17", "5e-13,1e-17", &[]).exits(1, &["35300 σ"]);
+    tiny("1e-15,1e-16", "1.1e-15,1e-16", &[]).exits(0, &["0.707 σ"]);
+    tiny("1e-15,0", "-3e-16,0", &[]).exits(0, &["nothing changed"]);
+    tiny("1e-15,0", "-3e-16,0", &["--sigmas", "0"]).exits(1, &[]);
+}
+
+#[test]
+fn quoted_numbers_are_compared() {
+    let project = Project::new(
+        "stages.t = { kind = 'table-file', path = 't.csv' }\nnumbers.slope = { input = 't', where = 'x == 1', value = 'y' }",
+    );
+    project.write("t.csv", "x,y,y_err\n1,3,0.1\n2,7,0.1\n");
+    project.run(&[]).ok();
+    project.call(&["diff", "results/p", "results/p", "--sigmas", "0"]).exits(0, &["5 values compared"]);
+    project.run(&["--set", "numbers.slope.where='x == 2'", "--out", "new"]).ok();
+    project.call(&["diff", "results/p", "new"]).exits(1, &["[numbers]", "slope: 3.00 ± 0.10 → 7.00 ± 0.10"]);
+}
+
+#[test]
 fn what_is_lost_fails_and_what_is_new_does_not() {
     after("100,0.7", "100,0.8", &[]).exits(1, &["lost row at T = 0.7", "new row at T = 0.8"]);
     after("100,0.7", "100,0.6,0,0,0,0,glass,1,0,8,\n100,0.7", &[]).exits(0, &["new row at T = 0.6"]);

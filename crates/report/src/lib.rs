@@ -17,7 +17,7 @@ pub use claims::{Claim, ClaimRow};
 pub use figure::draw;
 pub use graph::Graph;
 use hebbflow_api::Table;
-pub use manifest::{Manifest, Schema};
+pub use manifest::{Manifest, Quoted, Schema};
 pub use numbers::{NumberLine, NumberOutcome, numbers_tex};
 pub use page::Page;
 pub use tabular::tabular;

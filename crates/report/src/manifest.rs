@@ -20,6 +20,8 @@ pub struct Manifest {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub writing: BTreeMap<String, String>,
     pub tables: BTreeMap<String, Schema>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub numbers: BTreeMap<String, Quoted>,
     /// The hashes of the scripts and files that were read, by their paths from the pipeline's folder.
     pub inputs: BTreeMap<String, String>,
     pub profile: Option<String>,
@@ -42,6 +44,14 @@ pub struct Schema {
     pub diagnostics: Vec<String>,
     /// A hash of the settings, files and code that the table follows from.
     pub recipe: String,
+}
+
+/// An entry of `[numbers]`, at full precision.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Quoted {
+    pub value: serde_json::Value,
+    /// `None` if it is unknown.
+    pub error: Option<f64>,
 }
 
 impl Manifest {

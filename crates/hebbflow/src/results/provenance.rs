@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hebbflow_engine::{Results, Session};
 use hebbflow_formats::json_value;
-use hebbflow_report::{Manifest, Means, Schema};
+use hebbflow_report::{Manifest, Means, Quoted, Schema};
 use hebbflow_store::Key;
 
 /// Without its owner and its files, which the folder fills in.
@@ -18,6 +18,10 @@ pub fn manifest(session: &Session, results: &Results, means: &[Option<Means>]) -
         ..Default::default()
     };
     shorten_paths(&mut manifest.pipeline);
+    for quote in &results.quotes.found {
+        let quoted = Quoted { value: json_value(&quote.value), error: quote.error };
+        manifest.numbers.insert(quote.name.to_owned(), quoted);
+    }
     let folder = Path::new(&session.variant.file).parent().unwrap_or(Path::new(""));
     for file in super::figures::scripts(&session.pipeline) {
         add_input(&mut manifest.inputs, name_from(folder, &file.path), Key(file.digest).to_string());

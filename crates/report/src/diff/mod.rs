@@ -8,9 +8,13 @@ use hebbflow_api::{Name, Record, Value, round_to_digits};
 use hebbflow_formats::with_error;
 pub use sheet::Written;
 
-/// Values this close are equal whatever their errors: relatively, and absolutely for a zero with rounding noise.
+/// Values this close are equal whatever their errors.
 const RELATIVE_TOLERANCE: f64 = 1e-8;
-const ABSOLUTE_TOLERANCE: f64 = 1e-12;
+/// Without errors to judge by, so small a change is taken for the rounding noise of a 0.
+const NOISE_OF_ZERO: f64 = 1e-12;
+
+/// What stands for the pipeline's `[numbers]` among the stages. No stage can have this name.
+pub const NUMBERS: &str = "[numbers]";
 
 /// Tables by stage.
 pub type Folder = BTreeMap<String, Written>;
@@ -110,6 +114,7 @@ impl Change {
 /// A value fails if it moved by more than `most_sigmas` combined errors, and so does all that is lost.
 pub fn compare(old: &Folder, new: &Folder, most_sigmas: f64) -> Comparison {
     let mut comparison = Comparison::default();
+    let noise = if most_sigmas == 0.0 { 0.0 } else { NOISE_OF_ZERO };
     for stage in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let mut note = |column: Option<Name>, at: Record, what: What| {
             let fails = match what {
@@ -121,7 +126,7 @@ pub fn compare(old: &Folder, new: &Folder, most_sigmas: f64) -> Comparison {
             comparison.changes.push(Change { stage: stage.clone(), column, at, what, fails });
         };
         match (old.get(stage), new.get(stage)) {
-            (Some(old), Some(now)) => comparison.compared += compare_tables(old, now, &mut note),
+            (Some(old), Some(now)) => comparison.compared += compare_tables(old, now, noise, &mut note),
             (Some(_), None) => note(None, Record::default(), What::Lost(Part::Stage)),
             (None, _) => note(None, Record::default(), What::Gained(Part::Stage)),
         }
@@ -132,7 +137,12 @@ pub fn compare(old: &Folder, new: &Folder, most_sigmas: f64) -> Comparison {
 }
 
 /// Returns how many values it compared.
-fn compare_tables(old: &Written, new: &Written, note: &mut impl FnMut(Option<Name>, Record, What)) -> usize {
+fn compare_tables(
+    old: &Written,
+    new: &Written,
+    noise: f64,
+    note: &mut impl FnMut(Option<Name>, Record, What),
+) -> usize {
     for (from, to, what) in [(old, new, What::Lost as fn(Part) -> What), (new, old, What::Gained)] {
         for name in from.parameters.iter().chain(&from.outputs).filter(|name| !to.has(name)) {
             note(Some(name), Record::default(), what(Part::Column));
@@ -182,7 +192,7 @@ fn compare_tables(old: &Written, new: &Written, note: &mut impl FnMut(Option<Nam
                 value: columns[side].0[rows[side]].clone(),
                 error: columns[side].1.get(rows[side]).and_then(Value::number),
             });
-            if let Some(what) = movement(before, after) {
+            if let Some(what) = movement(before, after, noise) {
                 note(Some(name), old.key(&shown, rows[0]), what);
             }
         }
@@ -205,15 +215,16 @@ fn distinguishing(tables: [&Written; 2], axes: &[Name]) -> Vec<Name> {
     kept
 }
 
-fn are_equal(old: &Value, new: &Value) -> bool {
-    let is_close = |(a, b): (f64, f64)| (a - b).abs() <= ABSOLUTE_TOLERANCE + RELATIVE_TOLERANCE * a.abs();
+fn are_equal(old: &Value, new: &Value, noise: f64) -> bool {
+    let is_close = |(a, b): (f64, f64)| (a - b).abs() <= noise + RELATIVE_TOLERANCE * a.abs();
     old == new || old.number().zip(new.number()).is_some_and(is_close)
 }
 
-fn movement(old: Measured, new: Measured) -> Option<What> {
-    if are_equal(&old.value, &new.value) {
+fn movement(old: Measured, new: Measured, noise: f64) -> Option<What> {
+    let has_error = old.error.into_iter().chain(new.error).any(|error| error > 0.0);
+    if are_equal(&old.value, &new.value, if has_error { 0.0 } else { noise }) {
         let [old, new] = [old.error, new.error].map(Value::from);
-        return (!are_equal(&old, &new)).then_some(What::Error { old, new });
+        return (!are_equal(&old, &new, noise)).then_some(What::Error { old, new });
     }
     let sigmas = match (old.value.number(), new.value.number()) {
         (Some(a), Some(b)) => {

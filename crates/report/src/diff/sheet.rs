@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hebbflow_api::{Name, Record, STATUS, Value, intern, round_to_digits};
 
-use crate::Schema;
+use crate::{Quoted, Schema};
 
 /// The diagnostics of the version that wrote no manifest.
 const DIAGNOSTICS_BEFORE_MANIFESTS: [Name; 9] =
@@ -41,6 +41,24 @@ impl Written {
         let axes_beside_search = schema.and_then(axes_beside_search);
         let columns = names.into_iter().zip(columns).collect();
         Ok(Written { parameters, outputs, axes_beside_search, has_schema: schema.is_some(), columns, rows })
+    }
+
+    /// One row, with a column for each.
+    pub fn of_numbers(numbers: &BTreeMap<String, Quoted>) -> Written {
+        let mut columns = BTreeMap::new();
+        for (name, Quoted { value, error }) in numbers {
+            columns.insert(intern(name), vec![value.as_str().map_or(value.as_f64().into(), Value::from)]);
+            columns.insert(error_name(name), vec![Value::from(*error)]);
+        }
+        let outputs = numbers.keys().map(|name| intern(name)).collect();
+        Written {
+            parameters: Vec::new(),
+            outputs,
+            axes_beside_search: None,
+            has_schema: true,
+            columns,
+            rows: 1,
+        }
     }
 
     /// Empty if there is no such column.

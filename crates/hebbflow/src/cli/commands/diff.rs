@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 use clap::Args;
 use hebbflow_formats::json_value;
-use hebbflow_report::diff::{Change, Comparison, Folder, What, Written, compare};
+use hebbflow_report::diff::{Change, Comparison, Folder, NUMBERS, What, Written, compare};
 use serde_json::json;
 
 use crate::cli::{Context, terminal};
@@ -61,6 +61,9 @@ fn read(folder: &Path) -> Result<Folder> {
         "{} holds no tables; name a folder that `hebbflow run` wrote",
         folder.display()
     );
+    if !manifest.numbers.is_empty() {
+        tables.insert(NUMBERS.to_owned(), Written::of_numbers(&manifest.numbers));
+    }
     Ok(tables)
 }
 
