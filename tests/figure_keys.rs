@@ -11,6 +11,23 @@ fn project(figure: &str) -> Project {
     Project::new(&format!("{STAGES}[figures.f]\n{figure}"))
 }
 
+#[test]
+fn a_run_warns_of_what_a_figure_cannot_show() {
+    let warnings = |rows: &str, keys: &str| {
+        let project = Project::new(&format!(
+            "stages.t = {{ kind = 'table-file', path = 't.csv' }}\nfigures.f = {{ input = 't', x = 'x', y = 'y', {keys} }}"
+        ));
+        project.write("t.csv", format!("x,y,y_err\n{rows}"));
+        project.run(&[]).ok().stderr
+    };
+    assert!(warnings("1,1,0.1\n2,0,0.1\n3,-1,0.1", "scale = 'log-y'").contains("2 point(s) with y ≤ 0"));
+    assert!(warnings("1,-1,0\n2,-2,0", "scale = 'log-y'").contains("2 point(s) with y ≤ 0"));
+    assert!(warnings("1,1,0.1\n2,2,", "scale = 'linear'").contains("1 point(s) have an unknown error"));
+    for (rows, keys) in [("1,1,0\n2,0,0", "scale = 'log-y'"), ("1,1,\n2,-2,", "scale = 'log-x'")] {
+        assert!(!warnings(rows, keys).contains("point(s)"), "{rows}");
+    }
+}
+
 /// The numbers between `start` and `end`, which are points, in hundredths of a millimetre.
 fn lengths(text: &str, start: &str, end: &str) -> Vec<i32> {
     let numbers = text.split(start).nth(1).unwrap().split(end).next().unwrap().split(' ');

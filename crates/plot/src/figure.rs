@@ -1,5 +1,5 @@
 //! The description of a figure: plain data. A number that is not finite, or not positive on a log
-//! axis, is a missing value.
+//! axis, is a missing value. Of such a point, only the part of its error bar above zero is drawn.
 
 #[derive(Clone, Debug, Default)]
 pub struct Figure {

@@ -39,10 +39,11 @@ pub fn files(
     figure: &Figure,
     means: &[Option<Means>],
     png: bool,
+    warnings: &mut Vec<String>,
 ) -> Result<Vec<ResultFile>, Problem> {
     let contents = match &figure.call {
         Some(call) => painted(pipeline, figure, call, means, png)?,
-        None => hebbflow_report::draw(pipeline, figure, means)?.map(|drawing| {
+        None => hebbflow_report::draw(pipeline, figure, means, warnings)?.map(|drawing| {
             let vectors = [drawing.svg().into_bytes(), drawing.pdf()];
             vectors.into_iter().chain(png.then(|| drawing.png(DOTS_PER_INCH))).collect()
         }),

@@ -28,17 +28,21 @@ pub fn names(session: &Session, png: bool) -> Vec<String> {
     tables.chain(figures).chain(numbers).chain([REPORT.to_owned()]).collect()
 }
 
-/// The files, their manifest, and why some figures are not among them.
-pub fn contents(session: &Session, results: &Results, png: bool) -> (Contents, Manifest, Problems) {
+/// The files, their manifest, and why some figures are not among them. It adds to the warnings of `results`.
+pub fn contents(session: &Session, results: &mut Results, png: bool) -> (Contents, Manifest, Problems) {
     let pipeline = &session.pipeline;
     let means: Vec<_> = results.stages.par_iter().map(|stage| stage.table.as_ref().map(Means::of)).collect();
-    let drawings = pipeline.figures.par_iter().map(|figure| figures::files(pipeline, figure, &means, png));
-    let drawings: Vec<Result<_, Problem>> = drawings.collect();
+    let drawings = pipeline.figures.par_iter().map(|figure| {
+        let mut warnings = Vec::new();
+        (figures::files(pipeline, figure, &means, png, &mut warnings), warnings)
+    });
+    let drawings: Vec<(Result<_, Problem>, _)> = drawings.collect();
 
     let mut files = Vec::new();
     let mut figures = Vec::new();
     let mut problems = Problems::default();
-    for drawing in drawings {
+    for (drawing, warnings) in drawings {
+        warnings.into_iter().for_each(|warning| results.warnings.add(warning));
         let formats = problems.keep(drawing).unwrap_or_default();
         figures.push(formats.first().map(|(_, svg)| String::from_utf8_lossy(svg).into_owned()));
         files.extend(formats);

@@ -9,6 +9,7 @@ use crate::marker::Marker;
 use crate::scene::{Item, Pen, Scene};
 
 const CAP_REACH: f64 = 1.6;
+const STEPS_OF_AN_EDGE: u32 = 32;
 /// Points of a line that are nearer than this to the one before add only bytes.
 const FINEST_DETAIL: f64 = 0.1;
 
@@ -82,6 +83,8 @@ pub fn draw(shape: &Shape, look: Look, frame: &Frame) -> Scene {
                 if let Some(center) = frame.point([point.x, point.y]).filter(|&it| window.contains(it)) {
                     centers.push(center);
                     bars.extend(error_bars(point, center, frame));
+                } else if let (Some(x), None) = (frame.x(point.x), frame.y(point.y)) {
+                    bars.extend(upper_limit(point, x, frame));
                 }
             }
             scene.push(Item::Lines { lines: bars, pen: Pen { color, width: 0.7, dash: Dash::Solid } });
@@ -118,16 +121,43 @@ fn runs(shape: &Shape, frame: &Frame) -> Vec<Vec<Point>> {
 
 /// A band's polygons: along the upper ends of the errors, and back along the lower.
 fn shades(points: &[Measurement], frame: &Frame) -> impl Iterator<Item = Vec<Point>> {
-    let ends = |point: &Measurement| {
-        let [x, _] = frame.point([point.x, point.y]).filter(|_| point.y_error.is_finite())?;
-        Some([1.0, -1.0].map(|sign| [x, error_end(point, sign, frame)]))
-    };
-    let all: Vec<_> = points.iter().map(ends).collect();
-    let polygons = all.split(Option::is_none).map(|run| {
-        let upper = run.iter().flatten().map(|ends| ends[0]);
-        frame.area.clip_polygon(upper.chain(run.iter().flatten().rev().map(|ends| ends[1])).collect())
+    let has_place =
+        |point: &Measurement| frame.point([point.x, point.y]).is_some() && point.y_error.is_finite();
+    let polygons = points.split(|point| !has_place(point)).map(|run| {
+        let corner =
+            |point: &Measurement, sign: f64| Some([frame.x(point.x)?, error_end(point, sign, frame)]);
+        let mut lower = Vec::from_iter(run.first().and_then(|first| corner(first, -1.0)));
+        for pair in run.windows(2) {
+            lower.extend(lower_edge_between(&pair[0], &pair[1], frame));
+            lower.extend(corner(&pair[1], -1.0));
+        }
+        let upper = run.iter().filter_map(|point| corner(point, 1.0));
+        frame.area.clip_polygon(upper.chain(lower.into_iter().rev()).collect())
     });
     Vec::from_iter(polygons.filter(|corners| corners.len() > 2)).into_iter()
+}
+
+/// On a log axis, a straight edge to an end that has no place would drop at once. The relative error is interpolated instead.
+fn lower_edge_between(from: &Measurement, to: &Measurement, frame: &Frame) -> Vec<Point> {
+    let has_place = |point: &Measurement| frame.y(point.y - point.y_error.abs()).is_some();
+    let (Some(left), Some(right), false) = (frame.x(from.x), frame.x(to.x), has_place(from) && has_place(to))
+    else {
+        return Vec::new();
+    };
+    let corner = |step: u32| {
+        let between = |a: f64, b: f64| a + (b - a) * f64::from(step) / f64::from(STEPS_OF_AN_EDGE);
+        let y = libm::exp(between(libm::log(from.y), libm::log(to.y)));
+        let y_error = y * between(from.y_error.abs() / from.y, to.y_error.abs() / to.y);
+        [between(left, right), error_end(&Measurement { y, y_error, ..*from }, -1.0, frame)]
+    };
+    (1..STEPS_OF_AN_EDGE).map(corner).collect()
+}
+
+/// What a log axis can show of a value at or below zero: the top of its error bar.
+fn upper_limit(point: &Measurement, x: f64, frame: &Frame) -> Vec<Vec<Point>> {
+    let top = frame.y(point.y + point.y_error.abs()).filter(|&y| frame.window().contains([x, y]));
+    let lines = |y: f64| [vec![[x, frame.area.bottom], [x, y]], vec![[x - CAP_REACH, y], [x + CAP_REACH, y]]];
+    top.into_iter().flat_map(lines).collect()
 }
 
 /// An end with no place lies beyond the frame: at or below zero, on a log axis.

@@ -1,6 +1,6 @@
 use crate::figures::{line, points, steps};
 use crate::inspect::{Picture, WHITE, draw, read_off};
-use hebbflow_plot::{Axis, Color, Dash, Drawing, Plot, Series};
+use hebbflow_plot::{Axis, Color, Dash, Drawing, Plot, Series, Shape};
 
 const BLUE: [u8; 3] = [0, 114, 178];
 
@@ -25,6 +25,24 @@ fn an_error_bar_through_zero_runs_to_the_foot_of_a_log_axis() {
     let heights = Vec::from_iter(picture.find(BLUE).iter().map(|pixel| pixel[1]));
     assert!((heights[0] - read_off(&drawing, "30", "100")[1]).abs() < 1.0);
     assert!((heights[heights.len() - 1] - read_off(&drawing, "30", "1")[1]).abs() < 1.0);
+}
+
+#[test]
+fn a_value_below_a_log_axis_shows_the_top_of_its_error_bar() {
+    let (drawing, picture) = drawn(Axis::log("").within(1.0, 1e3), points("", 0, [[30.0, -20.0, 120.0]]));
+    let heights = Vec::from_iter(picture.find(BLUE).iter().map(|pixel| pixel[1]));
+    assert!((heights[0] - read_off(&drawing, "30", "100")[1]).abs() < 1.0);
+    assert!((heights[heights.len() - 1] - read_off(&drawing, "30", "1")[1]).abs() < 1.0);
+}
+
+#[test]
+fn a_band_on_a_log_axis_stays_narrow_beside_a_point_whose_error_passes_zero() {
+    let mut band = points("", 0, [[20.0, 100.0, 10.0], [70.0, 100.0, 150.0]]);
+    let Shape::Points { points, .. } = band.shape else { unreachable!() };
+    band.shape = Shape::Band { points, dash: Dash::Solid };
+    let (drawing, picture) = drawn(Axis::log("").within(1.0, 1e3), band);
+    let is_shaded = |x| picture.at(read_off(&drawing, x, "10")) != WHITE;
+    assert!(!is_shaded("30") && !is_shaded("40") && is_shaded("60"));
 }
 
 #[test]

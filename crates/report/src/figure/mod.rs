@@ -8,6 +8,7 @@ mod jumps;
 mod law;
 mod looks;
 mod names;
+mod omissions;
 mod rows;
 mod shapes;
 
@@ -24,11 +25,13 @@ const MOST_PANELS: usize = 64;
 const MOST_CURVES: usize = 2000;
 const MOST_VARIANTS: usize = 48;
 
-/// `tables` has an entry for each stage. `None` if one that the figure reads is not there.
+/// `tables` has an entry for each stage. `None` if one that the figure reads is not there. It adds to
+/// `warnings` what the drawing cannot show.
 pub fn draw(
     pipeline: &Pipeline,
     figure: &Figure,
     tables: &[Option<Means>],
+    warnings: &mut Vec<String>,
 ) -> Result<Option<Drawing>, Problem> {
     let mut charts = Vec::new();
     for chart in &figure.charts {
@@ -44,7 +47,10 @@ pub fn draw(
         hebbflow_plot::Figure { panels: grids.collect::<Result<_, _>>()?, ..Default::default() }
     } else {
         let contents = charts.iter().map(|(chart, inputs)| Content::new(pipeline, chart, inputs));
-        plots(pipeline, figure, &contents.collect::<Result<Vec<_>, _>>()?)?
+        let contents = contents.collect::<Result<Vec<_>, _>>()?;
+        let remarks = contents.iter().flat_map(omissions::of);
+        warnings.extend(remarks.map(|remark| format!("the figure `{}`: {remark}", figure.name)));
+        plots(pipeline, figure, &contents)?
     };
     let description = hebbflow_plot::Figure {
         columns: figure.columns.or(description.columns),

@@ -28,7 +28,8 @@ impl<'a> Rows<'a> {
             filter.value.names().iter().all(|name| rows.has(name) || constants.get(name).is_some())
         };
         let mut read_a_null = false;
-        for filter in chart.filters.iter().filter(applies).chain(&series.filter).collect::<Vec<_>>() {
+        let filters = Vec::from_iter(chart.filters.iter().filter(applies).chain(&series.filter));
+        for filter in &filters {
             for row in std::mem::take(&mut rows.kept) {
                 let lookup = |name: &str| table.value(name, row).or_else(|| constants.get(name).cloned());
                 let holds = filter.value.holds(&lookup).map_err(|message| filter.span.problem(message))?;
@@ -38,7 +39,11 @@ impl<'a> Rows<'a> {
         }
         if rows.kept.is_empty() && table.rows() > 0 && !read_a_null {
             let span = series.filter.as_ref().map_or(&series.input.span, |filter| &filter.span);
-            return Err(span.problem(format!("`where` leaves no row of `{stage}` to draw; loosen it")));
+            let all =
+                Vec::from_iter(filters.iter().map(|filter| format!("`{}`", filter.value))).join(" and ");
+            return Err(span.problem(format!(
+                "`where` leaves no row of `{stage}` to draw, since none has {all}; loosen it"
+            )));
         }
         Ok(rows)
     }
