@@ -93,6 +93,12 @@ fn rows_and_columns_are_chosen_in_every_format() {
 }
 
 #[test]
+fn parameters_that_differ_are_never_shown_alike() {
+    let project = from_file("axes = ['T']", "T,y\n2.269185,1\n2.2691853,2\n");
+    show(&project, &[]).exits(0, &["2.269185 ", "2.2691853 "]);
+}
+
+#[test]
 fn a_wrong_choice_is_explained() {
     let project = from_file("axes = ['x']", "x,energy\n1,\n2,0.5\n");
     show(&project, &["--columns", "x,enrgy"]).exits(2, &["did you mean `energy`"]);

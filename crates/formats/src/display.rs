@@ -1,6 +1,10 @@
 //! Values for people to read.
 
+use std::collections::BTreeSet;
+
 use hebbflow_api::{Column, Role, Table, Value, round_to_digits};
+
+const USUAL_DIGITS: usize = 7;
 
 /// `0.945 ± 0.004`: the error to two digits and the value to match, or seven digits of a value without one.
 pub fn with_error(value: &Value, error: Option<f64>) -> String {
@@ -20,7 +24,7 @@ pub fn with_error(value: &Value, error: Option<f64>) -> String {
             )
         }
         (Value::Number(number), _) if number.fract() != 0.0 => {
-            Value::from(round_to_digits(*number, 7)).to_string()
+            Value::from(round_to_digits(*number, USUAL_DIGITS)).to_string()
         }
         _ => value.to_string(),
     }
@@ -48,11 +52,26 @@ pub fn split_constants(table: &Table) -> (Vec<String>, Vec<&Column>) {
 pub fn readable(table: &Table, most: usize) -> (String, Vec<Vec<String>>) {
     let (constants, shown) = split_constants(table);
     let heading = shown.iter().map(|column| column.name.to_owned()).collect();
-    let row = |row: usize| shown.iter().map(|column| readable_value(column, row)).collect();
+    let cells = Vec::from_iter(shown.iter().map(|column| readable_values(column, table.rows().min(most))));
+    let row = |row: usize| cells.iter().map(|column| column[row].clone()).collect();
     (constants.join(", "), std::iter::once(heading).chain((0..table.rows().min(most)).map(row)).collect())
 }
 
-pub fn readable_value(column: &Column, row: usize) -> String {
+/// A column's first rows. A parameter's values are given in full where rounding would make some alike.
+pub fn readable_values(column: &Column, rows: usize) -> Vec<String> {
+    let rounded = Vec::from_iter((0..rows).map(|row| readable_value(column, row)));
+    let values = || (0..rows).map(|row| column.values.get(row));
+    let is_exact_parameter = column.role.is_parameter() && !column.has_errors();
+    if is_exact_parameter && BTreeSet::from_iter(&rounded).len() < BTreeSet::from_iter(values()).len() {
+        return values()
+            .zip(rounded)
+            .map(|(value, text)| if value.is_null() { text } else { value.to_string() })
+            .collect();
+    }
+    rounded
+}
+
+fn readable_value(column: &Column, row: usize) -> String {
     let is_note = matches!(column.role, Role::Status | Role::Note);
     if is_note && column.values.is_null(row) {
         return String::new();

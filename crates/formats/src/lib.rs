@@ -8,7 +8,7 @@ mod sheet;
 mod tensor;
 mod text;
 
-pub use display::{readable, readable_value, split_constants, with_error};
+pub use display::{readable, readable_values, split_constants, with_error};
 pub use parquet_file::{Encoded, Levels, Nesting, ParquetFile, Parts};
 pub use printed::Printed;
 pub use sheet::Sheet;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hebbflow_api::{Column, Role, SAMPLE, STATUS, Table, Value};
-use hebbflow_formats::{readable_value, split_constants};
+use hebbflow_formats::{readable_values, split_constants};
 use textwrap::core::display_width;
 
 pub const USUAL_WIDTH: usize = 80;
@@ -35,7 +35,8 @@ struct Strip<'a> {
 
 impl Strip<'_> {
     fn of(column: &Column) -> Strip<'_> {
-        let values = (0..column.len()).map(|row| readable_value(column, row).replace(['\n', '\t'], " "));
+        let values =
+            readable_values(column, column.len()).into_iter().map(|cell| cell.replace(['\n', '\t'], " "));
         let cells: Vec<_> = [column.name.to_owned()].into_iter().chain(values).collect();
         let width = cells.iter().map(|cell| display_width(cell)).max().unwrap_or(0);
         Strip { column, cells, width }
