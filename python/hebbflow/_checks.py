@@ -27,7 +27,10 @@ class Check(NamedTuple):
 
 
 class Checks(dict[str, Check]):
-    """Each check by its name."""
+    """Each check by its name. It is true if there are some and all passed, so it can be asserted."""
+
+    def __bool__(self) -> bool:
+        return len(self) > 0 and self.passed
 
     @property
     def passed(self) -> bool:
@@ -41,7 +44,7 @@ class Checks(dict[str, Check]):
         return "\n".join(map(repr, self.values())) or "no checks"
 
     def _repr_html_(self) -> str:
-        return _table(self.values()) if self else _html.paragraph(self)
+        return _table(self.values()) if len(self) else _html.paragraph(self)
 
 
 def _verdict(check: Check) -> str:

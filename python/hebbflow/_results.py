@@ -107,7 +107,7 @@ class Results:
         return _html.block(
             _html.table(["stage", *CellCounts._fields], rows),
             _html.preformatted(self._answer["notes"]),
-            self.checks._repr_html_() if self.checks else "",
+            self.checks._repr_html_() if len(self.checks) else "",
             self.figures._repr_html_() if self.figures else "",
         )
 

@@ -171,7 +171,7 @@ def test_failed_checks_and_notices_warn_at_the_callers_line_every_time() -> None
     assert [warning.category for warning in caught] == [hebbflow.NoticeWarning, hebbflow.CheckWarning] * 2
     assert {warning.filename for warning in caught} == {__file__} and "careful" in str(caught[0].message)
     assert results.notices == [("f", "it said: careful")]
-    assert not (results.succeeded or results.checks.passed or results.checks["small"])
+    assert not (results.succeeded or results.checks.passed or results.checks or results.checks["small"])
 
 
 def test_what_a_notebook_shows_keeps_text_as_text() -> None:
