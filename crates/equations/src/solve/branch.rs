@@ -15,6 +15,10 @@ const LONGEST_STEP: f64 = 0.2;
 const LONGEST_WATCHED_STEP: f64 = 0.05;
 /// The scale of a parameter that sets out from 0.
 const SCALE_OF_ZERO: f64 = 0.1;
+/// The most that an unknown's scale exceeds its size at the start.
+const SCALE_OVER_SIZE: f64 = 2.0;
+/// As a share of the scale that the first value gave. Below it, rounding would stop the steps.
+const LEAST_SCALE: f64 = 1e-6;
 /// As a share of a coordinate's size, where curves meet.
 const SOLVER_ERROR: f64 = 1e-9;
 /// The expression of `until` vanishes at an end if it has fallen to this share of its first value.
@@ -98,14 +102,22 @@ impl Branch {
             Goal::Until { to } => ((to - from).signum(), to, LONGEST_WATCHED_STEP),
         };
         let towards = direction * f64::INFINITY;
-        let course =
-            Course { towards, scales: scales.clone(), longest_step, ends_at: &[Event::Fold, Event::Merger] };
-        let curve = Curve::new(system, &point, course).map_err(|failure| {
-            format!(
-                "no branch sets out from {name} = {}: {failure}; choose another `from`",
-                Value::from(from)
-            )
-        })?;
+        let mut set_out = |scales: &[f64]| {
+            let ends_at = &[Event::Fold, Event::Merger];
+            let course = Course { towards, scales: scales.to_vec(), longest_step, ends_at };
+            Curve::new(system, &point, course).map_err(|failure| {
+                format!(
+                    "no branch sets out from {name} = {}: {failure}; choose another `from`",
+                    Value::from(from)
+                )
+            })
+        };
+        let mut curve = set_out(&scales)?;
+        let own_scales = scales_at(curve.start(), &scales);
+        if own_scales != scales {
+            curve = set_out(&own_scales)?;
+            scales = own_scales;
+        }
         Ok(Branch { name, curve, direction, to, scales, sound_knots: 0, ending: None, has_stalled: false })
     }
 
@@ -311,6 +323,18 @@ impl Branch {
             Ending::Lost(value, failure) => format!("the branch is lost at {}: {failure}", place(*value)),
         }
     }
+}
+
+/// The scales, lowered for unknowns that are far smaller at the start of a branch and do not soon grow. Steps would
+/// otherwise leap over all that those do.
+fn scales_at(start: &Knot, scales: &[f64]) -> Vec<f64> {
+    let reach = parameter(scales) / start.slope().abs();
+    let mut own = scales.to_vec();
+    for unknown in (0..scales.len() - 1).filter(|&unknown| start.point[unknown] != 0.0) {
+        let size = start.point[unknown].abs().max(reach * start.tangent[unknown].abs());
+        own[unknown] = (SCALE_OVER_SIZE * size).clamp(LEAST_SCALE * scales[unknown], scales[unknown]);
+    }
+    own
 }
 
 fn parameter(point: &[f64]) -> f64 {

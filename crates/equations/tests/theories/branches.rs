@@ -39,6 +39,26 @@ fn a_branch_also_ends_where_it_fades_away() {
 }
 
 #[test]
+fn an_unknown_far_below_its_first_value_keeps_to_its_branch() {
+    let m = libm::sqrt(0.5);
+    let spinodal = 0.5 * libm::atanh(m) - m;
+    for size in [0.1, 0.02, 1e-3, 1e-5] {
+        let search = |side: &str, way: &str| {
+            solved(&format!(
+                "params.J = {size:e}\nunknowns.m = 1\nequations.m = '{side}'\nuntil = 'end'\n{way}"
+            ))
+        };
+        search("J * tanh(2 * (m + h) / J)", "follow = 'h'\nfrom = 0.5\nto = -0.5").assert_near(
+            "h",
+            spinodal * size,
+            1e-9 * size,
+        );
+        let cold = format!("follow = 'T'\nfrom = {:e}\nto = 2", size / 10.0);
+        search("J * tanh(m / T)", &cold).assert_near("T", size, 1e-7 * size);
+    }
+}
+
+#[test]
 fn a_branch_ends_where_its_equations_jump() {
     for condition in ["equations.m = 'sign(m + h)'", "stationary = 'm^2/2 - abs(m + h)'"] {
         let cold = format!("unknowns.m = 1\n{condition}\nfollow = 'h'\nfrom = 0");

@@ -61,6 +61,10 @@ impl Curve {
         })
     }
 
+    pub fn start(&self) -> &Knot {
+        &self.knots[0]
+    }
+
     /// The knot with this index, or `None` if the curve ends before it. Knot 0 is the start.
     pub fn knot(&mut self, equations: &mut dyn Equations, index: usize) -> Option<&Knot> {
         while self.knots.len() <= index && self.end.is_none() {
