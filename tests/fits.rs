@@ -23,6 +23,13 @@ fn points(x: &[f64], law: impl Fn(f64) -> f64) -> String {
     csv("x,y", x.iter().map(|&x| [x, law(x)]))
 }
 
+#[test]
+fn a_law_whose_terms_cancel_keeps_the_digits_that_it_needs() {
+    let row = fit(&points(&even(1e9, 1e9 + 5.0, 6), |x| 0.04 - (x - 1e9) / 3.0), "x = 'x', model = 'linear'");
+    let numbers = Vec::from_iter(row.text("curve").split(' ').flat_map(str::parse::<f64>));
+    assert!((numbers[0] + numbers[1] * 1e9 - 0.04).abs() < 1e-5, "{numbers:?}");
+}
+
 fn noisy_points(x: &[f64], error: f64, law: impl Fn(f64) -> f64) -> String {
     let mut noise = Noise::new(1);
     csv("x,y,y_err", x.iter().map(|&x| [x, law(x) + error * noise.normal(), error]))
@@ -108,6 +115,17 @@ fn least_on_grid(rows: &[[f64; 4]]) -> f64 {
     };
     let least = |critical: f64| even(0.28, 0.38, 21).into_iter().map(move |power| chi2(critical, power));
     even(2.25, 2.29, 201).into_iter().flat_map(least).fold(f64::INFINITY, f64::min)
+}
+
+#[test]
+fn zeros_beyond_a_cusp_are_no_degrees_of_freedom() {
+    let cusp = |from: f64, to: f64, count: usize| {
+        let table = points(&even(from, to, count), |x| ((1.0 - x).max(0.0) * (2.0 + x)).sqrt());
+        fit(&table, "x = 'x', model = 'A * max(c - x, 0)^b', guess = { A = 1, c = 1.2, b = 0.5 }")
+    };
+    assert_eq!(cusp(0.75, 1.55, 9).text("c_err"), "");
+    let [alone, with_zeros] = [cusp(0.45, 0.95, 6), cusp(0.45, 2.95, 26)];
+    assert!((with_zeros.error("c") / alone.error("c") - 1.0).abs() < 1e-3, "{alone:?} {with_zeros:?}");
 }
 
 #[test]

@@ -50,6 +50,18 @@ fn a_step_between_two_points_has_an_error_as_wide_as_the_gap() {
 }
 
 #[test]
+fn a_crossing_that_chance_explains_says_so() {
+    let ending_at =
+        |last: f64| on_file(&format!("x,y,y_err\n1,3,0.1\n2,2,0.1\n3,1,0.1\n4,{last},0.1\n"), "level = 0");
+    let doubtful = ending_at(-0.12);
+    assert!(
+        doubtful.number("x") > 3.0 && doubtful.text("status").contains("more than 1.2 errors"),
+        "{doubtful:?}"
+    );
+    assert_eq!(ending_at(-0.5).text("status"), "");
+}
+
+#[test]
 fn a_log_scale_interpolates_in_the_logarithm() {
     let row = on_file("x,y\n1,0\n10,1\n100,2\n1000,3\n", "level = 1.5\nscale = 'log'");
     assert!((row.number("x") - 1000_f64.sqrt()).abs() < 1e-9);

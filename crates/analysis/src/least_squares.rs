@@ -51,6 +51,8 @@ pub struct Place {
     pub cost: f64,
     /// The length that rounding alone may give the residuals.
     pub rounding: f64,
+    /// All but those that the law meets whatever its parameters, as a cusp meets the zeros beyond it.
+    pub telling_points: usize,
     /// The residuals' parts along Q's columns.
     parts: Vec<f64>,
 }
@@ -65,16 +67,26 @@ impl Place {
     pub fn new(problem: &dyn Problem, parameters: Vec<f64>, limit: f64) -> Option<Place> {
         let Linearised { residuals, slopes, magnitude } = problem.linearise(&parameters)?;
         let cost = Some(dot(&residuals, &residuals)).filter(|cost| cost.is_finite() && *cost <= limit)?;
+        let is_idle = |&row: &usize| residuals[row] == 0.0 && slopes.iter().all(|column| column[row] == 0.0);
+        let telling_points = residuals.len() - (0..residuals.len()).filter(is_idle).count();
         let factors = Factors::new(slopes)?;
         let parts = factors.project(&mut residuals.clone());
         let terms = parameters.iter().zip(factors.triangle());
         let magnitude = magnitude + terms.map(|(value, column)| value.abs() * length(column)).sum::<f64>();
-        Some(Place { parameters, residuals, factors, cost, rounding: f64::EPSILON * magnitude, parts })
+        Some(Place {
+            parameters,
+            residuals,
+            factors,
+            cost,
+            rounding: f64::EPSILON * magnitude,
+            telling_points,
+            parts,
+        })
     }
 
     /// At least 1.
     pub fn freedom(&self) -> f64 {
-        self.residuals.len().saturating_sub(self.parameters.len()).max(1) as f64
+        self.telling_points.saturating_sub(self.parameters.len()).max(1) as f64
     }
 
     /// Of one residual.

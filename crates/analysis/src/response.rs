@@ -30,7 +30,7 @@ impl Response<'_> {
         let own: Vec<_> = pairs.map(|(&value, influence)| self.propagated(value, influence)).collect();
         match self.scatter {
             Some(_)
-                if self.minimum.residuals.len() == own.len() && own.iter().all(|own| own.spread() == 0.0) =>
+                if self.minimum.telling_points <= own.len() && own.iter().all(|own| own.spread() == 0.0) =>
             {
                 own.iter().map(|own| Measurement::unknown(own.value)).collect()
             }

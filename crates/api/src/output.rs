@@ -150,7 +150,7 @@ impl Output {
         output
     }
 
-    /// Says why values of this row are null.
+    /// Says why values of this row are null, or in doubt. The first cause stays.
     pub fn status(&mut self, cause: &str) {
         if self.get(STATUS).is_none() {
             self.add(STATUS, cause.into(), Uncertainty::UNKNOWN.into());

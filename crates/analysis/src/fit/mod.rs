@@ -54,7 +54,9 @@ struct Solution<'a> {
 }
 
 pub fn fit(law: &dyn Law, points: Points, guess: &[f64], goal: Goal) -> Result<Fit, NoFit> {
-    let freedom = points.y.len().checked_sub(guess.len()).ok_or(NoFit::TooFewPoints)?;
+    if points.y.len() < guess.len() {
+        return Err(NoFit::TooFewPoints);
+    }
     let errors = points.errors().map_err(NoFit::MissingError)?;
     let problem = Vertical {
         law,
@@ -90,6 +92,7 @@ pub fn fit(law: &dyn Law, points: Points, guess: &[f64], goal: Goal) -> Result<F
         }
         Walk::all(&problem, &minimum).iter().for_each(|walk| walk.widen(&minimum, &mut parameters));
     }
+    let freedom = minimum.telling_points.saturating_sub(guess.len());
     Ok(Fit { parameters, chi2_dof: (freedom > 0).then(|| chi2 / freedom as f64) })
 }
 

@@ -90,11 +90,21 @@ impl Curve {
             return clear;
         }
         // The side that is in more doubt is judged by its best point.
+        let doubtful = changes_of_side(&self.heights(), self.shorter_reach());
+        if doubtful.is_empty() { self.touches() } else { doubtful }
+    }
+
+    /// How many errors the curve gets from zero on the side that is in more doubt, if chance explains that.
+    pub fn doubtful_reach(&self) -> Option<f64> {
+        (self.certainty() == Certainty::Estimated && self.clear_crossings().is_empty())
+            .then(|| self.shorter_reach())
+    }
+
+    fn shorter_reach(&self) -> f64 {
         let heights = self.heights();
         let highest = heights.iter().copied().fold(0.0, f64::max);
         let lowest = heights.iter().copied().fold(0.0, f64::min);
-        let doubtful = changes_of_side(&heights, highest.min(-lowest));
-        if doubtful.is_empty() { self.touches() } else { doubtful }
+        highest.min(lowest.abs())
     }
 
     /// Those that noise does not explain.

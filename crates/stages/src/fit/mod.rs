@@ -4,8 +4,7 @@ mod model;
 use hebbflow_analysis::{Goal, NoFit, Points, exponential, fit, logarithm};
 use hebbflow_api::{
     About, COUNT, Cell, Cost, Expression, Interval, Invalid, Measurement, Name, Output, Param, Params, Reads,
-    Record, Resolver, Result, Role, SAMPLE, STATUS, Shape, Stage, Type, Value, anyhow, code, intern,
-    round_to_digits, unknown,
+    Record, Resolver, Result, Role, SAMPLE, STATUS, Shape, Stage, Type, anyhow, code, intern, unknown,
 };
 
 use self::compiled::Compiled;
@@ -241,10 +240,6 @@ fn output(model: &Model, read: &FittedPoints, parameters: &[Measurement], chi2_d
         output.exact(RANGE[0], x.values.iter().copied().reduce(f64::min));
         output.exact(RANGE[1], x.values.iter().copied().reduce(f64::max));
     }
-    let value = |name: Name| {
-        let place = model.parameters.iter().position(|parameter| *parameter == name)?;
-        Some(Value::from(round_to_digits(parameters[place].value, 10)))
-    };
-    output.exact(CURVE, model.curve.substitute(&value).to_string().as_str());
+    output.exact(CURVE, model.law(parameters, &read.x).to_string().as_str());
     output
 }

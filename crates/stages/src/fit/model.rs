@@ -1,6 +1,9 @@
 //! The laws that a fit's `model` can name.
 
-use hebbflow_api::{Expression, Name, Operator, Params, Result, Value, anyhow, intern};
+use hebbflow_analysis::Variable;
+use hebbflow_api::{
+    Expression, Measurement, Name, Operator, Params, Result, Value, anyhow, intern, round_to_digits,
+};
 
 pub const LINEAR: &str = "linear";
 pub const POWER_LAW: &str = "power-law";
@@ -39,7 +42,37 @@ pub fn variables(columns: &[Name]) -> Vec<Name> {
     if columns.len() == 1 { vec![X] } else { columns.to_vec() }
 }
 
+/// Enough for a law whose terms do not cancel.
+const DIGITS_OF_A_LAW: usize = 10;
+/// The share of a law's range that rounding may move it by.
+const SHIFT_OF_A_LAW: f64 = 1e-6;
+
 impl Model {
+    /// The curve with these values written in. They are rounded, unless that would show at the points `x`.
+    pub fn law(&self, parameters: &[Measurement], x: &[Variable]) -> Expression {
+        let with = |written: fn(f64) -> f64| {
+            self.curve.substitute(&|name: Name| {
+                let place = self.parameters.iter().position(|parameter| *parameter == name)?;
+                Some(Value::from(written(parameters[place].value)))
+            })
+        };
+        let whole = with(|value| value);
+        let rounded = with(|value| round_to_digits(value, DIGITS_OF_A_LAW));
+        let count = x.first().map_or(0, |first| first.values.len());
+        let [first, middle, last] = [0, count / 2, count.saturating_sub(1)].map(|point| {
+            let lookup = |name: &str| {
+                let place = self.variables.iter().position(|variable| *variable == name)?;
+                Some(Value::from(*x[place].values.get(point)?))
+            };
+            [&whole, &rounded]
+                .map(|law| law.evaluate(&lookup).ok().and_then(|y| y.number()).unwrap_or(f64::NAN))
+        });
+        let range = (middle[0] - first[0]).abs().max((last[0] - first[0]).abs());
+        let shows =
+            |[whole, rounded]: [f64; 2]| range > 0.0 && (rounded - whole).abs() > SHIFT_OF_A_LAW * range;
+        if [first, middle, last].into_iter().any(shows) { whole } else { rounded }
+    }
+
     pub fn of(params: &Params) -> Result<Model> {
         let columns = params.own.get("x").map(names_in).ok_or_else(|| anyhow!("the fit has no `x`"))?;
         Ok(match params.text("model") {

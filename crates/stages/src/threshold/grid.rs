@@ -12,12 +12,11 @@ pub fn threshold(cell: &Cell) -> Result<Output> {
     let level = cell.params.number("level")?;
     let excesses = means(cell)?.into_iter().map(|mean| Mean { y: above_level(mean.y, level), ..mean });
     let sweep = Sweep::new(cell.params, excesses.collect())?;
-    let threshold = match sweep.nulls.first() {
-        Some(&x) => Err(null_at(cell.params, x)),
-        None => root(cell.params, &sweep.curve),
-    };
     let mut output = Output::default();
-    give(cell.params, threshold, &mut output);
+    match sweep.nulls.first() {
+        Some(&x) => output.status(&null_at(cell.params, x)),
+        None => give_root(cell.params, &sweep.curve, "the curve may only approach the level", &mut output),
+    }
     Ok(output)
 }
 
@@ -40,11 +39,15 @@ pub fn crossings(cell: &Cell, size: Name) -> Result<Output> {
         let mut row = Output::default();
         row.exact(size, own_size.clone());
         row.exact(intern(&format!("{size}_previous")), previous_size.clone());
-        let threshold = match own.null_beside(previous).or(previous.null_beside(own)) {
-            Some(x) => Err(null_at(cell.params, x)),
-            None => root(cell.params, &own.curve.minus(&previous.curve)),
-        };
-        give(cell.params, threshold, &mut row);
+        match own.null_beside(previous).or(previous.null_beside(own)) {
+            Some(x) => row.status(&null_at(cell.params, x)),
+            None => give_root(
+                cell.params,
+                &own.curve.minus(&previous.curve),
+                "the curves may only merge",
+                &mut row,
+            ),
+        }
         row
     });
     Ok(Output::from_rows(rows))
@@ -93,6 +96,14 @@ impl Sweep {
     fn null_beside(&self, other: &Sweep) -> Option<f64> {
         let [low, high] = other.range;
         self.nulls.iter().copied().find(|x| x.is_nan() || (low..=high).contains(x))
+    }
+}
+
+/// `doubt` says what it would mean if the curve did not cross at all.
+fn give_root(params: &Params, curve: &Curve, doubt: &str, output: &mut Output) {
+    give(params, root(params, curve), output);
+    if let Some(errors) = curve.doubtful_reach() {
+        output.status(&format!("{doubt}: on one side no point is more than {errors:.1} errors away"));
     }
 }
 
