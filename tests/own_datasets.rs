@@ -169,7 +169,7 @@ fn bad_files_are_named_and_nothing_is_cached() {
             idx(&[ROWS as u32, 6], &pixels(0, 255)),
             "row 0 holds 255, and spins are 0 and 1, or -1 and 1; for grey values set `binarize`",
         ),
-        ("x", plain.replacen("1,1", "-1,1", 1).into(), "by line 2 it holds -1, 0 and 1"),
+        ("x", plain.replacen("1,1", "-1,1", 1).into(), "by line 2 it holds both -1 and 0"),
         ("x", plain.replacen("1,1,0,", "1,1,", 1).into(), "line 2 has 5 field(s) where the others have 6"),
         ("x", plain.replacen("1,0,", "1,", 1).into(), "line 1 has 5 field(s)"),
         ("x", plain.replacen("1,1,0", "1,l,0", 1).into(), "line 2, column 1: \"l\" is not a number"),

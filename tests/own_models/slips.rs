@@ -18,6 +18,9 @@ fn a_header_says_which_column_holds_the_bonds() {
     let texts = [
         "i,j,J\n0,2,1\n1,3,2\n0,1,3",
         "J,i,j\n1,0,2\n2,1,3\n3,0,1",
+        "K,i,j\n1,0,2\n2,1,3\n3,0,1",
+        "J,s1,s2\n1,0,2\n2,1,3\n3,0,1",
+        "I,J,K\n0,2,1\n1,3,2\n0,1,3",
         "source,Weight,target\n0,1,2\n1,2,3\n0,3,1",
     ];
     let tables = texts.map(|text| {
@@ -26,6 +29,23 @@ fn a_header_says_which_column_holds_the_bonds() {
         project.table("exact")
     });
     tables.iter().for_each(|table| assert_same(table, &tables[0], &["energy", "q2_sigma"]));
+}
+
+#[test]
+fn a_header_says_which_way_a_directed_bond_acts() {
+    let exported = |text: &str| {
+        let project = Project::new(
+            "stages.mine = { kind = 'coupling-file', path = 'given', format = 'edges', directed = true }",
+        );
+        project.write("given", text);
+        project.call(&["export", "p.toml", "mine", "--out", "arrays"]).ok();
+        Vec::from_iter(project.files("arrays").into_values())
+    };
+    let wanted = exported("0,1,5\n1,2,7");
+    for header in ["j,i,J", "col,row,value", "source,target,weight", "From,To,g"] {
+        assert!(exported(&format!("{header}\n1,0,5\n2,1,7")) == wanted, "{header}");
+    }
+    assert!(exported("i,j,J\n1,0,5\n2,1,7") != wanted);
 }
 
 /// The bonds on spin 0 cancel its field, so it is free.

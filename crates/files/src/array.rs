@@ -19,6 +19,17 @@ pub struct Row<'a> {
     pub label: Value,
     /// The other columns, all finite.
     pub values: &'a [f64],
+    /// How many rows follow it, or 0 if the format does not say.
+    pub following: usize,
+}
+
+impl Row<'_> {
+    /// It makes room for the rows that follow too.
+    #[inline]
+    pub fn append_to(&self, all: &mut Vec<f64>) {
+        all.reserve((self.following + 1) * self.values.len());
+        all.extend_from_slice(self.values);
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -214,7 +225,7 @@ impl Reader<'_> {
             picked.extend(self.columns.iter().map(|&column| all[column]));
             picked
         };
-        Row { place, label: self.label.map(|column| all[column]).into(), values }
+        Row { place, label: self.label.map(|column| all[column]).into(), values, following: 0 }
     }
 
     fn read_text(&self, text: &Text, visit: Visit) -> Result<()> {
@@ -246,7 +257,7 @@ impl Reader<'_> {
                 _ => Value::Null,
             };
             self.check_finite(Place::Line(line), &values)?;
-            visit(Row { place: Place::Line(line), label, values: &values })
+            visit(Row { place: Place::Line(line), label, values: &values, following: 0 })
         })
     }
 
@@ -266,7 +277,10 @@ impl Reader<'_> {
         for row in 0..grid.shape.rows {
             all.clear();
             (grid.read_row)(row, &mut all);
-            let row = self.row_of(Place::Row(row), &all, &mut picked);
+            let row = Row {
+                following: grid.shape.rows - 1 - row,
+                ..self.row_of(Place::Row(row), &all, &mut picked)
+            };
             if !grid.is_whole {
                 self.check_finite(row.place, row.values)?;
             }
@@ -295,7 +309,7 @@ impl Reader<'_> {
             let values: Vec<_> = columns.iter().map(|column| column.number(row)).collect();
             let label = labels.as_ref().map(|labels| labels.get(row)).into();
             self.check_finite(Place::Row(row), &values)?;
-            visit(Row { place: Place::Row(row), label, values: &values })?;
+            visit(Row { place: Place::Row(row), label, values: &values, following: stored.rows - 1 - row })?;
         }
         Ok(())
     }

@@ -29,13 +29,15 @@ fn of_directions(
     directions: impl Iterator<Item = Direction>,
 ) -> Result<Tensor> {
     let mut directions = directions.peekable();
+    let entries = || outer.iter().map(|(_, length)| length).product::<usize>() * size;
     Tensor::new(name, &[outer, &[("site", size)]].concat(), || match directions.peek() {
         Some(Direction::Graded(_)) => {
-            Numbers::Reals(directions.flat_map(|row| (0..size).map(move |site| row.entry(site))).collect())
+            let mut reals = Vec::with_capacity(entries());
+            directions.for_each(|row| reals.extend((0..size).map(|site| row.entry(site))));
+            Numbers::Reals(reals)
         }
         _ => {
-            let mut signs =
-                Vec::with_capacity(outer.iter().map(|(_, length)| length).product::<usize>() * size);
+            let mut signs = Vec::with_capacity(entries());
             for row in directions {
                 signs.extend(row.into_signs().masks().into_iter().map(|mask| (mask & 2) as i8 - 1));
             }
@@ -157,21 +159,20 @@ pub fn of_matrix(
 /// Rows (i, k, J), where spin k adds J to the field of spin i. In `edges` a bond acts both ways and has one row; if
 /// all bonds join σ and τ, then i is σ's and k is τ's. Otherwise spins are numbered through their layers.
 fn of_edges(couplings: &Couplings, sparse: &Sparse) -> Result<Tensor> {
-    let mut edges: Vec<_> = sparse.edges().collect();
-    let is_two_way =
-        |edge: &Edge| edges.binary_search(&Edge { from: edge.to, to: edge.from, ..*edge }).is_ok();
-    let is_symmetric = edges.iter().all(is_two_way);
-    if is_symmetric {
-        edges.retain(|edge| edge.to < edge.from);
-    }
-    if let [size, _] = couplings.sizes[..]
-        && is_symmetric
-        && edges.iter().all(|edge| edge.to < size as u32 && edge.from >= size as u32)
-    {
-        edges.iter_mut().for_each(|edge| edge.from -= size as u32);
-    }
+    let is_symmetric = sparse.is_symmetric();
+    let edges = || sparse.edges().filter(|edge| !is_symmetric || edge.to < edge.from);
+    let joins_layers = |size: u32| is_symmetric && edges().all(|edge| edge.to < size && edge.from >= size);
+    let offset = match couplings.sizes[..] {
+        [size, _] if joins_layers(size as u32) => size as u32,
+        _ => 0,
+    };
+    let count = sparse.edge_count() / if is_symmetric { 2 } else { 1 };
     let name = if is_symmetric { "edges" } else { "directed_edges" };
-    let rows =
-        edges.iter().flat_map(|edge| [edge.to.into(), edge.from.into(), f64::from(edge.steps) * sparse.unit]);
-    Tensor::new(name, &[("edge", edges.len()), ("column", 3)], || Numbers::Reals(rows.collect()))
+    Tensor::new(name, &[("edge", count), ("column", 3)], || {
+        let mut rows = Vec::with_capacity(count);
+        edges().for_each(|Edge { from, to, steps }| {
+            rows.push([to.into(), (from - offset).into(), f64::from(steps) * sparse.unit]);
+        });
+        Numbers::Reals(rows.into_flattened())
+    })
 }

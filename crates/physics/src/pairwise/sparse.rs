@@ -29,17 +29,25 @@ pub struct Sparse {
 }
 
 impl Sparse {
-    pub(super) fn new(sizes: &[usize], mut edges: Vec<Edge>, unit: f64) -> Sparse {
-        edges.retain(|edge| edge.steps != 0 && edge.from != edge.to);
-        edges.sort_unstable();
+    pub(super) fn new(sizes: &[usize], edges: &[Edge], unit: f64) -> Sparse {
+        let edges = edges.iter().filter(|edge| edge.steps != 0 && edge.from != edge.to);
         let mut firsts = Vec::new();
         let mut spins = 0;
         for size in sizes {
             firsts.push(spins);
             spins += size;
         }
-        let starts = starts_of_lists(spins, edges.iter().map(|edge| edge.from));
-        let targets = edges.iter().map(|edge| (edge.to, edge.steps)).collect();
+        let starts = starts_of_lists(spins, edges.clone().map(|edge| edge.from));
+        let mut ends = starts.clone();
+        let mut targets = vec![(0, 0); starts[spins]];
+        for edge in edges {
+            let end = &mut ends[edge.from as usize];
+            targets[*end] = (edge.to, edge.steps);
+            *end += 1;
+        }
+        for list in starts.windows(2) {
+            targets[list[0]..list[1]].sort_unstable_by_key(|&(to, _)| to);
+        }
         Sparse { firsts, starts, targets, unit, incoming: OnceLock::new() }
     }
 
@@ -87,6 +95,16 @@ impl Sparse {
             self.targets_of(from).iter().map(move |&(to, steps)| Edge { from: from as u32, to, steps })
         };
         (0..self.starts.len() - 1).flat_map(of_spin)
+    }
+
+    /// Whether every edge has its reverse. In the order of the edges, those come in the order of each spin's list.
+    pub fn is_symmetric(&self) -> bool {
+        let mut next = self.starts.clone();
+        self.edges().all(|Edge { from, to, steps }| {
+            let place = next[to as usize];
+            next[to as usize] += 1;
+            place < self.starts[to as usize + 1] && self.targets[place] == (from, steps)
+        })
     }
 
     pub(super) fn between(&self, to: Site, from: Site) -> f64 {

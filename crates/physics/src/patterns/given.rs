@@ -33,6 +33,12 @@ impl Given {
         let mut sizes = 0;
         let mut squares = 0;
         for chosen in &rows.chosen {
+            if let [only] = chosen[..examples] {
+                archetypes.push(rows.rows[only].clone());
+                sizes += rows.size() as u128;
+                squares += rows.size() as u128;
+                continue;
+            }
             let ups = rows.ups(&chosen[..examples]);
             archetypes.push(Spins::from_fn(ups.len(), |site| 2 * ups[site] as usize >= examples));
             for size in ups.iter().map(|&ups| (2 * ups as usize).abs_diff(examples) as u128) {

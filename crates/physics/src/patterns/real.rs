@@ -84,8 +84,13 @@ impl Observed {
 
     fn means(&self, examples: usize) -> Steps {
         let parts = f64::from(Real::parts_of_a_step(self.given.largest, examples));
-        let means = self.sums.iter().flatten().map(|&sum| f64::from(sum) * parts / examples as f64);
-        Steps { values: means.map(|mean| libm::round(mean) as i32).collect(), unit: self.given.unit / parts }
+        let mut values = self.sums.concat();
+        if parts < examples as f64 {
+            values
+                .iter_mut()
+                .for_each(|sum| *sum = libm::round(f64::from(*sum) * parts / examples as f64) as i32);
+        }
+        Steps { values, unit: self.given.unit / parts }
     }
 
     fn row(&self, pattern: usize, row: usize) -> Direction {

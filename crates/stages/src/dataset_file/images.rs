@@ -77,7 +77,7 @@ impl Images {
                         spins.push(above(row.values, 0.0));
                     }
                     Binarize::Above(level) => spins.push(above(row.values, level)),
-                    Binarize::Never => reals.extend_from_slice(row.values),
+                    Binarize::Never => row.append_to(&mut reals),
                 }
                 labels.extend(label_column.map(|_| (row.place, row.label)));
                 Ok(())
@@ -159,7 +159,7 @@ fn check_binary(values: &[f64], place: Place, low: &mut Option<f64>) -> Result<(
         );
         ensure!(
             *low.get_or_insert(value) == value,
-            "by {place} it holds -1, 0 and 1, so 0 could be either spin; set `binarize`, above which an entry is +1, or `binarize = false` to keep the zeros"
+            "by {place} it holds both -1 and 0, so 0 could be either spin; set `binarize`, above which an entry is +1, or `binarize = false` to keep the zeros"
         );
     }
     Ok(())

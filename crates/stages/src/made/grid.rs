@@ -28,7 +28,8 @@ impl Grid {
         let mut places = Vec::new();
         let ArrayForm { rows_are, names, is_boolean } =
             read_array(bytes, dialect, None, Entries::Real, &mut |row| {
-                values.extend_from_slice(row.values);
+                row.append_to(&mut values);
+                places.reserve(row.following + 1);
                 places.push(row.place);
                 Ok(())
             })?;

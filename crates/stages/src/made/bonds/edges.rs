@@ -6,23 +6,28 @@ use hebbflow_files::Place;
 use hebbflow_physics::pairwise::Edge;
 use hebbflow_physics::steps::{Budget, Spread};
 
-use super::{Bonds, Entries, Mends, unlike};
+use super::{Bonds, Entries, Mends, header, unlike};
 use crate::made::grid::{Grid, in_steps};
 use crate::made::sizes::{Size, Sizes, in_layer};
 
 /// In a layer.
 const MOST_SPINS: usize = 10_000_000;
-/// What a header may call the column of J.
-const WEIGHTS: [&str; 8] = ["weight", "w", "coupling", "bond", "strength", "value", "jij", "j_ij"];
 
 /// One direction of a bond.
 #[derive(Clone, Copy)]
 struct Entry {
     /// i and k, from 0, each within its layer.
-    ends: [usize; 2],
+    ends: [u32; 2],
     value: f64,
     /// Its row's number among the rows.
     row: usize,
+}
+
+impl Entry {
+    /// In the order of `ends`, and quicker to compare.
+    fn key(&self) -> u64 {
+        u64::from(self.ends[0]) << 32 | u64::from(self.ends[1])
+    }
 }
 
 pub fn read(
@@ -38,7 +43,10 @@ pub fn read(
         grid.shape(),
         mends.columns
     );
-    put_weights_last(&mut grid);
+    let columns = header::columns(&grid.names, is_directed);
+    if !columns.is_sorted() {
+        grid.values.as_chunks_mut().0.iter_mut().for_each(|row| *row = columns.map(|column| row[column]));
+    }
     let is_lone = known.layers() == 1;
     ensure!(
         is_lone || !is_directed,
@@ -60,7 +68,7 @@ pub fn read(
         }
         entries.push(Entry { ends, value, row });
     }
-    entries.sort_unstable_by_key(|entry| (entry.ends, entry.row));
+    entries.sort_unstable_by_key(Entry::key);
     check_distinct(&entries, &grid, mends)?;
     if first_index.is_none() {
         check_first_index(&entries, known, mends)?;
@@ -74,34 +82,15 @@ pub fn read(
     let offset = if is_lone { 0 } else { sizes[0] };
     let mut edges = Vec::with_capacity(2 * entries.len());
     for (Entry { ends: [i, k], .. }, &steps) in entries.into_iter().zip(&steps.values) {
-        let edge = Edge { to: i as u32, from: (offset + k) as u32, steps };
+        let edge = Edge { to: i, from: offset as u32 + k, steps };
         edges.push(edge);
         edges.extend((!is_directed).then_some(Edge { to: edge.from, from: edge.to, steps }));
     }
     Ok(Bonds { sizes, entries: Entries::Sparse(edges), unit: steps.unit, asymmetry })
 }
 
-/// Follows a header such as `J,i,j` or `source,weight,target`.
-fn put_weights_last(grid: &mut Grid) {
-    let is_weight = |name: &String| {
-        // Beside a small i, a capital J is no index.
-        let is_j = name == "J" && grid.names.iter().any(|other| other == "i");
-        is_j || WEIGHTS.contains(&name.to_lowercase().as_str())
-    };
-    if let Some(column) = grid.names.iter().rposition(is_weight) {
-        grid.values.chunks_exact_mut(3).for_each(|row| row[column..].rotate_left(1));
-    }
-}
-
 /// A spin's number within its layer, from 0.
-fn index(
-    given: f64,
-    first: usize,
-    layer: usize,
-    known: &Sizes,
-    place: Place,
-    mends: &Mends,
-) -> Result<usize> {
+fn index(given: f64, first: usize, layer: usize, known: &Sizes, place: Place, mends: &Mends) -> Result<u32> {
     let mend = mends.index;
     ensure!(
         given.fract() == 0.0,
@@ -123,23 +112,30 @@ fn index(
                 "{place} has the index {given}, and a layer may have {MOST_SPINS} spins; number them without gaps"
             )
         }
-        _ => Ok(index as usize),
+        _ => Ok(index as u32),
     }
 }
 
 /// The entries are sorted.
 fn check_distinct(entries: &[Entry], grid: &Grid, mends: &Mends) -> Result<()> {
-    let repeats = entries.windows(2).filter(|pair| pair[0].ends == pair[1].ends);
-    let Some([earlier, later]) = repeats.min_by_key(|pair| pair[1].row) else { return Ok(()) };
-    let (i, k) = (grid.values[3 * later.row], grid.values[3 * later.row + 1]);
-    let mend = match grid.values[3 * earlier.row] == i {
+    let first_two = |alike: &[Entry]| {
+        let mut rows = Vec::from_iter(alike.iter().map(|entry| entry.row));
+        rows.sort_unstable();
+        [rows[0], rows[1]]
+    };
+    let repeats = entries.chunk_by(|a, b| a.ends == b.ends).filter(|alike| alike.len() > 1);
+    let Some([earlier, later]) = repeats.map(first_two).min_by_key(|&[_, later]| later) else {
+        return Ok(());
+    };
+    let (i, k) = (grid.values[3 * later], grid.values[3 * later + 1]);
+    let mend = match grid.values[3 * earlier] == i {
         true => "remove one".to_owned(),
         false => format!("each row sets both directions, so remove one, or {}", mends.directed),
     };
     bail!(
         "the edge between {i} and {k} is given twice, at {} and at {}; {mend}",
-        grid.places[earlier.row],
-        grid.places[later.row]
+        grid.places[earlier],
+        grid.places[later]
     )
 }
 
@@ -159,7 +155,7 @@ fn sizes(entries: &[Entry], known: &Sizes) -> Vec<usize> {
     let mut reached = vec![0; known.layers()];
     for entry in entries {
         for (end, layer) in entry.ends.into_iter().zip([0, known.layers() - 1]) {
-            reached[layer] = reached[layer].max(end + 1);
+            reached[layer] = reached[layer].max(end as usize + 1);
         }
     }
     known.0.iter().zip(reached).map(|(size, reached)| size.map_or(reached, |size| size.spins)).collect()
@@ -173,7 +169,7 @@ fn symmetrize(entries: &mut [Entry], first: usize) -> Option<String> {
         let back =
             entries.binary_search_by_key(&[k, i], |entry| entry.ends).map(|place| entries[place].value);
         if !spread.are_alike(value, back.unwrap_or(0.0)) {
-            return Some(unlike(first + i, first + k, value, back.unwrap_or(0.0)));
+            return Some(unlike(first + i as usize, first + k as usize, value, back.unwrap_or(0.0)));
         }
         means.push(back.map_or(0.0, |back| (value + back) / 2.0));
     }

@@ -1,6 +1,7 @@
 //! Couplings that were given as numbers, checked and held as whole multiples of one unit.
 
 mod edges;
+mod header;
 mod matrix;
 
 use hebbflow_api::Result;
