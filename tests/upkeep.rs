@@ -11,6 +11,15 @@ use crate::project::Project;
 use crate::workloads::{SCAN, SEARCH};
 
 #[test]
+fn verify_finds_a_file_that_an_override_named_from_another_folder() {
+    let project = Project::new("stages.t = { kind = 'table-file', path = 'none.csv' }");
+    project.write("below/t.csv", "x,y\n1,2\n");
+    let mut run = project.command(&["run", "../p.toml", "--set", "t.path=t.csv"]);
+    assert!(run.current_dir(project.path("below")).output().unwrap().status.success());
+    assert_eq!(project.upkeep(&["verify"])["pipelines"][0]["stages"]["t"]["recomputed"], 1);
+}
+
+#[test]
 fn stats_and_verify_count_every_cell_and_change_nothing() {
     let project = Project::ran(SCAN);
     project.write(".hebbflow/checkpoints/chain", "12345");

@@ -211,9 +211,15 @@ pub fn apply_profile(
 }
 
 /// A value that is not TOML is as a rule text, so that the shell needs no second pair of quotes.
-pub fn apply_set(root: &mut Vec<Field>, text: &str, kinds: &[Arc<Kind>], problems: &mut Problems) {
+pub fn apply_set(
+    root: &mut Vec<Field>,
+    text: &str,
+    folder: &Path,
+    kinds: &[Arc<Kind>],
+    problems: &mut Problems,
+) {
     let parse = |text: String| {
-        tree::parse(&Arc::new(Source { name: "--set".to_owned(), text, folder: PathBuf::new() }))
+        tree::parse(&Arc::new(Source { name: "--set".to_owned(), text, folder: folder.to_owned() }))
     };
     let Some((key, value)) = text.split_once('=') else {
         return problems.add(Problem::general(format!(

@@ -17,6 +17,8 @@ pub struct Request {
     pub text: Option<String>,
     pub profile: Option<String>,
     pub sets: Vec<String>,
+    /// What paths in `sets` are relative to; empty for the working folder.
+    pub folder_of_sets: PathBuf,
 }
 
 pub struct Pipeline {
@@ -64,7 +66,9 @@ impl Pipeline {
             overrides::read_with_includes(&request.path, request.text.as_deref(), kinds)?;
         let mut problems = Problems::default();
         overrides::apply_profile(&mut fields, request.profile.as_deref(), kinds, &mut problems);
-        request.sets.iter().for_each(|set| overrides::apply_set(&mut fields, set, kinds, &mut problems));
+        for set in &request.sets {
+            overrides::apply_set(&mut fields, set, &request.folder_of_sets, kinds, &mut problems);
+        }
         let no_stages = || {
             Problem::general(format!(
                 "{} has no stages; start one with [stages.NAME]",

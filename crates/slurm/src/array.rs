@@ -57,6 +57,7 @@ impl Order {
             text: self.text.clone(),
             profile: self.profile.clone(),
             sets: self.sets.clone(),
+            ..Default::default()
         }
     }
 }

@@ -59,9 +59,9 @@ impl Submitter {
         let cache = Cache::at(
             &resolve().with_context(|| format!("cannot write to the cache at {}", cache.folder.display()))?,
         );
-        let run = Key::of_bytes(&serde_json::to_vec(&(&session.variant, stages, &cache.folder))?);
+        let run = Key::of_bytes(&serde_json::to_vec(&(session.variant.identity(), stages, &cache.folder))?);
         let name = format!("{:.12}", run.to_string());
-        let Request { path: file, text, profile, sets } = request.clone();
+        let Request { path: file, text, profile, sets, .. } = request.clone();
         Ok(Submitter {
             queue: Arc::new(Queue::new(format!("hebbflow-{name}-"))),
             folder: cache.jobs_folder().join(name),

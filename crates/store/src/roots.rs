@@ -23,6 +23,16 @@ pub struct Variant {
     pub file: String,
     pub profile: Option<String>,
     pub sets: Vec<String>,
+    /// Where it last ran, if it has `sets`, whose paths start there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub working_folder: Option<String>,
+}
+
+impl Variant {
+    /// What tells it from others, wherever it runs.
+    pub fn identity(&self) -> Variant {
+        Variant { working_folder: None, ..self.clone() }
+    }
 }
 
 impl std::fmt::Display for Variant {
@@ -36,6 +46,8 @@ impl std::fmt::Display for Variant {
 /// One run's hold on the cells that it uses.
 pub struct Claim {
     folder: PathBuf,
+    /// Names its files.
+    key: Key,
     heading: Vec<u8>,
     /// Locked while this process lives.
     journal: Option<(File, PathBuf)>,
@@ -82,8 +94,9 @@ fn read(path: &Path) -> Result<(Option<Variant>, Vec<u64>)> {
 
 impl Cache {
     pub fn claim(&self, variant: &Variant) -> Result<Claim> {
-        let heading = [serde_json::to_vec(variant)?, vec![b'\n']].concat();
-        Ok(Claim { folder: self.roots_folder(), heading, journal: None, noted: 0 })
+        let line = |variant: &Variant| serde_json::to_vec(variant).map(|json| [json, vec![b'\n']].concat());
+        let key = Key::of_bytes(&line(&variant.identity())?);
+        Ok(Claim { folder: self.roots_folder(), key, heading: line(variant)?, journal: None, noted: 0 })
     }
 
     pub(crate) fn records(&self) -> Result<Vec<PathBuf>> {
@@ -113,7 +126,7 @@ impl Cache {
 
 impl Claim {
     fn stem(&self) -> String {
-        format!("{}.", Key::of_bytes(&self.heading))
+        format!("{}.", self.key)
     }
 
     /// `used` are the prefixes of all the run's cells so far, and only ever grow at the end.

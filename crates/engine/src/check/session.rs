@@ -55,6 +55,8 @@ impl Session {
             file: identity(&request.path).to_string_lossy().into_owned(),
             profile: request.profile.clone(),
             sets: request.sets.clone(),
+            working_folder: (!request.sets.is_empty())
+                .then(|| identity(&request.folder_of_sets.join(".")).to_string_lossy().into_owned()),
         };
         pipeline.summaries = cache.summaries(&variant.file);
         pipeline.run = RunState::new(cancel);

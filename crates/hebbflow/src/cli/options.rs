@@ -27,9 +27,9 @@ impl PipelineOptions {
     pub fn request(&self, context: &Context) -> Request {
         let mut request = Request {
             path: self.file.clone(),
-            text: None,
             profile: self.profile.clone(),
             sets: self.sets.clone(),
+            ..Default::default()
         };
         if let Some(caller) = &context.caller {
             request.text.clone_from(&caller.text);
@@ -65,9 +65,9 @@ impl NamedPipelines {
     pub fn requests(&self) -> Vec<Request> {
         let request = |path: &PathBuf| Request {
             path: path.clone(),
-            text: None,
             profile: self.profile.clone(),
             sets: self.sets.clone(),
+            ..Default::default()
         };
         self.files.iter().map(request).collect()
     }

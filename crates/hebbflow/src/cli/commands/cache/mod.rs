@@ -56,7 +56,14 @@ impl Upkeep {
 
 fn request_of(variant: Variant, cache: &Cache) -> Request {
     let text = cache.text(&variant);
-    Request { path: variant.file.into(), text, profile: variant.profile, sets: variant.sets }
+    let Variant { file, profile, sets, working_folder } = variant;
+    Request {
+        path: file.into(),
+        text,
+        profile,
+        sets,
+        folder_of_sets: working_folder.unwrap_or_default().into(),
+    }
 }
 
 fn describe(amount: Amount) -> String {
