@@ -54,7 +54,7 @@ impl Stage for OneStep {
         let Ok(model) = params.model() else { return Cost::default() };
         let spins = model.spins() as f64;
         Cost {
-            seconds: 1e-5 + spins * 1e-8 + model.effort.sweep_seconds,
+            seconds: 2e-6 + spins * 1e-8 + model.effort.sweep_seconds,
             bytes: spins * 64.0 + model.effort.chain_bytes,
         }
     }

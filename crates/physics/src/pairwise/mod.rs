@@ -43,8 +43,8 @@ pub fn effort(spins: usize, row_length: f64) -> Effort {
     let row_length = row_length.min(spins / 2.0);
     Effort {
         // On a matrix only the spins that flip cost a row, and as a rule they are few.
-        sweep_seconds: spins * (row_length.min(spins / 4.0) * 1e-11 + 7e-10),
-        scattered_sweep_seconds: spins * (row_length * 3e-11 + 7e-9),
+        sweep_seconds: spins * (row_length.min(spins / 4.0) * 1.2e-11 + 7e-10),
+        scattered_sweep_seconds: spins * ((row_length * 1e-10).min(spins * 3.5e-12) + 5.5e-9),
         start_seconds: 0.0,
         chain_bytes,
     }
@@ -58,7 +58,7 @@ pub fn effort_on_edges(sizes: &[usize], degree: f64) -> Effort {
         return alone;
     }
     // Between a chain's share of a full team, and a chain that has no company.
-    Effort { sweep_seconds: spins as f64 * (3.5e-9 + 3e-11 * degree), ..alone }
+    Effort { sweep_seconds: spins as f64 * (2.6e-9 + 2.5e-11 * degree), ..alone }
 }
 
 impl Couplings {

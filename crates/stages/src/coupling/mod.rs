@@ -80,7 +80,7 @@ impl Stage for Coupling {
             (Ok(learning), None) => learning.cost(),
             (Err(_), _) => (0.0, 0.0),
         };
-        Cost { seconds: seconds + 3e-5, bytes }
+        Cost { seconds: seconds + 3e-6, bytes }
     }
 
     fn build(&self, cell: &Cell, stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {

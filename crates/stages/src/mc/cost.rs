@@ -41,7 +41,7 @@ pub fn of(params: &Params) -> Result<Cost> {
         made = made.min(SWEEPS_OF_A_QUENCH);
         measured = measured.min(SWEEPS_OF_A_QUENCH);
     }
-    let reports = schedule.report_count() as f64 * (measurement + 3e-7);
+    let reports = schedule.report_count() as f64 * (measurement + 6e-7);
     let errors = 2e-6 * patterns;
     let seconds = effort.start_seconds + made * sweep + measured * measurement + reports + errors;
 

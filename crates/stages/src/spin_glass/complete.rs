@@ -26,7 +26,7 @@ pub fn resolve(cell: &mut Resolver) -> Result<(), Invalid> {
 pub fn cost(params: &Params) -> Cost {
     let bonds = params.optional("N").map_or(0.0, |size| size * size);
     Cost {
-        seconds: 2e-5 + bonds * 1e-8,
+        seconds: 2e-6 + bonds * 1.5e-9,
         bytes: bonds * if params.text("spins") == "gaussian" { 11.0 } else { 3.0 },
     }
 }
