@@ -182,6 +182,24 @@ fn a_pool_of_a_file_s_points_that_have_different_samples() {
 }
 
 #[test]
+fn a_pool_in_which_one_chain_is_far_longer_than_the_others() {
+    let mut noise = Noise::new(6);
+    let mut rows = Vec::new();
+    for (run, sample) in (0..400).flat_map(|run| (0..8).map(move |sample| (run, sample))) {
+        let offset = noise.normal();
+        let steps = 0..if sample == 0 { 60 } else { 10 };
+        rows.extend(steps.map(|step| [run.into(), sample.into(), step.into(), offset + noise.normal()]));
+    }
+    let derive = "over = ['t', 'sample'], columns = { m = 'mean(y)' }";
+    let rows = from_file(csv("run,sample,t,y", rows), "axes = ['run', 'sample'], chain = 't'", derive);
+    assert_calibrated(
+        "a pool of 8 chains, one of them six times as long",
+        "a formula",
+        &estimates(&rows, "m", 0.0),
+    );
+}
+
+#[test]
 fn the_place_of_a_peak() {
     let mut noise = Noise::new(4);
     let mut rows = Vec::new();

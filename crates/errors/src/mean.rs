@@ -40,8 +40,18 @@ pub fn student(freedom: usize) -> f64 {
 /// What turns a member's deviation from the mean into its share of the mean's error: 1/√(n(n−1)), times
 /// Student's t where members are few.
 pub fn scatter_scale(members: usize) -> f64 {
-    let widening = if members < ENOUGH_MEMBERS { student(members - 1) } else { 1.0 };
-    widening / libm::sqrt(members as f64 * (members - 1) as f64)
+    widening(members) / libm::sqrt(members as f64 * (members - 1) as f64)
+}
+
+fn widening(members: usize) -> f64 {
+    if members < ENOUGH_MEMBERS { student(members - 1) } else { 1.0 }
+}
+
+/// How many equal members would give as good a mean: (Σ n)²/Σ n² for n rows in each, and at least two.
+fn effective_count(members: &[&[usize]]) -> usize {
+    let sizes = || members.iter().map(|rows| rows.len() as f64);
+    let total: f64 = sizes().sum();
+    (libm::round(total * total / sizes().map(|size| size * size).sum::<f64>()) as usize).max(2)
 }
 
 /// Of the mean of two or more independent members.
@@ -87,18 +97,23 @@ impl Averaging<'_> {
         }
 
         let first = axis.first_draw(outer);
-        let scale = scatter_scale(members.len()) * members.len() as f64 / rows.len() as f64;
+        let count = members.len();
+        let effective = effective_count(&members);
+        let scale =
+            scatter_scale(count) * count as f64 / rows.len() as f64 * (widening(effective) / widening(count));
         let terms = members.iter().map(|member| {
             let excess: f64 = member.iter().map(|&row| self.values[row] - value).sum();
-            (first.nth(axis.labels[member[0]]), scale * excess)
+            // As in a jackknife: a large member draws the mean towards itself, which hides its deviation.
+            let leverage = ((count - 1) * rows.len()) as f64 / (count * (rows.len() - member.len())) as f64;
+            (first.nth(axis.labels[member[0]]), scale * excess * leverage)
         });
         let mut mean = Measurement::estimated(value, Fluctuation::of_terms(terms.collect()));
         let may_hide_noise = self.may_be_shared || inner_axes.iter().any(Members::is_common);
         mean.may_be_shared = may_hide_noise || axis.is_common();
-        if may_hide_noise || members.len() < ENOUGH_MEMBERS {
+        if may_hide_noise || effective < ENOUGH_MEMBERS {
             let weighted =
                 members.iter().map(|member| (member.len() as f64 / rows.len() as f64, of_member(member)));
-            add_inner_noise(&mut mean, &weighted.collect::<Vec<_>>());
+            add_inner_noise(&mut mean, &weighted.collect::<Vec<_>>(), effective);
         }
         mean
     }
@@ -174,7 +189,7 @@ impl Members {
 
 /// Adds the noise that the members share, which their scatter does not show. Its variance is their mean
 /// covariance, (|Σ wᵢFᵢ|² − Σ wᵢ²|Fᵢ|²)/(1 − Σ wᵢ²). Few members also get Σ wᵢFᵢ as their floor.
-fn add_inner_noise(mean: &mut Measurement, members: &[(f64, Measurement)]) {
+fn add_inner_noise(mean: &mut Measurement, members: &[(f64, Measurement)], effective: usize) {
     let own: Vec<_> = members.iter().map(|(weight, member)| (*weight, member.whole_fluctuation())).collect();
     let together = Fluctuation::sum(own.iter().map(|(weight, fluctuation)| (*weight, &**fluctuation)));
     let size = together.size();
@@ -191,7 +206,7 @@ fn add_inner_noise(mean: &mut Measurement, members: &[(f64, Measurement)]) {
             mean.fluctuation = Fluctuation::sum([(1.0, &mean.fluctuation), (libm::sqrt(shared), &together)]);
         }
     }
-    if members.len() < ENOUGH_MEMBERS {
+    if effective < ENOUGH_MEMBERS {
         mean.floor = Some(Box::new(together));
     }
 }
