@@ -35,6 +35,8 @@ fn exact_values_and_text_must_stay_but_diagnostics_may_move() {
     after("0.9,0.03", "0.9,", &["--sigmas", "0"]).exits(1, &["m_err: 0.03 → unknown"]);
     after(",-1,", ",-1.000001,", &[]).exits(1, &["energy: -1 → -1.000001"]);
     after("0,glass,1.1", "0,retrieval,1.1", &[]).exits(1, &["phase: glass → retrieval"]);
+    after("0.9,0.03", "0.91,", &[]).exits(1, &["m: 0.9 → 0.91"]);
+    diff("T,n,n_err\n1,1700000000001,0\n", "T,n,n_err\n1,1700000000002,0\n", &[]).exits(1, &[]);
     after("0.9,0.03", ",", &[]).exits(1, &["m: 0.9 → null"]);
 }
 

@@ -216,7 +216,11 @@ fn distinguishing(tables: [&Written; 2], axes: &[Name]) -> Vec<Name> {
 }
 
 fn are_equal(old: &Value, new: &Value, noise: f64) -> bool {
-    let is_close = |(a, b): (f64, f64)| (a - b).abs() <= noise + RELATIVE_TOLERANCE * a.abs();
+    // Counts are not rounded, as long as a float holds them.
+    let is_count = |number: f64| number.fract() == 0.0 && number.abs() < 1e15;
+    let is_close = |(a, b): (f64, f64)| {
+        !(is_count(a) && is_count(b)) && (a - b).abs() <= noise + RELATIVE_TOLERANCE * a.abs()
+    };
     old == new || old.number().zip(new.number()).is_some_and(is_close)
 }
 
@@ -226,10 +230,8 @@ fn movement(old: Measured, new: Measured, noise: f64) -> Option<What> {
         let [old, new] = [old.error, new.error].map(Value::from);
         return (!are_equal(&old, &new, noise)).then_some(What::Error { old, new });
     }
-    let sigmas = match (old.value.number(), new.value.number()) {
-        (Some(a), Some(b)) => {
-            Some((a - b).abs() / libm::hypot(old.error.unwrap_or(0.0), new.error.unwrap_or(0.0)))
-        }
+    let sigmas = match (old.value.number(), new.value.number(), old.error.zip(new.error)) {
+        (Some(a), Some(b), Some((before, after))) => Some((a - b).abs() / libm::hypot(before, after)),
         _ => None,
     };
     Some(What::Moved { old, new, sigmas: sigmas.filter(|sigmas| sigmas.is_finite()) })
