@@ -51,6 +51,35 @@ fn a_histogram_that_is_wider_than_any_number_is_null() {
     assert!(project.table("h")[0].text("status").contains("set `range`"));
 }
 
+#[test]
+fn a_histogram_keeps_the_whole_ground_state_at_the_end_of_its_range() {
+    let lattice = "model = { kind = 'spin-glass', graph = 'square', side = 4, bonds = 'uniform' }";
+    let rows = table(
+        lattice,
+        "T = 1, burn_in = 1000, sweeps = 2000, histogram = { of = 'energy', range = [-2, 0], bins = 8 }",
+    );
+    let total: f64 = rows.iter().map(|row| 0.25 * row.number("density")).sum();
+    assert!((total - 1.0).abs() < 1e-9 && rows[0].number("density") > 3.9, "{rows:?}");
+}
+
+#[test]
+fn a_file_s_histogram_finds_a_rounded_lattice_and_a_narrow_spread() {
+    let histogram = |values: Vec<String>| {
+        let project = Project::new(
+            "[stages]\nt = { kind = 'table-file', path = 't.csv', axes = 'sample' }\n\
+             h = { kind = 'histogram', input = 't', of = 'y', bins = 7 }",
+        );
+        let lines: String = values.iter().enumerate().map(|(sample, y)| format!("{sample},{y}\n")).collect();
+        project.write("t.csv", format!("sample,y\n{lines}"));
+        project.run(&[]).ok();
+        Vec::from_iter(project.table("h").iter().map(|row| row.number("density")))
+    };
+    let flat = histogram((0..15).map(|step| format!("{:.4}", f64::from(step) / 15.0)).collect());
+    assert!(flat.iter().all(|density| (density - 1.0).abs() < 0.01), "{flat:?}");
+    let far = histogram((0..=700).map(|step| (1e9 + f64::from(step) / 700.0).to_string()).collect());
+    assert!(far.iter().all(|density| (density - 1.0).abs() < 0.02), "{far:?}");
+}
+
 /// The magnetisation of free spins has the variance 1/N, and so has their overlap.
 #[test]
 fn histograms_over_sweeps_and_over_samples_are_densities_with_the_right_width() {

@@ -2,8 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-/// How far a value may be from a point of its lattice, in steps, for having been rounded.
-const ROUNDING: f64 = 1e-3;
+/// How far a value may be from a point of its lattice, in steps, for having been rounded: always, and at most.
+const ROUNDING: [f64; 2] = [1e-3, 0.1];
+/// How often values without a lattice may seem to have one.
+const CHANCE: f64 = 1e-9;
 /// Fewer different values may well lie on a lattice by chance.
 const FEWEST_TO_SHOW_A_LATTICE: usize = 8;
 
@@ -27,15 +29,21 @@ pub struct Grain {
 impl Grain {
     pub const UNBOUNDED: RangeInclusive<f64> = f64::NEG_INFINITY..=f64::INFINITY;
 
-    /// The smallest gap between sorted values, if all gaps are multiples of it, and else 0.
+    /// The smallest gap between sorted values, if all gaps are multiples of it but for rounding, and else 0.
     pub fn step_among(sorted: &[f64]) -> f64 {
         let [first, .., last] = *sorted else { return 0.0 };
         let noise = 1e-9 * first.abs().max(last.abs());
         let gaps: Vec<_> =
             sorted.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > noise).collect();
-        let step = gaps.iter().copied().fold(f64::INFINITY, f64::min);
-        let is_lattice = gaps.iter().all(|gap| (gap / step - libm::round(gap / step)).abs() < ROUNDING);
-        if is_lattice && gaps.len() + 1 >= FEWEST_TO_SHOW_A_LATTICE { step } else { 0.0 }
+        if gaps.len() + 1 < FEWEST_TO_SHOW_A_LATTICE {
+            return 0.0;
+        }
+        let smallest = gaps.iter().copied().fold(f64::INFINITY, f64::min);
+        let steps_in = |gap: f64| libm::round(gap / smallest);
+        let step = gaps.iter().sum::<f64>() / gaps.iter().copied().map(steps_in).sum::<f64>();
+        let rounding =
+            (libm::pow(CHANCE, 1.0 / (gaps.len() - 1) as f64) / 2.0).clamp(ROUNDING[0], ROUNDING[1]);
+        if gaps.iter().all(|&gap| (gap / step - steps_in(gap)).abs() < rounding) { step } else { 0.0 }
     }
 }
 
@@ -56,6 +64,13 @@ impl Bins {
         let place = (value - self.low) / (self.high - self.low) * self.count as f64;
         let edge = libm::round(place);
         if (place - edge).abs() < 1e-9 { edge } else { place }
+    }
+
+    /// 0 for a value below the bins, and 1 for one above.
+    #[inline]
+    pub fn end_passed_by(&self, value: f64) -> Option<usize> {
+        let place = self.place(value);
+        (place < 0.0 || place > self.count as f64).then_some(usize::from(place > 0.0))
     }
 
     /// Calls `add` with each bin that a value falls in, and the share of it that does. A bin holds its lower edge,

@@ -94,6 +94,9 @@ fn greatest_common_divisor(a: u64, b: u64) -> u64 {
 pub struct Densities {
     of: Observable,
     bins: usize,
+    /// Whether some value has passed the lower and the upper end. It is kept where an end may be the last value that is
+    /// possible, as a ground state's energy is. Two more bins then hold what was spread past the ends.
+    passed: Option<[bool; 2]>,
     /// For every four bins, their means over the replicas.
     pub histories: Vec<History>,
     /// For every four bins, and then by chain or pair.
@@ -103,10 +106,12 @@ pub struct Densities {
 impl Densities {
     pub fn new(histogram: &Histogram, sweeps: u64) -> Densities {
         let bins = histogram.bins.count;
+        let may_spill = histogram.of == Observable::Energy;
         Densities {
             of: histogram.of,
             bins,
-            histories: vec![History::new(sweeps); bins.div_ceil(4)],
+            passed: may_spill.then_some([false; 2]),
+            histories: vec![History::new(sweeps); (bins + if may_spill { 2 } else { 0 }).div_ceil(4)],
             sums: Vec::new(),
         }
     }
@@ -126,12 +131,24 @@ impl Densities {
         room.resize(self.histories.len() * readings.rows, [0.0; 4]);
         for row in 0..readings.rows {
             for (member, column) in columns.clone().enumerate() {
-                bins.share_out(powers(readings.get(row, column))[power], grain, |bin, share| {
+                let value = powers(readings.get(row, column))[power];
+                let mut add = |bin: usize, share: f64| {
                     self.sums[bin / 4 * members + member][bin % 4] += share * height;
                     if member < averaged {
                         room[bin / 4 * readings.rows + row][bin % 4] += share * height;
                     }
-                });
+                };
+                bins.share_out(value, grain, &mut add);
+                let Some(passed) = &mut self.passed else { continue };
+                if let Some(end) = bins.end_passed_by(value) {
+                    passed[end] = true;
+                    continue;
+                }
+                for (end, distance) in [value - bins.low, bins.high - value].into_iter().enumerate() {
+                    if 2.0 * distance < (1.0 - 1e-9) * grain.step {
+                        add(self.bins + end, 0.5 - distance / grain.step);
+                    }
+                }
             }
         }
         room.as_flattened_mut().iter_mut().for_each(|sum| *sum /= averaged as f64);
@@ -143,12 +160,18 @@ impl Densities {
     /// Its first history has the place `first` in the judge's survey.
     pub(crate) fn finish(&self, judge: &mut Judge, common: &Common, first: usize) -> Vec<Measurement> {
         let count = self.sums.len() / self.histories.len();
-        let mut densities = Vec::with_capacity(self.bins);
-        for bin in 0..self.bins {
+        let mut density = |bin: usize| {
             let series = Series { history: first + bin / 4, place: bin % 4 };
             let members = &self.sums[bin / 4 * count..][..count];
-            densities
-                .push(judge.average(&Sums { observable: self.of, pattern: None, series, members }, common));
+            judge.average(&Sums { observable: self.of, pattern: None, series, members }, common)
+        };
+        let mut densities = Vec::from_iter((0..self.bins).map(&mut density));
+        for end in (0..2).filter(|&end| self.passed.is_some_and(|passed| !passed[end])) {
+            let spilt = density(self.bins + end);
+            let own = &mut densities[end * (self.bins - 1)];
+            if spilt.value > 0.0 {
+                *own = Measurement::propagated(own.value + spilt.value, [(1.0, &*own), (1.0, &spilt)]);
+            }
         }
         // A chain that moves between other bins is not frozen, so a bin that it never entered is empty for all it knows.
         if densities.iter().any(|density| density.spread() > 0.0) {

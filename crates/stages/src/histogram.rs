@@ -7,6 +7,9 @@ use hebbflow_samplers::{Bins, Grain};
 
 use crate::bins::{self, BIN, DENSITY};
 
+/// As a share of its place. Centres are kept to 12 digits, and finer ones would be alike.
+const FINEST_BIN: f64 = 5e-11;
+
 pub struct Histogram;
 
 impl Stage for Histogram {
@@ -83,9 +86,12 @@ fn layout(params: &Params, sorted: &[f64]) -> Result<(Bins, Grain)> {
     let (&least, &most) =
         sorted.first().zip(sorted.last()).ok_or_else(|| anyhow!("there are no rows to count"))?;
     let step = params.optional("_step").unwrap_or_else(|| Grain::step_among(sorted));
+    let count = params.count("bins")?;
     let [low, high] = match bins::range(params.get("_range")).map_err(|cause| anyhow!(cause))? {
         Some(range) => range,
-        None if most - least > 1e-7 * least.abs() => [least - step / 2.0, most + step / 2.0],
+        None if (most - least) / count as f64 > FINEST_BIN * least.abs() => {
+            [least - step / 2.0, most + step / 2.0]
+        }
         None => {
             let margin = f64::max(0.5, 1e-3 * least.abs()).max(step / 2.0);
             [least - margin, most + margin]
@@ -94,7 +100,7 @@ fn layout(params: &Params, sorted: &[f64]) -> Result<(Bins, Grain)> {
     // An end of the range that no value passes is taken to be one that none can, as m = 1 is.
     let lowest = if least >= low { low } else { f64::NEG_INFINITY };
     let highest = if most <= high { high } else { f64::INFINITY };
-    Ok((Bins { low, high, count: params.count("bins")? }, Grain { step, bounds: lowest..=highest }))
+    Ok((Bins { low, high, count }, Grain { step, bounds: lowest..=highest }))
 }
 
 /// Each is the mean of what the rows add to a bin, and so has a mean's error.
