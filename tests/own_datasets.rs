@@ -240,3 +240,30 @@ fn dreaming_holds_patterns_far_past_the_hebbian_capacity() {
     project.run(&["--set", "weights.rule=unsupervised"]).exits(2, &["has no dreaming"]);
     project.run(&["--set", "recall.kind=rs"]).exits(2, &["sets `dreaming`"]);
 }
+
+#[test]
+fn a_boltzmann_machine_s_export_holds_its_whole_law() {
+    let project = Project::ran(
+        "[stages]\ndata = { kind = 'dataset', layers = 1, N = 6, K = 2 }\n\
+         net = { kind = 'boltzmann', input = 'data', K2 = 1, epsilon = 0.8, z0 = 0.5 }\n\
+         exact = { kind = 'exact', input = 'net', T = 2 }",
+    );
+    project.call(&["export", "p.toml", "net", "--out", "out"]).ok();
+    let files = project.files("out");
+    let (_, patterns) = from_npy::<i8>(&files["archetypes-0.npy"]);
+    let [priors, links] =
+        ["hidden_priors-0.npy", "hidden_links-0.npy"].map(|name| from_npy::<f64>(&files[name]).1);
+    let c = (1.0_f64 / 12.0).sqrt();
+    let link = c * links[0];
+    let (mut total, mut overlap) = (0.0, 0.0);
+    for state in 0..64 {
+        let along = |pattern: &[i8]| {
+            (0..6).map(|site| f64::from(pattern[site] * (2 * (state >> site & 1) - 1))).sum::<f64>()
+        };
+        let [u, v] = [0, 1].map(|unit| c * along(&patterns[6 * unit..]) + priors[unit]);
+        let weight = ((u * u + v * v + 2.0 * link * u * v) / (2.0 * (1.0 - link * link))).exp();
+        total += weight;
+        overlap += weight * along(&patterns) / 6.0;
+    }
+    assert!((project.table("exact")[0].number("m_sigma") - overlap / total).abs() < 1e-9);
+}

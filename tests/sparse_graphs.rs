@@ -1,5 +1,6 @@
 //! `spin-glass` on lattices and random regular graphs.
 
+use crate::arrays::from_npy;
 use crate::project::Project;
 
 fn pipeline(glass: &str, stages: &str) -> String {
@@ -59,5 +60,19 @@ fn what_cannot_be_is_refused() {
         ),
     ] {
         Project::assert_refused(&pipeline(glass, stages), words);
+    }
+}
+
+#[test]
+fn exported_edges_count_within_their_layers() {
+    let project = Project::new(
+        "[stages]\ndata = { kind = 'dataset', N = 100, K = 1 }\n\
+         net = { kind = 'coupling', input = 'data', rule = 'storage', g = { sigma_sigma = 1 }, dilution = 0.99 }",
+    );
+    project.call(&["export", "p.toml", "net", "--out", "out"]).ok();
+    for name in ["edges", "edges_sigma_sigma"] {
+        let (_, numbers) = from_npy::<f64>(&project.files("out")[&format!("{name}-0.npy")]);
+        let largest = numbers.chunks(3).map(|row| row[0].max(row[1])).fold(0.0, f64::max);
+        assert!((80.0..100.0).contains(&largest), "{name}: {largest}");
     }
 }

@@ -2,7 +2,8 @@
 
 use hebbflow_api::{Name, Numbers, Result, Tensor, intern};
 use hebbflow_model::{Direction, Examples, Layer, Origin, Patterns, Spins, by_layer_suffix};
-use hebbflow_physics::pairwise::{Blocks, Edge, Form, Sparse};
+use hebbflow_physics::boltzmann::HiddenLayers;
+use hebbflow_physics::pairwise::{Blocks, Form, Sparse};
 use hebbflow_physics::{Couplings, Dataset};
 
 const ARCHETYPES: [Name; 6] = by_layer_suffix!("archetypes");
@@ -80,7 +81,7 @@ pub fn of_dataset(data: &Dataset) -> Result<Vec<Tensor>> {
 /// The array of this name among those of a sample, without the larger ones that it does not need.
 pub fn named(name: &str, data: Option<&Dataset>, couplings: Option<&Couplings>) -> Result<Option<Tensor>> {
     let is_of_examples = [FEATURES, EXAMPLES, HELD_OUT].as_flattened().contains(&name);
-    let is_of_couplings = name.starts_with("couplings") || name.ends_with("edges") || FIELDS.contains(&name);
+    let is_of_couplings = name.starts_with("couplings") || name.contains("edges") || FIELDS.contains(&name);
     let tensors = match (data, couplings) {
         (Some(data), _) if ARCHETYPES.contains(&name) => archetypes(data)?,
         (Some(data), None) if is_of_examples => of_dataset(data)?,
@@ -111,7 +112,7 @@ fn of_examples(examples: &dyn Examples, layer: Layer, data: &Dataset) -> Result<
 pub fn of_couplings(couplings: &Couplings) -> Result<Vec<Tensor>> {
     let mut tensors = match &couplings.form {
         Form::Blocks(blocks) => of_blocks(couplings, blocks)?,
-        Form::Sparse(sparse) => vec![of_edges(couplings, sparse)?],
+        Form::Sparse(sparse) => of_edges(couplings, sparse)?,
     };
     for &layer in couplings.layers().iter().filter(|_| couplings.has_fields()) {
         let size = couplings.size(layer);
@@ -130,17 +131,17 @@ fn of_blocks(couplings: &Couplings, blocks: &Blocks) -> Result<Vec<Tensor>> {
     let mut tensors = vec![of_block("couplings", blocks, first)?];
     for (to, from) in Layer::pairs(couplings.sizes.len()) {
         if (to, from) != first && blocks.block(from, to).is_some() {
-            tensors.push(of_block(pair_name(to, from), blocks, (to, from))?);
+            tensors.push(of_block(pair_name("couplings", to, from), blocks, (to, from))?);
         }
         if to != from && !blocks.acts_both_ways(to, from) {
-            tensors.push(of_block(pair_name(from, to), blocks, (from, to))?);
+            tensors.push(of_block(pair_name("couplings", from, to), blocks, (from, to))?);
         }
     }
     Ok(tensors)
 }
 
-fn pair_name(to: Layer, from: Layer) -> Name {
-    intern(&format!("couplings_{}_{}", to.name(), from.name()))
+fn pair_name(stem: &str, to: Layer, from: Layer) -> Name {
+    intern(&format!("{stem}_{}_{}", to.name(), from.name()))
 }
 
 fn of_block(name: Name, blocks: &Blocks, (to, from): (Layer, Layer)) -> Result<Tensor> {
@@ -156,23 +157,45 @@ pub fn of_matrix(
     Tensor::new(name, &[("site", rows), ("other_site", columns)], || Numbers::Reals(entries()))
 }
 
-/// Rows (i, k, J), where spin k adds J to the field of spin i. In `edges` a bond acts both ways and has one row; if
-/// all bonds join σ and τ, then i is σ's and k is τ's. Otherwise spins are numbered through their layers.
-fn of_edges(couplings: &Couplings, sparse: &Sparse) -> Result<Tensor> {
+/// Rows (i, k, J), where spin k adds J to the field of spin i, and each counts within its layer. The pairs of layers
+/// are named as those of matrices. In `edges` a bond acts both ways and has one row.
+fn of_edges(couplings: &Couplings, sparse: &Sparse) -> Result<Vec<Tensor>> {
     let is_symmetric = sparse.is_symmetric();
-    let edges = || sparse.edges().filter(|edge| !is_symmetric || edge.to < edge.from);
-    let joins_layers = |size: u32| is_symmetric && edges().all(|edge| edge.to < size && edge.from >= size);
-    let offset = match couplings.sizes[..] {
-        [size, _] if joins_layers(size as u32) => size as u32,
-        _ => 0,
-    };
-    let count = sparse.edge_count() / if is_symmetric { 2 } else { 1 };
-    let name = if is_symmetric { "edges" } else { "directed_edges" };
-    Tensor::new(name, &[("edge", count), ("column", 3)], || {
-        let mut rows = Vec::with_capacity(count);
-        edges().for_each(|Edge { from, to, steps }| {
-            rows.push([to.into(), (from - offset).into(), f64::from(steps) * sparse.unit]);
-        });
-        Numbers::Reals(rows.into_flattened())
-    })
+    let layers = couplings.layers();
+    let first = (Layer::Sigma, couplings.source(Layer::Sigma));
+    let mut by_pair = vec![vec![Vec::new(); layers.len()]; layers.len()];
+    by_pair[first.0.index()][first.1.index()].reserve(sparse.edge_count() / if is_symmetric { 2 } else { 1 });
+    sparse.edges().filter(|edge| !is_symmetric || edge.to < edge.from).for_each(|edge| {
+        let [to, from] = [edge.to, edge.from].map(|number| sparse.site(number));
+        let row = [to.index as f64, from.index as f64, f64::from(edge.steps) * sparse.unit];
+        by_pair[to.layer.index()][from.layer.index()].push(row);
+    });
+    let stem = if is_symmetric { "edges" } else { "directed_edges" };
+    let mut tensors = Vec::new();
+    for (&to, lists) in layers.iter().zip(by_pair) {
+        for (&from, rows) in layers.iter().zip(lists) {
+            let name = if (to, from) == first { stem } else { pair_name(stem, to, from) };
+            if name == stem || !rows.is_empty() {
+                let axes = [("edge", rows.len()), ("column", 3)];
+                tensors.push(Tensor::new(name, &axes, || Numbers::Reals(rows.into_flattened()))?);
+            }
+        }
+    }
+    Ok(tensors)
+}
+
+/// What a Boltzmann machine has beyond Hopfield's couplings, if it has any: y₀, and εζ.
+pub fn of_hidden_layers(hidden: &HiddenLayers) -> Result<Vec<Tensor>> {
+    let [first, second] = hidden.sizes;
+    let mut tensors = Vec::new();
+    if hidden.prior().any(|mean| mean != 0.0) {
+        let priors = || Numbers::Reals(hidden.prior().collect());
+        tensors.push(Tensor::new("hidden_priors", &[("unit", first + second)], priors)?);
+    }
+    if !hidden.links.is_empty() {
+        let links =
+            || Numbers::Reals(hidden.links.iter().flatten().map(|link| hidden.epsilon * link).collect());
+        tensors.push(Tensor::new("hidden_links", &[("unit", first), ("other_unit", second)], links)?);
+    }
+    Ok(tensors)
 }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use hebbflow_kernels::{Link, Neighbours};
-use hebbflow_model::{Site, SpinModel, Spins, State};
+use hebbflow_model::{Layer, Site, SpinModel, Spins, State};
 
 use super::Couplings;
 
@@ -79,6 +79,13 @@ impl Sparse {
     #[inline]
     fn number(&self, site: Site) -> usize {
         self.firsts[site.layer.index()] + site.index
+    }
+
+    /// The spin that has this number in an [`Edge`].
+    #[inline]
+    pub fn site(&self, number: u32) -> Site {
+        let layer = self.firsts[1..].iter().filter(|&&first| first <= number as usize).count();
+        Site { layer: Layer::ALL[layer], index: number as usize - self.firsts[layer] }
     }
 
     #[inline]
