@@ -92,3 +92,25 @@ fn a_search_cannot_be_joined_to_a_grid_of_its_axis() {
     );
     project.run(&[]).exits(2, &["searched in the other input"]);
 }
+
+#[test]
+fn files_without_axes_are_not_paired_across_their_first_column() {
+    let run = |second: &str, reader: &str| {
+        let project = Project::new(&format!(
+            "stages.a = {{ kind = 'table-file', path = 'a.csv' }}\nstages.b = {{ kind = 'table-file', path = 'b.csv' }}\n{reader}"
+        ));
+        project.write("a.csv", "T,m\n1,5\n2,6\n");
+        project.write("b.csv", format!("T,m\n{second}"));
+        project.run(&[])
+    };
+    let gap = |of: &str| {
+        format!(
+            "stages.c = {{ kind = 'derive', input = ['a', 'b'], columns = {{ gap = 'a.{of} - b.{of}' }} }}"
+        )
+    };
+    for reader in [gap("m"), "checks.c = { input = 'a', against = 'b', value = 'm' }".to_owned()] {
+        run("1.0000001,5\n2,6", &reader).ok();
+        run("2,5\n1,6", &reader).exits(2, &["T = 1 beside T = 2", "axes = [\"T\"]"]);
+    }
+    run("2,5\n1,6", &gap("T")).ok();
+}

@@ -144,3 +144,38 @@ fn an_axis_keeps_its_errors() {
         assert_eq!([read.number("width"), read.error("twice")], [0.2, 0.4]);
     }
 }
+
+#[test]
+fn an_axis_has_the_values_that_were_meant() {
+    let rows = "0.1,0,1\n0.10000000149011612,1,3\n0,0,5\n5.551115123125783e-17,1,7\n";
+    let project = project("axes = ['T', 'sample']", format!("T,sample,y\n{rows}"));
+    project.run(&[]).ok();
+    let means = Vec::from_iter(project.table("t").iter().map(|row| (row.number("T"), row.number("y"))));
+    assert_eq!(means, [(0.0, 6.0), (0.1, 2.0)]);
+    for typed in ["1e-15", "3.552713678800501e-15,2\n1e-13"] {
+        let project = self::project("axes = ['h']", format!("h,y\n{typed},3\n0,4\n1,5\n"));
+        project.run(&[]).ok();
+        assert!(project.table("t")[1].number("h") < 1e-14 && project.table("t")[1].number("h") > 0.0);
+    }
+}
+
+#[test]
+fn seeds_that_a_float_would_round_keep_every_digit() {
+    let project = project("axes = ['seed']", "seed,y\n1700000000000000001,1\n1700000000000000002,2\n");
+    assert!(shown(&project).contains("1700000000000000001,1,"));
+}
+
+#[test]
+fn a_file_for_each_seed_or_trial_gives_their_scatter() {
+    for axis in ["seed", "trial"] {
+        let project = Project::new(&format!(
+            "params.{axis} = {{ from = 1, to = 9, step = 1 }}\n\
+             stages.t = {{ kind = 'table-file', path = 'run-{{{axis}}}.csv', axes = ['T'] }}\n\
+             stages.it = {{ kind = 'derive', input = 't', over = '{axis}', columns = {{ m = 'mean(y)' }} }}"
+        ));
+        (1..=9)
+            .for_each(|run| project.write(&format!("run-{run}.csv"), format!("T,y,y_err\n1,{run},0.01\n")));
+        project.run(&[]).ok();
+        assert!((project.table("it")[0].error("m") - (7.5_f64 / 9.0).sqrt()).abs() < 1e-9, "{axis}");
+    }
+}

@@ -42,7 +42,7 @@ pub use suggest::{nearest, unknown};
 pub use summaries::Summaries;
 pub use table::{
     COUNT, Classes, Column, ColumnBuilder, Disorder, Error, Errors, ErrorsBuilder, GROUP, Lists, Noise, PART,
-    Role, SAMPLE, STATUS, THINNED, Table, Values, ValuesBuilder, compare_rows, sorting,
+    ROW, Role, SAMPLE, STATUS, THINNED, Table, Values, ValuesBuilder, compare_rows, sorting,
 };
 pub use tensor::{Numbers, Tensor};
 pub use value::{Name, Record, Value, intern, number_text, round_to_digits, same_name, tidy};

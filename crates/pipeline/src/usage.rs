@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use hebbflow_api::Value;
 
-use crate::{Pipeline, Problem, graph};
+use crate::{Pipeline, Problem, StageSpec, graph};
 
 /// Their values never name a column.
 const PROSE: [&str; 11] = [
@@ -36,6 +36,14 @@ impl Pipeline {
             gather_words(reader, &mut words);
         }
         (!readers.is_empty()).then_some(words)
+    }
+
+    /// Whether some text stands in a stage's settings.
+    pub fn mentions(&self, stage: &StageSpec, text: &str) -> bool {
+        let mut words = BTreeSet::new();
+        let settings = self.contents.field("stages").and_then(|stages| stages.field(stage.name));
+        settings.into_iter().for_each(|settings| gather_words(settings, &mut words));
+        words.iter().any(|word| word.contains(text))
     }
 
     /// A `seed` in `[params]` seeds nothing by itself, so runs with different ones would pass for independent.

@@ -1,12 +1,19 @@
 //! A table from outside, as the rows of one cell.
 
+use std::cell::LazyCell;
+
 use anyhow::ensure;
 use hebbflow_api::errors::{Source, Uncertainty};
 use hebbflow_api::{
     Column, Errors, ErrorsBuilder, Name, Output, PART, Param, Resolver, Result, Role, SAMPLE, STATUS, Type,
-    Value, Values, ValuesBuilder, anyhow, bail, intern, sorting, tidy, unknown,
+    Value, Values, ValuesBuilder, anyhow, bail, intern, round_to_digits, sorting, tidy, unknown,
 };
 use hebbflow_files::{Frame, FrameColumn};
+
+/// In size, and as a share of the least other value of its axis.
+const MOST_RESIDUE: f64 = 1e-13;
+/// So many always come back from single precision.
+const DIGITS_OF_A_SINGLE: usize = 6;
 
 pub fn chain_param() -> Param {
     let doc = "the axis that is a Markov chain's time: means and fits along it count its autocorrelation";
@@ -79,15 +86,42 @@ fn as_typed(column: &FrameColumn) -> Result<Values> {
         values => return Ok(values.clone()),
     };
     let mut typed = None;
+    let least = LazyCell::new(|| {
+        let sizes = numbers.iter().map(|number| number.abs()).filter(|&size| size > 0.0 && !is_residue(size));
+        sizes.reduce(f64::min).unwrap_or(0.0)
+    });
     for run in column.values.runs(0..numbers.len()) {
         let stored = numbers[run.start];
-        let number = if column.is_single_precision { (stored as f32).to_string().parse()? } else { stored };
-        let number = if number.fract() == 0.0 { number } else { tidy(number) };
+        let number = match () {
+            _ if column.is_single_precision => tidy_unless_whole((stored as f32).to_string().parse()?),
+            _ if is_residue(stored) && stored.abs() < MOST_RESIDUE * *least => 0.0,
+            _ => behind_single_precision(tidy_unless_whole(stored)),
+        };
         if number != stored {
             typed.get_or_insert_with(|| numbers.to_vec())[run].fill(number);
         }
     }
     Ok(typed.map_or_else(|| column.values.clone(), Values::from))
+}
+
+fn tidy_unless_whole(number: f64) -> f64 {
+    if number.fract() == 0.0 { number } else { tidy(number) }
+}
+
+/// Whether it is tiny and has only a few bits, as what is left of 0.1 + 0.2 − 0.3, and unlike a typed 1e-15.
+fn is_residue(number: f64) -> bool {
+    let leading_bits = || 1024.0 * f64::from_bits(number.to_bits() << 12 >> 12 | 1.0_f64.to_bits());
+    number != 0.0 && number.abs() < MOST_RESIDUE && (leading_bits() - leading_bits().round()).abs() < 1e-7
+}
+
+/// The short number, if this long one is its single-precision form, as 0.100000001490 is of 0.1.
+fn behind_single_precision(number: f64) -> f64 {
+    let single = f64::from(number as f32);
+    if number.fract() == 0.0 || (single - number).abs() > 1e-11 * number.abs() {
+        return number;
+    }
+    let short = round_to_digits(number, DIGITS_OF_A_SINGLE);
+    if short as f32 == number as f32 { short } else { number }
 }
 
 /// The rows in the order of a table, unless they are in it.

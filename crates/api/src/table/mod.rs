@@ -21,6 +21,8 @@ use crate::{Name, Record, Result, Value, anyhow, unknown};
 
 /// The axis that every mean is over.
 pub const SAMPLE: Name = "sample";
+/// The axis of a file that names none.
+pub const ROW: Name = "row";
 /// The column that says why values are null; empty where none is.
 pub const STATUS: Name = "status";
 /// In a table of means, how many samples each is over.

@@ -65,6 +65,11 @@ impl<'a> Scope<'a> {
         let too_many =
             || check.value.span.problem("the two stages share too few axes to be compared row by row");
         let partners = Partners::new(own, against, MOST_POINTS).ok_or_else(too_many)?;
+        if let Some((_, fault)) =
+            partners.misalignment().filter(|(name, _)| !check.value.value.names().contains(name))
+        {
+            return Err(check.span.problem(fault));
+        }
         let blank = against.rows();
         let unmatched = partners.unmatched(0).into_iter().map(|row| (row, blank));
         let mut pairs: Vec<_> =

@@ -90,6 +90,14 @@ pub fn member_role(axis: &str) -> Option<Role> {
     }
 }
 
+/// The same for results from outside. Nothing says whether their trials are the same in every sample, so what they
+/// share is measured.
+pub fn role_of_given_axis(axis: &str) -> Option<Role> {
+    member_role(axis).map(|role| {
+        if role == Role::Member(Source::Trial) { Role::Member(Source::SharedTrial) } else { role }
+    })
+}
+
 /// The columns of its input that a point asks for.
 pub struct Asked {
     pub columns: Vec<Name>,

@@ -19,18 +19,21 @@ pub struct Joined {
     pub table: Table,
     /// What it says of the rows that have none.
     pub dropped: Vec<String>,
+    /// Each [`Partners::misalignment`], with its column as the later table's.
+    pub misaligned: Vec<(Name, String)>,
 }
 
 /// `None` if it has more than `most` rows.
 pub fn join(tables: &[(Name, Arc<Table>)], most: usize) -> Option<Joined> {
     let ((first, table), rest) = tables.split_first()?;
-    let mut joined = Joined { table: Table::clone(table), dropped: Vec::new() };
+    let mut joined = Joined { table: Table::clone(table), dropped: Vec::new(), misaligned: Vec::new() };
     let mut so_far = format!("`{first}`");
     let mut disputed = Vec::new();
     for (index, (stage, table)) in rest.iter().enumerate() {
         let partners = Partners::new(&joined.table, table, most)?;
         let names = [so_far.clone(), format!("`{stage}`")];
         joined.dropped.extend((0..2).filter_map(|side| dropped(&partners, side, &names)));
+        joined.misaligned.extend(partners.misalignment().map(|(name, fault)| (prefixed(stage, name), fault)));
 
         let [mut left, mut right] = [0, 1].map(|side| matched_columns(&partners, side));
         left.extend(if index == 0 { copies(first, &left) } else { Vec::new() });

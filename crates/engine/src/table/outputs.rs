@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 use std::cell::LazyCell;
 
-use hebbflow_api::errors::{Draw, Source};
+use hebbflow_api::errors::Draw;
 use hebbflow_api::{
     Column, ColumnBuilder, Error, Facts, Name, Noise, Output, PlainRow, Role, STATUS, Value, Values,
     fetching, same_name,
 };
 
-use crate::sweep::point::{Point, member_role};
+use crate::sweep::point::{Point, role_of_given_axis};
 
 /// So many plain rows stay in the processor's cache while each column takes its part of them.
 const ROWS_AT_ONCE: usize = 64;
@@ -219,10 +219,6 @@ fn draw_of(origin: Draw, name: Name, row: u32, value: f64, error: f64) -> Draw {
 }
 
 fn axis_role(facts: &Facts, name: Name, values: &Values) -> Role {
-    // Nothing says whether a file's trials are the same in every sample, so what they share is measured.
-    let role = member_role(name).map(|role| {
-        if role == Role::Member(Source::Trial) { Role::Member(Source::SharedTrial) } else { role }
-    });
     let plain = || if !facts.open && values.is_whole() { Role::Count } else { Role::Parameter };
-    facts.role(name).or(role).unwrap_or_else(plain)
+    facts.role(name).or(role_of_given_axis(name)).unwrap_or_else(plain)
 }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use hebbflow_api::{
-    Column, Name, SAMPLE, Table, Values, ValuesBuilder, compare_rows, round_to_digits, sorting, tidy,
+    Column, Name, ROW, Role, SAMPLE, Table, Values, ValuesBuilder, compare_rows, round_to_digits, sorting,
+    tidy,
 };
 
 /// C's `%g` keeps six digits, and its `%f` six decimals.
@@ -65,6 +66,31 @@ impl Partners {
             }
         }
         Some(Partners { tables, emptied: start..rows[0].len(), rows, shared })
+    }
+
+    /// Files without axes are paired by their rows' numbers. If both begin with the same column of plain values, that
+    /// is as a rule where their rows are, and so it should agree. This is that column, and what is wrong with it.
+    pub fn misalignment(&self) -> Option<(Name, String)> {
+        let [left, right] = self.tables.each_ref().map(|table| {
+            let mut outputs = table.with_role(Role::Output);
+            outputs.next().filter(|first| !first.is_random() && outputs.next().is_some())
+        });
+        let (left, right) =
+            left.zip(right).filter(|(a, b)| a.name == b.name && self.shared.contains(&ROW))?;
+        let [own_rows, other_rows] = &self.rows;
+        let mut pairs =
+            own_rows.iter().zip(other_rows).map(|(&a, &b)| (left.values.get(a), right.values.get(b)));
+        let (a, b) = pairs.find(|(a, b)| {
+            a != b && !a.number().zip(b.number()).is_some_and(|(a, b)| could_be_confused(a, b))
+        })?;
+        let name = left.name;
+        Some((
+            name,
+            format!(
+                "these files have no `axes`, so their rows are paired by number, which puts {name} = {a} beside {name} = {b}; \
+             give both axes = [\"{name}\"], or if that is meant, list `{name}` in `leave_out` of one"
+            ),
+        ))
     }
 
     /// The rows of one table that have no partner.

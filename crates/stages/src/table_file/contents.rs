@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::bail;
-use hebbflow_api::{Expression, Name, Output, Params, Result, STATUS, Value};
-use hebbflow_files::{Flaw, Frame, FrameColumn, read_columns};
+use hebbflow_api::{Expression, Name, Output, Params, ROW, Result, SAMPLE, STATUS, Value};
+use hebbflow_files::{Dialect, Flaw, Frame, FrameColumn, read_columns};
 use serde::{Deserialize, Serialize};
 
 use super::error_columns::{self, Doubt};
 use crate::file_keys;
 use crate::frame;
-
-const ROW: Name = "row";
 
 pub struct Contents {
     pub outline: Outline,
@@ -41,7 +39,7 @@ impl Contents {
         let errors = params.get("_errors").map_or(&[][..], Value::fields);
         let exact = frame::names(params.items("_exact"));
         params.file("_path")?.parsed((&dialect, &typed_axes, errors, &exact), |bytes| {
-            let (mut table, mut flaws) = read_columns(bytes, &dialect)?;
+            let (mut table, mut flaws) = read_with_whole_labels(bytes, &dialect, &typed_axes)?;
             let is_of_axis = |name: &str| {
                 typed_axes.contains(&name)
                     || name.strip_suffix("_err").is_some_and(|of| typed_axes.contains(&of))
@@ -61,6 +59,19 @@ impl Contents {
             Ok(Contents { outline, rows: frame::rows(&table, &axes)? })
         })
     }
+}
+
+/// Labels of repeats that a float would round, as 64-bit seeds, are read again as text.
+fn read_with_whole_labels(bytes: &[u8], dialect: &Dialect, axes: &[Name]) -> Result<(Frame, Vec<Flaw>)> {
+    const LEAST_ROUNDED: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    let (table, flaws) = read_columns(bytes, dialect)?;
+    let is_rounded = |name: &Name| {
+        let labels = table.get(name).filter(|_| axes.contains(name));
+        labels.is_some_and(|labels| labels.values.numbers().iter().any(|label| label.abs() >= LEAST_ROUNDED))
+    };
+    let mut with_text = dialect.clone();
+    with_text.text.extend([SAMPLE, "seed", "trial"].into_iter().filter(is_rounded).map(str::to_owned));
+    if with_text.text == dialect.text { Ok((table, flaws)) } else { read_columns(bytes, &with_text) }
 }
 
 /// Values and their errors go together, so that neither is read without the other.

@@ -9,7 +9,7 @@ use hebbflow_store::Key;
 use rustc_hash::FxHashMap;
 
 use super::{Draft, Expansion};
-use crate::sweep::point::{Group, Point, Points, member_role};
+use crate::sweep::point::{Group, Point, Points, member_role, role_of_given_axis};
 
 impl Expansion<'_> {
     /// Gives each draft that lacks it its key. `group` supplies the rows that it reads, if it reads rows.
@@ -50,8 +50,10 @@ impl Expansion<'_> {
             (Some(role), _) if role.is_parameter() => role,
             _ if seeds.contains(&name) => Role::Member(Source::Seed),
             (_, Some(Type::Axis(axis))) => member_role(axis).filter(|_| *axis == name).unwrap_or(Role::Count),
-            (_, Some(kind)) if kind.is_whole() => Role::Count,
-            _ => Role::Parameter,
+            // A sweep that chooses files or reaches a script means what a column of its name would.
+            (_, kind) => role_of_given_axis(name)
+                .filter(|_| self.points.axes.iter().any(|axis| *axis == [name]))
+                .unwrap_or(if kind.is_some_and(Type::is_whole) { Role::Count } else { Role::Parameter }),
         };
         self.points.columns.retain(|(name, _)| !self.names.contains(name));
         self.points.columns.extend(self.names.iter().map(|&name| (name, role(name))));
