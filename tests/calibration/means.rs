@@ -182,6 +182,26 @@ fn a_pool_of_a_file_s_points_that_have_different_samples() {
 }
 
 #[test]
+fn a_pool_of_samples_that_end_at_random_and_are_numbered_by_their_length() {
+    let mut noise = Noise::new(7);
+    let mut rows = Vec::new();
+    for run in 0..400 {
+        let mut lengths = Vec::from_iter((0..20).map(|_| 1 + (10.0 * noise.uniform()) as u32));
+        lengths.sort_unstable();
+        for (sample, length) in (0..).zip(lengths) {
+            rows.extend(
+                (0..length)
+                    .map(|x| [run.into(), x.into(), sample.into(), f64::from(x) + 0.1 * noise.normal()]),
+            );
+        }
+    }
+    let derive = "over = ['x', 'sample'], columns = { m = 'mean(y)' }";
+    let rows = from_file(csv("run,x,sample,y", rows), "axes = ['run', 'x', 'sample']", derive);
+    // Σ x (10 − x)/Σ (10 − x) for x from 0 to 9.
+    assert_calibrated("a pool of 20 samples of random lengths", "a formula", &estimates(&rows, "m", 3.0));
+}
+
+#[test]
 fn a_pool_in_which_one_chain_is_far_longer_than_the_others() {
     let mut noise = Noise::new(6);
     let mut rows = Vec::new();
@@ -197,6 +217,18 @@ fn a_pool_in_which_one_chain_is_far_longer_than_the_others() {
         "a formula",
         &estimates(&rows, "m", 0.0),
     );
+}
+
+#[test]
+fn a_mean_over_seeds_that_share_their_thermal_noise() {
+    let project = Project::ran(
+        "params.run = { from = 1, to = 200, step = 1 }\n[stages]\n\
+         glass = { kind = 'spin-glass', N = 16, seed = { from = 1, to = 12, step = 1 } }\n\
+         chain = { kind = 'mc', input = 'glass', T = 6, burn_in = 10, sweeps = 200, seed = 'run' }\n\
+         it = { kind = 'derive', input = 'chain', over = 'seed', columns = { m = 'mean(m_sigma)' } }",
+    );
+    let estimates = estimates(&project.table("it"), "m", 0.0);
+    assert_calibrated("a mean over 12 glasses whose chains share a seed", "⟨m⟩ = 0, by symmetry", &estimates);
 }
 
 #[test]

@@ -108,11 +108,16 @@ impl Averaging<'_> {
             (first.nth(axis.labels[member[0]]), scale * excess * leverage)
         });
         let mut mean = Measurement::estimated(value, Fluctuation::of_terms(terms.collect()));
-        let may_hide_noise = self.may_be_shared || inner_axes.iter().any(Members::is_common);
+        // Seeds that change only the model leave all chains the same thermal noise.
+        let is_of_seeds = axis.source == Source::Seed;
+        let may_hide_noise = self.may_be_shared || is_of_seeds || inner_axes.iter().any(Members::is_common);
         mean.may_be_shared = may_hide_noise || axis.is_common();
         if may_hide_noise || effective < ENOUGH_MEMBERS {
-            let weighted =
-                members.iter().map(|member| (member.len() as f64 / rows.len() as f64, of_member(member)));
+            let weighted = members.iter().map(|member| {
+                let mut own = of_member(member);
+                own.may_be_shared |= is_of_seeds;
+                (member.len() as f64 / rows.len() as f64, own)
+            });
             add_inner_noise(&mut mean, &weighted.collect::<Vec<_>>(), effective);
         }
         mean

@@ -3,6 +3,9 @@
 use hebbflow_api::errors::{Members, mean_of, scatter_scale};
 use hebbflow_api::{Classes, Values};
 
+/// Runs of members that end closer together than this are taken to do so by chance.
+const FEWEST_ADDED: usize = 3;
+
 /// A part's rows, by the point that they belong to.
 pub struct Strata(Vec<Stratum>);
 
@@ -13,8 +16,8 @@ struct Stratum {
 }
 
 impl Strata {
-    /// `None` unless the points differ in their members, and each has an unbroken run of them. Gaps are taken to be
-    /// chance, which then belongs in the error.
+    /// `None` unless the points differ in their members, and each has an unbroken run of them. Gaps and ragged
+    /// ends are taken to be chance, which then belongs in the error.
     pub fn by_design(rows: &[usize], pooled: &[&Values], axes: &[Members]) -> Option<Strata> {
         if pooled.is_empty() {
             return None;
@@ -23,20 +26,21 @@ impl Strata {
         let (axis, all) = of_axes.find(|(_, labels)| labels.len() > 1)?;
         let weight = |members: usize| scatter_scale(members) * members as f64;
         let mut strata = Vec::new();
-        let mut are_alike = true;
+        let mut ends = Vec::new();
         for places in Classes::new(pooled.iter().copied(), rows).lists().iter() {
             let rows = Vec::from_iter(places.iter().map(|&place| rows[place]));
             let own = axis.distinct_labels(&rows);
-            if !all[all.partition_point(|&label| label < own[0])..].starts_with(&own) {
+            let start = all.partition_point(|&label| label < own[0]);
+            if own.len() < FEWEST_ADDED || !all[start..].starts_with(&own) {
                 return None;
             }
-            are_alike &= own.len() == all.len();
-            // A single member cannot be told from its point's mean.
-            if own.len() > 1 {
-                strata.push(Stratum { rows, gain: weight(own.len()) / weight(all.len()) });
-            }
+            ends.extend([start, start + own.len()]);
+            strata.push(Stratum { rows, gain: weight(own.len()) / weight(all.len()) });
         }
-        (!are_alike).then_some(Strata(strata))
+        ends.sort_unstable();
+        ends.dedup();
+        let are_apart = ends.windows(2).all(|pair| pair[1] - pair[0] >= FEWEST_ADDED);
+        (ends.len() > 2 && are_apart).then_some(Strata(strata))
     }
 
     /// Moves each point's mean to `centre`, since the differences between points are no noise.
