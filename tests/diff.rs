@@ -1,6 +1,6 @@
 //! What `diff` lets pass between two results folders, and what it does not.
 
-use crate::project::{Finished, Project};
+use crate::project::{Finished, Project, rows};
 
 const HEADING: &str = "N,T,m,m_err,energy,energy_err,phase,chi2_dof,chi2_dof_err,count,status\n";
 const OLD: &str = "100,0.5,0.9,0.03,-1,0,glass,1.1,0,8,\n100,0.7,0.5,0.03,-0.5,0,glass,0.9,0,8,\n";
@@ -141,4 +141,21 @@ fn a_search_along_another_axis_hides_no_probe() {
     let project = Project::ran(&format!("{SEARCH}\n{other}"));
     project.run(&["--set", "poor.r={ search = [0.05, 1], scale = 'log' }", "--out", "later"]).ok();
     project.call(&["diff", "results/p", "later", "--json"]).exits(0, &["lost probe"]);
+}
+
+#[test]
+fn another_seed_passes_with_other_automatic_burn_ins_and_quoted_diagnostics() {
+    let project = Project::ran(
+        "stages.glass = { kind = 'spin-glass', N = 32, samples = 8 }\n\
+         stages.run = { kind = 'mc', input = 'glass', T = { from = 0.5, to = 3, points = 16 }, sweeps = 200 }\n\
+         stages.copy = { kind = 'derive', input = 'run', columns = { e = 'energy' } }\n\
+         numbers.spread = { input = 'run', where = 'T == 3', value = 'energy_err' }",
+    );
+    project.run(&["--set", "seed=2", "--out", "other"]).ok();
+    let burn_ins = |folder: &str| {
+        let rows = rows(&project.files(folder)["run.csv"]);
+        Vec::from_iter(rows.iter().map(|row| row.number("burn_in")))
+    };
+    assert_ne!(burn_ins("results/p"), burn_ins("other"));
+    project.call(&["diff", "results/p", "other", "--sigmas", "8"]).ok();
 }

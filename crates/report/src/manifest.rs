@@ -1,7 +1,7 @@
 //! `manifest.json`: whose a results folder is, what hebbflow wrote there, and what that was made from. It has no
 //! times or absolute paths, so an unchanged rerun leaves it as it is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hebbflow_api::{Role, Table};
 use serde::{Deserialize, Serialize};
@@ -59,12 +59,14 @@ impl Manifest {
 }
 
 impl Schema {
-    pub fn of(samples: &Table, means: &Table) -> Schema {
+    /// `chosen` are the parameters that the run chose by itself.
+    pub fn of(samples: &Table, means: &Table, chosen: &BTreeSet<&str>) -> Schema {
         let axes = means.axes.iter().map(|axis| axis.iter().map(|name| name.to_string()).collect()).collect();
         let mut schema = Schema { axes, ..Default::default() };
         for column in means.shown() {
             let list = match column.role {
                 Role::Count if column.name == samples.count_name() => &mut schema.diagnostics,
+                _ if chosen.contains(column.name) && !means.is_axis(column.name) => &mut schema.diagnostics,
                 role if role.is_parameter() => &mut schema.parameters,
                 Role::Output | Role::Index => &mut schema.outputs,
                 _ => &mut schema.diagnostics,

@@ -1,6 +1,7 @@
 //! What a stage's table was made from, in a form that needs no cache. A results folder keeps it, and so knows
 //! whether a table that a partial run did not reach is still right.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -64,6 +65,19 @@ impl Session {
         let mut hashes: Vec<_> = own.map(|(ingredients, _)| ingredients.hash.0).collect();
         hashes.sort_unstable();
         Ok(Key::of_bytes(hashes.as_flattened()))
+    }
+
+    /// The parameters in a stage's table that a run chooses by itself, as it does an automatic burn-in.
+    pub fn chosen_parameters(&self, stage: usize) -> BTreeSet<&'static str> {
+        let mut chosen = BTreeSet::new();
+        // A stage comes after its inputs, so none is met twice.
+        let mut open = BTreeSet::from([stage]);
+        while let Some(stage) = open.pop_last() {
+            let points = self.surveyed.tried[stage].iter().flat_map(|points| &points.list);
+            chosen.extend(points.filter_map(|point| Some(point.escalation.as_ref()?.param)));
+            open.extend(self.pipeline.stages[stage].inputs.iter().map(|input| input.value));
+        }
+        chosen
     }
 
     /// The axes whose values searches pick in a stage's table.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hebbflow_engine::{Results, Session};
 use hebbflow_formats::json_value;
+use hebbflow_pipeline::Number;
 use hebbflow_report::{Manifest, Means, Quoted, Schema};
 use hebbflow_store::Key;
 
@@ -18,10 +19,6 @@ pub fn manifest(session: &Session, results: &Results, means: &[Option<Means>]) -
         ..Default::default()
     };
     shorten_paths(&mut manifest.pipeline);
-    for quote in &results.quotes.found {
-        let quoted = Quoted { value: json_value(&quote.value), error: quote.error };
-        manifest.numbers.insert(quote.name.to_owned(), quoted);
-    }
     let folder = Path::new(&session.variant.file).parent().unwrap_or(Path::new(""));
     for file in super::figures::scripts(&session.pipeline) {
         add_input(&mut manifest.inputs, name_from(folder, &file.path), Key(file.digest).to_string());
@@ -34,12 +31,30 @@ pub fn manifest(session: &Session, results: &Results, means: &[Option<Means>]) -
             let schema = Schema {
                 searched: session.searched_axes(index).into_iter().map(String::from).collect(),
                 recipe: result.recipe.to_string(),
-                ..Schema::of(samples, &means.table)
+                ..Schema::of(samples, &means.table, &session.chosen_parameters(index))
             };
             manifest.tables.insert(session.pipeline.stages[index].name.to_owned(), schema);
         }
     }
+    manifest.numbers = numbers(session, results, &manifest.tables);
     manifest
+}
+
+/// Those that quote a result, rather than its error or a diagnostic.
+fn numbers(
+    session: &Session,
+    results: &Results,
+    tables: &BTreeMap<String, Schema>,
+) -> BTreeMap<String, Quoted> {
+    let of_result = |number: &Number| {
+        let schema = tables.get(session.pipeline.stages[number.input.value].name)?;
+        let is_result =
+            |name: &str| !name.ends_with("_err") && schema.diagnostics.iter().all(|it| it != name);
+        let quote = results.quotes.found.iter().find(|quote| quote.name == number.name)?;
+        let quoted = Quoted { value: json_value(&quote.value), error: quote.error };
+        number.value.value.names().into_iter().all(is_result).then(|| (number.name.to_owned(), quoted))
+    };
+    session.pipeline.numbers.iter().filter_map(of_result).collect()
 }
 
 /// Each stage's, by its name.
