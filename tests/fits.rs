@@ -129,6 +129,13 @@ fn zeros_beyond_a_cusp_are_no_degrees_of_freedom() {
 }
 
 #[test]
+fn a_fit_of_values_with_unknown_errors_says_where_its_own_come_from() {
+    let status = |table: &str| fit(table, "x = 'x', model = 'linear'").text("status").to_owned();
+    assert!(status("x,y,y_err\n1,1,\n2,2.2,\n3,2.9,\n").contains("from the residuals"));
+    assert_eq!(status("x,y\n1,1\n2,2.2\n3,2.9\n"), "");
+}
+
+#[test]
 fn a_cusp_has_its_lowest_minimum_found() {
     let mut noise = Noise::new(1);
     let mut rows = Vec::new();

@@ -110,7 +110,8 @@ fn files_without_axes_are_not_paired_across_their_first_column() {
     };
     for reader in [gap("m"), "checks.c = { input = 'a', against = 'b', value = 'm' }".to_owned()] {
         run("1.0000001,5\n2,6", &reader).ok();
-        run("2,5\n1,6", &reader).exits(2, &["T = 1 beside T = 2", "axes = [\"T\"]"]);
+        run("2,5\n1,6", &reader).exits(2, &["T = 1 beside T = 2", "their `axes`"]);
     }
     run("2,5\n1,6", &gap("T")).ok();
+    run("2,5\n1,6", &gap("m").replace("b.m", "b.m / b.T")).exits(2, &["T = 1 beside T = 2"]);
 }

@@ -152,6 +152,8 @@ fn an_axis_has_the_values_that_were_meant() {
     project.run(&[]).ok();
     let means = Vec::from_iter(project.table("t").iter().map(|row| (row.number("T"), row.number("y"))));
     assert_eq!(means, [(0.0, 6.0), (0.1, 2.0)]);
+    let others = self::project("axes = ['h']", "h,y\n-3.552713678800501e-14,1\n0.063720703125,2\n");
+    assert!(shown(&others).contains("\n0,1,") && shown(&others).contains("\n0.063720703125,2,"));
     for typed in ["1e-15", "3.552713678800501e-15,2\n1e-13"] {
         let project = self::project("axes = ['h']", format!("h,y\n{typed},3\n0,4\n1,5\n"));
         project.run(&[]).ok();

@@ -20,6 +20,7 @@ fn a_header_says_which_column_holds_the_bonds() {
         "J,i,j\n1,0,2\n2,1,3\n3,0,1",
         "K,i,j\n1,0,2\n2,1,3\n3,0,1",
         "J,s1,s2\n1,0,2\n2,1,3\n3,0,1",
+        "col0,col1,col2\n0,2,1\n1,3,2\n0,1,3",
         "I,J,K\n0,2,1\n1,3,2\n0,1,3",
         "source,Weight,target\n0,1,2\n1,2,3\n0,3,1",
     ];
@@ -42,7 +43,8 @@ fn a_header_says_which_way_a_directed_bond_acts() {
         Vec::from_iter(project.files("arrays").into_values())
     };
     let wanted = exported("0,1,5\n1,2,7");
-    for header in ["j,i,J", "col,row,value", "source,target,weight", "From,To,g"] {
+    for header in ["j,i,J", "col,row,value", "source,target,weight", "From,To,g", "pre_neuron,post_neuron,g"]
+    {
         assert!(exported(&format!("{header}\n1,0,5\n2,1,7")) == wanted, "{header}");
     }
     assert!(exported("i,j,J\n1,0,5\n2,1,7") != wanted);

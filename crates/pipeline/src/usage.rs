@@ -38,12 +38,13 @@ impl Pipeline {
         (!readers.is_empty()).then_some(words)
     }
 
-    /// Whether some text stands in a stage's settings.
-    pub fn mentions(&self, stage: &StageSpec, text: &str) -> bool {
+    /// Whether a name such as `a.T` stands in a stage's settings.
+    pub fn mentions(&self, stage: &StageSpec, name: &str) -> bool {
         let mut words = BTreeSet::new();
         let settings = self.contents.field("stages").and_then(|stages| stages.field(stage.name));
         settings.into_iter().for_each(|settings| gather_words(settings, &mut words));
-        words.iter().any(|word| word.contains(text))
+        let ends_name = |letter: char| !letter.is_alphanumeric() && !"_.".contains(letter);
+        words.iter().flat_map(|text| text.split(ends_name)).any(|own| own == name)
     }
 
     /// A `seed` in `[params]` seeds nothing by itself, so runs with different ones would pass for independent.

@@ -33,17 +33,26 @@ impl Grain {
     pub fn step_among(sorted: &[f64]) -> f64 {
         let [first, .., last] = *sorted else { return 0.0 };
         let noise = 1e-9 * first.abs().max(last.abs());
-        let gaps: Vec<_> =
+        let mut gaps: Vec<_> =
             sorted.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > noise).collect();
         if gaps.len() + 1 < FEWEST_TO_SHOW_A_LATTICE {
             return 0.0;
         }
-        let smallest = gaps.iter().copied().fold(f64::INFINITY, f64::min);
-        let steps_in = |gap: f64| libm::round(gap / smallest);
-        let step = gaps.iter().sum::<f64>() / gaps.iter().copied().map(steps_in).sum::<f64>();
+        // From the narrowest gap on, so that the step is known well by the time that wide ones are counted in it.
+        gaps.sort_by(f64::total_cmp);
+        let (mut length, mut steps) = (gaps[0], 1.0);
+        for gap in &gaps[1..] {
+            steps += libm::round(gap * steps / length);
+            length += gap;
+        }
+        let step = length / steps;
         let rounding =
             (libm::pow(CHANCE, 1.0 / (gaps.len() - 1) as f64) / 2.0).clamp(ROUNDING[0], ROUNDING[1]);
-        if gaps.iter().all(|&gap| (gap / step - steps_in(gap)).abs() < rounding) { step } else { 0.0 }
+        if gaps.iter().all(|&gap| (gap / step - libm::round(gap / step)).abs() < rounding) {
+            step
+        } else {
+            0.0
+        }
     }
 }
 

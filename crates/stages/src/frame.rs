@@ -1,6 +1,7 @@
 //! A table from outside, as the rows of one cell.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
 use anyhow::ensure;
 use hebbflow_api::errors::{Source, Uncertainty};
@@ -11,7 +12,7 @@ use hebbflow_api::{
 use hebbflow_files::{Frame, FrameColumn};
 
 /// In size, and as a share of the least other value of its axis.
-const MOST_RESIDUE: f64 = 1e-13;
+const MOST_RESIDUE: f64 = 1e-11;
 /// So many always come back from single precision.
 const DIGITS_OF_A_SINGLE: usize = 6;
 
@@ -90,12 +91,17 @@ fn as_typed(column: &FrameColumn) -> Result<Values> {
         let sizes = numbers.iter().map(|number| number.abs()).filter(|&size| size > 0.0 && !is_residue(size));
         sizes.reduce(f64::min).unwrap_or(0.0)
     });
+    let all = LazyCell::new(|| {
+        BTreeSet::from_iter(numbers.chunk_by(|a, b| a == b).map(|run| tidy(run[0]).to_bits()))
+    });
     for run in column.values.runs(0..numbers.len()) {
         let stored = numbers[run.start];
         let number = match () {
             _ if column.is_single_precision => tidy_unless_whole((stored as f32).to_string().parse()?),
             _ if is_residue(stored) && stored.abs() < MOST_RESIDUE * *least => 0.0,
-            _ => behind_single_precision(tidy_unless_whole(stored)),
+            _ => behind_single_precision(stored)
+                .filter(|short| all.contains(&short.to_bits()))
+                .unwrap_or_else(|| tidy_unless_whole(stored)),
         };
         if number != stored {
             typed.get_or_insert_with(|| numbers.to_vec())[run].fill(number);
@@ -115,13 +121,12 @@ fn is_residue(number: f64) -> bool {
 }
 
 /// The short number, if this long one is its single-precision form, as 0.100000001490 is of 0.1.
-fn behind_single_precision(number: f64) -> f64 {
-    let single = f64::from(number as f32);
-    if number.fract() == 0.0 || (single - number).abs() > 1e-11 * number.abs() {
-        return number;
+fn behind_single_precision(number: f64) -> Option<f64> {
+    if number.fract() == 0.0 || (f64::from(number as f32) - number).abs() > 1e-11 * number.abs() {
+        return None;
     }
     let short = round_to_digits(number, DIGITS_OF_A_SINGLE);
-    if short as f32 == number as f32 { short } else { number }
+    (short != number && short as f32 == number as f32).then_some(short)
 }
 
 /// The rows in the order of a table, unless they are in it.

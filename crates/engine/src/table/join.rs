@@ -19,8 +19,8 @@ pub struct Joined {
     pub table: Table,
     /// What it says of the rows that have none.
     pub dropped: Vec<String>,
-    /// Each [`Partners::misalignment`], with its column as the later table's.
-    pub misaligned: Vec<(Name, String)>,
+    /// Each [`Partners::misalignment`], with its column as the first table's and as the later one's.
+    pub misaligned: Vec<([Name; 2], String)>,
 }
 
 /// `None` if it has more than `most` rows.
@@ -33,7 +33,9 @@ pub fn join(tables: &[(Name, Arc<Table>)], most: usize) -> Option<Joined> {
         let partners = Partners::new(&joined.table, table, most)?;
         let names = [so_far.clone(), format!("`{stage}`")];
         joined.dropped.extend((0..2).filter_map(|side| dropped(&partners, side, &names)));
-        joined.misaligned.extend(partners.misalignment().map(|(name, fault)| (prefixed(stage, name), fault)));
+        joined.misaligned.extend(
+            partners.misalignment().map(|(name, fault)| ([first, stage].map(|it| prefixed(it, name)), fault)),
+        );
 
         let [mut left, mut right] = [0, 1].map(|side| matched_columns(&partners, side));
         left.extend(if index == 0 { copies(first, &left) } else { Vec::new() });

@@ -68,11 +68,13 @@ impl Partners {
         Some(Partners { tables, emptied: start..rows[0].len(), rows, shared })
     }
 
-    /// Files without axes are paired by their rows' numbers. If both begin with the same column of plain values, that
+    /// Files without axes are paired by their rows' numbers. If the first column that varies is the same in both, that
     /// is as a rule where their rows are, and so it should agree. This is that column, and what is wrong with it.
     pub fn misalignment(&self) -> Option<(Name, String)> {
         let [left, right] = self.tables.each_ref().map(|table| {
-            let mut outputs = table.with_role(Role::Output);
+            let mut outputs = table
+                .with_role(Role::Output)
+                .skip_while(|column| column.values.is_constant() || is_row_number(column));
             outputs.next().filter(|first| !first.is_random() && outputs.next().is_some())
         });
         let (left, right) =
@@ -88,7 +90,7 @@ impl Partners {
             name,
             format!(
                 "these files have no `axes`, so their rows are paired by number, which puts {name} = {a} beside {name} = {b}; \
-             give both axes = [\"{name}\"], or if that is meant, list `{name}` in `leave_out` of one"
+             give both their `axes`, such as `{name}`, or if that is meant, list `{name}` in `leave_out` of one"
             ),
         ))
     }
@@ -99,6 +101,11 @@ impl Partners {
         self.rows[side].iter().for_each(|&row| has_partner[row] = true);
         (0..has_partner.len()).filter(|&row| !has_partner[row]).collect()
     }
+}
+
+/// As the index that pandas or R writes is.
+fn is_row_number(column: &Column) -> bool {
+    column.name == "index" && column.values.is_whole()
 }
 
 fn column_mut<'a>(table: &'a mut Table, name: &str) -> Option<&'a mut Column> {

@@ -72,13 +72,13 @@ impl Graph {
     pub fn effort(self, law: BondLaw) -> Effort {
         let spins = self.spins() as f64;
         let degree = self.degree() as f64;
-        let of_spin = match (self, law) {
-            (Graph::Lattice { .. }, BondLaw::Gaussian) => 8e-10,
-            (Graph::Lattice { .. }, BondLaw::Bimodal | BondLaw::Uniform) => 1.5e-10,
-            (Graph::Regular { .. }, _) => 5e-10 + 5e-11 * degree,
+        let (of_sweep, of_spin) = match (self, law) {
+            (Graph::Lattice { .. }, BondLaw::Gaussian) => (1.5e-7, 8e-10),
+            (Graph::Lattice { .. }, BondLaw::Bimodal | BondLaw::Uniform) => (1.5e-7, 1.5e-10),
+            (Graph::Regular { .. }, _) => (3e-8, 5e-10 + 5e-11 * degree),
         };
         Effort {
-            sweep_seconds: 1.5e-7 + spins * of_spin,
+            sweep_seconds: of_sweep + spins * of_spin,
             scattered_sweep_seconds: spins * (6e-9 + 2e-10 * degree),
             start_seconds: 0.0,
             chain_bytes: 8.0 * spins,

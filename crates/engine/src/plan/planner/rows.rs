@@ -124,9 +124,11 @@ impl Planner<'_> {
                 .problem("this join has too many rows, since the tables share too few axes"),
         };
         let joined = join(&tables, fitting.min(MOST_JOINED_ROWS)).ok_or_else(too_many)?;
-        // A stage that reads the column itself compares it on purpose.
-        if let Some((_, fault)) =
-            joined.misaligned.iter().find(|(name, _)| !self.pipeline.mentions(stage, name))
+        // A stage that reads the column of both compares them on purpose.
+        if let Some((_, fault)) = joined
+            .misaligned
+            .iter()
+            .find(|(names, _)| !names.iter().all(|name| self.pipeline.mentions(stage, name)))
         {
             return Err(stage.inputs[1].span.problem(fault.clone()).into());
         }

@@ -25,17 +25,24 @@ pub fn columns(names: &[String], is_directed: bool) -> [usize; 3] {
         names.iter().position(|name| name == "J").filter(|_| names.iter().all(|name| name != "I"));
     let weight = lowered.iter().rposition(|name| WEIGHTS.contains(&name.as_str())).or(capital_j);
     let others = || (0..names.len()).filter(|&column| Some(column) != weight);
-    let find = |endings: &[[&str; 2]]| {
-        endings.iter().find_map(|[of_i, of_j]| {
-            others().find_map(|i| {
-                let stem = lowered[i].strip_suffix(of_i)?;
-                Some([i, others().find(|&j| lowered[j].strip_suffix(of_j) == Some(stem))?])
-            })
+    let is_numbered =
+        others().filter(|&column| names[column].ends_with(|last: char| last.is_ascii_digit())).count() == 3;
+    let by_ending = ENDINGS.iter().filter(|_| !is_numbered).find_map(|[of_i, of_j]| {
+        others().find_map(|i| {
+            let stem = lowered[i].strip_suffix(of_i)?;
+            Some([i, others().find(|&j| lowered[j].strip_suffix(of_j) == Some(stem))?])
+        })
+    });
+    let with_word = |word: &str| {
+        others().find(|&column| {
+            lowered[column].split(|letter: char| !letter.is_alphabetic()).any(|own| own == word)
         })
     };
+    let arrow = ENDS_OF_ARROWS.iter().find_map(|[of_i, of_j]| Some([with_word(of_i)?, with_word(of_j)?]));
     // A bond that acts both ways has no source, so between two layers the first end is σ's.
-    let arrow = find(&ENDS_OF_ARROWS).map(|[i, j]| if is_directed { [i, j] } else { [i.min(j), i.max(j)] });
-    let [i, j] = find(&ENDINGS).or(arrow).unwrap_or(match weight {
+    let arrow =
+        arrow.filter(|[i, j]| i != j).map(|[i, j]| if is_directed { [i, j] } else { [i.min(j), i.max(j)] });
+    let [i, j] = by_ending.or(arrow).unwrap_or(match weight {
         Some(0) => [1, 2],
         Some(1) => [0, 2],
         _ => [0, 1],
