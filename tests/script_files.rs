@@ -30,6 +30,30 @@ const PRINTS: &str = "print('y'); print(1)";
 const ECHOES: &str = "echo y; echo 1";
 
 #[test]
+fn a_variable_or_a_library_that_the_code_names_reruns_it_and_no_other_does() {
+    let library = "import ctypes\nLIBRARY = 'libmine.so'\n";
+    let python =
+        format!("{library}import os\nprint('y'); print(os.environ['BETA'], os.getenv('SLURM_JOB_ID')[:0])");
+    for (run, name, code) in [
+        (SHELL, "mine.sh", "echo y; echo ${BETA}; : 'libmine.so' $SLURM_JOB_ID"),
+        (PYTHON, "mine.py", &python),
+    ] {
+        let project = project(run, "", &[(name, code), ("lib/libmine.so", "1"), ("lib/libother.so", "1")]);
+        let computes = |beta: &str, other: &str| {
+            let mut command = project.command(&["run", "p.toml", "--json"]);
+            command.envs([("BETA", beta), ("GAMMA", other), ("SLURM_JOB_ID", other)]);
+            !Finished::from(command.env("LD_LIBRARY_PATH", project.path("lib"))).ok().computed().is_empty()
+        };
+        assert!(computes("1", "1") && !computes("1", "2") && computes("2", "2"), "{name}");
+        assert_eq!(project.table("mine")[0].number("y"), 2.0);
+        project.write("lib/libother.so", "2");
+        assert!(!computes("2", "2"));
+        project.write("lib/libmine.so", "2");
+        assert!(computes("2", "2"), "{name}");
+    }
+}
+
+#[test]
 fn code_and_named_files_are_found_without_being_listed() {
     let of_value = |import: &str| format!("{import}\nprint('y'); print(value)");
     let from_package = of_value("from pack import (\n    other,\n    first,\n)\nvalue = first.value");

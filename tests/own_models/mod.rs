@@ -52,7 +52,7 @@ fn assert_same(a: &[Row], b: &[Row], columns: &[&str]) {
 const PRELUDE: &str = "import json, random, sys
 from array import array
 request = json.load(sys.stdin)
-params, outputs = request['params'], request['outputs']
+params, outputs = request['params'], request.get('outputs')
 random.seed(1000 * request['seed'] + request['sample'])
 def load(name, size):
     entries = array('b', open(request['inputs'][name], 'rb').read()[-params['K'] * size:])

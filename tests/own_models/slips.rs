@@ -103,3 +103,28 @@ fn a_script_gets_the_field_of_its_input() {
         }
     }
 }
+
+#[test]
+fn samples_that_are_all_the_same_are_named() {
+    let is_named = |options: &str, script: &str| {
+        let project = scripted("", &format!("samples = 3\n{options}"), script);
+        project.run(&[]).ok().stdout.contains("all its samples are the same")
+    };
+    let patterns = "save('archetypes', [[random.choice([-1, 1]) for _ in range(40)]])";
+    for (options, script) in [("makes = 'dataset'", patterns), ("", "print('y'); print(random.random())")] {
+        assert!(!is_named(options, script), "{script}");
+        assert!(is_named(options, &format!("random.seed(request['seed'])\n{script}")), "{script}");
+    }
+    assert!(!is_named("", "print('recalled'); print(1)"));
+}
+
+#[test]
+fn a_script_s_edges_may_have_a_header() {
+    let exported = |text: &str| {
+        let script = format!("open(outputs['directed_edges'], 'w').write('{text}')");
+        let project = scripted("", "makes = 'coupling'", &script);
+        project.call(&["export", "p.toml", "mine", "--out", "arrays"]).ok();
+        project.files("arrays")
+    };
+    assert!(exported("source,target,weight\\n0,1,5\\n0,2,7") == exported("1,0,5\\n2,0,7"));
+}

@@ -155,3 +155,16 @@ def mixed(): return {"y": np.random.default_rng(42).normal() + np.random.randn()
     for function in "constant", "legacy":
         with pytest.raises(hebbflow.RunFailed, match="all its samples are the same"):
             run(code, mine=python(function, samples=4))
+
+
+def test_a_frame_of_edges_is_read_by_its_names_and_a_masked_matrix_is_refused(run):
+    code = """
+import pandas as pd
+def named(): return {"directed_edges": pd.DataFrame({"source": [0, 0], "target": [1, 2], "weight": [0.1, 0.7]})}
+def receivers(directed_edges): return {"sum": directed_edges[:, 0].sum()}
+def masked(): return np.ma.masked_equal([[0, 1, 2], [1, 0, 1], [2, 1, 0]], 2)
+"""
+    results = run(code, net=python("named", makes="coupling"), mine=python("receivers", input="net"))
+    assert results["mine"]["sum"][0] == 3
+    with pytest.raises(hebbflow.RunFailed, match="masked entries"):
+        run(code, net=python("masked", makes="coupling"))

@@ -29,6 +29,8 @@ const BONDS: [(Name, Form); 3] = [
     ("directed_edges", Form::Edges { first_index: None, is_directed: true }),
 ];
 const OUTLINE: Name = "_outline";
+/// Of the arrays, so that samples can be compared without them.
+const DIGEST: Name = "_digest";
 
 /// The sort of model that a program makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +84,11 @@ impl Makes {
         };
         check_sizes(params, &outline)?;
         output.exact(OUTLINE, serde_json::to_string(&outline)?.as_str());
+        let mut digest = blake3::Hasher::new();
+        for array in &output.arrays {
+            digest.update(bytemuck::cast_slice(&array.values));
+        }
+        output.exact(DIGEST, &digest.finalize().to_hex()[..16]);
         Ok(output)
     }
 

@@ -34,11 +34,15 @@ impl Arrays {
     }
 
     pub fn output(&self, params: &Params) -> Result<Output> {
-        let dialect = Dialect { header: Some(false), leave_out: Some(Vec::new()), ..Default::default() };
         let mut given = BTreeMap::new();
         for (name, path) in self.paths().filter(|(_, path)| path.exists()) {
             // The path differs from run to run, and means nothing to the user.
             let file = File::read(&path).map_err(|error| anyhow!("`{name}`: {}", error.root_cause()))?;
+            // Only edges have names, and those may say which end is which.
+            let has_header =
+                name.ends_with("edges") && file.bytes.first().is_some_and(u8::is_ascii_alphabetic);
+            let dialect =
+                Dialect { header: Some(has_header), leave_out: Some(Vec::new()), ..Default::default() };
             given.insert(name, Grid::read(&file.bytes, &dialect).with_context(|| format!("`{name}`"))?);
         }
         self.makes.output(params, given)

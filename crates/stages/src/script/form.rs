@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use hebbflow_api::{
     About, Array, Attachments, Cell, Cost, Interval, Invalid, Maker, Model, Name, Output, Param, Params,
-    Reads, Record, Resolver, Result, SAMPLE, STATUS, Shape, Type, Value,
+    Reads, Record, Resolver, Result, Review, Role, SAMPLE, STATUS, Shape, Type, Value,
 };
 use hebbflow_model::Ability;
 
@@ -198,6 +198,23 @@ impl Form {
         Ok(output)
     }
 
+    /// Without an input, only a script's own random numbers make its samples differ. Whole numbers may well agree.
+    pub fn review(self, points: &[(&Params, Vec<&Output>)]) -> Review {
+        let are_copies = |samples: &[&Output]| {
+            let [first, others @ ..] = samples else { return false };
+            !others.is_empty()
+                && others.iter().all(|other| other.entries == first.entries && other.columns == first.columns)
+                && (self.makes.is_some() || has_fractions(first))
+        };
+        if self.reads != Reads::Nothing || !points.iter().any(|(_, samples)| are_copies(samples)) {
+            return Review::Sound;
+        }
+        Review::Doubtful(
+            "all its samples are the same, so errors below it say nothing of other draws; if they should differ, draw from `rng` in a function, or from both `seed` and `sample` in a program"
+                .to_owned(),
+        )
+    }
+
     /// Of building a model that a script has made, or else the least that a cell can take.
     pub fn cost(params: &Params, seconds_to_start: f64) -> Cost {
         made::cost(params).unwrap_or(Cost { seconds: seconds_to_start, bytes: 0.0 })
@@ -206,6 +223,13 @@ impl Form {
     pub fn stored_model(self, cell: &Cell, stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {
         self.makes.context("this stage makes no model")?.build(cell, stored)
     }
+}
+
+fn has_fractions(output: &Output) -> bool {
+    let is_fraction = |number: f64| number.fract().abs() > 0.0;
+    let mut results = output.columns.iter().filter(|column| column.role == Role::Output);
+    output.entries.iter().any(|entry| entry.value.number().is_some_and(is_fraction))
+        || results.any(|column| column.values.numbers().iter().copied().any(is_fraction))
 }
 
 /// The parameters that a script is told: its own, then those of the models above it that have other names, and then

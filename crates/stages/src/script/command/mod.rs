@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use hebbflow_api::{
     About, Array, Cell, Cost, Invalid, Kind, Maker, Model, Output, Param, Params, Record, Resolver, Result,
-    Shape, Stage, Type, code,
+    Review, Shape, Stage, Type, code,
 };
 
 use super::form::{Errand, Form, texts_of};
@@ -84,6 +84,10 @@ impl Stage for Command {
 
     fn cost(&self, params: &Params) -> Cost {
         Form::cost(params, SECONDS_TO_START)
+    }
+
+    fn review(&self, points: &[(&Params, Vec<&Output>)]) -> Review {
+        self.0.review(points)
     }
 
     fn is_timed(&self) -> bool {

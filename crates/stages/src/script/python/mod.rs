@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 use hebbflow_api::{
     About, Array, Cell, Cost, Invalid, Kind, Maker, Model, Output, Param, Params, Reads, Record, Resolver,
-    Result, Shape, Stage, Type, code,
+    Result, Review, Shape, Stage, Type, code,
 };
 
 use self::function::Function;
@@ -105,6 +105,10 @@ impl Stage for Python {
 
     fn cost(&self, params: &Params) -> Cost {
         Form::cost(params, SECONDS_TO_CALL)
+    }
+
+    fn review(&self, points: &[(&Params, Vec<&Output>)]) -> Review {
+        self.0.review(points)
     }
 
     fn is_timed(&self) -> bool {

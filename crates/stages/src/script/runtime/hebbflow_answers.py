@@ -121,9 +121,19 @@ def as_model(returned: Returned, paths: dict[str, str]) -> Answer:
             raise Refusal(f"it returned `{name}`, which is no array of this model; choose from {', '.join(paths)}")
         if hasattr(values, "tocoo"):
             raise Refusal(f"`{name}` is a sparse matrix; return its toarray(), or rows of i, j and J as `edges`")
+        if np.ma.is_masked(values):
+            raise Refusal(f"`{name}` has masked entries; say what they are, as its filled(0) does")
         entries = np.asarray(values)
         if entries.dtype.kind not in "biuf" or entries.ndim == 0:
             what = "nothing" if values is None else f"a {type(values).__name__} of {entries.dtype}"
             raise Refusal(f"it returned {what} as `{name}`; return an array of real numbers")
-        np.save(paths[name], entries)
+        if name.endswith("edges") and has_header(values):
+            values.to_csv(paths[name], index=False)
+        else:
+            np.save(paths[name], entries)
     return {}, []
+
+
+def has_header(values: Returned) -> bool:
+    """Whether it is a DataFrame whose names may say which end of an edge is which."""
+    return hasattr(values, "to_csv") and all(str(name)[:1].isalpha() for name in getattr(values, "columns", [0]))

@@ -112,7 +112,8 @@ class Worker:
             # A global generator that ends alike after another seed was seeded by the function.
             other = self.attempt(request, entropy ^ ((1 << 128) - 1)).next_draws if moved else []
             if all(other[place] == outcome.next_draws[place] for place in moved):
-                raise Refusal(f"it seeds its own generator, so all its samples are the same; {TAKE_RNG}")
+                fault = "so all its samples are the same, or without a seed cannot be repeated"
+                raise Refusal(f"it makes or seeds its own generator, {fault}; {TAKE_RNG}")
         return is_random
 
 

@@ -5,6 +5,7 @@ mod listings;
 mod python;
 mod script;
 mod shell;
+mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -81,6 +82,8 @@ pub struct Sources {
     pub mentioned: BTreeSet<PathBuf>,
     /// The project's virtual environments that it uses. The names of their packages, which include the versions, are hashed.
     pub environments: BTreeSet<PathBuf>,
+    /// The environment variables that it names, each as `NAME=value`.
+    variables: BTreeSet<String>,
     pub listings: Listings,
     pub outputs: Outputs,
     python: Option<PythonSources>,
@@ -162,6 +165,7 @@ impl Sources {
             .chain(mentioned)
             .chain(listed)
             .chain(packages)
+            .chain(self.variables.iter().cloned())
             .collect();
         let digest = blake3::hash(names.join("\0").as_bytes()).to_hex();
         let contents: Vec<_> = files.into_iter().map(|(_, content)| content).collect();

@@ -4,7 +4,7 @@
 
 mod interpreted;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -14,7 +14,9 @@ use nix::unistd::{AccessFlags, access};
 use super::super::interpreter::Interpreter;
 use super::super::outputs::Outputs;
 use super::super::project::{self, Project, can_run};
-use super::{Call, Entry, Listed, Listings, PythonSources, Source, Sources, last_name, python, shell};
+use super::{
+    Call, Entry, Listed, Listings, PythonSources, Source, Sources, last_name, python, shell, variables,
+};
 
 /// A larger file is data, and names no others.
 const MOST_SCRIPT_BYTES: usize = 256 << 10;
@@ -33,6 +35,10 @@ struct Finder<'a> {
     /// Where Python may look for a module, and the modules that it is asked for.
     import_folders: BTreeSet<PathBuf>,
     modules: BTreeSet<String>,
+    /// The project's folders on `LD_LIBRARY_PATH`.
+    library_folders: Vec<PathBuf>,
+    /// The [`variables::settings`].
+    settings: BTreeMap<String, String>,
     /// The last names of all that may be paths in the scripts.
     spelt_out: BTreeSet<String>,
     /// Whether a script names a folder of the project by its absolute path, and so may get past the room.
@@ -54,13 +60,15 @@ pub fn find(call: &Call, run: &RunState) -> Result<Sources, Invalid> {
         }
     };
     let outputs = Outputs::new(&project.folder, &call.outputs).map_err(Invalid::at("outputs"))?;
-    let import_folders = project::search_path("PYTHONPATH")
-        .into_iter()
-        .map(|folder| project.locate(folder))
-        .filter(|folder| project.owns(folder));
+    let own_folders = |variable: &str| {
+        let folders = project::search_path(variable).into_iter().map(|folder| project.locate(folder));
+        Vec::from_iter(folders.filter(|folder| project.owns(folder)))
+    };
     let mut finder = Finder {
         run,
-        import_folders: import_folders.chain([project.folder.clone()]).collect(),
+        import_folders: own_folders("PYTHONPATH").into_iter().chain([project.folder.clone()]).collect(),
+        library_folders: own_folders("LD_LIBRARY_PATH"),
+        settings: variables::settings(),
         modules: BTreeSet::new(),
         unread: Vec::new(),
         spelt_out: BTreeSet::new(),
@@ -73,6 +81,7 @@ pub fn find(call: &Call, run: &RunState) -> Result<Sources, Invalid> {
             files: BTreeMap::new(),
             mentioned: BTreeSet::new(),
             environments: BTreeSet::new(),
+            variables: BTreeSet::new(),
             listings: Listings::default(),
             project,
             outputs,
@@ -113,6 +122,7 @@ impl Finder<'_> {
         for argument in &arguments[1..] {
             // It may be the program of `sh -c` or `python3 -c`, or of another language.
             if argument.contains([' ', '\n', ';', '(', '<']) {
+                self.read_settings(argument.as_bytes())?;
                 self.sources.listings.read(argument, &self.sources.project);
                 self.read_words(&shell::words(argument))?;
                 self.read_python(argument, &self.sources.project.folder.clone())?;
@@ -269,6 +279,9 @@ impl Finder<'_> {
         let extension = path.extension().and_then(|extension| extension.to_str());
         let is_data = extension.is_some_and(|extension| DATA_EXTENSIONS.contains(&extension));
         let Some(folder) = path.parent().filter(|_| !is_data) else { return Ok(()) };
+        if file.bytes.len() <= MOST_SCRIPT_BYTES || can_run(path) {
+            self.read_settings(&file.bytes)?;
+        }
         if extension == Some("py") && self.read_as_the_interpreter_does(path, folder)? {
             return Ok(());
         }
@@ -299,6 +312,21 @@ impl Finder<'_> {
             self.read_absolute_paths(&file.bytes)?;
             self.read_quoted(text, folder)
         }
+    }
+
+    /// What some code takes from its environment: variables, and the project's shared libraries that it names.
+    fn read_settings(&mut self, code: &[u8]) -> Result<()> {
+        let words: HashSet<_> = variables::words_in(code).collect();
+        let named = self.settings.iter().filter(|(name, _)| words.contains(name.as_str()));
+        self.sources.variables.extend(named.map(|(name, value)| format!("{name}={value}")));
+        let is_named = |library: &PathBuf| {
+            let name = last_name(library);
+            name.contains(".so")
+                && library.is_file()
+                && words.contains(variables::first_word(name.as_bytes()))
+        };
+        let libraries = self.library_folders.iter().flat_map(|folder| project::walk(folder, 1));
+        Vec::from_iter(libraries.filter(is_named)).iter().try_for_each(|library| self.add(library, false))
     }
 
     /// Such as a log in /tmp, which is none of the key's business.
