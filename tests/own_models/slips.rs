@@ -108,7 +108,7 @@ fn a_script_gets_the_field_of_its_input() {
 fn samples_that_are_all_the_same_are_named() {
     let is_named = |options: &str, script: &str| {
         let project = scripted("", &format!("samples = 3\n{options}"), script);
-        project.run(&[]).ok().stdout.contains("all its samples are the same")
+        project.run(&[]).ok().stdout.contains("copies of one another")
     };
     let patterns = "save('archetypes', [[random.choice([-1, 1]) for _ in range(40)]])";
     for (options, script) in [("makes = 'dataset'", patterns), ("", "print('y'); print(random.random())")] {

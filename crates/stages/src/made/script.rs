@@ -1,6 +1,6 @@
 //! The named arrays that a program gives for one sample, as a cell's output and then as a model.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
@@ -90,6 +90,11 @@ impl Makes {
         }
         output.exact(DIGEST, &digest.finalize().to_hex()[..16]);
         Ok(output)
+    }
+
+    /// How many different models there are among some of [`Self::output`].
+    pub fn count_different(outputs: &[&Output]) -> usize {
+        BTreeSet::from_iter(outputs.iter().map(|output| output.text(DIGEST))).len()
     }
 
     /// What a kind's `build` gives for the arrays of [`Self::output`].

@@ -200,17 +200,22 @@ impl Form {
 
     /// Without an input, only a script's own random numbers make its samples differ. Whole numbers may well agree.
     pub fn review(self, points: &[(&Params, Vec<&Output>)]) -> Review {
-        let are_copies = |samples: &[&Output]| {
-            let [first, others @ ..] = samples else { return false };
-            !others.is_empty()
-                && others.iter().all(|other| other.entries == first.entries && other.columns == first.columns)
-                && (self.makes.is_some() || has_fractions(first))
+        let are_copies = |samples: &[&Output]| match samples {
+            [] | [_] => false,
+            // What a function keeps between calls differs from worker to worker.
+            _ if self.makes.is_some() => 2 * Makes::count_different(samples) <= samples.len(),
+            [first, others @ ..] => {
+                has_fractions(first)
+                    && others
+                        .iter()
+                        .all(|other| other.entries == first.entries && other.columns == first.columns)
+            }
         };
         if self.reads != Reads::Nothing || !points.iter().any(|(_, samples)| are_copies(samples)) {
             return Review::Sound;
         }
         Review::Doubtful(
-            "all its samples are the same, so errors below it say nothing of other draws; if they should differ, draw from `rng` in a function, or from both `seed` and `sample` in a program"
+            "its samples are copies of one another, so errors below it say nothing of other draws; if they should differ, draw from `rng` in a function, or from both `seed` and `sample` in a program"
                 .to_owned(),
         )
     }
