@@ -43,7 +43,7 @@ pub fn effort(spins: usize, row_length: f64) -> Effort {
     let row_length = row_length.min(spins / 2.0);
     Effort {
         // On a matrix only the spins that flip cost a row, and as a rule they are few.
-        sweep_seconds: spins * (row_length.min(spins / 4.0) * 1.2e-11 + 7e-10),
+        sweep_seconds: spins * (row_length.min(spins / 4.0) * 1e-11 + 7e-10),
         scattered_sweep_seconds: spins * ((row_length * 1e-10).min(spins * 3.5e-12) + 5.5e-9),
         start_seconds: 0.0,
         chain_bytes,

@@ -26,7 +26,9 @@ pub fn of(params: &Params) -> Result<Cost> {
     } else {
         effort.sweep_seconds
     };
-    let sweep = replicas * (of_chain + 1e-8);
+    // Only the spins that flip cost much, and in a hot chain more of them do.
+    let heat = params.own_number("T").unwrap_or(0.0).clamp(1.0, 1.4);
+    let sweep = replicas * (heat * of_chain + 1e-8);
     let of_reading = spins * 2e-11 + if patterns > MOST_CACHED_PATTERNS { 1.2e-7 } else { 3e-8 };
     let measurement = replicas * (patterns + replicas / 20.0) * of_reading + bins * 5e-9;
     let witnesses = if schedule.tests_burn_in && replicas == 1.0 { 2.0 } else { 1.0 };
