@@ -54,6 +54,11 @@ impl Pipeline {
         "profiles",
     ];
 
+    /// A stage's part of [`Self::contents`].
+    pub fn settings_of(&self, stage: &StageSpec) -> Option<&Value> {
+        self.contents.field("stages")?.field(stage.name)
+    }
+
     /// Whether a file is one of its own, or an input that the run has read, by whatever path.
     pub fn reads(&self, path: &Path) -> bool {
         let Ok(path) = path.canonicalize() else { return false };

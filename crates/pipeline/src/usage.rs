@@ -41,8 +41,7 @@ impl Pipeline {
     /// Whether a name such as `a.T` stands in a stage's settings.
     pub fn mentions(&self, stage: &StageSpec, name: &str) -> bool {
         let mut words = BTreeSet::new();
-        let settings = self.contents.field("stages").and_then(|stages| stages.field(stage.name));
-        settings.into_iter().for_each(|settings| gather_words(settings, &mut words));
+        self.settings_of(stage).into_iter().for_each(|settings| gather_words(settings, &mut words));
         let ends_name = |letter: char| !letter.is_alphanumeric() && !"_.".contains(letter);
         words.iter().flat_map(|text| text.split(ends_name)).any(|own| own == name)
     }

@@ -2,14 +2,14 @@ use std::sync::Arc;
 
 use hebbflow_api::{
     About, Array, Cell, Cost, Interval, Invalid, Model, Output, Param, Params, Reads, Resolver, Result,
-    Stage, Tensor, Type, anyhow, code,
+    Stage, Type, anyhow, code,
 };
-use hebbflow_model::{Ability, Description, Dynamics, Rule, Update};
+use hebbflow_model::{Ability, Description, Rule, Update};
 use hebbflow_physics::boltzmann::{HiddenLayers, Machine};
 use hebbflow_physics::hebbian::{Learning, learn};
 
 use crate::arrays;
-use crate::sample::{Data, Sample, stored_couplings};
+use crate::sample::{BuiltOn, Data, Sample, stored_couplings};
 
 pub struct Boltzmann;
 
@@ -112,33 +112,12 @@ impl Stage for Boltzmann {
         let sizes = [data.shape.patterns - second, second];
         let hidden = HiddenLayers::new(sizes, epsilon, [z0, z0_2], steps, cell.origin());
         let base = Sample::new(couplings, Some(data));
-        Ok(Arc::new(MachineSample { machine: Machine { system: Arc::clone(&base.0), hidden }, base }))
-    }
-}
-
-struct MachineSample {
-    /// Hopfield's network on the same patterns.
-    base: Sample,
-    machine: Machine,
-}
-
-impl Model for MachineSample {
-    fn dynamics(&self) -> Option<&dyn Dynamics> {
-        Some(&self.machine)
-    }
-
-    fn base(&self) -> Option<&dyn Model> {
-        Some(&self.base)
-    }
-
-    fn save(&self) -> Vec<Array> {
-        self.base.save()
-    }
-
-    fn export(&self) -> Result<Vec<Tensor>> {
-        let mut tensors = self.base.export()?;
-        tensors.extend(arrays::of_hidden_layers(&self.machine.hidden)?);
-        Ok(tensors)
+        let dynamics = Machine { system: Arc::clone(&base.0), hidden };
+        Ok(Arc::new(BuiltOn {
+            base,
+            dynamics,
+            own_arrays: |machine| arrays::of_hidden_layers(&machine.hidden),
+        }))
     }
 }
 

@@ -42,8 +42,7 @@ impl Planner<'_> {
 
         let mut bytes = self.layouts[stage].kind_key.0.to_vec();
         let contents = &self.pipeline.contents;
-        let settings =
-            contents.field("stages").and_then(|stages| stages.field(self.pipeline.stages[stage].name));
+        let settings = self.pipeline.settings_of(&self.pipeline.stages[stage]);
         for value in [contents.field("seed"), contents.field("params"), settings] {
             value.unwrap_or(&Value::Null).encode(&mut bytes);
         }

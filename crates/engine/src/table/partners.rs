@@ -71,14 +71,16 @@ impl Partners {
     /// Files without axes are paired by their rows' numbers. If the first column that varies is the same in both, that
     /// is as a rule where their rows are, and so it should agree. This is that column, and what is wrong with it.
     pub fn misalignment(&self) -> Option<(Name, String)> {
+        if !self.shared.contains(&ROW) {
+            return None;
+        }
         let [left, right] = self.tables.each_ref().map(|table| {
             let mut outputs = table
                 .with_role(Role::Output)
                 .skip_while(|column| column.values.is_constant() || is_row_number(column));
             outputs.next().filter(|first| !first.is_random() && outputs.next().is_some())
         });
-        let (left, right) =
-            left.zip(right).filter(|(a, b)| a.name == b.name && self.shared.contains(&ROW))?;
+        let (left, right) = left.zip(right).filter(|(a, b)| a.name == b.name)?;
         let [own_rows, other_rows] = &self.rows;
         let mut pairs =
             own_rows.iter().zip(other_rows).map(|(&a, &b)| (left.values.get(a), right.values.get(b)));
@@ -90,7 +92,7 @@ impl Partners {
             name,
             format!(
                 "these files have no `axes`, so their rows are paired by number, which puts {name} = {a} beside {name} = {b}; \
-             give both their `axes`, such as `{name}`, or if that is meant, list `{name}` in `leave_out` of one"
+                 give both their `axes`, such as `{name}`, or if that is meant, list `{name}` in `leave_out` of one"
             ),
         ))
     }

@@ -69,8 +69,8 @@ impl Couplings {
     }
 
     /// Without fields. Each J is an edge's steps times `unit`, and no edge may be given twice.
-    pub fn of_edges(sizes: Vec<usize>, edges: Vec<Edge>, unit: f64) -> Couplings {
-        let form = Form::Sparse(Sparse::new(&sizes, &edges, unit));
+    pub fn of_edges(sizes: Vec<usize>, edges: &[Edge], unit: f64) -> Couplings {
+        let form = Form::Sparse(Sparse::new(&sizes, edges, unit));
         Couplings { sizes, form, field: 0.0, local_fields: Vec::new() }
     }
 

@@ -37,14 +37,8 @@ impl Sparse {
             firsts.push(spins);
             spins += size;
         }
-        let starts = starts_of_lists(spins, edges.clone().map(|edge| edge.from));
-        let mut ends = starts.clone();
-        let mut targets = vec![(0, 0); starts[spins]];
-        for edge in edges {
-            let end = &mut ends[edge.from as usize];
-            targets[*end] = (edge.to, edge.steps);
-            *end += 1;
-        }
+        let (starts, mut targets) =
+            lists_by_spin(spins, || edges.clone().map(|edge| (edge.from, (edge.to, edge.steps))));
         for list in starts.windows(2) {
             targets[list[0]..list[1]].sort_unstable_by_key(|&(to, _)| to);
         }
@@ -65,14 +59,8 @@ impl Sparse {
         if largest_fields.into_iter().any(|field: u64| field > u64::from(Neighbours::LARGEST_FIELD)) {
             return None;
         }
-        let starts = starts_of_lists(self.starts.len() - 1, self.targets.iter().map(|&(to, _)| to));
-        let mut ends = starts.clone();
-        let mut links = vec![Link::default(); self.targets.len()];
-        self.edges().for_each(|edge| {
-            let end = &mut ends[edge.to as usize];
-            links[*end] = Link { site: edge.from, weight: edge.steps };
-            *end += 1;
-        });
+        let links = || self.edges().map(|edge| (edge.to, Link { site: edge.from, weight: edge.steps }));
+        let (starts, links) = lists_by_spin(self.starts.len() - 1, links);
         Some(Neighbours::of_lists(starts, links))
     }
 
@@ -128,16 +116,25 @@ impl Sparse {
     }
 }
 
-/// Where each spin's list begins and at last where they end, from the spin that each item belongs to.
-fn starts_of_lists(spins: usize, owners: impl Iterator<Item = u32>) -> Vec<usize> {
+/// Sorts items by the spin that each comes with, and otherwise keeps their order. With them comes where each spin's
+/// list begins, and at last where they end.
+fn lists_by_spin<T: Copy + Default, I: Iterator<Item = (u32, T)>>(
+    spins: usize,
+    items: impl Fn() -> I,
+) -> (Vec<usize>, Vec<T>) {
     let mut starts = vec![0; spins + 1];
-    for owner in owners {
-        starts[owner as usize + 1] += 1;
-    }
+    items().for_each(|(owner, _)| starts[owner as usize + 1] += 1);
     for spin in 0..spins {
         starts[spin + 1] += starts[spin];
     }
-    starts
+    let mut ends = starts.clone();
+    let mut lists = vec![T::default(); starts[spins]];
+    items().for_each(|(owner, item)| {
+        let end = &mut ends[owner as usize];
+        lists[*end] = item;
+        *end += 1;
+    });
+    (starts, lists)
 }
 
 /// Sparse couplings with their fields.

@@ -69,7 +69,7 @@ impl SparseGlass {
                 edges.push(Edge { from: site as u32, to: to_one[0].site, steps });
             }
         }
-        Couplings { field: self.h, ..Couplings::of_edges(vec![self.size], edges, self.unit) }
+        Couplings { field: self.h, ..Couplings::of_edges(vec![self.size], &edges, self.unit) }
     }
 }
 

@@ -29,7 +29,7 @@ const BONDS: [(Name, Form); 3] = [
     ("directed_edges", Form::Edges { first_index: None, is_directed: true }),
 ];
 const OUTLINE: Name = "_outline";
-/// Of the arrays, so that samples can be compared without them.
+/// Of the arrays of a stage without an input, so that samples can be compared without them.
 const DIGEST: Name = "_digest";
 
 /// The sort of model that a program makes.
@@ -84,15 +84,17 @@ impl Makes {
         };
         check_sizes(params, &outline)?;
         output.exact(OUTLINE, serde_json::to_string(&outline)?.as_str());
-        let mut digest = blake3::Hasher::new();
-        for array in &output.arrays {
-            digest.update(bytemuck::cast_slice(&array.values));
+        if params.upstream.is_none() {
+            let mut digest = blake3::Hasher::new();
+            for array in &output.arrays {
+                digest.update(bytemuck::cast_slice(&array.values));
+            }
+            output.exact(DIGEST, &digest.finalize().to_hex()[..16]);
         }
-        output.exact(DIGEST, &digest.finalize().to_hex()[..16]);
         Ok(output)
     }
 
-    /// How many different models there are among some of [`Self::output`].
+    /// How many different models there are among some of [`Self::output`], for a stage without an input.
     pub fn count_different(outputs: &[&Output]) -> usize {
         BTreeSet::from_iter(outputs.iter().map(|output| output.text(DIGEST))).len()
     }

@@ -72,6 +72,8 @@ impl Model for Stepped {
 pub struct BuiltOn<D> {
     pub base: Sample,
     pub dynamics: D,
+    /// What it exports beyond the arrays of its base.
+    pub own_arrays: fn(&D) -> Result<Vec<Tensor>>,
 }
 
 impl<D: Dynamics + 'static> Model for BuiltOn<D> {
@@ -85,6 +87,12 @@ impl<D: Dynamics + 'static> Model for BuiltOn<D> {
 
     fn save(&self) -> Vec<Array> {
         self.base.save()
+    }
+
+    fn export(&self) -> Result<Vec<Tensor>> {
+        let mut tensors = self.base.export()?;
+        tensors.extend((self.own_arrays)(&self.dynamics)?);
+        Ok(tensors)
     }
 }
 
@@ -154,7 +162,7 @@ pub fn stored_couplings(
             let rows = find(arrays, EDGES)?.values.as_chunks().0;
             let edges =
                 rows.iter().map(|&[from, to, steps]| Edge { from: from as u32, to: to as u32, steps });
-            Couplings::of_edges(sizes, edges.collect(), unit)
+            Couplings::of_edges(sizes, &Vec::from_iter(edges), unit)
         }
     };
     Ok(Couplings { field, local_fields, ..couplings })

@@ -44,7 +44,8 @@ pub fn build(cell: &Cell, stored: Option<&[Array]>) -> Result<Arc<dyn Model>> {
     })?;
     let base = Sample::new(couplings, None);
     let Theory::GaussianGlass { kappa } = theory else { return Ok(Arc::new(base)) };
-    Ok(Arc::new(BuiltOn { dynamics: GaussianGlass { system: Arc::clone(&base.0), kappa }, base }))
+    let dynamics = GaussianGlass { system: Arc::clone(&base.0), kappa };
+    Ok(Arc::new(BuiltOn { base, dynamics, own_arrays: |_| Ok(Vec::new()) }))
 }
 
 fn theory(params: &Params) -> Result<Theory> {

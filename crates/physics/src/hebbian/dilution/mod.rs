@@ -148,5 +148,5 @@ fn as_edges(sizes: &[usize], mut all: Vec<Kept>) -> Couplings {
             }
         }
     }
-    Couplings::of_edges(sizes.to_vec(), edges, scale * libm::exp2(bits.into()))
+    Couplings::of_edges(sizes.to_vec(), &edges, scale * libm::exp2(bits.into()))
 }

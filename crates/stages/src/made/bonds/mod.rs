@@ -119,7 +119,7 @@ impl Bonds {
         local_fields.iter_mut().flatten().for_each(|field| *field = snapped(*field, self.unit));
         let couplings = match &self.entries {
             Entries::Dense(steps) => Couplings::of_blocks(self.blocks(steps)),
-            Entries::Sparse(edges) => Couplings::of_edges(self.sizes.clone(), edges.clone(), self.unit),
+            Entries::Sparse(edges) => Couplings::of_edges(self.sizes.clone(), edges, self.unit),
         };
         Couplings { local_fields, ..couplings }
     }

@@ -35,8 +35,8 @@ struct Finder<'a> {
     /// Where Python may look for a module, and the modules that it is asked for.
     import_folders: BTreeSet<PathBuf>,
     modules: BTreeSet<String>,
-    /// The project's folders on `LD_LIBRARY_PATH`.
-    library_folders: Vec<PathBuf>,
+    /// The shared libraries in the project's folders on `LD_LIBRARY_PATH`.
+    libraries: Vec<PathBuf>,
     /// The [`variables::settings`].
     settings: BTreeMap<String, String>,
     /// The last names of all that may be paths in the scripts.
@@ -64,10 +64,12 @@ pub fn find(call: &Call, run: &RunState) -> Result<Sources, Invalid> {
         let folders = project::search_path(variable).into_iter().map(|folder| project.locate(folder));
         Vec::from_iter(folders.filter(|folder| project.owns(folder)))
     };
+    let on_library_path =
+        own_folders("LD_LIBRARY_PATH").into_iter().flat_map(|folder| project::walk(&folder, 1));
     let mut finder = Finder {
         run,
         import_folders: own_folders("PYTHONPATH").into_iter().chain([project.folder.clone()]).collect(),
-        library_folders: own_folders("LD_LIBRARY_PATH"),
+        libraries: on_library_path.filter(|path| last_name(path).contains(".so") && path.is_file()).collect(),
         settings: variables::settings(),
         modules: BTreeSet::new(),
         unread: Vec::new(),
@@ -319,14 +321,10 @@ impl Finder<'_> {
         let words: HashSet<_> = variables::words_in(code).collect();
         let named = self.settings.iter().filter(|(name, _)| words.contains(name.as_str()));
         self.sources.variables.extend(named.map(|(name, value)| format!("{name}={value}")));
-        let is_named = |library: &PathBuf| {
-            let name = last_name(library);
-            name.contains(".so")
-                && library.is_file()
-                && words.contains(variables::first_word(name.as_bytes()))
-        };
-        let libraries = self.library_folders.iter().flat_map(|folder| project::walk(folder, 1));
-        Vec::from_iter(libraries.filter(is_named)).iter().try_for_each(|library| self.add(library, false))
+        let is_named =
+            |library: &&PathBuf| words.contains(variables::first_word(last_name(library).as_bytes()));
+        let libraries = Vec::from_iter(self.libraries.iter().filter(is_named).cloned());
+        libraries.iter().try_for_each(|library| self.add(library, false))
     }
 
     /// Such as a log in /tmp, which is none of the key's business.
