@@ -178,6 +178,33 @@ fn with_a_fresh_cache_a_partial_run_keeps_just_the_tables_that_are_still_right()
 }
 
 #[test]
+fn with_a_fresh_cache_a_partial_run_keeps_just_the_figures_and_numbers_that_are_still_right() {
+    let pipeline = "[stages]\nglass = { kind = 'spin-glass', N = 6 }\nrun = { kind = 'exact', input = 'glass', T = [1, 2] }\n\
+        other = { kind = 'exact', input = 'glass', T = 3 }\n[figures]\nf = { input = 'run', x = 'T', y = 'energy' }\n\
+        [numbers]\nwarm = { input = 'run', value = 'energy', where = 'T == 1' }";
+    for (old, new, kept) in [
+        ("T = 3", "T = 4", [true, true]),
+        ("y = 'energy'", "y = 'q2_sigma'", [false, true]),
+        ("T == 1", "T == 2", [true, false]),
+        ("N = 6", "N = 7", [false, false]),
+    ] {
+        let project = Project::ran(pipeline);
+        let before = project.files("results/p");
+        project.edit(old, new);
+        fs::remove_dir_all(project.path(".hebbflow")).unwrap();
+        for _ in 0..2 {
+            project.run(&["other"]).ok();
+            let after = project.files("results/p");
+            assert_eq!(
+                ["f.svg", "numbers.tex"].map(|name| after.get(name) == before.get(name)),
+                kept,
+                "{new}"
+            );
+        }
+    }
+}
+
+#[test]
 fn with_a_fresh_cache_a_partial_run_keeps_the_tables_of_a_search() {
     let project = Project::ran(
         "[stages]\nglass = { kind = 'spin-glass' }\nother = { kind = 'rs', input = 'glass', T = 3 }\n\

@@ -22,6 +22,9 @@ pub struct Manifest {
     pub tables: BTreeMap<String, Schema>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub numbers: BTreeMap<String, Quoted>,
+    /// For each file that is made from tables, as a figure is, a hash of its settings and of their recipes.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub recipes: BTreeMap<String, String>,
     /// The hashes of the scripts and files that were read, by their paths from the pipeline's folder.
     pub inputs: BTreeMap<String, String>,
     pub profile: Option<String>,

@@ -1,7 +1,7 @@
 //! The results folder. Its manifest says whose it is and what hebbflow wrote there. Nothing else is touched, and
 //! nothing that hebbflow could not make again is lost.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,7 @@ use hebbflow_store::{Key, Staged, is_partial, write_atomically};
 use rayon::prelude::*;
 
 use super::owner::Owner;
+use super::recipes::{Recipes, is_of_stage};
 use super::{earlier, is_inside};
 
 /// No stage can have this name.
@@ -110,13 +111,13 @@ impl ResultsFolder {
         Ok(manifest)
     }
 
-    /// Writes the files that differ, and removes the pipeline's others. Those of a stage that the run did not reach
-    /// stay if the stage still has its recipe, which `recipes` holds for each. No file among `inputs` is touched.
+    /// Writes the files that differ, and removes the pipeline's others. Those that the run did not reach stay if
+    /// they still have their recipes. No file among `inputs` is touched.
     pub fn update(
         &self,
         contents: &Contents,
         mut manifest: Manifest,
-        recipes: &BTreeMap<String, String>,
+        recipes: &Recipes,
         inputs: &BTreeSet<PathBuf>,
         warnings: &mut Warnings,
     ) -> Result<()> {
@@ -127,16 +128,12 @@ impl ResultsFolder {
         manifest.owner.clone_from(&self.owner.name);
         manifest.files =
             changed.iter().map(|(name, file)| (name.clone(), Some(file.hash.to_string()))).collect();
-        for (stage, schema) in &old.tables {
-            if !manifest.tables.contains_key(stage) && recipes.get(stage) == Some(&schema.recipe) {
-                manifest.tables.insert(stage.clone(), schema.clone());
-                for (name, hash) in old.files.iter().filter(|(name, _)| is_of_stage(name, stage)) {
-                    manifest.files.entry(name.clone()).or_insert(hash.clone());
-                }
-            }
-        }
+        recipes.complete(&mut manifest, &old);
 
-        changed.retain(|(name, file)| !file.is_at(&self.path.join(name)));
+        // A file that is kept takes the place of one that lacks what the run did not reach.
+        changed.retain(|(name, file)| {
+            manifest.files[name] == Some(file.hash.to_string()) && !file.is_at(&self.path.join(name))
+        });
         let is_input =
             |name: &str| self.path.join(name).canonicalize().is_ok_and(|path| inputs.contains(&path));
         if let Some((name, _)) = changed.iter().find(|(name, _)| is_input(name)) {
@@ -154,6 +151,7 @@ impl ResultsFolder {
             for (name, _) in &changed {
                 old.writing.extend(manifest.files[name].clone().map(|hash| (name.clone(), hash)));
                 old.files.entry(name.clone()).or_default();
+                old.recipes.remove(name);
             }
             old.tables.retain(|stage, _| !changed.iter().any(|(name, _)| is_of_stage(name, stage)));
             self.write_manifest(&old)?;
@@ -263,9 +261,4 @@ impl ResultsFolder {
         let path = self.path.join(Manifest::FILE);
         if file.is_at(&path) { Ok(()) } else { file.put_at(&path) }
     }
-}
-
-/// Its tables, and what its script wrote. A figure may have a stage's name, and is neither.
-fn is_of_stage(file: &str, stage: &str) -> bool {
-    file.strip_prefix(stage).is_some_and(|rest| rest == ".csv" || rest == ".parquet" || rest.starts_with('/'))
 }

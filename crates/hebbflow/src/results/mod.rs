@@ -6,6 +6,7 @@ mod folder;
 mod outputs;
 mod owner;
 mod provenance;
+mod recipes;
 
 use std::path::{Component, Path};
 
@@ -17,6 +18,7 @@ pub use self::figures::check_calls;
 use self::folder::ResultsFolder;
 pub use self::folder::read_manifest;
 use self::owner::Owner;
+use self::recipes::Recipes;
 
 /// What became of a run's figures.
 #[derive(Default)]
@@ -46,7 +48,7 @@ impl<'a> Destination<'a> {
         let (contents, manifest, undrawn) = outputs::contents(self.session, results, self.png);
         // The last chance to leave the folder as it was.
         self.session.cancel().check()?;
-        let recipes = provenance::recipes(results);
+        let recipes = Recipes::of(&self.session.pipeline, results, self.png);
         let inputs = provenance::inputs(results);
         self.folder.update(&contents, manifest, &recipes, &inputs, &mut results.warnings)?;
         let figures = self.session.pipeline.figures.iter();

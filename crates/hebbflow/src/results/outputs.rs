@@ -13,7 +13,7 @@ use super::folder::{Contents, TableFile};
 use super::{figures, provenance};
 
 const REPORT: &str = "report.html";
-const NUMBERS: &str = "numbers.tex";
+pub const NUMBERS: &str = "numbers.tex";
 
 fn table_files(stage: Name) -> [String; 2] {
     ["csv", "parquet"].map(|extension| format!("{stage}.{extension}"))

@@ -57,11 +57,6 @@ fn numbers(
     session.pipeline.numbers.iter().filter_map(of_result).collect()
 }
 
-/// Each stage's, by its name.
-pub fn recipes(results: &Results) -> BTreeMap<String, String> {
-    results.stages.iter().map(|stage| (stage.name.to_owned(), stage.recipe.to_string())).collect()
-}
-
 /// The files that were read, with links followed.
 pub fn inputs(results: &Results) -> BTreeSet<PathBuf> {
     results
