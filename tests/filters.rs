@@ -154,3 +154,15 @@ fn a_search_whose_first_probe_its_own_stage_leaves_out_is_refused() {
     project.run(&["--set", "rs.where=J0 == 2 and T < 2.5"]).ok();
     project.table("root")[0].assert_near("T", 1.5101, 1e-4);
 }
+
+#[test]
+fn a_null_that_makes_no_case_or_no_bound_is_named() {
+    let project = Project::new(
+        "[stages]\nfound = { kind = 'table-file', path = 'found.csv', axes = ['x'] }\n\
+         glass = { kind = 'spin-glass', N = 4, cases = { from = 'found', columns = ['h'] } }\n\
+         run = { kind = 'exact', input = 'glass', T = 1 }\n\
+         [checks]\nbounded = { input = 'found', value = 'y', above = 'h' }",
+    );
+    project.write("found.csv", "x,y,h\n1,5,0.1\n2,6,\n3,7,0.3\n");
+    project.run(&[]).exits(1, &["1 of the 3 rows of `found` are null", "`above` is null"]);
+}

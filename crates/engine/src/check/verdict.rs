@@ -178,6 +178,19 @@ impl Terms {
         })
     }
 
+    /// The key of a bound that has no value in this row.
+    fn null_bound(&self, row: usize) -> Option<&'static str> {
+        let bounds = [
+            ("tolerance", &self.tolerance),
+            ("sigmas", &self.sigmas),
+            ("max_error", &self.max_error),
+            ("above", &self.above),
+            ("below", &self.below),
+        ];
+        let is_null = |bound: &Option<Column>| bound.as_ref().is_some_and(|bound| bound.values.is_null(row));
+        bounds.into_iter().find(|(_, bound)| is_null(bound)).map(|(key, _)| key)
+    }
+
     /// Of the difference, since two stages may share their samples.
     fn error(&self, row: usize) -> Option<f64> {
         let measured = self.measured.measurement(row);
@@ -328,6 +341,7 @@ fn judge_row(terms: &Terms, scope: &Scope, row: usize, fault: Option<&str>) -> C
     });
     let fault = (fault.map(str::to_owned))
         .or_else(|| measured.is_null().then(|| format!("because {}", scope.cause(row))))
+        .or_else(|| terms.null_bound(row).map(|key| format!("but `{key}` is null: {}", scope.cause(row))))
         .or(noise)
         .or_else(|| demands.iter().find(|(is_met, _)| !is_met).map(|(_, demand)| format!("not {demand}")));
     let requirement = demands.into_iter().map(|(_, demand)| demand).collect::<Vec<_>>().join(" and ");

@@ -17,7 +17,7 @@ impl Planner<'_> {
     /// They follow from the cells alone, so a cached run says the same as a cold one.
     pub fn notices(&mut self, stage: usize) -> Result<Vec<String>> {
         let points = self.points(stage, &Demand::new())?.unwrap_or_default();
-        let mut notices = self.memo.dropped.get(&stage).cloned().unwrap_or_default();
+        let mut notices = self.dropped(stage);
         notices.extend(self.messages(&points));
         if self.pipeline.stages[stage].kind.about.reads == Reads::Rows {
             return Ok(notices);
@@ -41,6 +41,11 @@ impl Planner<'_> {
         let unnamed = doubts.len().saturating_sub(MOST_POINTS_NAMED);
         notices.extend((unnamed > 0).then(|| format!("… and likewise at {unnamed} more points")));
         Ok(notices)
+    }
+
+    /// Of the rows of other stages that it leaves out. A model, which has no table, has only these notices.
+    pub fn dropped(&self, stage: usize) -> Vec<String> {
+        self.memo.dropped.get(&stage).cloned().unwrap_or_default()
     }
 
     /// Each different line that programs printed to standard error, with the first cell that did.

@@ -85,7 +85,7 @@ pub fn of_stages(
             counts: is_needed.then_some(counts),
             recipe: session.recipe(index, &ingredients)?,
             inputs: ingredients[index].files.clone(),
-            notices: if has_outputs { planner.notices(index)? } else { Vec::new() },
+            notices: if has_outputs { planner.notices(index)? } else { planner.dropped(index) },
             files: if has_outputs { planner.written_files(index)? } else { Vec::new() },
             shortfall: blocked.or(planner.doubling.shortfalls.remove(&index)).filter(|_| is_needed),
             table,

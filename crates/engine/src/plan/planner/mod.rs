@@ -343,6 +343,12 @@ impl<'a> Planner<'a> {
             let variables = columns.iter().filter(|(.., column)| !column.values.is_null(row)).map(variable);
             Ok(Case { label: None, variables: variables.collect::<Result<_>>()? })
         };
+        if let lacking @ 1.. = (0..table.rows()).filter(|row| !exists(row)).count() {
+            let source = self.pipeline.stages[source].name;
+            let notice =
+                format!("{lacking} of the {} rows of `{source}` are null, and make no case", table.rows());
+            self.memo.dropped.entry(index).or_insert(vec![notice]);
+        }
         (0..table.rows()).filter(exists).map(case).collect::<Result<_>>().map(Some)
     }
 }
