@@ -201,6 +201,20 @@ fn a_ladder_shares_one_burn_in_which_reaches_equilibrium() {
 }
 
 #[test]
+fn the_rungs_of_a_ladder_share_their_settings_and_a_lone_one_has_no_swaps() {
+    let model = glass("N = 16");
+    for setting in ["sweeps = 'round(100 / T)'", "burn_in = 'if(T < 0.5, 200, 100)'"] {
+        let project = project(&model, &format!("T = [0.3, 0.4, 0.6, 1], update = 'tempering', {setting}"));
+        project.run(&[]).exits(2, &["cannot vary along it"]);
+    }
+    let row = table(&model, "T = 0.8, update = 'tempering'").remove(0);
+    assert!(
+        row.text("round_trips").is_empty() && row.text("status").contains("nothing was tempered"),
+        "{row:?}"
+    );
+}
+
+#[test]
 fn retrieval_is_no_equilibrium_until_the_archetype_is_forgotten() {
     let rows = table(HOPFIELD, "T = [0.3, 1.5], burn_in = 'auto', max_burn_in = 800");
     assert!(rows[0].text("status").contains("not in equilibrium"), "{:?}", rows[0]);

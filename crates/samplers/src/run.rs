@@ -86,7 +86,8 @@ impl<'a> Run<'a> {
                 outcome.last_states =
                     replicas.iter().map(|&chain| ensemble.chain(chain).spins.clone()).collect();
             }
-            outcome.diagnostics.tempering = progress.ladders.as_ref().map(|ladders| ladders.report(index));
+            outcome.diagnostics.tempering =
+                progress.ladders.as_ref().and_then(|ladders| ladders.report(index));
         }
         if self.experiments.iter().any(|experiment| self.ends_cold(experiment)) {
             let count = progress.chain_count();

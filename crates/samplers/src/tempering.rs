@@ -25,10 +25,13 @@ pub struct Ladders {
     streams: Vec<Stream>,
     trips: Vec<Trip>,
     round_trips: u64,
-    /// For each rung, its swaps with the next that were accepted and tried.
-    swaps: Vec<[u64; 2]>,
-    /// For each rung but the last, β − β' with the next; `None` unless the model has Boltzmann's weights.
-    gaps: Option<Vec<f64>>,
+    /// Of the rungs, the coldest first.
+    temperatures: Vec<f64>,
+    has_boltzmann_weights: bool,
+    /// Those that are offered a swap after even sweeps, and after odd ones: by rung, and then by ladder.
+    links: [Vec<Link>; 2],
+    /// How many even and odd sweeps were measured.
+    measured: [u64; 2],
     #[serde(skip)]
     lots: Lots,
     /// The chains of the latest swaps. One that was refused is of a chain with itself.
@@ -37,6 +40,17 @@ pub struct Ladders {
     /// Each chain's H at those swaps, by its index.
     #[serde(skip)]
     energies: Vec<f64>,
+}
+
+/// Two neighbouring rungs of one ladder.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+struct Link {
+    /// Among the chains, the colder first.
+    places: [usize; 2],
+    /// β − β'.
+    gap: f64,
+    /// After measured sweeps.
+    accepted: u64,
 }
 
 /// The random numbers of the offers that are about to be made, by sweep, then by rung, then by ladder.
@@ -56,47 +70,39 @@ impl Ladders {
             (0..count as u64).map(|replica| origin.address("swaps", &[target as u64, trial, replica]));
         let mut streams = Vec::with_capacity(count);
         streams.extend(Stream::at_each(addresses));
+        let temperatures = Vec::from_iter(rungs.iter().map(|rung| rung.temperature));
         Ladders {
             replicas,
             streams,
             trips: vec![Trip::NotBegun; rungs.len() * count],
             round_trips: 0,
-            swaps: vec![[0; 2]; rungs.len()],
-            gaps: dynamics.has_boltzmann_weights().then(|| {
-                rungs
-                    .array_windows()
-                    .map(|[cold, hot]| 1.0 / cold.temperature - 1.0 / hot.temperature)
-                    .collect()
-            }),
+            links: links(&temperatures, count),
+            temperatures,
+            has_boltzmann_weights: dynamics.has_boltzmann_weights(),
+            measured: [0; 2],
             lots: Lots::default(),
             pairs: Vec::new(),
             energies: Vec::new(),
         }
     }
 
-    /// Keeps the first `count` ladders, whose chains `is_kept` marks.
+    /// Keeps the first `count` ladders, whose chains `is_kept` marks. No sweep may have been measured yet.
     pub fn keep(&mut self, count: usize, is_kept: &[bool]) {
         self.streams.truncate(count);
+        self.links = links(&self.temperatures, count);
         self.trips =
             self.trips.iter().zip(is_kept).filter(|(_, kept)| **kept).map(|(trip, _)| *trip).collect();
     }
 
     /// Whether [`Self::trade`] can stand for [`Self::swap`].
     pub fn needs_only_energies(&self) -> bool {
-        self.gaps.is_some()
-    }
-
-    /// The lower rungs of the pairs that are offered a swap: the even ones after even sweeps, and the odd after odd.
-    #[inline]
-    fn offered_rungs(&self, sweep: u64) -> impl ExactSizeIterator<Item = usize> + use<> {
-        let first = sweep as usize % 2;
-        (0..(self.swaps.len() - first) / 2).map(move |offer| first + 2 * offer)
+        self.has_boltzmann_weights
     }
 
     /// Draws for the offers after these sweeps. All must have been made before the ladders are saved.
     pub fn draw_lots(&mut self, sweeps: Range<u64>) {
-        let offers: usize = sweeps.map(|sweep| self.offered_rungs(sweep).len()).sum();
         let count = self.streams.len();
+        let offers = sweeps.map(|sweep| self.links[sweep as usize % 2].len()).sum::<usize>() / count;
         let Lots { uniforms, logs, used } = &mut self.lots;
         *used = 0;
         uniforms.resize(offers * count, 0.0);
@@ -126,8 +132,12 @@ impl Ladders {
         let mut pairs = std::mem::take(&mut self.pairs);
         pairs.clear();
         self.draw_lots(sweep..sweep + 1);
-        let gain = |a, b| gain_in_weight(ensemble, (a, by_index[a]), (b, by_index[b]));
-        self.offer(chains, &by_index, (sweep, is_measured), gain, |pair| pairs.push(pair));
+        let has_boltzmann_weights = self.has_boltzmann_weights;
+        let gain = |gap, [a, b]: [usize; 2]| match has_boltzmann_weights {
+            true => gap * (by_index[a] - by_index[b]),
+            false => gain_in_weight(ensemble, (a, by_index[a]), (b, by_index[b])),
+        };
+        self.offer(chains, (sweep, is_measured), gain, |pair| pairs.push(pair));
         ensemble.swap_conditions(&pairs);
         chains.iter().zip(energies).for_each(|(&chain, energy)| *energy = by_index[chain]);
         self.energies = by_index;
@@ -137,63 +147,82 @@ impl Ladders {
     /// Makes the offers after a sweep of a stretch, whose lots have been drawn. `energies` are by the chains' indices.
     #[inline]
     pub fn trade(&mut self, chains: &mut [usize], energies: &[f64], sweep: u64, is_measured: bool) {
-        let gain = |_, _| unreachable!("a stretch is made only where energies decide");
-        self.offer(chains, energies, (sweep, is_measured), gain, |_| {});
+        self.offer(chains, (sweep, is_measured), |gap, [a, b]| gap * (energies[a] - energies[b]), |_| {});
     }
 
-    /// A swap is accepted with probability min(1, exp((β − β')(H − H'))). For other weights than Boltzmann's,
-    /// `other_gain` gives that exponent for two chains. `note` is told of each pair as [`Self::pairs`] holds it.
+    /// A swap is accepted with probability min(1, exp(`gain`)), which for Boltzmann's weights is (β − β')(H − H').
+    /// `note` is told of each pair as [`Self::pairs`] holds it.
     #[inline(always)]
     fn offer(
         &mut self,
         chains: &mut [usize],
-        energies: &[f64],
         (sweep, is_measured): (u64, bool),
-        other_gain: impl Fn(usize, usize) -> f64,
+        gain: impl Fn(f64, [usize; 2]) -> f64,
         mut note: impl FnMut([usize; 2]),
     ) {
-        let count = self.streams.len();
-        let last_rung = self.swaps.len() - 1;
-        let counted = if is_measured { self.replicas } else { 0 };
-        for rung in self.offered_rungs(sweep) {
-            let (cold_chains, hot_chains) = chains[rung * count..][..2 * count].split_at_mut(count);
-            let gap = self.gaps.as_ref().map(|gaps| gaps[rung]);
-            let Lots { uniforms, logs, used } = &mut self.lots;
-            let mut accepted = 0;
-            for (replica, &log) in logs[*used..][..count].iter().enumerate() {
-                let [a, b] = [cold_chains[replica], hot_chains[replica]];
-                let gain = match gap {
-                    Some(gap) => gap * (energies[a] - energies[b]),
-                    None => other_gain(a, b),
-                };
-                let is_clear = (gain - log).abs() > ROUGHNESS;
-                let is_accepted =
-                    if is_clear { log < gain } else { libm::log(uniforms[*used + replica]) < gain };
-                // No branch could be foreseen, and one that fails here has waited for the whole sweep.
-                let colder = select_unpredictable(is_accepted, b, a);
-                cold_chains[replica] = colder;
-                hot_chains[replica] = a ^ b ^ colder;
-                note([a, colder]);
-                accepted += u64::from(is_accepted & (replica < counted));
-            }
-            *used += count;
-            self.swaps[rung][0] += accepted;
-            self.swaps[rung][1] += counted as u64;
+        let links = &mut self.links[sweep as usize % 2][..];
+        self.measured[sweep as usize % 2] += u64::from(is_measured);
+        let lots = self.lots.used..self.lots.used + links.len();
+        self.lots.used = lots.end;
+        for ((link, &log), lot) in links.iter_mut().zip(&self.lots.logs[lots.clone()]).zip(lots) {
+            let [cold, hot] = link.places;
+            let [a, b] = [chains[cold], chains[hot]];
+            let gain = gain(link.gap, [a, b]);
+            let log = if (gain - log).abs() > ROUGHNESS { log } else { self.lots.exact_log(lot) };
+            // No branch could be foreseen, and one that fails here has waited for the whole sweep.
+            let colder = select_unpredictable(log < gain, b, a);
+            chains[cold] = colder;
+            chains[hot] = a ^ b ^ colder;
+            note([a, colder]);
+            link.accepted += u64::from((log < gain) & is_measured);
         }
-        for (replica, (&coldest, &hottest)) in chains.iter().zip(&chains[last_rung * count..]).enumerate() {
-            self.round_trips += u64::from((replica < counted) & (self.trips[coldest] == Trip::Falling));
-            self.trips[coldest] = Trip::Rising;
-            let trip = &mut self.trips[hottest];
+        let count = self.streams.len();
+        let counted = if is_measured { self.replicas } else { 0 };
+        let trips = &mut self.trips[..];
+        let mut finished = 0;
+        for (replica, (&coldest, &hottest)) in chains.iter().zip(&chains[chains.len() - count..]).enumerate()
+        {
+            finished += u64::from((replica < counted) & (trips[coldest] == Trip::Falling));
+            trips[coldest] = Trip::Rising;
+            let trip = &mut trips[hottest];
             *trip = select_unpredictable(*trip == Trip::NotBegun, Trip::NotBegun, Trip::Falling);
         }
+        self.round_trips += finished;
     }
 
-    /// The share of a rung's swaps that were accepted, and the round trips of one ladder.
-    pub fn report(&self, rung: usize) -> [f64; 2] {
-        let both_sides = &self.swaps[rung.saturating_sub(1)..=rung];
-        let [accepted, tried] = [0, 1].map(|kind| both_sides.iter().map(|swaps| swaps[kind]).sum::<u64>());
-        [accepted as f64 / tried.max(1) as f64, self.round_trips as f64 / self.replicas as f64]
+    /// The share of a rung's swaps that were accepted, and the round trips of one ladder. A lone rung has neither.
+    pub fn report(&self, rung: usize) -> Option<[f64; 2]> {
+        let mut accepted = 0;
+        let mut tried = 0;
+        for lower in rung.saturating_sub(1)..(rung + 1).min(self.temperatures.len() - 1) {
+            let links = &self.links[lower % 2][lower / 2 * self.streams.len()..][..self.replicas];
+            accepted += links.iter().map(|link| link.accepted).sum::<u64>();
+            tried += self.measured[lower % 2] * self.replicas as u64;
+        }
+        let rate = accepted as f64 / tried.max(1) as f64;
+        (self.temperatures.len() > 1).then_some([rate, self.round_trips as f64 / self.replicas as f64])
     }
+}
+
+impl Lots {
+    #[cold]
+    #[inline(never)]
+    fn exact_log(&self, lot: usize) -> f64 {
+        libm::log(self.uniforms[lot])
+    }
+}
+
+/// Of so many ladders, as [`Ladders::links`] holds them.
+fn links(temperatures: &[f64], count: usize) -> [Vec<Link>; 2] {
+    [0, 1].map(|first| {
+        let mut links = Vec::with_capacity(temperatures.len() / 2 * count);
+        for (rung, [cold, hot]) in temperatures.array_windows().enumerate().skip(first).step_by(2) {
+            let gap = 1.0 / cold - 1.0 / hot;
+            let places = rung * count..(rung + 1) * count;
+            links.extend(places.map(|place| Link { places: [place, place + count], gap, accepted: 0 }));
+        }
+        links
+    })
 }
 
 /// By how much the ln of two chains' weight would rise if they traded their temperatures. Each comes with its H.

@@ -238,6 +238,7 @@ fn expand(
     let expansion =
         problems.keep(Expansion::run(pipeline, index, cases, &parents, columns, &demand, Room::UNLIMITED))?;
     problems.keep(expansion.check_all_read());
+    problems.keep(expansion.check_ladders());
     if expansion.drafts.is_empty() {
         let span = stage.filter.as_ref().map_or(&stage.span, |filter| &filter.span);
         return problems.keep(Err(

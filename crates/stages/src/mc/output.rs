@@ -56,6 +56,8 @@ pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), ou
     if let Some([swap_rate, round_trips]) = diagnostics.tempering {
         output.measured("swap_rate", swap_rate, None);
         output.measured("round_trips", round_trips, None);
+    } else if schedule.order.update == Update::Tempering {
+        output.status("nothing was tempered, since no other temperature has this one's model and settings");
     }
     if let Some(overlaps) = &diagnostics.overlaps {
         let has_field = experiment.field != 0.0 || !subject.dynamics.has_flip_symmetry();

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hebbflow_api::errors::Source;
 use hebbflow_api::{Name, Record, Role, Type, Value};
+use hebbflow_pipeline::Problem;
 use hebbflow_store::Key;
 use rustc_hash::FxHashMap;
 
@@ -27,6 +28,32 @@ impl Expansion<'_> {
         }
         self.add_columns();
         self.points
+    }
+
+    /// Fails if a parameter varies along the axis that couples the cells, and so would cut their ladder into pieces.
+    pub fn check_ladders(&self) -> Result<(), Problem> {
+        let mut firsts = FxHashMap::<Key, &Point>::default();
+        for draft in &self.drafts {
+            let (Some(coupled), point) = (draft.coupled, &*draft.point) else { continue };
+            let is_coupled = |name: Name| self.stage.param(name).is_some_and(|param| param.family == coupled);
+            let elsewhere: Record =
+                point.axes.0.iter().filter(|(name, _)| !is_coupled(name)).cloned().collect();
+            let first = *firsts
+                .entry(Key::default().cell(&elsewhere, point.seed, point.parent_key()))
+                .or_insert(point);
+            let differs = |(own, other): (&Point, &Point)| {
+                uncoupled(own, coupled)
+                    .find(|(name, value)| other.params.own.get(name) != Some(value))
+                    .map(|field| field.0)
+            };
+            if let Some(name) = differs((point, first)).or(differs((first, point))) {
+                let name = name.trim_start_matches('_');
+                return Err(self.stage.span_of(name).problem(format!(
+                    "the cells along `{coupled}` run together, so `{name}` cannot vary along it; give them all one value"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// The stage's own follow its input's, in the kind's order, and take the place of any with their names.
@@ -83,14 +110,18 @@ impl Expansion<'_> {
     }
 }
 
+/// A draft's parameters, apart from the one that it is coupled along.
+fn uncoupled(point: &Point, coupled: Name) -> impl Iterator<Item = &(Name, Value)> {
+    point.params.own.0.iter().filter(move |(name, _)| *name != coupled)
+}
+
 /// Puts the whole axis into the parameters of cells that are coupled along it, and gives each ladder a bundle.
 fn couple(drafts: &mut [Draft]) {
     let mut ladders = FxHashMap::<Key, Vec<(&mut Point, Name)>>::default();
     for draft in drafts {
         let Some(coupled) = draft.coupled else { continue };
         let point = Arc::make_mut(&mut draft.point);
-        let others: Record =
-            point.params.own.0.iter().filter(|(name, _)| *name != coupled).cloned().collect();
+        let others: Record = uncoupled(point, coupled).cloned().collect();
         let bundle = Key::default().cell(&others, point.seed, point.parent_key());
         ladders.entry(bundle).or_default().push((point, coupled));
     }
