@@ -202,3 +202,13 @@ fn a_jump_that_many_samples_share_keeps_its_error() {
     project.run(&["--set", "glass.samples=2"]).ok();
     assert_eq!(project.table("it")[0].text("x_err"), "");
 }
+
+#[test]
+fn a_crossing_does_not_read_the_probes_of_another_search() {
+    Project::assert_refused(
+        "[stages]\nglass = { kind = 'spin-glass', N = [6, 8] }\nit = { kind = 'exact', input = 'glass', T = { search = [0.5, 3] } }\n\
+         half = { kind = 'threshold', input = 'it', along = 'T', y = 'q2_sigma', level = 0.3 }\n\
+         cross = { kind = 'threshold', input = 'it', along = 'T', y = 'q2_sigma', crossing = 'N' }",
+        "needs a range",
+    );
+}

@@ -195,6 +195,8 @@ pub struct Shape {
     pub per_sample: bool,
     /// Whether it picks the values of a `search` axis that it removes.
     pub searches: bool,
+    /// An axis that it removes, and cannot read if a search has picked its values for another stage.
+    pub needs_range: Option<Name>,
     /// Whether one cell may read many groups, which the column `_group` then tells apart, and give what their
     /// own cells would.
     pub takes_many_groups: bool,

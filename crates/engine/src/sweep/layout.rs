@@ -67,6 +67,12 @@ pub fn lay_out(pipeline: &Pipeline, problems: &mut Problems) -> Vec<Layout> {
             .iter()
             .find(|search| shape.searches && removed(search))
             .map(|search| (search.0, search.1));
+        if let Some((axis, _, span)) = searches.iter().find(|search| Some(search.0) == shape.needs_range) {
+            problems.add(span.problem(format!(
+                "`{}` cannot search `{axis}`, and another stage's probes would be too far apart for it. A `crossing` needs a range instead",
+                stage.name
+            )));
+        }
         let mut found: Vec<_> =
             stage.inputs.iter().flat_map(|input| layouts[input.value].found.clone()).collect();
         found.extend(searches.extract_if(.., |search| removed(search)).map(|search| search.0));
@@ -175,7 +181,7 @@ fn find_idle_searches(pipeline: &Pipeline, layouts: &[Layout], problems: &mut Pr
         for (axis, _, span) in layout.searches.iter().filter(|search| !layout.open.contains(&search.0)) {
             if !inputs().any(|input| input.searches.iter().any(|search| search.0 == *axis)) {
                 let name = stage.name;
-                problems.add(span.problem(format!("nothing below `{name}` picks the values of this search; add a `threshold` with along = \"{axis}\" and a `level`. A `crossing` needs a range instead")));
+                problems.add(span.problem(format!("nothing below `{name}` picks the values of this search; add a `threshold` with along = \"{axis}\" and a `level`")));
             }
         }
         let is_told = |axis: &Name| {

@@ -44,7 +44,7 @@ impl Stage for Derive {
             .into_iter()
             .map(|axis| ("over", axis))
             .collect();
-        Ok(Shape { removes, spans, per_sample: true, searches: false, takes_many_groups: true })
+        Ok(Shape { removes, spans, per_sample: true, takes_many_groups: true, ..Default::default() })
     }
 
     fn resolve(&self, cell: &mut Resolver) -> Result<(), Invalid> {

@@ -62,6 +62,7 @@ impl Stage for Threshold {
         Ok(Shape {
             removes: ["along", "crossing"].into_iter().filter_map(named).collect(),
             searches: named("crossing").is_none(),
+            needs_range: named("crossing").and(named("along")).map(|(_, axis)| axis),
             ..Default::default()
         })
     }
