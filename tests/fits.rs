@@ -129,10 +129,15 @@ fn zeros_beyond_a_cusp_are_no_degrees_of_freedom() {
 }
 
 #[test]
-fn a_fit_of_values_with_unknown_errors_says_where_its_own_come_from() {
-    let status = |table: &str| fit(table, "x = 'x', model = 'linear'").text("status").to_owned();
-    assert!(status("x,y,y_err\n1,1,\n2,2.2,\n3,2.9,\n").contains("from the residuals"));
-    assert_eq!(status("x,y\n1,1\n2,2.2\n3,2.9\n"), "");
+fn a_fit_of_values_with_unknown_errors_has_unknown_errors() {
+    let line = |table: &str| fit(table, "x = 'x', model = 'linear'");
+    for table in ["x,y,y_err\n1,1,\n2,2.2,\n3,2.9,\n", "x,y,y_err\n1,1,0\n2,2.2,\n3,2.9,\n"] {
+        let row = line(table);
+        assert!((row.number("slope") - 0.95).abs() < 1e-9 && row.text("slope_err").is_empty(), "{row:?}");
+        assert!(row.text("status").contains("errors are unknown"), "{row:?}");
+    }
+    let without_errors = line("x,y\n1,1\n2,2.2\n3,2.9\n");
+    assert!(without_errors.error("slope") > 0.0 && without_errors.text("status").is_empty());
 }
 
 #[test]

@@ -63,4 +63,5 @@ mod starting;
 mod theory;
 mod thresholds;
 mod uneven_samples;
+mod unknown_errors;
 mod upkeep;

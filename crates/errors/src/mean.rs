@@ -96,6 +96,10 @@ impl Averaging<'_> {
             return self.along_chain(value, rows, &members, axis.first_draw(outer));
         }
 
+        if self.are_copies(rows) {
+            return of_member(members[0]);
+        }
+
         let first = axis.first_draw(outer);
         let count = members.len();
         let effective = effective_count(&members);
@@ -121,6 +125,16 @@ impl Averaging<'_> {
             add_inner_noise(&mut mean, &weighted.collect::<Vec<_>>(), effective);
         }
         mean
+    }
+
+    /// Whether rows that have errors agree in those and in their values, as when a script ignores its seed. Their
+    /// scatter of 0 then says nothing.
+    fn are_copies(&self, rows: &[usize]) -> bool {
+        if rows.iter().any(|&row| self.values[row] != self.values[rows[0]]) {
+            return false;
+        }
+        let spread = (self.row)(rows[0]).spread();
+        spread > 0.0 && rows.iter().all(|&row| (self.row)(row).spread() == spread)
     }
 
     fn without_scatter(&self, value: f64, rows: &[usize]) -> Measurement {

@@ -3,7 +3,10 @@
 use hebbflow_errors::{Certainty, Draw, ENOUGH_MEMBERS, Fluctuation, Measurement, student};
 
 use crate::scatter::Counts;
-use crate::{Experiment, Schedule, Subject, TrackErrors, scatter};
+use crate::{Experiment, Observable, Schedule, Subject, TrackErrors, scatter};
+
+/// In errors.
+const FAR_FROM_ZERO: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Chance {
@@ -12,6 +15,8 @@ pub struct Chance {
     /// it follows, so there its history says nothing of what another would do.
     pub is_thermal: bool,
     pub keeps_fluctuations: bool,
+    /// Whether each chain is as likely to have been its mirror image, so that odd observables have the mean 0.
+    is_symmetric: bool,
     /// Whether another trial would begin elsewhere, or be taken elsewhere by the noise during a ramp.
     has_random_start: bool,
     has_random_order: bool,
@@ -28,6 +33,10 @@ impl Chance {
             counts: Counts { chains: experiment.measured_chains(schedule), replicas: experiment.replicas },
             is_thermal: experiment.last_temperature(schedule) > 0.0 && schedule.is_steady(),
             keeps_fluctuations: experiment.keeps_fluctuations(),
+            is_symmetric: experiment.replicas_start_apart()
+                && experiment.field == 0.0
+                && schedule.order.layers.len() == subject.description.each_layer().len()
+                && subject.dynamics.has_flip_symmetry(),
             has_random_start: is_ramped_through_noise || experiment.has_random_start(subject),
             has_random_order: schedule.order.update.is_scattered(),
             draw,
@@ -41,6 +50,14 @@ impl Chance {
 
     pub(crate) fn is_absent(&self) -> bool {
         !(self.is_thermal || self.has_random_start || self.has_random_order)
+    }
+
+    /// Whether an average is far from the 0 that symmetry gives it. Few chains then show only the noise of the valleys
+    /// that they are stuck in.
+    #[inline]
+    pub(crate) fn is_stuck(&self, observable: Observable, mean: f64, error: f64) -> bool {
+        let is_zero = self.is_symmetric && self.is_thermal && observable.is_odd() && !observable.looks_back();
+        is_zero && self.counts.chains < ENOUGH_MEMBERS && mean.abs() > FAR_FROM_ZERO * error
     }
 
     /// For values that have nothing to estimate an error from.

@@ -97,13 +97,17 @@ impl<'a> Judge<'a> {
             let evidence = self.evidence[index];
             let Sums { observable, pattern, series, .. } = *sums;
             let verdict = evidence.verdict(observable, &common);
-            let errors = if chance.keeps_fluctuations && !matches!(verdict, Verdict::Unknown) {
+            let mean = self.survey.mean(series);
+            let uncertainty = evidence.uncertainty(verdict, chance);
+            let errors = if chance.is_stuck(observable, mean, uncertainty.size) {
+                TrackErrors::Alone(Uncertainty::UNKNOWN)
+            } else if chance.keeps_fluctuations && !matches!(verdict, Verdict::Unknown) {
                 TrackErrors::OfAverage(Box::new(self.measurement(sums, evidence, verdict, chance)))
             } else {
-                TrackErrors::Alone(evidence.uncertainty(verdict, chance))
+                TrackErrors::Alone(uncertainty)
             };
             let drift = self.survey.drift(series, observable.is_odd()).filter(|_| !observable.looks_back());
-            Track { observable, pattern, values: TrackValues::One(self.survey.mean(series)), errors, drift }
+            Track { observable, pattern, values: TrackValues::One(mean), errors, drift }
         }));
         common
     }

@@ -1,7 +1,7 @@
 use hebbflow_analysis::{NoCollapse, Points, Scaling};
 use hebbflow_api::{
-    About, Cell, Cost, Expression, Interval, Invalid, Name, Output, Param, Params, Reads, Record, Resolver,
-    Result, Role, Shape, Stage, Type, Value, anyhow, bail, code, intern, round_to_digits,
+    About, Cell, Cost, Expression, Interval, Invalid, Measurement, Name, Output, Param, Params, Reads,
+    Record, Resolver, Result, Role, Shape, Stage, Type, Value, anyhow, bail, code, intern, round_to_digits,
 };
 
 use crate::fitted_points::FittedPoints;
@@ -9,6 +9,8 @@ use crate::fitted_points::FittedPoints;
 pub struct Collapse;
 
 const UNKNOWNS: [Name; 3] = ["critical", "a", "b"];
+/// So many errors from 0, `a` determines `critical`.
+const CLEARLY_SCALED: f64 = 3.0;
 const QUALITY: Name = "quality";
 const SCALED: [(Name, &str); 2] = [("scaled_x", "(x - critical) * size^a"), ("scaled_y", "y * size^b")];
 
@@ -94,13 +96,20 @@ impl Stage for Collapse {
             guess: [guessed(params, 0)?, guessed(params, 1)?, guessed(params, 2)?],
             held: UNKNOWNS.map(|name| params.items("hold").contains(&name.into())),
         };
-        let found = match scaling.collapse() {
+        let mut found = match scaling.collapse() {
             Ok(found) => found,
             Err(failure) => return Ok(null(failure, &read)),
         };
         let mut output = Output::default();
+        let [critical, a, _] = &mut found.exponents;
+        if !scaling.held[0] && a.value.abs() < CLEARLY_SCALED * a.spread() {
+            *critical = Measurement::unknown(critical.value);
+            output.status(
+                "`a` may be 0, and then any `critical` would do; add points nearer to the transition",
+            );
+        }
         for (name, exponent) in UNKNOWNS.into_iter().zip(&found.exponents) {
-            output.fluctuating(name, exponent);
+            read.add_result(&mut output, name, exponent);
         }
         output.exact(QUALITY, found.quality);
         let value = |name: Name| {

@@ -1,8 +1,8 @@
 //! A cell's rows as the points of a fit or a collapse.
 
 use hebbflow_analysis::Variable;
-use hebbflow_api::errors::{Members, Source};
-use hebbflow_api::{Errors, Measurement, Name, Result, Table, Value};
+use hebbflow_api::errors::{Certainty, Members, Source};
+use hebbflow_api::{Errors, Measurement, Name, Output, Result, Table, Value};
 
 /// The means of some columns at each point.
 pub struct FittedPoints {
@@ -53,6 +53,17 @@ impl FittedPoints {
             ),
         };
         Some(format!("{what}; leave such points out with `where`"))
+    }
+
+    /// Residuals cannot show the noise that points share, as those of one sample do. So a result has an unknown error if
+    /// its points have, unless they are repeats along a random axis.
+    pub fn add_result(&self, output: &mut Output, name: Name, result: &Measurement) {
+        if self.members.is_empty() && self.y.iter().any(|y| y.certainty == Certainty::Unknown) {
+            output.measured(name, result.value, None);
+            output.status("the points' errors are unknown, and so are these; use more samples");
+        } else {
+            output.fluctuating(name, result);
+        }
     }
 
     pub fn missing_error(&self, point: usize) -> String {

@@ -1,7 +1,7 @@
-use hebbflow_api::errors::{Averaging, Certainty};
+use hebbflow_api::errors::{Averaging, Certainty, Members};
 use hebbflow_api::{
-    About, Cell, Column, ColumnBuilder, Cost, Invalid, Measurement, Output, Param, Params, Reads, Record,
-    Resolver, Result, Role, SAMPLE, Shape, Stage, Table, Type, Value, anyhow, code, intern,
+    About, Cell, Column, ColumnBuilder, Cost, Error, Invalid, Measurement, Output, Param, Params, Reads,
+    Record, Resolver, Result, Role, SAMPLE, Shape, Stage, Table, Type, Value, anyhow, code, intern,
 };
 use hebbflow_samplers::{Bins, Grain};
 
@@ -9,6 +9,9 @@ use crate::bins::{self, BIN, DENSITY};
 
 /// As a share of its place. Centres are kept to 12 digits, and finer ones would be alike.
 const FINEST_BIN: f64 = 5e-11;
+
+/// The error of a column's mean may be so many times what its scatter gives, and that still count as all of it.
+const MOST_BEYOND_SCATTER: f64 = 1.2;
 
 pub struct Histogram;
 
@@ -112,6 +115,7 @@ fn densities(table: &Table, column: &Column, bins: &Bins, grain: &Grain) -> Colu
     }
     let members = if column.role.is_parameter() { Vec::new() } else { table.members() };
     let rows = Vec::from_iter(0..table.rows());
+    let is_unknown = shares_noise(column, &members, &rows);
     let mut densities = ColumnBuilder::new(DENSITY, Role::Output);
     for added in heights_by_bin {
         let mut heights = vec![0.0; rows.len()];
@@ -123,9 +127,25 @@ fn densities(table: &Table, column: &Column, bins: &Bins, grain: &Grain) -> Colu
             axes: &members,
             paced_by: &[&values],
         };
-        densities.push_measurement(&averaging.mean(&rows));
+        let density = averaging.mean(&rows);
+        densities.push_measurement(&if is_unknown { Measurement::unknown(density.value) } else { density });
     }
     densities.finish()
+}
+
+/// Whether the members have so much noise in common, as chains with one seed may, that their scatter misses it. Nothing
+/// says how it would move them between the bins.
+fn shares_noise(column: &Column, members: &[Members], rows: &[usize]) -> bool {
+    let values = column.values.numbers();
+    let may_be_shared = column.errors.any(rows.iter().copied(), Error::may_be_shared);
+    let error = |row: &dyn Fn(usize) -> Measurement| {
+        Averaging { values: &values, row, may_be_shared, axes: members, paced_by: &[] }
+            .mean(rows)
+            .fluctuation
+            .size()
+    };
+    let of_scatter = error(&|row| Measurement::exact(values[row]));
+    of_scatter > 0.0 && error(&|row| column.measurement(row)) > MOST_BEYOND_SCATTER * of_scatter
 }
 
 /// A value with an error might have fallen in another bin, and only the rows' scatter shows how often.

@@ -79,7 +79,14 @@ impl Curve {
 
     fn finish(&self, reading: &Reading, crossing: Crossing) -> Root {
         let root = self.propagate(reading);
-        Root { x: self.widen_for_plateau(root.x, crossing), ..root }
+        let mut x = self.widen_for_plateau(root.x, crossing);
+        // Such a curve only reaches the level, as when every sample retrieves perfectly. More samples would move that.
+        let is_saturated =
+            |end: usize| self.y(end) == 0.0 && self.points[end].y.certainty == Certainty::Estimated;
+        if is_saturated(crossing.before) || is_saturated(crossing.after) {
+            x.certainty = Certainty::Unknown;
+        }
+        Root { x, ..root }
     }
 
     /// A curve that flattens out near the level may have its root far from where its slope was read. So the error

@@ -140,8 +140,11 @@ impl Table {
 /// What [`Table::measurements`] gives where samples share no noise, without naming its draws.
 fn independent_error(column: &Column, numbers: &[f64], rows: Range<usize>, mean: f64) -> Uncertainty {
     let count = rows.len();
-    if count == 1 {
-        return column.errors.get(rows.start).uncertainty;
+    let first = column.errors.get(rows.start).uncertainty;
+    let is_copy =
+        |row: usize| numbers[row] == numbers[rows.start] && column.errors.get(row).uncertainty == first;
+    if count == 1 || (first.size > 0.0 && rows.clone().all(is_copy)) {
+        return first;
     }
     let mut size = standard_error(&numbers[rows.clone()], mean);
     if count < ENOUGH_MEMBERS {

@@ -133,6 +133,7 @@ impl<'a> Outputs<'a> {
                 continue;
             }
             column.fill_to(start);
+            let name = Draw::named(name);
             column.extend_plainly(rows[..count].iter().map(|numbers| numbers[position]), |cell, number| {
                 noise(draw_of(origins[cell], name, 0, number.value(), number.uncertainty().size))
             });
@@ -165,7 +166,13 @@ impl<'a> Outputs<'a> {
             all.fill_to(row);
             if entry.error.needs_draw() {
                 let number = entry.value.number().unwrap_or(f64::NAN);
-                let draw = draw_of(*origin, entry.name, entry.row, number, entry.error.uncertainty.size);
+                let draw = draw_of(
+                    *origin,
+                    Draw::named(entry.name),
+                    entry.row,
+                    number,
+                    entry.error.uncertainty.size,
+                );
                 let own = Error { noise: noise(draw), ..entry.error };
                 all.repeat(&entry.value, &own, repeats);
             } else {
@@ -214,8 +221,8 @@ fn plain_row(cell: &Output) -> Option<&PlainRow> {
 }
 
 #[inline]
-fn draw_of(origin: Draw, name: Name, row: u32, value: f64, error: f64) -> Draw {
-    origin.with_bytes(name.as_bytes()).with(row.into()).with_number(value).with_number(error)
+fn draw_of(origin: Draw, name: Draw, row: u32, value: f64, error: f64) -> Draw {
+    origin.with(name.nth(row.into()).0).with_number(value).with_number(error)
 }
 
 fn axis_role(facts: &Facts, name: Name, values: &Values) -> Role {

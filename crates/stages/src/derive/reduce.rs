@@ -134,6 +134,7 @@ impl<'a> Reducer<'a> {
     }
 
     /// The extreme lies anywhere in the stretch that its point stands for. Whole numbers side by side leave no gap.
+    /// One at an end of the grid may lie anywhere beyond it.
     fn with_grid_error(&self, place: Measurement, rows: &[usize], axis: &Column) -> Measurement {
         let offsets = || rows.iter().map(|&row| axis.values.number(row) - place.value);
         let above = offsets().filter(|&offset| offset > 0.0).reduce(f64::min);
@@ -146,7 +147,9 @@ impl<'a> Reducer<'a> {
             return place;
         }
         let draw = Draw::named(self.column.name).with_number(place.value);
-        place.with_method_error(draw, width / f64::sqrt(12.0))
+        let place = place.with_method_error(draw, width / f64::sqrt(12.0));
+        let is_at_an_end = above.is_none() || below.is_none();
+        if is_at_an_end { Measurement { certainty: Certainty::Unknown, ..place } } else { place }
     }
 
     /// Of the outermost axis on which the rows have several.

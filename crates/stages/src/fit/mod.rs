@@ -2,7 +2,6 @@ mod compiled;
 mod model;
 
 use hebbflow_analysis::{Goal, NoFit, Points, exponential, fit, logarithm};
-use hebbflow_api::errors::Certainty;
 use hebbflow_api::{
     About, COUNT, Cell, Cost, Expression, Interval, Invalid, Measurement, Name, Output, Param, Params, Reads,
     Record, Resolver, Result, Role, SAMPLE, STATUS, Shape, Stage, Type, anyhow, code, intern, unknown,
@@ -231,14 +230,11 @@ fn cause(failure: NoFit, model: &Model, read: &FittedPoints) -> String {
 fn output(model: &Model, read: &FittedPoints, parameters: &[Measurement], chi2_dof: Option<f64>) -> Output {
     let mut output = Output::default();
     for (name, parameter) in model.parameters.iter().zip(parameters) {
-        output.fluctuating(name, parameter);
+        read.add_result(&mut output, name, parameter);
     }
     match chi2_dof {
         Some(chi2) => output.exact(CHI2, chi2),
         None => output.status("no degree of freedom is left for chi2_dof"),
-    }
-    if read.members.is_empty() && read.y.iter().all(|y| y.certainty == Certainty::Unknown) {
-        output.status("the points' errors are unknown, so these come from the residuals, and miss any noise that the points share");
     }
     if let [x] = &read.x[..] {
         output.exact(RANGE[0], x.values.iter().copied().reduce(f64::min));

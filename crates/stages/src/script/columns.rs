@@ -8,6 +8,7 @@ use hebbflow_api::{
 };
 use hebbflow_files::{Frame, FrameColumn};
 
+use super::shared_samples;
 use crate::frame;
 
 /// A script's table, as the rows of its cell. `is_random` says that it drew random numbers itself.
@@ -23,6 +24,7 @@ pub fn rows(mut table: Frame, cell: &Cell, is_random: bool) -> Result<Output> {
     );
     let mut output = frame::rows(&table, &axes)?;
     output.columns.iter_mut().for_each(tie_rows_together);
+    cell.rows.into_iter().for_each(|input| shared_samples::link_errors(&mut output, input));
     Ok(output)
 }
 

@@ -12,6 +12,7 @@ mod project;
 pub mod python;
 mod resident;
 mod room;
+mod shared_samples;
 mod sources;
 mod version;
 mod watchdog;

@@ -1,0 +1,50 @@
+//! The errors that a script works out from a table of samples, which the stage's other points have too.
+//!
+//! Nothing says how such values move together. So each keeps two guesses, that a column's values all move as one and
+//! that they are independent, and whatever combines them takes the larger error.
+
+use hebbflow_api::errors::{Draw, Fluctuation, Source};
+use hebbflow_api::{Column, Disorder, Entry, Error, Measurement, Name, Output, Role, Table};
+
+/// Leaves the output as it is if it has random axes, whose scatter shows how its values move.
+pub fn link_errors(output: &mut Output, input: &Table) {
+    let has_members = output.columns.iter().any(|column| matches!(column.role, Role::Member(_)));
+    if has_members || !rests_on_samples(input) {
+        return;
+    }
+    // Another seed has other samples.
+    let seeds = input.members().into_iter().filter(|axis| axis.source == Source::Seed);
+    let samples = seeds.fold(Draw::named("samples of a script"), |draw, axis| draw.with(axis.labels[0]));
+    let point = Draw::named("point of a script");
+    let point = input.columns.iter().fold(point, |draw, column| draw.with_number(column.values.number(0)));
+    let link = |name: Name, row: usize, value: f64, error: &Error| {
+        if !error.needs_draw() {
+            return error.clone();
+        }
+        let size = error.uncertainty.size;
+        let own = point.with_bytes(name.as_bytes()).with(row as u64).with_number(value).with_number(size);
+        let together = Fluctuation::single(samples.with_bytes(name.as_bytes()), size);
+        let floor = Some(Box::new(Fluctuation::single(own, size)));
+        Error::from(&Measurement { floor, ..Measurement::estimated(value, together) })
+    };
+    for column in &mut output.columns {
+        if column.errors.any(0..column.len(), Error::needs_draw) {
+            *column =
+                column.map_errors(|row, error| link(column.name, row, column.values.number(row), error));
+        }
+    }
+    let entries = output.entries.iter().map(|entry| {
+        let value = entry.value.number().unwrap_or(f64::NAN);
+        Entry { error: link(entry.name, entry.row as usize, value, &entry.error), ..entry.into_owned() }
+    });
+    output.entries = entries.collect();
+}
+
+/// Whether a table has several samples, or values that were averaged over them.
+fn rests_on_samples(table: &Table) -> bool {
+    if table.is_sampled() {
+        return table.rows() > table.point_count();
+    }
+    let is_averaged = |column: &Column| column.measurement(0).fluctuation.members().is_some();
+    table.rows() > 0 && table.disorder != Disorder::OneSample && table.columns.iter().any(is_averaged)
+}
