@@ -143,3 +143,28 @@ fn settings_that_contradict_each_other_or_the_model_are_refused() {
         Project::assert_refused(&pipeline(model, settings), words);
     }
 }
+
+#[test]
+fn replicas_that_find_different_patterns_each_have_their_own_largest_overlap() {
+    let project = Project::ran(
+        "[stages]\ndata = { kind = 'dataset', layers = 1, N = 200, K = 2 }\nnet = { kind = 'coupling', input = 'data', rule = 'storage' }\n\
+         run = { kind = 'mc', input = 'net', T = 0.2, start = 'random', replicas = 16 }",
+    );
+    let row = project.table("run").remove(0);
+    assert!(row.number("m_max_sigma") > 0.99 && row.number("m_abs_sigma") < 0.9, "{row:?}");
+}
+
+#[test]
+fn the_area_under_a_relaxation_has_the_error_of_its_replicas_however_its_sweeps_are_asked_for() {
+    let error = |sweeps: &str| {
+        let project = Project::ran(&format!(
+            "[stages]\ndata = {{ kind = 'dataset', layers = 1, N = 200, K = 2 }}\nnet = {{ kind = 'coupling', input = 'data', rule = 'storage' }}\n\
+             run = {{ kind = 'mc', input = 'net', T = 2, replicas = 64, {sweeps} }}\n\
+             it = {{ kind = 'derive', input = 'run', over = ['sweep'], columns = {{ area = 'sum(m_sigma)' }} }}"
+        ));
+        project.table("it")[0].error("area")
+    };
+    let ratio =
+        error("burn_in = 0, sweeps = 30, every = 1") / error("times = { from = 0, to = 30, step = 1 }");
+    assert!((ratio - 1.0).abs() < 1e-3, "{ratio}");
+}

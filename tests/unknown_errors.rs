@@ -124,14 +124,25 @@ fn a_histogram_over_seeds_whose_chains_have_the_same_noise() {
 }
 
 #[test]
-fn a_crossing_that_chance_explains() {
+fn equal_deviations_are_no_copies() {
     let project = Project::new(
-        "[stages]\ncurve = { kind = 'table-file', path = 'curve.csv', axes = ['x'] }\n\
-         it = { kind = 'threshold', input = 'curve', along = 'x', y = 'y', level = [0.8, 1] }",
+        "[stages]\nrows = { kind = 'table-file', path = 'rows.csv', axes = ['sample'] }\n\
+         it = { kind = 'derive', input = 'rows', over = ['sample'], columns = { width = 'std(y)' } }",
     );
-    project.write("curve.csv", "x,y,y_err\n1,0.63,0.01\n2,0.86,0.01\n3,0.95,0.01\n4,1.012,0.01\n");
+    let rows = String::from_iter((0..16).map(|sample| format!("{sample},{},1\n", sample % 2)));
+    project.write("rows.csv", format!("sample,y,y_err\n{rows}"));
     project.run(&[]).ok();
-    let [clear, doubtful] = &project.table("it")[..] else { panic!("there are two levels") };
-    assert!(clear.error("x") > 0.0);
-    assert!(doubtful.number("x") > 3.0 && doubtful.text("x_err").is_empty(), "{doubtful:?}");
+    let row = project.table("it").remove(0);
+    assert!(row.error("width") < 0.25 * row.number("width"), "{row:?}");
+}
+
+#[test]
+fn one_chain_beside_a_layer_that_is_clamped_at_random() {
+    let project = Project::ran(
+        "[stages]\ndata = { kind = 'dataset', N = 64, K = 4 }\nnet = { kind = 'coupling', input = 'data', rule = 'storage' }\n\
+         run = { kind = 'mc', input = 'net', T = 1.3, clamp = 'tau', start = 'random', replicas = [1, 16] }",
+    );
+    let [one, many] = &project.table("run")[..] else { panic!("there are two counts") };
+    assert_eq!(one.text("energy_err"), "");
+    many.assert_near("m_sigma", 0.0, 0.0);
 }

@@ -78,6 +78,18 @@ impl Averaging<'_> {
         self.within(rows, self.axes, Draw::default())
     }
 
+    /// One of the rows, if they all have the same value and the same error, as when a script ignores its seed. Their
+    /// scatter of 0 then says nothing.
+    pub fn copied(&self, rows: &[usize]) -> Option<Measurement> {
+        let [first, others @ ..] = rows else { return None };
+        if others.is_empty() || others.iter().any(|&row| self.values[row] != self.values[*first]) {
+            return None;
+        }
+        let copied = (self.row)(*first);
+        let spread = copied.spread();
+        (spread > 0.0 && others.iter().all(|&row| (self.row)(row).spread() == spread)).then_some(copied)
+    }
+
     /// `outer` names the members, of the axes outside these, that the rows belong to.
     fn within(&self, rows: &[usize], axes: &[Members], outer: Draw) -> Measurement {
         let value = mean_of(rows.iter().map(|&row| self.values[row]));
@@ -94,10 +106,6 @@ impl Averaging<'_> {
             return of_member(only);
         } else if axis.source == Source::Time {
             return self.along_chain(value, rows, &members, axis.first_draw(outer));
-        }
-
-        if self.are_copies(rows) {
-            return of_member(members[0]);
         }
 
         let first = axis.first_draw(outer);
@@ -127,16 +135,6 @@ impl Averaging<'_> {
         mean
     }
 
-    /// Whether rows that have errors agree in those and in their values, as when a script ignores its seed. Their
-    /// scatter of 0 then says nothing.
-    fn are_copies(&self, rows: &[usize]) -> bool {
-        if rows.iter().any(|&row| self.values[row] != self.values[rows[0]]) {
-            return false;
-        }
-        let spread = (self.row)(rows[0]).spread();
-        spread > 0.0 && rows.iter().all(|&row| (self.row)(row).spread() == spread)
-    }
-
     fn without_scatter(&self, value: f64, rows: &[usize]) -> Measurement {
         if value.is_nan() {
             return Measurement::unknown(value);
@@ -145,12 +143,17 @@ impl Averaging<'_> {
         Measurement::propagated(value, own.iter().map(|row| (1.0 / rows.len() as f64, row)))
     }
 
-    /// The rows' own errors, such as the scatter of replicas, count where they come to more.
+    /// The rows' own errors, such as the scatter of replicas, count where they come to more. Those from enough
+    /// members need no help from the steps, which would take a relaxation for noise.
     fn along_chain(&self, value: f64, rows: &[usize], steps: &[&[usize]], first: Draw) -> Measurement {
         let own = self.without_scatter(value, rows);
         if steps.len() < chain::SHORTEST {
             let has_errors = own.certainty == Certainty::Estimated;
             return if has_errors { own } else { Measurement { certainty: Certainty::Unknown, ..own } };
+        }
+        let has_members = |&row: &usize| (self.row)(row).fluctuation.members() >= Some(ENOUGH_MEMBERS);
+        if own.certainty == Certainty::Estimated && rows.iter().any(has_members) {
+            return own;
         }
         let series = |values: &[f64]| -> Vec<f64> {
             let mean = mean_of(rows.iter().map(|&row| values[row]));

@@ -12,7 +12,8 @@ const FAR_FROM_ZERO: f64 = 4.0;
 pub struct Chance {
     pub counts: Counts,
     /// Whether the measured sweeps are all at one T > 0 and one field. At T = 0 a chain only settles, and under a ramp
-    /// it follows, so there its history says nothing of what another would do.
+    /// it follows, so there its history says nothing of what another would do. Nor does it beside a layer that is clamped
+    /// in a random state of its own.
     pub is_thermal: bool,
     pub keeps_fluctuations: bool,
     /// Whether each chain is as likely to have been its mirror image, so that odd observables have the mean 0.
@@ -29,13 +30,16 @@ impl Chance {
             Some(ramp) => ramp.values(1..=schedule.last_sweep()).any(|temperature| temperature > 0.0),
             None => schedule.ramps.field.is_some() && experiment.temperature > 0.0,
         };
+        let is_clamped = schedule.order.layers.len() < subject.description.each_layer().len();
+        let is_pinned_by_chance = is_clamped && experiment.replicas_start_apart();
         Chance {
             counts: Counts { chains: experiment.measured_chains(schedule), replicas: experiment.replicas },
-            is_thermal: experiment.last_temperature(schedule) > 0.0 && schedule.is_steady(),
+            is_thermal: experiment.last_temperature(schedule) > 0.0
+                && schedule.is_steady()
+                && !is_pinned_by_chance,
             keeps_fluctuations: experiment.keeps_fluctuations(),
             is_symmetric: experiment.replicas_start_apart()
                 && experiment.field == 0.0
-                && schedule.order.layers.len() == subject.description.each_layer().len()
                 && subject.dynamics.has_flip_symmetry(),
             has_random_start: is_ramped_through_noise || experiment.has_random_start(subject),
             has_random_order: schedule.order.update.is_scattered(),

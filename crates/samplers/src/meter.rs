@@ -282,7 +282,7 @@ impl Meter {
     }
 
     /// Finds each layer's winner: the first of the patterns that some replicas overlap most, whatever the sign.
-    /// `winners` gets its number, and `sizes` the size of each replica's overlap with it, layer after layer.
+    /// `winners` gets its number, and `sizes` the size of each replica's own largest overlap, layer after layer.
     pub fn read_winners(
         &self,
         ensemble: &dyn Ensemble,
@@ -306,7 +306,9 @@ impl Meter {
             let winner = room.totals.iter().position(|total| Some(total.to_bits()) == largest);
             let winner = winner.expect("there are patterns");
             winners.push(winner as f64);
-            sizes.extend(own.map(|overlaps| overlaps[winner].abs()));
+            let largest_size =
+                |overlaps: &[f64]| overlaps.iter().map(|overlap| overlap.abs().to_bits()).max();
+            sizes.extend(own.filter_map(largest_size).map(f64::from_bits));
         }
     }
 }

@@ -1,7 +1,7 @@
 use hebbflow_api::errors::{Averaging, Certainty, Members};
 use hebbflow_api::{
-    About, Cell, Column, ColumnBuilder, Cost, Error, Invalid, Measurement, Output, Param, Params, Reads,
-    Record, Resolver, Result, Role, SAMPLE, Shape, Stage, Table, Type, Value, anyhow, code, intern,
+    About, Cell, Column, ColumnBuilder, Cost, Error, Errors, Invalid, Measurement, Output, Param, Params,
+    Reads, Record, Resolver, Result, Role, SAMPLE, Shape, Stage, Type, Value, anyhow, code, intern,
 };
 use hebbflow_samplers::{Bins, Grain};
 
@@ -11,7 +11,7 @@ use crate::bins::{self, BIN, DENSITY};
 const FINEST_BIN: f64 = 5e-11;
 
 /// The error of a column's mean may be so many times what its scatter gives, and that still count as all of it.
-const MOST_BEYOND_SCATTER: f64 = 1.2;
+const MOST_BEYOND_SCATTER: f64 = 2.0;
 
 pub struct Histogram;
 
@@ -73,10 +73,17 @@ impl Stage for Histogram {
         if !bins.width().is_finite() {
             return Ok(Output::null("the values span more than a number can hold; set `range`"));
         }
-        Ok(Output {
-            columns: vec![bins::axis(&bins), densities(table, &column, &bins, &grain)],
-            ..Default::default()
-        })
+        let members = if column.role.is_parameter() { Vec::new() } else { table.members() };
+        let mut densities = densities(&column, &members, &bins, &grain);
+        let mut output = Output::default();
+        if shares_noise(&column, &members) {
+            densities.errors = Errors::UNKNOWN;
+            output.status(
+                "the rows share most of their noise, so the errors are unknown; give each its own seed",
+            );
+        }
+        output.columns = vec![bins::axis(&bins), densities];
+        Ok(output)
     }
 
     fn cost(&self, params: &Params) -> Cost {
@@ -107,15 +114,13 @@ fn layout(params: &Params, sorted: &[f64]) -> Result<(Bins, Grain)> {
 }
 
 /// Each is the mean of what the rows add to a bin, and so has a mean's error.
-fn densities(table: &Table, column: &Column, bins: &Bins, grain: &Grain) -> Column {
+fn densities(column: &Column, members: &[Members], bins: &Bins, grain: &Grain) -> Column {
     let values = column.values.numbers();
     let mut heights_by_bin = vec![Vec::new(); bins.count];
     for (row, &value) in values.iter().enumerate() {
         bins.share_out(value, grain, |bin, share| heights_by_bin[bin].push((row, share / bins.width())));
     }
-    let members = if column.role.is_parameter() { Vec::new() } else { table.members() };
-    let rows = Vec::from_iter(0..table.rows());
-    let is_unknown = shares_noise(column, &members, &rows);
+    let rows = Vec::from_iter(0..column.len());
     let mut densities = ColumnBuilder::new(DENSITY, Role::Output);
     for added in heights_by_bin {
         let mut heights = vec![0.0; rows.len()];
@@ -124,28 +129,25 @@ fn densities(table: &Table, column: &Column, bins: &Bins, grain: &Grain) -> Colu
             values: &heights,
             row: &|row| height_of_row(column, row, heights[row]),
             may_be_shared: false,
-            axes: &members,
+            axes: members,
             paced_by: &[&values],
         };
-        let density = averaging.mean(&rows);
-        densities.push_measurement(&if is_unknown { Measurement::unknown(density.value) } else { density });
+        densities.push_measurement(&averaging.mean(&rows));
     }
     densities.finish()
 }
 
 /// Whether the members have so much noise in common, as chains with one seed may, that their scatter misses it. Nothing
 /// says how it would move them between the bins.
-fn shares_noise(column: &Column, members: &[Members], rows: &[usize]) -> bool {
+fn shares_noise(column: &Column, members: &[Members]) -> bool {
+    let rows = &Vec::from_iter(0..column.len());
     let values = column.values.numbers();
     let may_be_shared = column.errors.any(rows.iter().copied(), Error::may_be_shared);
-    let error = |row: &dyn Fn(usize) -> Measurement| {
-        Averaging { values: &values, row, may_be_shared, axes: members, paced_by: &[] }
-            .mean(rows)
-            .fluctuation
-            .size()
-    };
-    let of_scatter = error(&|row| Measurement::exact(values[row]));
-    of_scatter > 0.0 && error(&|row| column.measurement(row)) > MOST_BEYOND_SCATTER * of_scatter
+    let row = |row| column.measurement(row);
+    let whole = Averaging { values: &values, row: &row, may_be_shared, axes: members, paced_by: &[] };
+    let of_scatter = Averaging { row: &|row| Measurement::exact(values[row]), ..whole }.mean(rows).spread();
+    let is_hidden = || whole.mean(rows).fluctuation.size() > MOST_BEYOND_SCATTER * of_scatter;
+    whole.copied(rows).is_some() || (of_scatter > 0.0 && is_hidden())
 }
 
 /// A value with an error might have fallen in another bin, and only the rows' scatter shows how often.

@@ -30,7 +30,10 @@ impl Table {
         };
         let mean = |rows: Range<usize>| match column.role {
             Role::Index if !column.values.agree(rows.clone()) => Measurement::exact(f64::NAN),
-            _ => averaging.mean(&Vec::from_iter(rows)),
+            _ => {
+                let rows = Vec::from_iter(rows);
+                averaging.copied(&rows).unwrap_or_else(|| averaging.mean(&rows))
+            }
         };
         self.points().map(mean).collect()
     }

@@ -15,7 +15,7 @@ use super::{figures, provenance};
 const REPORT: &str = "report.html";
 pub const NUMBERS: &str = "numbers.tex";
 
-fn table_files(stage: Name) -> [String; 2] {
+pub fn table_files(stage: Name) -> [String; 2] {
     ["csv", "parquet"].map(|extension| format!("{stage}.{extension}"))
 }
 

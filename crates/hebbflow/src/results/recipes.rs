@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use hebbflow_api::Value;
+use hebbflow_api::{Name, Value};
 use hebbflow_engine::Results;
 use hebbflow_pipeline::Pipeline;
 use hebbflow_report::Manifest;
 use hebbflow_store::Key;
 
 use super::figures;
-use super::outputs::NUMBERS;
+use super::outputs::{NUMBERS, table_files};
 
 pub struct Recipes {
     /// By stage.
@@ -21,6 +21,8 @@ pub struct Recipes {
 #[derive(Clone)]
 struct FileRecipe {
     hash: String,
+    /// The stages that it is made from.
+    stages: Vec<Name>,
     /// Whether this run has all the tables that the file needs.
     is_reached: bool,
 }
@@ -34,7 +36,8 @@ impl Recipes {
             }
             bytes.extend(stages.iter().flat_map(|&stage| results.stages[stage].recipe.0));
             let is_reached = stages.iter().all(|&stage| results.stages[stage].table.is_some());
-            FileRecipe { hash: Key::of_bytes(&bytes).to_string(), is_reached }
+            let stages = stages.into_iter().map(|stage| results.stages[stage].name).collect();
+            FileRecipe { hash: Key::of_bytes(&bytes).to_string(), stages, is_reached }
         };
         let mut of_files = BTreeMap::new();
         // A user's function may read anything, so its figure has no recipe.
@@ -61,7 +64,13 @@ impl Recipes {
             }
         }
         for (name, recipe) in &self.of_files {
-            let kept = old.files.get(name).filter(|_| old.recipes.get(name) == Some(&recipe.hash));
+            // A script may give another table from the same recipe.
+            let is_as_it_was = |stage: &Name| {
+                table_files(stage).iter().all(|file| manifest.files.get(file) == old.files.get(file))
+            };
+            let is_right =
+                old.recipes.get(name) == Some(&recipe.hash) && recipe.stages.iter().all(is_as_it_was);
+            let kept = old.files.get(name).filter(|_| is_right);
             match (recipe.is_reached, kept) {
                 (true, _) if manifest.files.contains_key(name) => {}
                 (false, Some(hash)) => {

@@ -120,7 +120,11 @@ impl<'a> Reducer<'a> {
     }
 
     fn mean(&self, rows: &[usize]) -> Measurement {
-        self.average(&self.values, &|row| self.column.measurement(row), rows)
+        let row = |row| self.column.measurement(row);
+        let plain =
+            Averaging { values: &self.values, row: &row, may_be_shared: false, axes: &[], paced_by: &[] };
+        let copied = plain.copied(rows).filter(|_| self.member_count(rows) > 1);
+        copied.unwrap_or_else(|| self.average(&self.values, &row, rows))
     }
 
     /// How many random members a filter keeps is itself random, and the rows that it left out are not here.

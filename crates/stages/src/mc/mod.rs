@@ -38,9 +38,12 @@ impl Stage for MonteCarlo {
                 ),
                 (
                     "winner_sigma",
-                    "the pattern whose overlap with the last state is largest in size; an index, which has no mean",
+                    "the pattern whose overlap with the last state, or that of a row in a series, is largest in size over all replicas; an index, which has no mean",
                 ),
-                ("m_max_sigma", "the size of the last state's overlap with that pattern"),
+                (
+                    "m_max_sigma",
+                    "the size of that overlap; replicas that have found different patterns each count their own",
+                ),
                 (
                     "c_sigma",
                     "with `since`: the overlap with the chain's own state at that sweep; null before it",
@@ -66,7 +69,7 @@ impl Stage for MonteCarlo {
                 ),
                 (
                     "converged, two_cycle",
-                    "at T = 0: whether the last state is a fixed point or, in parallel updates, in a cycle of two",
+                    "at T = 0: whether the state at the end of the run is a fixed point or, in parallel updates, in a cycle of two",
                 ),
                 (
                     "swap_rate, round_trips",

@@ -1,7 +1,7 @@
 //! The errors that a script works out from a table of samples, which the stage's other points have too.
 //!
-//! Nothing says how such values move together. So each keeps two guesses, that a column's values all move as one and
-//! that they are independent, and whatever combines them takes the larger error.
+//! Nothing says how such values move together. So each keeps two guesses, that the values are independent and that
+//! they all move as one, and whatever combines them takes the larger error.
 
 use hebbflow_api::errors::{Draw, Fluctuation, Source};
 use hebbflow_api::{Column, Disorder, Entry, Error, Measurement, Name, Output, Role, Table};
@@ -9,7 +9,7 @@ use hebbflow_api::{Column, Disorder, Entry, Error, Measurement, Name, Output, Ro
 /// Leaves the output as it is if it has random axes, whose scatter shows how its values move.
 pub fn link_errors(output: &mut Output, input: &Table) {
     let has_members = output.columns.iter().any(|column| matches!(column.role, Role::Member(_)));
-    if has_members || !rests_on_samples(input) {
+    if has_members || !rests_on_members(input) {
         return;
     }
     // Another seed has other samples.
@@ -23,9 +23,8 @@ pub fn link_errors(output: &mut Output, input: &Table) {
         }
         let size = error.uncertainty.size;
         let own = point.with_bytes(name.as_bytes()).with(row as u64).with_number(value).with_number(size);
-        let together = Fluctuation::single(samples.with_bytes(name.as_bytes()), size);
-        let floor = Some(Box::new(Fluctuation::single(own, size)));
-        Error::from(&Measurement { floor, ..Measurement::estimated(value, together) })
+        let floor = Some(Box::new(Fluctuation::single(samples, size)));
+        Error::from(&Measurement { floor, ..Measurement::estimated(value, Fluctuation::single(own, size)) })
     };
     for column in &mut output.columns {
         if column.errors.any(0..column.len(), Error::needs_draw) {
@@ -40,11 +39,16 @@ pub fn link_errors(output: &mut Output, input: &Table) {
     output.entries = entries.collect();
 }
 
-/// Whether a table has several samples, or values that were averaged over them.
-fn rests_on_samples(table: &Table) -> bool {
-    if table.is_sampled() {
-        return table.rows() > table.point_count();
+/// Whether a table has several random members, or values that were worked out from such.
+fn rests_on_members(table: &Table) -> bool {
+    let rows = Vec::from_iter(0..table.rows());
+    if table.members().iter().any(|axis| axis.distinct_labels(&rows).len() > 1) {
+        return true;
     }
-    let is_averaged = |column: &Column| column.measurement(0).fluctuation.members().is_some();
-    table.rows() > 0 && table.disorder != Disorder::OneSample && table.columns.iter().any(is_averaged)
+    let is_averaged = |column: &Column| {
+        let Measurement { fluctuation, floor, .. } = column.measurement(0);
+        fluctuation.members().is_some() || floor.is_some()
+    };
+    let is_one_sample = table.is_sampled() || table.disorder == Disorder::OneSample;
+    !rows.is_empty() && !is_one_sample && table.columns.iter().any(is_averaged)
 }

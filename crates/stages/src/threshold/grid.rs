@@ -101,10 +101,8 @@ impl Sweep {
 
 /// `doubt` says what it would mean if the curve did not cross at all.
 fn give_root(params: &Params, curve: &Curve, doubt: &str, output: &mut Output) {
-    let reach = curve.doubtful_reach();
-    let judged = |root: Measurement| if reach.is_some() { Measurement::unknown(root.value) } else { root };
-    give(params, root(params, curve).map(judged), output);
-    if let Some(errors) = reach {
+    give(params, root(params, curve), output);
+    if let Some(errors) = curve.doubtful_reach() {
         output.status(&format!("{doubt}: on one side no point is more than {errors:.1} errors away"));
     }
 }
