@@ -10,7 +10,7 @@ pub struct Collapse;
 
 const UNKNOWNS: [Name; 3] = ["critical", "a", "b"];
 /// So many errors from 0, `a` determines `critical`.
-const CLEARLY_SCALED: f64 = 3.0;
+const CLEARLY_SCALED: f64 = 2.0;
 const QUALITY: Name = "quality";
 const SCALED: [(Name, &str); 2] = [("scaled_x", "(x - critical) * size^a"), ("scaled_y", "y * size^b")];
 
