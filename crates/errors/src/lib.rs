@@ -12,7 +12,10 @@ pub mod rows;
 
 pub use draw::Draw;
 pub use fluctuation::Fluctuation;
-pub use mean::{Averaging, ENOUGH_MEMBERS, Members, Source, mean_of, scatter_scale, standard_error, student};
+pub use mean::{
+    Averaging, ENOUGH_MEMBERS, Members, Source, are_copies, mean_of, scatter_scale, standard_error, student,
+    widening,
+};
 pub use measurement::{Certainty, Measurement, Uncertainty};
 pub use packed::Packed;
 pub use replicates::{REPLICATES, Replicates, length, root_in_range};

@@ -43,7 +43,8 @@ pub fn scatter_scale(members: usize) -> f64 {
     widening(members) / libm::sqrt(members as f64 * (members - 1) as f64)
 }
 
-fn widening(members: usize) -> f64 {
+/// Student's t, where members are few.
+pub fn widening(members: usize) -> f64 {
     if members < ENOUGH_MEMBERS { student(members - 1) } else { 1.0 }
 }
 
@@ -57,6 +58,22 @@ fn effective_count(members: &[&[usize]]) -> usize {
 /// Of the mean of two or more independent members.
 pub fn standard_error(values: &[f64], mean: f64) -> f64 {
     scatter_scale(values.len()) * crate::replicates::length(values.iter().map(|value| value - mean))
+}
+
+/// Whether several rows have the same value and the same error above 0, as when a script ignores its seed. Their
+/// scatter of 0 then says nothing, and their mean is any one of them.
+pub fn are_copies(
+    rows: impl IntoIterator<Item = usize, IntoIter: Clone + ExactSizeIterator>,
+    values: &[f64],
+    error: impl Fn(usize) -> f64,
+) -> bool {
+    let mut others = rows.into_iter();
+    let Some(first) = others.next().filter(|_| others.len() > 0) else { return false };
+    if others.clone().any(|row| values[row] != values[first]) {
+        return false;
+    }
+    let size = error(first);
+    size > 0.0 && others.all(|row| error(row) == size)
 }
 
 /// Takes means of one column's rows.
@@ -76,18 +93,6 @@ impl Averaging<'_> {
     /// The error comes from the outermost axis on which the rows have two members or more.
     pub fn mean(&self, rows: &[usize]) -> Measurement {
         self.within(rows, self.axes, Draw::default())
-    }
-
-    /// One of the rows, if they all have the same value and the same error, as when a script ignores its seed. Their
-    /// scatter of 0 then says nothing.
-    pub fn copied(&self, rows: &[usize]) -> Option<Measurement> {
-        let [first, others @ ..] = rows else { return None };
-        if others.is_empty() || others.iter().any(|&row| self.values[row] != self.values[*first]) {
-            return None;
-        }
-        let copied = (self.row)(*first);
-        let spread = copied.spread();
-        (spread > 0.0 && others.iter().all(|&row| (self.row)(row).spread() == spread)).then_some(copied)
     }
 
     /// `outer` names the members, of the axes outside these, that the rows belong to.

@@ -1,6 +1,6 @@
 //! What is random in an experiment, and so what can be known of its errors.
 
-use hebbflow_errors::{Certainty, Draw, ENOUGH_MEMBERS, Fluctuation, Measurement, student};
+use hebbflow_errors::{Certainty, Draw, ENOUGH_MEMBERS, Fluctuation, Measurement, widening};
 
 use crate::scatter::Counts;
 use crate::{Experiment, Observable, Schedule, Subject, TrackErrors, scatter};
@@ -71,7 +71,7 @@ impl Chance {
 
     /// Student's t, where chains are few.
     pub(crate) fn widening(&self) -> f64 {
-        if self.counts.chains < ENOUGH_MEMBERS { student(self.counts.chains - 1) } else { 1.0 }
+        widening(self.counts.chains)
     }
 
     pub(crate) fn of_replicas(&self, sizes: &[f64], factor: f64) -> Fluctuation {

@@ -134,7 +134,7 @@ impl Ladders {
         self.draw_lots(sweep..sweep + 1);
         let has_boltzmann_weights = self.has_boltzmann_weights;
         let gain = |gap, [a, b]: [usize; 2]| match has_boltzmann_weights {
-            true => gap * (by_index[a] - by_index[b]),
+            true => gain_in_energy(gap, &by_index, [a, b]),
             false => gain_in_weight(ensemble, (a, by_index[a]), (b, by_index[b])),
         };
         self.offer(chains, (sweep, is_measured), gain, |pair| pairs.push(pair));
@@ -147,11 +147,10 @@ impl Ladders {
     /// Makes the offers after a sweep of a stretch, whose lots have been drawn. `energies` are by the chains' indices.
     #[inline]
     pub fn trade(&mut self, chains: &mut [usize], energies: &[f64], sweep: u64, is_measured: bool) {
-        self.offer(chains, (sweep, is_measured), |gap, [a, b]| gap * (energies[a] - energies[b]), |_| {});
+        self.offer(chains, (sweep, is_measured), |gap, pair| gain_in_energy(gap, energies, pair), |_| {});
     }
 
-    /// A swap is accepted with probability min(1, exp(`gain`)), which for Boltzmann's weights is (β − β')(H − H').
-    /// `note` is told of each pair as [`Self::pairs`] holds it.
+    /// A swap is accepted with probability min(1, exp(`gain`)). `note` is told of each pair as [`Self::pairs`] holds it.
     #[inline(always)]
     fn offer(
         &mut self,
@@ -223,6 +222,12 @@ fn links(temperatures: &[f64], count: usize) -> [Vec<Link>; 2] {
         }
         links
     })
+}
+
+/// [`gain_in_weight`] for Boltzmann's weights: (β − β')(H − H').
+#[inline(always)]
+fn gain_in_energy(gap: f64, energies: &[f64], [a, b]: [usize; 2]) -> f64 {
+    gap * (energies[a] - energies[b])
 }
 
 /// By how much the ln of two chains' weight would rise if they traded their temperatures. Each comes with its H.

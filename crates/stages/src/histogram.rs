@@ -1,4 +1,4 @@
-use hebbflow_api::errors::{Averaging, Certainty, Members};
+use hebbflow_api::errors::{Averaging, Certainty, Members, are_copies};
 use hebbflow_api::{
     About, Cell, Column, ColumnBuilder, Cost, Error, Errors, Invalid, Measurement, Output, Param, Params,
     Reads, Record, Resolver, Result, Role, SAMPLE, Shape, Stage, Type, Value, anyhow, code, intern,
@@ -140,14 +140,16 @@ fn densities(column: &Column, members: &[Members], bins: &Bins, grain: &Grain) -
 /// Whether the members have so much noise in common, as chains with one seed may, that their scatter misses it. Nothing
 /// says how it would move them between the bins.
 fn shares_noise(column: &Column, members: &[Members]) -> bool {
-    let rows = &Vec::from_iter(0..column.len());
     let values = column.values.numbers();
-    let may_be_shared = column.errors.any(rows.iter().copied(), Error::may_be_shared);
     let row = |row| column.measurement(row);
+    if are_copies(0..column.len(), &values, |own| row(own).spread()) {
+        return true;
+    }
+    let rows = Vec::from_iter(0..column.len());
+    let may_be_shared = column.errors.any(0..column.len(), Error::may_be_shared);
     let whole = Averaging { values: &values, row: &row, may_be_shared, axes: members, paced_by: &[] };
-    let of_scatter = Averaging { row: &|row| Measurement::exact(values[row]), ..whole }.mean(rows).spread();
-    let is_hidden = || whole.mean(rows).fluctuation.size() > MOST_BEYOND_SCATTER * of_scatter;
-    whole.copied(rows).is_some() || (of_scatter > 0.0 && is_hidden())
+    let of_scatter = Averaging { row: &|row| Measurement::exact(values[row]), ..whole }.mean(&rows).spread();
+    of_scatter > 0.0 && whole.mean(&rows).fluctuation.size() > MOST_BEYOND_SCATTER * of_scatter
 }
 
 /// A value with an error might have fallen in another bin, and only the rows' scatter shows how often.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use hebbflow_errors::{
-    Averaging, Certainty, ENOUGH_MEMBERS, Measurement, Uncertainty, mean_of, standard_error,
+    Averaging, Certainty, ENOUGH_MEMBERS, Measurement, Uncertainty, are_copies, mean_of, standard_error,
 };
 
 use super::{COUNT, Column, ColumnBuilder, Disorder, Error, Role, SAMPLE, Table, Values};
@@ -30,10 +30,10 @@ impl Table {
         };
         let mean = |rows: Range<usize>| match column.role {
             Role::Index if !column.values.agree(rows.clone()) => Measurement::exact(f64::NAN),
-            _ => {
-                let rows = Vec::from_iter(rows);
-                averaging.copied(&rows).unwrap_or_else(|| averaging.mean(&rows))
+            _ if are_copies(rows.clone(), averaging.values, |row| column.measurement(row).spread()) => {
+                column.measurement(rows.start)
             }
+            _ => averaging.mean(&Vec::from_iter(rows)),
         };
         self.points().map(mean).collect()
     }
@@ -143,15 +143,13 @@ impl Table {
 /// What [`Table::measurements`] gives where samples share no noise, without naming its draws.
 fn independent_error(column: &Column, numbers: &[f64], rows: Range<usize>, mean: f64) -> Uncertainty {
     let count = rows.len();
-    let first = column.errors.get(rows.start).uncertainty;
-    let is_copy =
-        |row: usize| numbers[row] == numbers[rows.start] && column.errors.get(row).uncertainty == first;
-    if count == 1 || (first.size > 0.0 && rows.clone().all(is_copy)) {
-        return first;
+    let uncertainty = |row: usize| column.errors.get(row).uncertainty;
+    if count == 1 || are_copies(rows.clone(), numbers, |row| uncertainty(row).size) {
+        return uncertainty(rows.start);
     }
     let mut size = standard_error(&numbers[rows.clone()], mean);
     if count < ENOUGH_MEMBERS {
-        let own = rows.map(|row| column.errors.get(row).uncertainty.size);
+        let own = rows.map(|row| uncertainty(row).size);
         size = size.max(own.fold(0.0, libm::hypot) / count as f64);
     }
     Uncertainty { certainty: Certainty::Estimated, size }

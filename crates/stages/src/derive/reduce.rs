@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 
 use hebbflow_api::errors::{
-    Averaging, Certainty, Draw, ENOUGH_MEMBERS, Fluctuation, Members, REPLICATES, Source, mean_of, student,
+    Averaging, Certainty, Draw, ENOUGH_MEMBERS, Fluctuation, Members, REPLICATES, Source, are_copies,
+    mean_of, student,
 };
 use hebbflow_api::{
     Column, ColumnBuilder, Error, Expression, Lists, Measurement, Name, Role, SAMPLE, THINNED, Table, Values,
@@ -121,10 +122,12 @@ impl<'a> Reducer<'a> {
 
     fn mean(&self, rows: &[usize]) -> Measurement {
         let row = |row| self.column.measurement(row);
-        let plain =
-            Averaging { values: &self.values, row: &row, may_be_shared: false, axes: &[], paced_by: &[] };
-        let copied = plain.copied(rows).filter(|_| self.member_count(rows) > 1);
-        copied.unwrap_or_else(|| self.average(&self.values, &row, rows))
+        if are_copies(rows.iter().copied(), &self.values, |own| row(own).spread())
+            && self.member_count(rows) > 1
+        {
+            return row(rows[0]);
+        }
+        self.average(&self.values, &row, rows)
     }
 
     /// How many random members a filter keeps is itself random, and the rows that it left out are not here.

@@ -3,17 +3,16 @@
 //! Nothing says how such values move together. So each keeps two guesses, that the values are independent and that
 //! they all move as one, and whatever combines them takes the larger error.
 
-use hebbflow_api::errors::{Draw, Fluctuation, Source};
-use hebbflow_api::{Column, Disorder, Entry, Error, Measurement, Name, Output, Role, Table};
+use hebbflow_api::errors::{Draw, Fluctuation, Members, Source};
+use hebbflow_api::{Column, Disorder, Entry, Error, Measurement, Name, Output, Table};
 
-/// Leaves the output as it is if it has random axes, whose scatter shows how its values move.
 pub fn link_errors(output: &mut Output, input: &Table) {
-    let has_members = output.columns.iter().any(|column| matches!(column.role, Role::Member(_)));
-    if has_members || !rests_on_members(input) {
+    let members = input.members();
+    if !rests_on_members(input, &members) {
         return;
     }
     // Another seed has other samples.
-    let seeds = input.members().into_iter().filter(|axis| axis.source == Source::Seed);
+    let seeds = members.iter().filter(|axis| axis.source == Source::Seed);
     let samples = seeds.fold(Draw::named("samples of a script"), |draw, axis| draw.with(axis.labels[0]));
     let point = Draw::named("point of a script");
     let point = input.columns.iter().fold(point, |draw, column| draw.with_number(column.values.number(0)));
@@ -40,9 +39,8 @@ pub fn link_errors(output: &mut Output, input: &Table) {
 }
 
 /// Whether a table has several random members, or values that were worked out from such.
-fn rests_on_members(table: &Table) -> bool {
-    let rows = Vec::from_iter(0..table.rows());
-    if table.members().iter().any(|axis| axis.distinct_labels(&rows).len() > 1) {
+fn rests_on_members(table: &Table, members: &[Members]) -> bool {
+    if members.iter().any(|axis| axis.labels.iter().any(|&label| label != axis.labels[0])) {
         return true;
     }
     let is_averaged = |column: &Column| {
@@ -50,5 +48,5 @@ fn rests_on_members(table: &Table) -> bool {
         fluctuation.members().is_some() || floor.is_some()
     };
     let is_one_sample = table.is_sampled() || table.disorder == Disorder::OneSample;
-    !rows.is_empty() && !is_one_sample && table.columns.iter().any(is_averaged)
+    table.rows() > 0 && !is_one_sample && table.columns.iter().any(is_averaged)
 }
