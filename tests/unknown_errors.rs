@@ -146,3 +146,17 @@ fn one_chain_beside_a_layer_that_is_clamped_at_random() {
     assert_eq!(one.text("energy_err"), "");
     many.assert_near("m_sigma", 0.0, 0.0);
 }
+
+#[test]
+fn the_steps_of_a_script_s_chain_do_not_move_as_one() {
+    let project = Project::new(
+        "[stages]\ndata = { kind = 'table-file', path = 'data.csv', axes = ['sample'] }\n\
+         own = { kind = 'command', input = 'data', run = ['cat', 'steps.csv'], chain = 't' }\n\
+         it = { kind = 'derive', input = 'own', over = ['t'], columns = { z = 'mean(z)' } }",
+    );
+    project.write("data.csv", "sample,y\n0,1\n1,2\n2,4\n");
+    let steps = String::from_iter((0..400).map(|step| format!("{step},{},1\n", step % 2)));
+    project.write("steps.csv", format!("t,z,z_err\n{steps}"));
+    project.run(&[]).ok();
+    assert!((project.table("it")[0].error("z") - 1.0 / 20.0).abs() < 1e-6);
+}

@@ -24,7 +24,10 @@ pub fn rows(mut table: Frame, cell: &Cell, is_random: bool) -> Result<Output> {
     );
     let mut output = frame::rows(&table, &axes)?;
     output.columns.iter_mut().for_each(tie_rows_together);
-    cell.rows.into_iter().for_each(|input| shared_samples::link_errors(&mut output, input));
+    // The steps of a chain show by themselves how they move together.
+    if let (Some(input), None) = (cell.rows, cell.params.own.get("_chain")) {
+        shared_samples::link_errors(&mut output, input);
+    }
     Ok(output)
 }
 

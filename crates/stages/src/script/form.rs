@@ -153,6 +153,7 @@ impl Form {
             return makes.resolve(cell, self.reads != Reads::Nothing);
         }
         frame::resolve_axes(cell);
+        cell.take_hidden(&["chain"]);
         for axis in frame::names(cell.params().items("_axes")) {
             cell.add_axis(axis);
         }
