@@ -32,4 +32,4 @@ pub use quality::{Quality, binomial};
 pub use spin_model::{SpinModel, State};
 pub use spins::{Flips, Spins};
 pub use stream::{Address, Origin, Stream};
-pub use stretch::{Glimpse, Look, Stretches, Trade};
+pub use stretch::Stretches;

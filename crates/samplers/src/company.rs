@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use hebbflow_kernels::Isa;
-use hebbflow_model::{Ensemble, Glimpse, Stretches, Trade};
+use hebbflow_errors::rows::in_eights;
+use hebbflow_kernels::{Isa, Offers, Record};
+use hebbflow_model::{Ensemble, Stretches};
 
 use crate::field::energy_of_field;
 use crate::gauges::Gauges;
@@ -106,9 +107,7 @@ impl<'a> Company<'a> {
     /// Call it for every state, after [`Self::find_energies`].
     #[inline]
     pub fn note_energies(&mut self) {
-        for (lowest, &energy) in self.lowest.iter_mut().zip(&self.energies) {
-            lower(lowest, energy);
-        }
+        lower_each(&mut self.lowest, &self.energies);
     }
 
     /// Logs the state after a measured sweep.
@@ -118,7 +117,7 @@ impl<'a> Company<'a> {
             let log = &mut self.cohorts[index].measured;
             let sources = log.sources;
             log.make_room(1, self.setting.schedule.sweeps);
-            let row = log.next_row();
+            let row = log.next_rows(1);
             let mut values = std::mem::take(&mut log.values);
             self.read(&self.cohorts[index], sources, ensemble, tallies, &mut values[row], room);
             self.cohorts[index].measured.values = values;
@@ -132,7 +131,7 @@ impl<'a> Company<'a> {
         of_each.fold(MOST_ROWS, usize::min)
     }
 
-    /// The most sweeps that a stretch may have, which is 0 if a glimpse would not show enough.
+    /// The most sweeps that a stretch may have, which is 0 if a record would not show enough.
     pub fn longest_stretch(&self, is_measured: bool) -> usize {
         let mut sources = self.cohorts.iter().flat_map(|cohort| cohort.measured.sources);
         let shows_enough = !is_measured || sources.all(|source| self.setting.meter.gauge(source).is_some());
@@ -146,43 +145,33 @@ impl<'a> Company<'a> {
         (ensemble, spins): (&mut dyn Stretches, usize),
         mut ladders: Option<&mut Ladders>,
         sweeps: Range<u64>,
+        record: &mut Record,
     ) {
         let Setting { schedule, meter, .. } = self.setting;
         let is_measured = sweeps.start > schedule.burn_in;
-        let count = sweeps.end - sweeps.start;
-        let mut logs = Vec::new();
-        for cohort in self.cohorts.iter_mut().filter(|_| is_measured) {
-            let of_sources =
-                cohort.measured.sources.iter().filter_map(|source| meter.gauge(source)).collect();
-            let gauges = Gauges::new(of_sources, cohort.members.len(), cohort.chains_each, spins);
-            cohort.measured.make_room(count as usize, schedule.sweeps);
-            logs.push((gauges, cohort.chains.clone(), &mut cohort.measured));
+        let count = (sweeps.end - sweeps.start) as usize;
+        let offers = match &mut ladders {
+            Some(ladders) => ladders.offers(sweeps.clone(), &self.chains),
+            None => Offers::default(),
+        };
+        ensemble.sweep_stretch(count, offers, &mut self.chains, record);
+        if let Some(ladders) = ladders {
+            ladders.note_stretch(sweeps.start, record, is_measured);
         }
-        if let Some(ladders) = &mut ladders {
-            ladders.draw_lots(sweeps.clone());
-        }
-        let mut sweep = sweeps.start;
-        let mut trade = ladders.map(|ladders| {
-            move |energies: &[f64], chains: &mut [usize]| {
-                ladders.trade(chains, energies, sweep, is_measured);
-                sweep += 1;
-            }
-        });
-        let isa = Isa::active();
-        let lowest = &mut self.lowest[..];
-        let trade = trade.as_mut().map(|trade| trade as Trade);
-        ensemble.sweep_stretch(count, &mut self.chains, trade, &mut |glimpse: Glimpse, chains: &[usize]| {
-            for (lowest, &chain) in lowest.iter_mut().zip(chains) {
-                lower(lowest, glimpse.energies[chain]);
-            }
-            for (gauges, own, log) in &mut logs {
-                let row = log.next_row();
-                isa.run(
-                    #[inline(always)]
-                    || gauges.read(glimpse, &chains[own.clone()], &mut log.values[row]),
-                );
-            }
-        });
+        Isa::active().run(
+            #[inline(always)]
+            || {
+                (0..count).for_each(|sweep| lower_each(&mut self.lowest, record.energies(sweep)));
+                for cohort in self.cohorts.iter_mut().filter(|_| is_measured) {
+                    let log = &mut cohort.measured;
+                    let of_sources = log.sources.iter().filter_map(|source| meter.gauge(source));
+                    let gauges = Gauges::new(record, cohort.chains.clone(), cohort.chains_each, spins);
+                    log.make_room(count, schedule.sweeps);
+                    let rows = log.next_rows(count);
+                    gauges.read(of_sources, &mut log.values[rows], log.width);
+                }
+            },
+        );
     }
 
     #[inline]
@@ -315,15 +304,15 @@ impl<'a> Log<'a> {
         }
     }
 
-    /// Counts another state, and says where its values go.
+    /// Counts so many more states, and says where their values go.
     #[inline]
-    fn next_row(&mut self) -> Range<usize> {
-        self.rows += 1;
-        (self.rows - 1) * self.width..self.rows * self.width
+    fn next_rows(&mut self, count: usize) -> Range<usize> {
+        self.rows += count;
+        (self.rows - count) * self.width..self.rows * self.width
     }
 }
 
 #[inline(always)]
-fn lower(lowest: &mut f64, energy: f64) {
-    *lowest = if energy < *lowest { energy } else { *lowest };
+fn lower_each(lowest: &mut [f64], energies: &[f64]) {
+    in_eights(lowest, energies, |lowest, energy| if energy < lowest { energy } else { lowest });
 }

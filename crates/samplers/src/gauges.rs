@@ -1,7 +1,9 @@
-//! Reads the observables that a glimpse of some chains is enough for.
+//! Reads the observables that the record of a stretch is enough for.
 
-use hebbflow_errors::rows::each;
-use hebbflow_model::Glimpse;
+use std::ops::Range;
+
+use hebbflow_errors::rows::in_eights;
+use hebbflow_kernels::Record;
 
 use crate::scatter;
 
@@ -24,93 +26,90 @@ pub enum Gauge<'a> {
 
 /// For the chains of some experiments that differ in nothing that is measured.
 pub struct Gauges<'a> {
-    of_sources: Vec<Gauge<'a>>,
-    /// The places of the chains whose overlaps are read.
-    pairs: Vec<[usize; 2]>,
-    /// For each number of spins that differ.
-    overlaps: Vec<f64>,
-    /// Of a state.
-    size: f64,
-    words: usize,
+    record: &'a Record,
+    /// Of those chains, in the record.
+    places: Range<usize>,
+    chains_each: usize,
+    spins: usize,
 }
 
 impl<'a> Gauges<'a> {
-    /// For some experiments, with so many chains each, of so many spins.
-    pub fn new(of_sources: Vec<Gauge<'a>>, experiments: usize, chains: usize, spins: usize) -> Self {
-        let mut pairs = Vec::new();
-        if of_sources.iter().any(|gauge| matches!(gauge, Gauge::Between)) {
-            pairs.reserve_exact(experiments * chains * (chains - 1) / 2);
-            for first in (0..experiments).map(|experiment| experiment * chains) {
-                pairs.extend(scatter::pairs(chains).map(|(a, b)| [first + a, first + b]));
-            }
-        }
-        let size = spins as f64;
-        let overlaps = (0..spins + 1).map(|different| (size - 2.0 * different as f64) / size).collect();
-        Gauges { of_sources, pairs, overlaps, size, words: spins.div_ceil(64) }
+    /// For experiments with so many chains each, of so many spins.
+    pub fn new(record: &'a Record, places: Range<usize>, chains_each: usize, spins: usize) -> Self {
+        Gauges { record, places, chains_each, spins }
     }
 
-    /// Fills a row of a log, as the meter would from the chains themselves.
+    /// Fills a row of a log for each sweep, as the meter would from the chains themselves.
     #[inline(always)]
-    pub fn read(&self, glimpse: Glimpse, chains: &[usize], row: &mut [f64]) {
-        // The smallest systems are compiled by themselves.
-        if self.words == 1 {
-            self.read_words(1, glimpse, chains, row);
-        } else {
-            self.read_words(self.words, glimpse, chains, row);
-        }
-    }
-
-    #[inline(always)]
-    fn read_words(&self, count: usize, glimpse: Glimpse, chains: &[usize], mut row: &mut [f64]) {
-        let Glimpse { energies, words } = glimpse;
-        let stride = energies.len();
-        for &gauge in &self.of_sources {
-            let members = if matches!(gauge, Gauge::Between) { self.pairs.len() } else { chains.len() };
-            let values;
-            (values, row) = row.split_at_mut(members);
+    pub fn read<'g>(&self, of_sources: impl Iterator<Item = Gauge<'g>>, log: &mut [f64], width: usize) {
+        let size = self.spins as f64;
+        let overlap = |different: f64| (size - 2.0 * different) / size;
+        let mut first = 0;
+        for gauge in of_sources {
+            let pairs = if matches!(gauge, Gauge::Between) { self.pairs() } else { Vec::new() };
+            let members = if matches!(gauge, Gauge::Between) { pairs.len() } else { self.places.len() };
+            let rows = log.chunks_exact_mut(width).map(|row| &mut row[first..][..members]).enumerate();
             match gauge {
                 Gauge::Energy { volume } => {
-                    // Four divisions at once take as long as one.
-                    let (fours, rest) = values.as_chunks_mut::<4>();
-                    let (of_fours, chains) = chains.as_chunks::<4>();
-                    for (four, chains) in fours.iter_mut().zip(of_fours) {
-                        *four = each(|place| energies[chains[place]] / volume);
-                    }
-                    for (value, &chain) in rest.iter_mut().zip(chains) {
-                        *value = energies[chain] / volume;
+                    for (sweep, values) in rows {
+                        let energies = &self.record.energies(sweep)[self.places.clone()];
+                        in_eights(values, energies, |_, energy| energy / volume);
                     }
                 }
                 Gauge::Along(signs) => {
-                    for (value, &chain) in values.iter_mut().zip(chains) {
-                        *value =
-                            self.overlaps[ones(count, |word| words[word * stride + chain] ^ signs[word])];
+                    for (sweep, values) in rows {
+                        self.read_along(sweep, signs, values, overlap);
                     }
                 }
                 Gauge::Scaled { signs, scale } => {
-                    for (value, &chain) in values.iter_mut().zip(chains) {
-                        let different = ones(count, |word| words[word * stride + chain] ^ signs[word]);
-                        *value = (self.size - 2.0 * different as f64) * scale;
+                    for (sweep, values) in rows {
+                        self.read_along(sweep, signs, values, |different| (size - 2.0 * different) * scale);
                     }
                 }
                 Gauge::Between => {
-                    for (value, pair) in values.iter_mut().zip(&self.pairs) {
-                        let [a, b] = [chains[pair[0]], chains[pair[1]]];
-                        let different =
-                            ones(count, |word| words[word * stride + a] ^ words[word * stride + b]);
-                        *value = self.overlaps[different];
+                    let overlaps =
+                        Vec::from_iter((0..self.spins as u32 + 1).map(|count| overlap(count.into())));
+                    for (sweep, values) in rows {
+                        self.read_between(sweep, &pairs, values, &overlaps);
                     }
                 }
             }
+            first += members;
         }
     }
-}
 
-/// How many bits are set in so many words.
-#[inline(always)]
-fn ones(count: usize, word: impl Fn(usize) -> u64) -> usize {
-    let mut ones = 0;
-    for place in 0..count {
-        ones += word(place).count_ones() as usize;
+    /// The places of the chains whose overlaps are read.
+    fn pairs(&self) -> Vec<[usize; 2]> {
+        let mut pairs = Vec::with_capacity(self.places.len() * (self.chains_each - 1) / 2);
+        for first in self.places.clone().step_by(self.chains_each) {
+            pairs.extend(scatter::pairs(self.chains_each).map(|(a, b)| [first + a, first + b]));
+        }
+        pairs
     }
-    ones
+
+    /// `value` is given how many of a chain's spins differ from the signs.
+    #[inline(always)]
+    fn read_along(&self, sweep: usize, signs: &[u64], values: &mut [f64], value: impl Fn(f64) -> f64) {
+        for (word, &own) in signs.iter().enumerate() {
+            let words = &self.record.words(sweep, word)[self.places.clone()];
+            in_eights(values, words, |so_far, spins| {
+                let different = if word == 0 { 0.0 } else { so_far } + f64::from((spins ^ own).count_ones());
+                if word + 1 == signs.len() { value(different) } else { different }
+            });
+        }
+    }
+
+    /// `overlaps` has one for each number of spins that differ.
+    #[inline(always)]
+    fn read_between(&self, sweep: usize, pairs: &[[usize; 2]], values: &mut [f64], overlaps: &[f64]) {
+        let first_words = self.record.words(sweep, 0);
+        for (value, &[a, b]) in values.iter_mut().zip(pairs) {
+            let mut different = (first_words[a] ^ first_words[b]).count_ones();
+            for word in 1..self.spins.div_ceil(64) {
+                let words = self.record.words(sweep, word);
+                different += (words[a] ^ words[b]).count_ones();
+            }
+            *value = overlaps[different as usize];
+        }
+    }
 }

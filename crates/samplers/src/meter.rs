@@ -147,7 +147,7 @@ impl Meter {
         &self.references[place].1[layer.index()]
     }
 
-    /// How a source is read off a glimpse, if that shows enough.
+    /// How a source is read off the record of a stretch, if that shows enough.
     pub fn gauge(&self, source: &Source) -> Option<Gauge<'_>> {
         match source.observable {
             Observable::Energy => self.volume.map(|volume| Gauge::Energy { volume }),

@@ -1,5 +1,6 @@
 //! Shows the experiments' chains to their tallies. Chains that have settled are shown once for many sweeps.
 
+use hebbflow_kernels::Record;
 use hebbflow_model::Ensemble;
 
 use crate::burn_in::snapshot_sweeps;
@@ -28,6 +29,8 @@ pub struct Watch<'a> {
     next_report: Option<u64>,
     /// Holds the state that is being reported.
     row: Vec<f64>,
+    /// Of the latest stretch.
+    record: Record,
     room: Room,
 }
 
@@ -55,6 +58,7 @@ impl<'a> Watch<'a> {
             },
             next_report: schedule.reported_sweep(progress.tallies[0].reports),
             row: Vec::new(),
+            record: Record::default(),
             room: Room::default(),
         }
     }
@@ -85,7 +89,12 @@ impl<'a> Watch<'a> {
         if count < SHORTEST_STRETCH {
             return None;
         }
-        self.moving.sweep_stretch((stretches, self.spins), progress.ladders.as_mut(), first..first + count);
+        self.moving.sweep_stretch(
+            (stretches, self.spins),
+            progress.ladders.as_mut(),
+            first..first + count,
+            &mut self.record,
+        );
         self.moving.find_energies(ensemble);
         let sweep = first + count - 1;
         self.attend(ensemble, progress, sweep);

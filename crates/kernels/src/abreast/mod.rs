@@ -4,11 +4,16 @@
 
 mod across;
 mod bands;
+mod ladders;
+mod record;
+mod stretch;
 mod thresholds;
 mod turns;
 
 use self::across::CHAINS;
 pub use self::bands::Bands;
+pub use self::record::Record;
+pub use self::stretch::{Sweeps, energy_of_pairs};
 use self::thresholds::Thresholds;
 use self::turns::State;
 use crate::register::Register;
@@ -98,6 +103,12 @@ impl Abreast {
     #[inline]
     pub fn product(&self, chain: usize) -> i64 {
         self.state.products[chain]
+    }
+}
+
+impl AsMut<Abreast> for Abreast {
+    fn as_mut(&mut self) -> &mut Abreast {
+        self
     }
 }
 

@@ -105,6 +105,12 @@ pub(crate) trait Register: Copy {
         unsafe { [self.xor_both(a, b), a.xor(b).select_bits(self, a)] }
     }
 
+    /// The word at each of eight places, which count modulo 8.
+    #[inline(always)]
+    unsafe fn pick_words(words: [u64; 8], places: [u64; 8]) -> [u64; 8] {
+        places.map(|place| words[place as usize % 8])
+    }
+
     /// Writes the places of the set bits, counting from `first`. There must be room for 16, since it writes as if
     /// all were set, which spares a branch that cannot be predicted.
     #[inline(always)]

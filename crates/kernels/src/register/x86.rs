@@ -394,6 +394,11 @@ impl Register for __m512i {
     }
 
     #[inline(always)]
+    unsafe fn pick_words(words: [u64; 8], places: [u64; 8]) -> [u64; 8] {
+        std::mem::transmute(_mm512_permutexvar_epi64(Self::load(&places), Self::load(&words)))
+    }
+
+    #[inline(always)]
     unsafe fn list_places(bits: u16, first: u32, to: *mut u32) {
         let steps = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
         let all = steps.add_ints(Self::splat_int(first as i32));

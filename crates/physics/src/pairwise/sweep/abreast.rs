@@ -1,7 +1,7 @@
 //! Many chains on one small layer, a team to each register. They reach the states that walkers would.
 
-use hebbflow_kernels::{Abreast, Bands, Isa};
-use hebbflow_model::{Chain, Conditions, Ensemble, Glimpse, Layer, Look, Stretches, SweepOrder, Trade};
+use hebbflow_kernels::{Abreast, Bands, Isa, Offers, Record, Sweeps, energy_of_pairs};
+use hebbflow_model::{Chain, Conditions, Ensemble, Layer, Stretches, SweepOrder};
 use hebbflow_samplers::share::{Taken, in_groups, is_worth_sharing};
 
 use super::drives::Drives;
@@ -228,7 +228,7 @@ impl Ensemble for Teams<'_> {
     fn energies(&self, indices: &[usize], energies: &mut [f64]) {
         let all = indices.iter().zip(energies);
         if self.drives.has_only_blocks() {
-            all.for_each(|(&index, energy)| *energy = energy_of_blocks(self.both_ways(index)));
+            all.for_each(|(&index, energy)| *energy = energy_of_pairs(self.both_ways(index)));
         } else {
             all.for_each(|(&index, energy)| *energy = self.energy(index));
         }
@@ -236,53 +236,23 @@ impl Ensemble for Teams<'_> {
 }
 
 impl Stretches for Teams<'_> {
-    fn sweep_stretch(&mut self, sweeps: u64, chains: &mut [usize], mut trade: Option<Trade>, look: Look) {
-        let isa = self.drives.isa;
-        let strength = self.strength;
+    fn sweep_stretch(&mut self, count: usize, offers: Offers, chains: &mut [usize], record: &mut Record) {
         let bands = &self.bands;
-        let teams = &mut self.teams[..];
-        let of_places = Vec::from_iter(chains.iter().map(|&index| {
-            (self.chains[index].conditions, teams[index / CHAINS].lanes.drive(index % CHAINS).gain)
-        }));
-        let count = teams.len();
-        let mut energies = vec![[0.0; CHAINS]; count];
-        let mut words = vec![[0; CHAINS]; bands.words() * count];
-        isa.run(
-            #[inline(always)]
-            || {
-                for _ in 0..sweeps {
-                    for (number, (Team { lanes, .. }, energies)) in
-                        teams.iter_mut().zip(&mut energies).enumerate()
-                    {
-                        lanes.sweep(isa, bands);
-                        *energies = std::array::from_fn(|lane| {
-                            energy_of_blocks(strength * lanes.product(lane) as f64)
-                        });
-                        for word in 0..bands.words() {
-                            words[word * count + number] = *lanes.words(word);
-                        }
-                    }
-                    if let Some(trade) = &mut trade {
-                        trade(energies.as_flattened(), chains);
-                        for (&index, &(_, gain)) in chains.iter().zip(&of_places) {
-                            teams[index / CHAINS].lanes.set_gain(index % CHAINS, gain);
-                        }
-                    }
-                    look(Glimpse { energies: energies.as_flattened(), words: words.as_flattened() }, chains);
-                }
-            },
-        );
-        for (&index, (conditions, _)) in chains.iter().zip(of_places) {
+        let of_places = Vec::from_iter(chains.iter().map(|&index| self.chains[index].conditions));
+        let sweeps = Sweeps { count, bands, strength: self.strength, offers };
+        sweeps.make(self.drives.isa, &mut self.teams, chains, record);
+        for (&index, conditions) in chains.iter().zip(of_places) {
             self.chains[index].conditions = conditions;
         }
-        for (team, chains) in teams.iter_mut().zip(self.chains.chunks_mut(CHAINS)) {
+        for (team, chains) in self.teams.iter_mut().zip(self.chains.chunks_mut(CHAINS)) {
             team.write_spins(bands, chains);
         }
     }
 }
 
-/// H, from Σ σᵢhᵢ. It is not −x/2, which could be −0.
-#[inline(always)]
-fn energy_of_blocks(both_ways: f64) -> f64 {
-    0.0 - both_ways / 2.0
+impl AsMut<Abreast> for Team {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut Abreast {
+        &mut self.lanes
+    }
 }
