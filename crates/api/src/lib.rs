@@ -41,8 +41,9 @@ pub use stage::{Cell, Checkpoint, Cost, Kind, Needs, Params, Review, Search, Sha
 pub use suggest::{nearest, unknown};
 pub use summaries::Summaries;
 pub use table::{
-    COUNT, Classes, Column, ColumnBuilder, Disorder, Error, Errors, ErrorsBuilder, GROUP, Lists, Noise, PART,
-    ROW, Role, SAMPLE, STATUS, THINNED, Table, Values, ValuesBuilder, compare_rows, sorting,
+    BriefErrors, COUNT, Classes, Column, ColumnBuilder, Disorder, Error, Errors, ErrorsBuilder, GROUP,
+    GivenColumn, Lists, Noise, Origins, PART, ROW, Role, SAMPLE, STATUS, THINNED, Table, Values,
+    ValuesBuilder, compare_rows, own_draw, sorting,
 };
 pub use tensor::{Numbers, Tensor};
 pub use value::{Name, Record, Value, intern, number_text, round_to_digits, same_name, tidy};

@@ -144,7 +144,7 @@ impl Output {
             let given =
                 std::mem::take(&mut output.columns).into_iter().filter(|column| !column.values.is_null(0));
             given.for_each(|column| {
-                output.add(column.name, column.values.get(0), column.errors.get(0).clone())
+                output.add(column.name, column.values.get(0), column.errors.get(0).into_owned())
             });
         }
         output

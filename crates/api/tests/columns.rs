@@ -46,7 +46,7 @@ fn bytes(column: &Column) -> Vec<u8> {
 }
 
 fn contents(column: &Column) -> Vec<(Value, Option<Error>)> {
-    let error = |row: usize, value: &Value| value.number().map(|_| column.errors.get(row).clone());
+    let error = |row: usize, value: &Value| value.number().map(|_| column.errors.get(row).into_owned());
     column.values.iter().enumerate().map(|(row, value)| (value.clone(), error(row, &value))).collect()
 }
 

@@ -1,7 +1,7 @@
 use hebbflow_api::errors::{Averaging, Certainty, Members, are_copies};
 use hebbflow_api::{
-    About, Cell, Column, ColumnBuilder, Cost, Error, Errors, Invalid, Measurement, Output, Param, Params,
-    Reads, Record, Resolver, Result, Role, SAMPLE, Shape, Stage, Type, Value, anyhow, code, intern,
+    About, Cell, Column, ColumnBuilder, Cost, Errors, Invalid, Measurement, Output, Param, Params, Reads,
+    Record, Resolver, Result, Role, SAMPLE, Shape, Stage, Type, Value, anyhow, code, intern,
 };
 use hebbflow_samplers::{Bins, Grain};
 
@@ -146,7 +146,7 @@ fn shares_noise(column: &Column, members: &[Members]) -> bool {
         return true;
     }
     let rows = Vec::from_iter(0..column.len());
-    let may_be_shared = column.errors.any(0..column.len(), Error::may_be_shared);
+    let may_be_shared = column.errors.may_be_shared();
     let whole = Averaging { values: &values, row: &row, may_be_shared, axes: members, paced_by: &[] };
     let of_scatter = Averaging { row: &|row| Measurement::exact(values[row]), ..whole }.mean(&rows).spread();
     of_scatter > 0.0 && whole.mean(&rows).fluctuation.size() > MOST_BEYOND_SCATTER * of_scatter
@@ -154,7 +154,7 @@ fn shares_noise(column: &Column, members: &[Members]) -> bool {
 
 /// A value with an error might have fallen in another bin, and only the rows' scatter shows how often.
 fn height_of_row(column: &Column, row: usize, height: f64) -> Measurement {
-    match column.errors.get(row).uncertainty.certainty {
+    match column.errors.uncertainty(row).certainty {
         Certainty::Exact => Measurement::exact(height),
         _ => Measurement::unknown(height),
     }

@@ -120,7 +120,9 @@ pub fn size_of_wholes(output: &Output) -> usize {
         let values = if matches!(column.values, Values::Constant { .. }) { 0 } else { 8 * column.len() };
         match &column.errors {
             Errors::All(_) => 64 + values,
-            Errors::Each(errors) => 64 + values + errors.iter().map(size_of_error).sum::<usize>(),
+            errors => {
+                64 + values + (0..column.len()).map(|row| size_of_error(&errors.get(row))).sum::<usize>()
+            }
         }
     };
     let files = output.files().iter().map(|file| file.bytes.len());

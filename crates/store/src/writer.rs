@@ -40,6 +40,10 @@ impl Writer {
     pub fn add(&mut self, cells: impl IntoIterator<Item = Stored>) -> Result<()> {
         for cell in cells {
             self.bytes += cell.bytes();
+            // Growing step by step would leave as much again behind it.
+            if self.cells.len() == MOST_CELLS / 32 {
+                self.cells.reserve_exact(MOST_CELLS - self.cells.len());
+            }
             self.cells.push(cell);
             if self.cells.len() >= MOST_CELLS || self.bytes >= MOST_BYTES {
                 self.seal()?;

@@ -4,7 +4,7 @@ use hebbflow_errors::{Certainty, Draw, Measurement, Members, Source, Uncertainty
 
 use super::errors::{Error, Errors, ErrorsBuilder, Noise};
 use super::values::{Values, ValuesBuilder};
-use crate::{Name, PlainNumber, Result, Value, bail};
+use crate::{Name, Result, Value, bail};
 
 /// What a column is for. Nothing else gives it a meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,13 +77,14 @@ impl Column {
     /// 0 if the value is exact; `None` if it is unknown, or the value is no number.
     #[inline]
     pub fn error(&self, row: usize) -> Option<f64> {
-        self.errors.get(row).uncertainty.error().filter(|_| !self.values.number(row).is_nan())
+        self.errors.uncertainty(row).error().filter(|_| !self.values.number(row).is_nan())
     }
 
     /// What `NAME_err` holds.
     pub fn error_values(&self) -> Values {
         let is_whole = || !self.values.has_nulls() && self.values.first_text().is_none();
         match (&self.errors, &self.values) {
+            (Errors::Brief(errors), values) if let Some(sizes) = errors.sizes_of(values) => sizes,
             (Errors::Each(errors), Values::Numbers(numbers)) => {
                 let sizes = errors.iter().zip(numbers.iter()).map(|(error, number)| {
                     error.uncertainty.error().filter(|_| !number.is_nan()).unwrap_or(f64::NAN)
@@ -114,7 +115,7 @@ impl Column {
     /// Whether any of its numbers is random.
     pub fn is_random(&self) -> bool {
         let is_random =
-            |row: usize| self.errors.get(row).uncertainty.is_random() && !self.values.number(row).is_nan();
+            |row: usize| self.errors.uncertainty(row).is_random() && !self.values.number(row).is_nan();
         self.errors != Errors::EXACT && (0..self.len()).any(is_random)
     }
 
@@ -136,18 +137,18 @@ impl Column {
 
     /// With each row's error changed.
     pub fn map_errors(&self, change: impl Fn(usize, &Error) -> Error) -> Column {
-        let errors = (0..self.len()).map(|row| change(row, self.errors.get(row)));
+        let errors = (0..self.len()).map(|row| change(row, &self.errors.get(row)));
         Column { errors: Errors::Each(Arc::new(errors.collect())), ..self.clone() }
     }
 
     /// Gives a draw of its own to each value that has only an error. The draws follow from `origin` and the
     /// column's contents, so that equal results have equal draws.
     pub fn with_draws(&self, origin: impl FnOnce() -> Draw, noise: fn(Draw) -> Noise) -> Column {
-        if !self.errors.any(0..self.len(), Error::needs_draw) {
+        if !self.errors.any(Error::needs_draw) {
             return self.clone();
         }
         let mix = |draw: Draw, row: usize| {
-            draw.with(self.values.key(row) ^ self.errors.get(row).uncertainty.size.to_bits().rotate_left(32))
+            draw.with(self.values.key(row) ^ self.errors.uncertainty(row).size.to_bits().rotate_left(32))
         };
         let first = (0..self.len())
             .fold(origin().with_bytes(self.name.as_bytes()).with_number(self.values.number(0)), mix);
@@ -159,7 +160,7 @@ impl Column {
 
     /// For values that will stand in several rows, whose scatter then says nothing of their errors.
     pub fn shared(&self) -> Column {
-        if !self.errors.any(0..self.len(), |error| error.noise != Noise::Unnamed) {
+        if !self.errors.any(|error| error.noise != Noise::Unnamed) {
             return self.clone();
         }
         self.map_errors(|row, error| match error.may_be_shared() {
@@ -184,9 +185,9 @@ impl Column {
     pub fn certainty(&self) -> Certainty {
         match &self.errors {
             Errors::All(error) => error.uncertainty.certainty,
-            Errors::Each(errors) => {
-                let rows = errors.iter().enumerate().filter(|(row, _)| !self.values.is_null(*row));
-                rows.map(|(_, error)| error.uncertainty.certainty).max().unwrap_or_default()
+            errors => {
+                let rows = (0..self.len()).filter(|&row| !self.values.is_null(row));
+                rows.map(|row| errors.uncertainty(row).certainty).max().unwrap_or_default()
             }
         }
     }
@@ -195,8 +196,8 @@ impl Column {
 pub struct ColumnBuilder {
     pub name: Name,
     pub role: Role,
-    values: ValuesBuilder,
-    errors: ErrorsBuilder,
+    pub(super) values: ValuesBuilder,
+    pub(super) errors: ErrorsBuilder,
 }
 
 impl ColumnBuilder {
@@ -224,23 +225,6 @@ impl ColumnBuilder {
             Some(_) => self.errors.repeat(error, count),
             None => self.errors.skip(count),
         }
-    }
-
-    /// A row for each. `noise_of` names the draw of the number at a place, if that has an error above 0.
-    #[inline]
-    pub fn extend_plainly(
-        &mut self,
-        numbers: impl Iterator<Item = PlainNumber> + Clone,
-        noise_of: impl Fn(usize, PlainNumber) -> Noise,
-    ) {
-        self.values.extend_numbers(numbers.clone().map(PlainNumber::value));
-        self.errors.extend_each(numbers.enumerate().map(|(place, number)| {
-            let uncertainty = number.uncertainty();
-            Error {
-                uncertainty,
-                noise: if uncertainty.size > 0.0 { noise_of(place, number) } else { Noise::Unnamed },
-            }
-        }));
     }
 
     /// Whether this row has been given its value, or been filled.

@@ -1,6 +1,7 @@
 //! Columns as bytes, for keys and for the cache. Equal columns give equal bytes, however they are held.
 //! docs/cache.md describes the layout.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use hebbflow_errors::{Certainty, Draw, Packed, Source, Uncertainty};
@@ -74,12 +75,12 @@ impl Column {
         let rows = if is_numberless { 0 } else { self.len() };
         let mut numbered = (0..rows).filter(|&row| !self.values.number(row).is_nan());
         let mut run = numbered.next().map(|row| (0, self.errors.get(row)));
-        let mut last = &Error::default();
+        let mut last = Cow::Owned(Error::default());
         while let Some((start, error)) = run {
             let is_other = |row: &usize| self.errors.get(*row) != error;
             let next = if matches!(self.errors, Errors::All(_)) { None } else { numbered.find(is_other) };
             put_count(next.unwrap_or(self.len()) - start, bytes);
-            error.encode(last, bytes);
+            error.encode(&last, bytes);
             last = error;
             run = next.map(|row| (row, self.errors.get(row)));
         }

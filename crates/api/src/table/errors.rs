@@ -1,8 +1,11 @@
 //! One column's errors.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use hebbflow_errors::{Certainty, Draw, Fluctuation, Measurement, Packed, Uncertainty};
+
+use super::brief::BriefErrors;
 
 /// Where a value's error comes from.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -71,6 +74,7 @@ impl Error {
 pub enum Errors {
     All(Error),
     Each(Arc<Vec<Error>>),
+    Brief(Arc<BriefErrors>),
 }
 
 impl Errors {
@@ -79,26 +83,43 @@ impl Errors {
         Errors::All(Error { uncertainty: Uncertainty::UNKNOWN, noise: Noise::Unnamed });
 
     #[inline]
-    pub fn get(&self, row: usize) -> &Error {
+    pub fn get(&self, row: usize) -> Cow<'_, Error> {
         match self {
-            Errors::All(error) => error,
-            Errors::Each(errors) => &errors[row],
+            Errors::All(error) => Cow::Borrowed(error),
+            Errors::Each(errors) => Cow::Borrowed(&errors[row]),
+            Errors::Brief(errors) => errors.get(row),
         }
     }
 
-    pub fn any(&self, mut rows: impl Iterator<Item = usize>, holds: impl Fn(&Error) -> bool) -> bool {
+    #[inline]
+    pub fn uncertainty(&self, row: usize) -> Uncertainty {
+        match self {
+            Errors::All(error) => error.uncertainty,
+            Errors::Each(errors) => errors[row].uncertainty,
+            Errors::Brief(errors) => errors.uncertainty(row),
+        }
+    }
+
+    pub fn any(&self, holds: impl Fn(&Error) -> bool) -> bool {
         match self {
             Errors::All(error) => holds(error),
-            Errors::Each(errors) => rows.any(|row| holds(&errors[row])),
+            Errors::Each(errors) => errors.iter().any(holds),
+            Errors::Brief(errors) => (0..errors.rows()).any(|row| holds(&errors.get(row))),
+        }
+    }
+
+    /// Whether that holds for any row.
+    pub fn may_be_shared(&self) -> bool {
+        match self {
+            Errors::Brief(errors) => errors.may_be_shared(),
+            _ => self.any(Error::may_be_shared),
         }
     }
 
     pub fn select(&self, rows: &[usize]) -> Errors {
         match self {
             Errors::All(_) => self.clone(),
-            Errors::Each(errors) => {
-                Errors::Each(Arc::new(rows.iter().map(|&row| errors[row].clone()).collect()))
-            }
+            _ => Errors::Each(Arc::new(rows.iter().map(|&row| self.get(row).into_owned()).collect())),
         }
     }
 }
@@ -132,15 +153,19 @@ impl ErrorsBuilder {
         }
     }
 
-    /// One for each row.
+    /// Takes the errors while they agree with all before. Returns how many it took.
     #[inline]
-    pub(super) fn extend_each(&mut self, mut more: impl Iterator<Item = Error>) {
-        while self.rows == 0 || self.each.len() < self.rows {
-            let Some(error) = more.next() else { return };
-            self.repeat(&error, 1);
+    pub(super) fn extend_alike(&mut self, more: impl Iterator<Item = Uncertainty>) -> usize {
+        let mut taken = 0;
+        for uncertainty in more.take_while(|uncertainty| self.each.is_empty() && uncertainty.size == 0.0) {
+            let error = Error::from(uncertainty);
+            if *self.common.get_or_insert_with(|| error.clone()) != error {
+                break;
+            }
+            taken += 1;
         }
-        self.each.extend(more);
-        self.rows = self.each.len();
+        self.rows += taken;
+        taken
     }
 
     /// For rows that are null.
@@ -168,6 +193,7 @@ impl ErrorsBuilder {
                 self.each.extend_from_slice(errors);
                 self.rows += rows;
             }
+            Errors::Brief(errors) => (0..rows).for_each(|row| self.repeat(&errors.get(row), 1)),
         }
     }
 

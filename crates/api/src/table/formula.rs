@@ -150,7 +150,7 @@ impl Formula {
         let fewest = table.points().map(|rows| rows.len()).min().unwrap_or(0);
         let mut slopes = Vec::new();
         for &input in &uncertain {
-            let is_needed = self.columns[input].errors.any(0..self.rows, |error| is_carried(error, fewest));
+            let is_needed = self.columns[input].errors.any(|error| is_carried(error, fewest));
             slopes.push(if is_needed {
                 self.slopes(&mut program, input, &numbers, &values)
             } else {
@@ -174,7 +174,7 @@ impl Formula {
                 correlated += usize::from(matches!(error.noise, Noise::Correlated(_)));
                 match error.uncertainty.certainty {
                     Certainty::Exact => {}
-                    _ if is_carried(error, samples) && slopes[row].is_finite() => {
+                    _ if is_carried(&error, samples) && slopes[row].is_finite() => {
                         inputs.push((slopes[row], error.measurement(numbers[input][row])))
                     }
                     _ => inputs.push((0.0, Measurement::unknown(0.0))),
@@ -202,7 +202,7 @@ impl Formula {
     ) -> Vec<f64> {
         let output = program.differentiate(0, input);
         let derivatives = program.run(&[output], &as_inputs(numbers), self.rows).swap_remove(0);
-        let step = |row: usize| self.columns[input].errors.get(row).uncertainty.size;
+        let step = |row: usize| self.columns[input].errors.uncertainty(row).size;
         let [below, above] = [-1.0, 1.0].map(|side| {
             let moved: Vec<_> = (0..self.rows).map(|row| numbers[input][row] + side * step(row)).collect();
             let mut inputs = as_inputs(numbers);

@@ -7,7 +7,7 @@ use hebbflow_errors::{
     Averaging, Certainty, ENOUGH_MEMBERS, Measurement, Uncertainty, are_copies, mean_of, standard_error,
 };
 
-use super::{COUNT, Column, ColumnBuilder, Disorder, Error, Role, SAMPLE, Table, Values};
+use super::{COUNT, Column, ColumnBuilder, Disorder, Role, SAMPLE, Table, Values};
 use crate::{Name, Result, Value, intern};
 
 /// In a table of means, the column that marks the rows whose errors say nothing of other samples.
@@ -24,7 +24,7 @@ impl Table {
         let averaging = Averaging {
             values: &column.values.numbers(),
             row: &|row| column.measurement(row),
-            may_be_shared: column.errors.any(0..self.rows, Error::may_be_shared),
+            may_be_shared: column.errors.may_be_shared(),
             axes: &samples,
             paced_by: &[],
         };
@@ -125,7 +125,7 @@ impl Table {
             }
         } else if keeps_fluctuations {
             self.measurements(column).iter().for_each(|mean| means.push_measurement(mean));
-        } else if column.role == Role::Index || column.errors.any(0..self.rows, Error::may_be_shared) {
+        } else if column.role == Role::Index || column.errors.may_be_shared() {
             for mean in self.measurements(column) {
                 means.push(&mean.value.into(), &mean.uncertainty().into());
             }
@@ -143,7 +143,7 @@ impl Table {
 /// What [`Table::measurements`] gives where samples share no noise, without naming its draws.
 fn independent_error(column: &Column, numbers: &[f64], rows: Range<usize>, mean: f64) -> Uncertainty {
     let count = rows.len();
-    let uncertainty = |row: usize| column.errors.get(row).uncertainty;
+    let uncertainty = |row: usize| column.errors.uncertainty(row);
     if count == 1 || are_copies(rows.clone(), numbers, |row| uncertainty(row).size) {
         return uncertainty(rows.start);
     }

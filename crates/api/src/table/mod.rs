@@ -1,19 +1,23 @@
 //! Tables of typed columns, each of which knows its role and where its errors come from.
 
+mod brief;
 mod classes;
 mod column;
 mod encode;
 mod errors;
 mod formula;
+mod given;
 mod means;
 mod scan;
 mod values;
 
 use std::ops::Range;
 
+pub use brief::{BriefErrors, Origins, own_draw};
 pub use classes::{Classes, Lists, compare_rows};
 pub use column::{Column, ColumnBuilder, Role};
 pub use errors::{Error, Errors, ErrorsBuilder, Noise};
+pub use given::GivenColumn;
 use hebbflow_errors::Members;
 pub use values::{Values, ValuesBuilder};
 

@@ -146,7 +146,7 @@ fn add_parameter(point: &Point, group: &Group, is_axis: bool, rows: usize, colum
         (_, Some(carried)) if rows > 1 && rows == group.heads.len() => {
             column.extend(&carried.select(&group.heads))
         }
-        (_, Some(carried)) => column.repeat(&carried.values.get(head), carried.errors.get(head), rows),
+        (_, Some(carried)) => column.repeat(&carried.values.get(head), &carried.errors.get(head), rows),
         (None, None) => column.repeat(&Value::Null, &exact, rows),
     }
 }

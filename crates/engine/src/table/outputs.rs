@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use hebbflow_api::errors::Draw;
 use hebbflow_api::{
-    Column, ColumnBuilder, Error, Facts, Name, Noise, Output, PlainRow, Role, STATUS, Value, Values,
-    fetching, same_name,
+    Column, Error, Facts, GivenColumn, Name, Noise, Origins, Output, PlainRow, Role, STATUS, Value, Values,
+    fetching, own_draw, same_name,
 };
 
 use crate::sweep::point::{Point, role_of_given_axis};
@@ -30,7 +31,9 @@ fn origin(point: &Point) -> Draw {
 pub struct Outputs<'a> {
     facts: &'a Facts,
     /// `status` is first.
-    columns: Vec<ColumnBuilder>,
+    columns: Vec<GivenColumn>,
+    /// As [`Origins::of_rows`], up to the last row that needs one.
+    origins: Vec<Draw>,
     pub rows: usize,
     /// It will have at least so many.
     fewest_rows: usize,
@@ -47,22 +50,22 @@ impl<'a> Outputs<'a> {
             .chain(declared)
             .map(|&name| (name, facts.role(name).unwrap_or(Role::Output)));
         let columns = [(STATUS, Role::Status)].into_iter().chain(roles);
-        let columns = columns.map(|(name, role)| ColumnBuilder::with_room(name, role, fewest_rows)).collect();
-        Outputs { facts, columns, rows: 0, fewest_rows, last_entries: Vec::new() }
+        let columns = columns.map(|(name, role)| GivenColumn::new(name, role, fewest_rows)).collect();
+        Outputs { facts, columns, origins: Vec::new(), rows: 0, fewest_rows, last_entries: Vec::new() }
     }
 
     /// `None` for a name that stays out of the table.
     fn place_of(&mut self, name: Name, role: Role) -> Option<usize> {
-        let place = match self.columns.iter().position(|column| same_name(column.name, name)) {
+        let place = match self.columns.iter().position(|column| same_name(column.name(), name)) {
             Some(place) => place,
             None if name.starts_with('_') && role != Role::Regime => return None,
             None => {
-                self.columns.push(ColumnBuilder::with_room(name, role, self.fewest_rows));
+                self.columns.push(GivenColumn::new(name, role, self.fewest_rows));
                 self.columns.len() - 1
             }
         };
-        if self.columns[place].role == Role::Output {
-            self.columns[place].role = if role.is_parameter() { Role::Output } else { role };
+        if let own @ Role::Output = self.columns[place].role() {
+            *own = if role.is_parameter() { Role::Output } else { role };
         }
         Some(place)
     }
@@ -124,8 +127,7 @@ impl<'a> Outputs<'a> {
         let count = rows.iter_mut().zip(like).map(|(numbers, row)| *numbers = row.numbers()).count();
         let start = self.rows;
         self.rows += count;
-        let noise = self.noise();
-        let origins = LazyCell::new(|| Vec::from_iter((0..count).map(origin)));
+        let mut needs_origins = false;
         for (position, &name) in first.names().iter().enumerate() {
             let Some(place) = self.place_of_entry(position, name) else { continue };
             let column = &mut self.columns[place];
@@ -133,10 +135,12 @@ impl<'a> Outputs<'a> {
                 continue;
             }
             column.fill_to(start);
-            let name = Draw::named(name);
-            column.extend_plainly(rows[..count].iter().map(|numbers| numbers[position]), |cell, number| {
-                noise(draw_of(origins[cell], name, 0, number.value(), number.uncertainty().size))
-            });
+            needs_origins |= column.extend_plainly(rows[..count].iter().map(|numbers| numbers[position]));
+        }
+        if needs_origins {
+            self.origins.reserve(self.fewest_rows.saturating_sub(self.origins.len()));
+            self.origins.resize(start, Draw::default());
+            self.origins.extend((0..count).map(origin));
         }
         count
     }
@@ -166,7 +170,7 @@ impl<'a> Outputs<'a> {
             all.fill_to(row);
             if entry.error.needs_draw() {
                 let number = entry.value.number().unwrap_or(f64::NAN);
-                let draw = draw_of(
+                let draw = own_draw(
                     *origin,
                     Draw::named(entry.name),
                     entry.row,
@@ -204,9 +208,10 @@ impl<'a> Outputs<'a> {
     /// The added axes, and then the outputs with `status` last.
     pub fn finish(mut self) -> (Vec<Column>, Vec<Column>) {
         self.columns.rotate_left(1);
-        let finish = |mut column: ColumnBuilder| {
+        let origins = Origins { noise: self.noise(), of_rows: Arc::new(self.origins) };
+        let finish = |mut column: GivenColumn| {
             column.fill_to(self.rows);
-            column.finish()
+            column.finish(&origins)
         };
         let mut axes: Vec<_> = self.columns.into_iter().map(finish).collect();
         let outputs = axes.split_off(self.facts.added_axes.len());
@@ -218,11 +223,6 @@ impl<'a> Outputs<'a> {
 #[inline]
 fn plain_row(cell: &Output) -> Option<&PlainRow> {
     cell.entries.plain().filter(|_| cell.columns.is_empty())
-}
-
-#[inline]
-fn draw_of(origin: Draw, name: Draw, row: u32, value: f64, error: f64) -> Draw {
-    origin.with(name.nth(row.into()).0).with_number(value).with_number(error)
 }
 
 fn axis_role(facts: &Facts, name: Name, values: &Values) -> Role {

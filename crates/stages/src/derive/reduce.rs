@@ -8,7 +8,7 @@ use hebbflow_api::errors::{
     mean_of, student,
 };
 use hebbflow_api::{
-    Column, ColumnBuilder, Error, Expression, Lists, Measurement, Name, Role, SAMPLE, THINNED, Table, Values,
+    Column, ColumnBuilder, Expression, Lists, Measurement, Name, Role, SAMPLE, THINNED, Table, Values,
 };
 
 use super::formula::{Extreme, Reduction};
@@ -65,7 +65,7 @@ impl<'a> Reducer<'a> {
         Ok(Reducer {
             pooled: fixed.into_iter().filter(|_| pools_members).map(|axis| &axis.values).collect(),
             levelled: RefCell::default(),
-            may_be_shared: column.errors.any(0..table.rows(), Error::may_be_shared),
+            may_be_shared: column.errors.may_be_shared(),
             inputs: inputs.map(|input| input.values.numbers()).collect(),
             table,
             column,
@@ -197,7 +197,7 @@ impl<'a> Reducer<'a> {
         let best =
             rows.iter().copied().fold(rows[0], |best, row| if rank(row) < rank(best) { row } else { best });
         let value = told.values.number(best);
-        let uncertainty = |row: usize| self.column.errors.get(row).uncertainty;
+        let uncertainty = |row: usize| self.column.errors.uncertainty(row);
         let certainty = rows.iter().map(|&row| uncertainty(row).certainty).max().unwrap_or_default();
         // The extreme of random members converges to nothing. Among many samples, their scatter has the error.
         let is_left_to_scatter =

@@ -26,7 +26,7 @@ pub fn link_errors(output: &mut Output, input: &Table) {
         Error::from(&Measurement { floor, ..Measurement::estimated(value, Fluctuation::single(own, size)) })
     };
     for column in &mut output.columns {
-        if column.errors.any(0..column.len(), Error::needs_draw) {
+        if column.errors.any(Error::needs_draw) {
             *column =
                 column.map_errors(|row, error| link(column.name, row, column.values.number(row), error));
         }

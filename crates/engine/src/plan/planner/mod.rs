@@ -126,7 +126,9 @@ impl<'a> Planner<'a> {
             }
         }
         let points = self.surveyed.values().flat_map(|points| &points.list);
-        self.known.reserve(points.map(|point| point.sample_numbers().len()).sum());
+        let cells = points.map(|point| point.sample_numbers().len()).sum();
+        self.known.reserve(cells);
+        self.used.reserve(cells);
         Ok(self)
     }
 
