@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use hebbflow_kernels::Isa;
 
 use crate::replicates::root_in_range;
-use crate::rows::{each, means_of, sums_of};
+use crate::rows::{each, greater, lesser, means_of, sums_of};
 use crate::{length, student};
 
 /// Fewer values say nothing of their own correlations.
@@ -94,9 +94,9 @@ impl<const SERIES: usize> Variances<SERIES> {
         }
         let of_values: [_; SERIES] = each(|series| squares[series] / count);
         let of_mean = each(|series| {
-            let free = (count + 1.0 - 2.0 * summed_lags[series].max(1.0)).max((length / 2) as f64);
+            let free = greater(count + 1.0 - 2.0 * greater(summed_lags[series], 1.0), (length / 2) as f64);
             // A series that alternates has a mean as good as one value in n.
-            (2.0 * sum[series] - squares[series]).max(of_values[series]) / (count * free)
+            greater(2.0 * sum[series] - squares[series], of_values[series]) / (count * free)
         });
         Variances { of_values, of_mean, length }
     }
@@ -110,12 +110,6 @@ impl<const SERIES: usize> Variances<SERIES> {
         let most = most_waves(self.length);
         if of_mean > 0.0 { (waves as usize).clamp(1, most) } else { most }
     }
-}
-
-/// It is `b` unless `a` is less, which takes one instruction.
-#[inline(always)]
-fn lesser(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
 }
 
 /// Writes the deviations from the mean.

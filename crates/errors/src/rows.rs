@@ -10,19 +10,16 @@ pub fn each<const SERIES: usize>(value: impl Fn(usize) -> f64) -> [f64; SERIES] 
     row
 }
 
-/// Changes each value by the input at its place. A compiler's own loop would use no vectors for fewer than 32.
+/// It is `b` unless `a` is less, which takes one instruction.
 #[inline(always)]
-pub fn in_eights<T: Copy>(values: &mut [f64], inputs: &[T], change: impl Fn(f64, T) -> f64) {
-    let (eights, rest) = values.as_chunks_mut::<8>();
-    let (of_eights, of_rest) = inputs.as_chunks::<8>();
-    for (eight, inputs) in eights.iter_mut().zip(of_eights) {
-        *eight = each(|place| change(eight[place], inputs[place]));
-        hebbflow_kernels::keep_loop_scalar();
-    }
-    for (value, &input) in rest.iter_mut().zip(of_rest) {
-        *value = change(*value, input);
-        hebbflow_kernels::keep_loop_scalar();
-    }
+pub fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// It is `b` unless `a` is greater.
+#[inline(always)]
+pub fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 #[inline(always)]

@@ -1,8 +1,10 @@
 //! Sums over the measured sweeps.
 
+use std::array::from_mut as alone;
+
 use hebbflow_errors::rows::each;
 
-use crate::readings::{Four, Readings, Source, powers};
+use crate::readings::{Four, Powers, Readings, Source};
 use crate::{History, Observable, Series};
 
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
@@ -45,28 +47,37 @@ impl Averages {
         }
         // A copy, which no store can alter.
         let readings = *readings;
-        let mut sums = self.sums.iter_mut();
+        let powers = Powers::in_vectors();
+        let mut all_sums = &mut self.sums[..];
+        room.resize(readings.rows, [0.0; 4]);
         for ((source, columns), history) in readings.columns().zip(&mut self.histories) {
             let averaged = source.observable.members(readings.replicas);
-            room.clear();
-            room.resize(readings.rows, [-0.0; 4]);
-            for (member, column) in columns.enumerate() {
-                let kept = sums.next();
-                let mut sum = kept.as_deref().copied().unwrap_or_default();
-                for (row, total) in room.iter_mut().enumerate() {
-                    let powers = powers(readings.get(row, column));
-                    sum = each(|power| sum[power] + powers[power]);
-                    if member < averaged {
-                        *total = each(|power| total[power] + powers[power]);
-                    }
+            let mut of_lone_chain = [[0.0; 4]];
+            let sums = all_sums.split_off_mut(..columns.len()).unwrap_or(&mut of_lone_chain);
+            let (of_replicas, of_witnesses) = sums.split_at_mut(averaged);
+            // The first two write the rows, which spares few replicas a pass over them.
+            let begun = match of_replicas.first_chunk_mut::<2>() {
+                Some(two) => {
+                    add_powers((&readings, &powers), columns.start, two, room, |_, [a, b]| plus(a, b))
                 }
-                let Some(kept) = kept else { continue };
-                // A product would round otherwise, and so depend on when a checkpoint was made.
-                for _ in 1..times {
-                    let powers = powers(readings.get(0, column));
-                    sum = each(|power| sum[power] + powers[power]);
-                }
-                *kept = sum;
+                None => add_powers(
+                    (&readings, &powers),
+                    columns.start,
+                    alone(&mut of_replicas[0]),
+                    room,
+                    |_, [a]| a,
+                ),
+            };
+            for (sum, column) in of_replicas.iter_mut().zip(columns.clone()).skip(begun) {
+                add_powers((&readings, &powers), column, alone(sum), room, |total, [a]| plus(total, a));
+            }
+            for (sum, column) in of_witnesses.iter_mut().zip(columns.start + averaged..) {
+                add_powers((&readings, &powers), column, alone(sum), room, |total, _| total);
+            }
+            // A product would round otherwise, and so depend on when a checkpoint was made.
+            for (sum, column) in sums.iter_mut().zip(columns).filter(|_| times > 1 && readings.chains > 1) {
+                let of_one = powers.of(readings.get(0, column));
+                (1..times).for_each(|_| *sum = plus(*sum, of_one));
             }
             divide(room.as_flattened_mut(), averaged);
             // The usual case is compiled by itself.
@@ -90,6 +101,36 @@ impl Averages {
             }
         }
     }
+}
+
+/// Adds the powers of some members' readings, from `column` on, to their sums. `total` makes each row's new total from
+/// its old one and those powers. Returns how many members there were.
+#[inline(always)]
+fn add_powers<const MEMBERS: usize>(
+    (readings, powers): (&Readings, &Powers),
+    column: usize,
+    sums: &mut [Four; MEMBERS],
+    totals: &mut [Four],
+    total: impl Fn(Four, [Four; MEMBERS]) -> Four,
+) -> usize {
+    // In registers.
+    let mut own = *sums;
+    for (row, of_row) in totals.iter_mut().enumerate() {
+        let values = &readings.log[row * readings.width + column..][..MEMBERS];
+        let mut all = [[0.0; 4]; MEMBERS];
+        for member in 0..MEMBERS {
+            all[member] = powers.of(values[member]);
+            own[member] = plus(own[member], all[member]);
+        }
+        *of_row = total(*of_row, all);
+    }
+    *sums = own;
+    MEMBERS
+}
+
+#[inline(always)]
+fn plus(a: Four, b: Four) -> Four {
+    each(|power| a[power] + b[power])
 }
 
 #[inline(always)]

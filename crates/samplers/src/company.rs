@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hebbflow_errors::rows::in_eights;
+use hebbflow_errors::rows::lesser;
 use hebbflow_kernels::{Isa, Offers, Record};
 use hebbflow_model::{Ensemble, Stretches};
 
@@ -107,7 +107,9 @@ impl<'a> Company<'a> {
     /// Call it for every state, after [`Self::find_energies`].
     #[inline]
     pub fn note_energies(&mut self) {
-        lower_each(&mut self.lowest, &self.energies);
+        for (lowest, &energy) in self.lowest.iter_mut().zip(&self.energies) {
+            *lowest = lesser(energy, *lowest);
+        }
     }
 
     /// Logs the state after a measured sweep.
@@ -161,7 +163,7 @@ impl<'a> Company<'a> {
         Isa::active().run(
             #[inline(always)]
             || {
-                (0..count).for_each(|sweep| lower_each(&mut self.lowest, record.energies(sweep)));
+                record.lower_to_energies(&mut self.lowest);
                 for cohort in self.cohorts.iter_mut().filter(|_| is_measured) {
                     let log = &mut cohort.measured;
                     let of_sources = log.sources.iter().filter_map(|source| meter.gauge(source));
@@ -310,9 +312,4 @@ impl<'a> Log<'a> {
         self.rows += count;
         (self.rows - count) * self.width..self.rows * self.width
     }
-}
-
-#[inline(always)]
-fn lower_each(lowest: &mut [f64], energies: &[f64]) {
-    in_eights(lowest, energies, |lowest, energy| if energy < lowest { energy } else { lowest });
 }

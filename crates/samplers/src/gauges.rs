@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use hebbflow_errors::rows::in_eights;
-use hebbflow_kernels::Record;
+use hebbflow_errors::rows::each;
+use hebbflow_kernels::{Record, keep_loop_scalar};
 
 use crate::scatter;
 
@@ -111,5 +111,20 @@ impl<'a> Gauges<'a> {
             }
             *value = overlaps[different as usize];
         }
+    }
+}
+
+/// Changes each value by the input at its place. A compiler's own loop would use no vectors for fewer than 32.
+#[inline(always)]
+fn in_eights<T: Copy>(values: &mut [f64], inputs: &[T], change: impl Fn(f64, T) -> f64) {
+    let (eights, rest) = values.as_chunks_mut::<8>();
+    let (of_eights, of_rest) = inputs.as_chunks::<8>();
+    for (eight, inputs) in eights.iter_mut().zip(of_eights) {
+        *eight = each(|place| change(eight[place], inputs[place]));
+        keep_loop_scalar();
+    }
+    for (value, &input) in rest.iter_mut().zip(of_rest) {
+        *value = change(*value, input);
+        keep_loop_scalar();
     }
 }

@@ -6,7 +6,7 @@ use hebbflow_model::{Chain, Description, Direction, Origin, Spins, SweepOrder, U
 use crate::averages::Sums;
 use crate::judge::{Common, Judge};
 use crate::observables::Reference;
-use crate::readings::{Four, Readings, powers};
+use crate::readings::{Four, Powers, Readings};
 use crate::{Bins, Grain, History, Observable, Quantity, Series, Subject};
 
 /// What a schedule asks for.
@@ -131,7 +131,7 @@ impl Densities {
         room.resize(self.histories.len() * readings.rows, [0.0; 4]);
         for row in 0..readings.rows {
             for (member, column) in columns.clone().enumerate() {
-                let value = powers(readings.get(row, column))[power];
+                let value = Powers::ALL.of(readings.get(row, column))[power];
                 let mut add = |bin: usize, share: f64| {
                     self.sums[bin / 4 * members + member][bin % 4] += share * height;
                     if member < averaged {

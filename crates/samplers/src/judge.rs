@@ -106,7 +106,7 @@ impl<'a> Judge<'a> {
             } else {
                 TrackErrors::Alone(uncertainty)
             };
-            let drift = self.survey.drift(series, observable.is_odd()).filter(|_| !observable.looks_back());
+            let drift = self.survey.drift(series).filter(|_| !observable.looks_back());
             Track { observable, pattern, values: TrackValues::One(mean), errors, drift }
         }));
         common

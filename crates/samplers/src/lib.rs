@@ -49,6 +49,6 @@ pub use progress::{Journal, NoJournal};
 pub use ramp::{Ramp, Ramps};
 pub use run::simulate;
 pub use schedule::Schedule;
-pub use series::{Drift, Series, Survey};
+pub use series::{Drift, Interest, Series, Survey};
 pub use start::{Mixture, Start};
 pub use subject::{Subject, Targets};

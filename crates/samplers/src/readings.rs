@@ -2,17 +2,44 @@
 
 use std::ops::Range;
 
-use crate::{Observable, Quantity};
+use hebbflow_errors::rows::each;
+
+use crate::{Interest, Observable, Quantity};
 
 /// x, x², x⁴ and |x|, or any four numbers that are worked on side by side.
 pub type Four = [f64; 4];
 
-#[inline(always)]
-pub fn powers(x: f64) -> Four {
-    [x, x * x, x * x * x * x, x.abs()]
+/// Finds x, x², x⁴ and |x| by the same operations, which masks tell apart.
+#[derive(Clone, Copy)]
+pub struct Powers {
+    /// The bits of x that the first factor keeps.
+    first: [u64; 4],
+    /// All ones where the second factor is x and not 1, and the same for the last two.
+    second: [u64; 4],
+    last: [u64; 4],
 }
 
-/// An observable that is read off a state. Others follow from it as its [`powers`].
+impl Powers {
+    pub const ALL: Powers =
+        Powers { first: [!0, !0, !0, !0 >> 1], second: [0, !0, !0, 0], last: [0, 0, !0, 0] };
+
+    /// For a loop. A compiler that saw the masks would take the four apart again.
+    #[inline(always)]
+    pub fn in_vectors() -> Powers {
+        std::hint::black_box(Powers::ALL)
+    }
+
+    #[inline(always)]
+    pub fn of(&self, x: f64) -> Four {
+        let x_or_one = |mask: u64| f64::from_bits(x.to_bits() & mask | 1.0_f64.to_bits() & !mask);
+        each(|power| {
+            let last = x_or_one(self.last[power]);
+            f64::from_bits(x.to_bits() & self.first[power]) * x_or_one(self.second[power]) * last * last
+        })
+    }
+}
+
+/// An observable that is read off a state. Others follow from it as its [`Powers`].
 #[derive(Clone, Copy)]
 pub struct Source {
     pub observable: Observable,
@@ -39,6 +66,16 @@ impl Source {
         };
         (0..count).map(move |power: usize| all[power])
     }
+}
+
+/// What a survey is to make of the series of up to four observables.
+#[inline]
+pub fn interests(observables: impl Iterator<Item = Observable>) -> [Interest; 4] {
+    let mut interests = [Interest::None; 4];
+    for (interest, observable) in interests.iter_mut().zip(observables) {
+        *interest = if observable.is_odd() { Interest::MayTurnOver } else { Interest::Steady };
+    }
+    interests
 }
 
 /// One experiment's part of a log that it shares with others of as many chains.

@@ -1,20 +1,31 @@
 //! What histories say of their means, their errors and their drifts.
 
 use hebbflow_errors::chain::{self, Variances, Waves};
-use hebbflow_errors::rows::{each, sums_of};
+use hebbflow_errors::rows::{each, greater, sums_of};
 use hebbflow_kernels::{Isa, keep_loop_scalar};
 
 use crate::History;
+use crate::readings::Four;
 
-/// Two histories' series fill a register.
+/// So many fill a register.
 const SERIES: usize = 8;
 type Row = [f64; SERIES];
 
-/// Finished histories of one length. They are studied side by side, and none affects what is found of another.
+/// What a survey is to make of one of a history's four series.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Interest {
+    /// Nothing will be asked of it.
+    None,
+    Steady,
+    /// It changes sign now and then even in equilibrium.
+    MayTurnOver,
+}
+
+/// Finished histories of one length. Their series are studied side by side, and none affects what is found of another.
 pub struct Survey<'a> {
-    /// Each with its number among those that are not constant.
-    histories: Vec<(&'a History, usize)>,
-    /// For every two of those. It is empty if they are too short.
+    /// Each with the numbers of its series, among those that are studied. A constant one is not.
+    histories: Vec<(&'a History, [Option<u32>; 4])>,
+    /// For every register of those. It is empty if they are too short.
     findings: Vec<Findings>,
 }
 
@@ -27,8 +38,8 @@ struct Findings {
 /// How the second halves of some series differ from the first, in the units of their bins.
 struct Halves {
     change: Row,
-    /// Its size in errors, and the same for a series that may turn over.
-    sigmas: [Row; 2],
+    /// Its size in errors.
+    sigmas: Row,
 }
 
 /// One observable of a survey: a history's place, and its own among that one's four.
@@ -48,35 +59,33 @@ pub struct Drift {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(histories: impl IntoIterator<Item = &'a History>) -> Survey<'a> {
-        let mut histories = Vec::from_iter(histories.into_iter().map(|history| (history, 0)));
-        let mut moving = Vec::with_capacity(histories.len());
-        for (history, number) in &mut histories {
-            *number = moving.len();
-            moving.extend(history.changes.as_ref().map(|changes| &changes.bins[..]));
-        }
-        let mut findings = Vec::with_capacity(moving.len().div_ceil(2));
+    pub fn of(given: &[(&'a History, [Interest; 4])]) -> Survey<'a> {
+        let mut histories = Vec::from_iter(given.iter().map(|&(history, _)| (history, [None; 4])));
+        // Those that may turn over take more work, and so share their registers.
+        let mut studied = Vec::with_capacity(4 * given.len());
+        let [turning, _] = [Interest::MayTurnOver, Interest::Steady].map(|wanted| {
+            for ((history, interests), (_, numbers)) in given.iter().zip(&mut histories) {
+                let Some(changes) = &history.changes else { continue };
+                for place in
+                    (0..4).filter(|&place| interests[place] == wanted && changes.squares[place] != 0.0)
+                {
+                    numbers[place] = Some(studied.len() as u32);
+                    studied.push((&changes.bins[..], place));
+                }
+            }
+            studied.len()
+        });
+        let mut findings = Vec::with_capacity(studied.len().div_ceil(SERIES));
         let mut rows = Vec::new();
         let mut room = Vec::new();
-        for two in moving.chunks(2) {
-            let (first, second) = (two[0], two[two.len() - 1]);
-            assert_eq!(first.len(), second.len(), "histories of one survey have one length");
-            rows.resize(first.len(), [0.0; SERIES]);
-            Isa::active().run(
-                #[inline(always)]
-                || {
-                    for ((row, first), second) in rows.iter_mut().zip(first).zip(second) {
-                        row[..4].copy_from_slice(first);
-                        row[4..].copy_from_slice(second);
-                        keep_loop_scalar();
-                    }
-                },
-            );
+        for (together, first) in studied.chunks(SERIES).zip((0..).step_by(SERIES)) {
+            lay_side_by_side(together, &mut rows);
             let bin_length = histories[0].0.bin_length;
             let Some((variances, waves)) = chain::variances_and_waves(&rows, bin_length, &mut room) else {
                 break;
             };
-            findings.push(Findings { variances, waves, halves: Halves::of(&rows, &mut room) });
+            let halves = Halves::of(&rows, turning.saturating_sub(first), &mut room);
+            findings.push(Findings { variances, waves, halves });
         }
         Survey { histories, findings }
     }
@@ -89,9 +98,8 @@ impl<'a> Survey<'a> {
     /// The number of its findings, and its place in them. `None` if it is constant.
     #[inline]
     fn place(&self, series: Series) -> Option<(usize, usize)> {
-        let (history, number) = self.histories[series.history];
-        (history.changes.as_ref()?.squares[series.place] != 0.0)
-            .then_some((number / 2, number % 2 * 4 + series.place))
+        let number = self.histories[series.history].1[series.place]? as usize;
+        Some((number / SERIES, number % SERIES))
     }
 
     #[inline]
@@ -151,12 +159,8 @@ impl<'a> Survey<'a> {
     }
 
     /// `None` if the halves are too short to have errors.
-    ///
-    /// A transient would inflate the first half's error and hide behind it, so the second half's stands for both,
-    /// or the noise from one value to the next if that is more. But a series that `may_turn_over` changes sign
-    /// now and then even in equilibrium, and there the first half counts too.
     #[inline(always)]
-    pub fn drift(&self, series: Series, may_turn_over: bool) -> Option<Drift> {
+    pub fn drift(&self, series: Series) -> Option<Drift> {
         let history = self.history(series);
         let Some((number, place)) = self.place(series) else {
             return (history.full_bins() / 2 >= chain::SHORTEST)
@@ -164,16 +168,40 @@ impl<'a> Survey<'a> {
         };
         let halves = self.findings.get(number)?.halves.as_ref()?;
         let change = halves.change[place];
-        let sigmas = if change == 0.0 { 0.0 } else { halves.sigmas[usize::from(may_turn_over)][place] };
+        let sigmas = if change == 0.0 { 0.0 } else { halves.sigmas[place] };
         Some(Drift { change: change / history.bin_length as f64, sigmas })
     }
 }
 
+/// Makes rows of up to [`SERIES`] series, each given by some bins and its place in them. The last fills what is left.
+fn lay_side_by_side(series: &[(&[Four], usize)], rows: &mut Vec<Row>) {
+    let length = series[0].0.len();
+    assert!(series.iter().all(|(bins, _)| bins.len() == length), "histories of one survey have one length");
+    rows.resize(length, [0.0; SERIES]);
+    Isa::active().run(
+        #[inline(always)]
+        || {
+            let columns: [_; SERIES] = std::array::from_fn(|column| {
+                let (bins, place) = series[column.min(series.len() - 1)];
+                (&bins[..length], place % 4)
+            });
+            for (bin, row) in (0..length).zip(rows) {
+                *row = each(|column| columns[column].0[bin][columns[column].1]);
+                keep_loop_scalar();
+            }
+        },
+    );
+}
+
 impl Halves {
-    fn of(rows: &[Row], room: &mut Vec<Row>) -> Option<Halves> {
+    /// A transient would inflate the first half's error and hide behind it, so the second half's stands for both,
+    /// or the noise from one value to the next if that is more. But the first `turning` series may turn over, and there
+    /// the first half counts too.
+    fn of(rows: &[Row], turning: usize, room: &mut Vec<Row>) -> Option<Halves> {
         let first = &rows[..rows.len() / 2];
         let second = &rows[rows.len().div_ceil(2)..];
-        let of_first = Variances::of(first, room)?.of_mean;
+        let mut of_first = if turning > 0 { Variances::of(first, room)?.of_mean } else { [0.0; SERIES] };
+        of_first.iter_mut().skip(turning).for_each(|variance| *variance = 0.0);
         let of_second = Variances::of(second, room)?.of_mean;
         let half = first.len() as f64;
         Some(Isa::active().run(
@@ -182,22 +210,28 @@ impl Halves {
                 let early = sums_of(first.iter().copied());
                 let late = sums_of(second.iter().copied());
                 let change: Row = each(|series| (late[series] - early[series]) / half);
-                let steps = sums_of(rows.array_windows().map(squared_steps));
+                let steps = squared_steps(rows);
                 let of_second: Row = each(|series| {
-                    of_second[series].max(steps[series] / (2.0 * (rows.len() - 1) as f64) / half)
+                    greater(of_second[series], steps[series] / (2.0 * (rows.len() - 1) as f64) / half)
                 });
-                let if_steady = each(|series| change[series].abs() / (2.0 * of_second[series]).sqrt());
-                let if_turning = each(|series| {
+                let sigmas = each(|series| {
                     change[series].abs()
-                        / (of_first[series].max(of_second[series]) + of_second[series]).sqrt()
+                        / (greater(of_first[series], of_second[series]) + of_second[series]).sqrt()
                 });
-                Halves { change, sigmas: [if_steady, if_turning] }
+                Halves { change, sigmas }
             },
         ))
     }
 }
 
+/// Σ (x_{s+1} − x_s)².
 #[inline(always)]
-fn squared_steps([before, after]: &[Row; 2]) -> Row {
-    each(|series| (after[series] - before[series]) * (after[series] - before[series]))
+fn squared_steps(rows: &[Row]) -> Row {
+    let mut sums = [0.0; SERIES];
+    for [before, after] in rows.array_windows() {
+        let steps: Row = each(|series| after[series] - before[series]);
+        sums = each(|series| sums[series] + steps[series] * steps[series]);
+        keep_loop_scalar();
+    }
+    sums
 }

@@ -9,10 +9,11 @@ use crate::chance::Chance;
 use crate::histogram::Densities;
 use crate::judge::Judge;
 use crate::meter::{self, Meter};
-use crate::readings::{Four, Readings};
+use crate::readings::{Four, Readings, Source, interests};
 use crate::trajectory::Trajectory;
 use crate::{
-    Experiment, History, Memory, Observable, Outcome, Quantity, Schedule, Series, Survey, Track, TrackValues,
+    Experiment, History, Interest, Memory, Observable, Outcome, Quantity, Schedule, Series, Survey, Track,
+    TrackValues,
 };
 
 /// Histories are surveyed together until there are so many. More would leave the processor's cache.
@@ -129,9 +130,17 @@ impl Tally {
         self.reports += 1;
     }
 
-    fn histories(&self) -> impl Iterator<Item = &History> {
+    fn history_count(&self) -> usize {
+        self.averages.histories.len()
+            + self.densities.as_ref().map_or(0, |densities| densities.histories.len())
+    }
+
+    /// For a survey.
+    fn histories<'t>(&'t self, sources: &'t [Source]) -> impl Iterator<Item = (&'t History, [Interest; 4])> {
+        let of_sources = sources.iter().map(|source| interests(source.observables()));
         let of_bins = self.densities.as_ref().map_or(&[][..], |densities| &densities.histories);
-        self.averages.histories.iter().chain(of_bins)
+        let of_bins = of_bins.iter().map(|history| (history, [Interest::Steady; 4]));
+        self.averages.histories.iter().zip(of_sources).chain(of_bins)
     }
 
     /// Adds the tracks of the states that were reported.
@@ -144,14 +153,14 @@ impl Tally {
     ) {
         let tracks = &mut outcome.tracks;
         if let Some(trajectory) = self.trajectory.take() {
-            let energy = Survey::of(&self.averages.histories);
+            let energy = Survey::of(&Vec::from_iter(self.histories(meter.sources(experiment))));
             let series = meter.volume.map(|_| Series { history: ENERGY, place: 0 });
             outcome.diagnostics.autocorrelation =
                 series.and_then(|series| energy.autocorrelation_time(series));
             trajectory.finish(meter.sources(experiment), chance, tracks);
             tracks.chunks_mut(4).for_each(find_drifts);
             if let Some(series) = series {
-                tracks[ENERGY].drift = energy.drift(series, false);
+                tracks[ENERGY].drift = energy.drift(series);
             }
         }
         let sources = meter.winning_sources();
@@ -185,7 +194,7 @@ pub fn finish(
 ) -> Vec<Outcome> {
     let mut outcomes = Vec::with_capacity(tallies.len());
     let together =
-        SURVEYED_TOGETHER.div_ceil(tallies.first().map_or(1, |first| first.histories().count().max(1)));
+        SURVEYED_TOGETHER.div_ceil(tallies.first().map_or(1, |first| first.history_count().max(1)));
     for tallies in tallies.chunks_mut(together) {
         let first = outcomes.len();
         let experiments = &experiments[first..];
@@ -211,8 +220,10 @@ fn finish_averages(
     outcomes: &mut [Outcome],
 ) {
     let mut histories = Vec::with_capacity(SURVEYED_TOGETHER);
-    tallies.iter().for_each(|tally| histories.extend(tally.histories()));
-    let mut judge = Judge::new(Survey::of(histories), schedule.sweeps);
+    for (tally, experiment) in tallies.iter().zip(experiments) {
+        tally.histories(meter.sources(experiment)).for_each(|history| histories.push(history));
+    }
+    let mut judge = Judge::new(Survey::of(&histories), schedule.sweeps);
     let mut sums = Vec::with_capacity(SURVEYED_TOGETHER / 4);
     let mut first = 0;
     for (((tally, experiment), chance), outcome) in tallies.iter().zip(experiments).zip(chances).zip(outcomes)
@@ -241,8 +252,8 @@ fn find_drifts(tracks: &mut [Track]) {
     }
     let mut history = History::new(length as u64);
     history.add(&rows, 1);
-    let survey = Survey::of([&history]);
+    let survey = Survey::of(&[(&history, interests(tracks.iter().map(|track| track.observable)))]);
     for (place, track) in tracks.iter_mut().enumerate().filter(|(_, track)| !track.observable.looks_back()) {
-        track.drift = survey.drift(Series { history: 0, place }, track.observable.is_odd());
+        track.drift = survey.drift(Series { history: 0, place });
     }
 }

@@ -3,7 +3,7 @@
 use hebbflow_errors::Measurement;
 
 use crate::chance::Chance;
-use crate::readings::{Readings, Source, powers};
+use crate::readings::{Powers, Readings, Source};
 use crate::scatter::Counts;
 use crate::{Track, TrackErrors, TrackValues, scatter};
 
@@ -77,11 +77,11 @@ impl Trajectory {
                 source.observables().enumerate().zip(&mut traces)
             {
                 if let [only] = values {
-                    means.push(powers(*only)[power]);
+                    means.push(Powers::ALL.of(*only)[power]);
                     continue;
                 }
                 members.clear();
-                members.extend(values.iter().map(|&value| powers(value)[power]));
+                members.extend(values.iter().map(|&value| Powers::ALL.of(value)[power]));
                 means.push(members.iter().sum::<f64>() / members.len() as f64);
                 let first = sizes.len();
                 scatter::add_sizes(observable, Counts { chains: replicas, replicas }, members, sizes);

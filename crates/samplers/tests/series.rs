@@ -2,7 +2,7 @@
 
 use hebbflow_errors::chain;
 use hebbflow_model::Origin;
-use hebbflow_samplers::{Drift, History, Series, Survey};
+use hebbflow_samplers::{Drift, History, Interest, Series, Survey};
 
 /// All that a survey says of a series.
 #[derive(Debug, PartialEq)]
@@ -15,7 +15,8 @@ struct Found {
 
 /// Of one place in each history.
 fn survey(histories: &[History], place: usize) -> Vec<Found> {
-    let mut survey = Survey::of(histories);
+    let mut survey =
+        Survey::of(&Vec::from_iter(histories.iter().map(|history| (history, [Interest::Steady; 4]))));
     let mut sizes = Vec::new();
     let mut all = Vec::new();
     for series in (0..histories.len()).map(|history| Series { history, place }) {
@@ -30,7 +31,7 @@ fn survey(histories: &[History], place: usize) -> Vec<Found> {
             mean: survey.mean(series),
             error,
             autocorrelation_time,
-            drift: survey.drift(series, false),
+            drift: survey.drift(series),
         });
     }
     all

@@ -43,6 +43,23 @@ impl Record {
         &self.energies[sweep * self.stride..][..self.places]
     }
 
+    /// Brings a bound for each place down to the least H that it had.
+    #[inline(always)]
+    pub fn lower_to_energies(&self, bounds: &mut [f64]) {
+        for (bounds, team) in bounds.chunks_mut(CHAINS).zip(0..) {
+            let mut least = [f64::INFINITY; CHAINS];
+            for energies in
+                self.energies.as_chunks::<CHAINS>().0.iter().skip(team).step_by(self.stride / CHAINS)
+            {
+                least = std::array::from_fn(|place| {
+                    if energies[place] < least[place] { energies[place] } else { least[place] }
+                });
+                crate::keep_loop_scalar();
+            }
+            bounds.iter_mut().zip(least).for_each(|(bound, least)| *bound = bound.min(least));
+        }
+    }
+
     /// 64 spins of each, with a bit set for each that is up.
     #[inline(always)]
     pub fn words(&self, sweep: usize, word: usize) -> &[u64] {

@@ -33,10 +33,12 @@ impl Sweeps<'_> {
         record: &mut Record,
     ) {
         record.begin(self.count, chains.len(), self.bands.words());
+        let is_one_register = isa.register_bytes() == size_of::<Across>();
+        let is_plain = teams.iter_mut().all(|team| team.as_mut().state.is_plain());
         match teams {
             // Several teams are swept while each other's swaps wait. A lone one would spend a third of its time on them.
-            [team] if isa.register_bytes() == size_of::<Across>() => {
-                in_one_register(isa, self, isa, team.as_mut(), chains, record)
+            [team] if is_one_register && is_plain => {
+                in_one_register(isa, self, team.as_mut(), chains, record)
             }
             _ => isa.run(
                 #[inline(always)]
@@ -93,11 +95,11 @@ impl Sweeps<'_> {
 }
 
 kernel! {
-    /// What [`Sweeps::make_by_index`] does, for one team.
-    fn in_one_register(sweeps: Sweeps, own: Isa, team: &mut Abreast, chains: &mut [usize], record: &mut Record), with R {
+    /// What [`Sweeps::make_by_index`] does, for one team with plain drives.
+    fn in_one_register(sweeps: Sweeps, team: &mut Abreast, chains: &mut [usize], record: &mut Record), with R {
         let mut ladders = LaneLadders::<R>::new(sweeps.offers, chains, team.state.gains);
         for sweep in 0..sweeps.count {
-            team.sweep(own, sweeps.bands);
+            super::sweep::<R, true>(team, sweeps.bands);
             let energies = sweeps.energies(team);
             team.state.gains = ladders.swap(sweep, energies);
             let row = sweep * CHAINS;
