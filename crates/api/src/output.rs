@@ -182,7 +182,7 @@ impl Output {
         self.status(&format!("{name} has no finite value"));
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_number(&mut self, name: Name, number: f64, uncertainty: Uncertainty) {
         match Value::from(number) {
             Value::Number(number) => self.entries.add_number(name, number, uncertainty),

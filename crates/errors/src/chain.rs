@@ -3,12 +3,12 @@
 //! Several series of one length can be worked on side by side, as rows with a value of each. None affects another.
 
 use std::f64::consts::PI;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use hebbflow_kernels::Isa;
 
 use crate::replicates::root_in_range;
-use crate::rows::{each, greater, lesser, means_of, sums_of};
+use crate::rows::{each, greater, lesser, means_of};
 use crate::{length, student};
 
 /// Fewer values say nothing of their own correlations.
@@ -24,12 +24,12 @@ const TILE: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct Variances<const SERIES: usize> {
-    /// C₀.
-    pub of_values: [f64; SERIES],
     /// (C₀ + 2 Σ_t C_t)/n, summed while pairs C_2j + C_2j+1 stay positive, and none taken above the one before
     /// (Geyer's initial monotone sequence).
     /// Measuring from the sample's own mean lowers each C_t by the result, which the last divisor undoes.
     pub of_mean: [f64; SERIES],
+    /// n over [`TIMES_IN_A_WAVE`] times τ, where τ = n × `of_mean` / 2C₀.
+    waves: [f64; SERIES],
     length: usize,
 }
 
@@ -98,17 +98,15 @@ impl<const SERIES: usize> Variances<SERIES> {
             // A series that alternates has a mean as good as one value in n.
             greater(2.0 * sum[series] - squares[series], of_values[series]) / (count * free)
         });
-        Variances { of_values, of_mean, length }
+        let waves = each(|series| 2.0 * of_values[series] / (TIMES_IN_A_WAVE * of_mean[series]));
+        Variances { of_mean, waves, length }
     }
 
     /// How many waves are slow beside a series' autocorrelation time.
     #[inline]
     pub fn slow_waves(&self, series: usize) -> usize {
-        let of_mean = self.of_mean[series];
-        // n over so many times τ, where τ = n × `of_mean` / 2C₀.
-        let waves = 2.0 * self.of_values[series] / (TIMES_IN_A_WAVE * of_mean);
         let most = most_waves(self.length);
-        if of_mean > 0.0 { (waves as usize).clamp(1, most) } else { most }
+        if self.of_mean[series] > 0.0 { (self.waves[series] as usize).clamp(1, most) } else { most }
     }
 }
 
@@ -205,13 +203,15 @@ pub struct Waves<const SERIES: usize> {
     blocks: usize,
     /// Each block of the first half less its mirror image, and plus that. Odd waves need the one, and even the other.
     folded: Vec<[[f64; SERIES]; 2]>,
-    /// Of the waves that have been found so far.
-    sums: Vec<[f64; SERIES]>,
+    /// For each wave that has been found so far, its sum, and the total of the squares of the sums up to it.
+    sums: Vec<[[f64; SERIES]; 2]>,
     /// How many a series has, before they were summed in rows and blocks.
     values: f64,
-    /// The latest count that an error was asked for, and each series' sum of the squares of so many sizes.
-    squares: (usize, [f64; SERIES]),
 }
+
+/// t √(2/count), by the count of waves.
+static SCALES: LazyLock<[f64; MOST_WAVES + 1]> =
+    LazyLock::new(|| std::array::from_fn(|count| student(count) * libm::sqrt(2.0 / count as f64)));
 
 impl<const SERIES: usize> Waves<SERIES> {
     /// From the [`blocks`] of so many rows, each of which holds the sums of `bin_length` values.
@@ -229,45 +229,36 @@ impl<const SERIES: usize> Waves<SERIES> {
         if blocks.len() % 2 == 1 {
             folded.push([[0.0; SERIES], blocks[blocks.len() / 2]]);
         }
-        Waves {
-            blocks: blocks.len(),
-            folded,
-            sums: Vec::new(),
-            values: length as f64 * bin_length as f64,
-            squares: (0, [0.0; SERIES]),
-        }
+        Waves { blocks: blocks.len(), folded, sums: Vec::new(), values: length as f64 * bin_length as f64 }
     }
 
     /// The sizes of a mean's fluctuation, one for each wave: t × (√2/n) Σ_s x_s cos(πj(s + ½)/n) / √count for
     /// j = 1 … count, with Student's t. There are at most [`MOST_WAVES`].
     #[inline]
     pub fn sizes(&mut self, series: usize, count: usize) -> impl Iterator<Item = f64> + Clone {
-        self.all_sizes(count).map(move |sizes| sizes[series])
+        let (sums, scale) = self.slowest(count);
+        sums.iter().map(move |[sums, _]| sums[series] * scale)
     }
 
-    /// The [`length`] of those sizes. The next series is likely to want as many, so all are done at once.
-    #[inline]
+    /// The [`length`] of those sizes, but for rounding.
+    #[inline(always)]
     pub fn error(&mut self, series: usize, count: usize) -> f64 {
-        if self.squares.0 != count {
-            let sizes = self.all_sizes(count);
-            let squares = Isa::active().run(
-                #[inline(always)]
-                || sums_of(sizes.map(|sizes| each(|series| sizes[series] * sizes[series]))),
-            );
-            self.squares = (count, squares);
+        let (sums, scale) = self.slowest(count);
+        match sums.last().and_then(|[_, squares]| root_in_range(squares[series])) {
+            Some(root) => root * scale,
+            None => length(self.sizes(series, count)),
         }
-        root_in_range(self.squares.1[series]).unwrap_or_else(|| length(self.sizes(series, count)))
     }
 
-    #[inline]
-    fn all_sizes(&mut self, count: usize) -> impl Iterator<Item = [f64; SERIES]> + Clone {
+    /// So many of [`Self::sums`], and what turns them into sizes.
+    #[inline(always)]
+    fn slowest(&mut self, count: usize) -> (&[[[f64; SERIES]; 2]], f64) {
         let count = count.min(MOST_WAVES);
-        self.sums.reserve_exact(count.next_multiple_of(TILE).saturating_sub(self.sums.len()));
         while self.sums.len() < count {
+            self.sums.reserve_exact(count.next_multiple_of(TILE) - self.sums.len());
             self.add_tile();
         }
-        let scale = student(count) * libm::sqrt(2.0 / count as f64) / self.values;
-        self.sums[..count].iter().map(move |sums| each(|series| sums[series] * scale))
+        (&self.sums[..count], SCALES[count] / self.values)
     }
 
     fn add_tile(&mut self) {
@@ -285,7 +276,11 @@ impl<const SERIES: usize> Waves<SERIES> {
                         }
                     }
                 }
-                self.sums.extend_from_slice(&sums);
+                let mut squares = self.sums.last().map_or([0.0; SERIES], |&[_, squares]| squares);
+                for sums in sums {
+                    squares = each(|series| squares[series] + sums[series] * sums[series]);
+                    self.sums.push([sums, squares]);
+                }
             },
         );
     }

@@ -25,6 +25,7 @@ pub struct Members {
 }
 
 /// Equal values have exactly that mean.
+#[inline]
 pub fn mean_of(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     crate::rows::means_of(values.map(|value| [value]))[0]
 }

@@ -48,11 +48,17 @@ fn hadamard(values: &mut Replicates) {
 }
 
 /// Summed in units of the largest, so that the squares of tiny or huge errors stay in range.
+#[inline]
 pub fn length(values: impl Iterator<Item = f64> + Clone) -> f64 {
     let squares: f64 = values.clone().map(|value| value * value).sum();
-    if let Some(length) = root_in_range(squares) {
-        return length;
+    match root_in_range(squares) {
+        Some(length) => length,
+        None => length_out_of_range(values, squares),
     }
+}
+
+#[cold]
+fn length_out_of_range(values: impl Iterator<Item = f64> + Clone, squares: f64) -> f64 {
     match values.clone().fold(0.0, |largest: f64, value| largest.max(value.abs())) {
         0.0 => squares.abs(),
         largest => largest * libm::sqrt(values.map(|value| (value / largest) * (value / largest)).sum()),

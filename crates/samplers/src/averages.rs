@@ -40,7 +40,7 @@ impl Averages {
     #[inline(always)]
     pub fn add(&mut self, readings: &Readings, times: u64, sweeps: u64, room: &mut Vec<Four>) {
         if self.histories.is_empty() {
-            self.histories = vec![History::new(sweeps); readings.sources.len()];
+            self.histories.extend(readings.sources.iter().map(|_| History::new(sweeps)));
             if readings.chains > 1 {
                 self.sums = vec![[0.0; 4]; readings.columns().map(|(_, columns)| columns.len()).sum()];
             }
@@ -58,10 +58,10 @@ impl Averages {
             // The first two write the rows, which spares few replicas a pass over them.
             let begun = match of_replicas.first_chunk_mut::<2>() {
                 Some(two) => {
-                    add_powers((&readings, &powers), columns.start, two, room, |_, [a, b]| plus(a, b))
+                    add_powers((&readings, powers), columns.start, two, room, |_, [a, b]| plus(a, b))
                 }
                 None => add_powers(
-                    (&readings, &powers),
+                    (&readings, powers),
                     columns.start,
                     alone(&mut of_replicas[0]),
                     room,
@@ -69,10 +69,10 @@ impl Averages {
                 ),
             };
             for (sum, column) in of_replicas.iter_mut().zip(columns.clone()).skip(begun) {
-                add_powers((&readings, &powers), column, alone(sum), room, |total, [a]| plus(total, a));
+                add_powers((&readings, powers), column, alone(sum), room, |total, [a]| plus(total, a));
             }
             for (sum, column) in of_witnesses.iter_mut().zip(columns.start + averaged..) {
-                add_powers((&readings, &powers), column, alone(sum), room, |total, _| total);
+                add_powers((&readings, powers), column, alone(sum), room, |total, _| total);
             }
             // A product would round otherwise, and so depend on when a checkpoint was made.
             for (sum, column) in sums.iter_mut().zip(columns).filter(|_| times > 1 && readings.chains > 1) {
@@ -107,7 +107,7 @@ impl Averages {
 /// its old one and those powers. Returns how many members there were.
 #[inline(always)]
 fn add_powers<const MEMBERS: usize>(
-    (readings, powers): (&Readings, &Powers),
+    (readings, powers): (&Readings, Powers),
     column: usize,
     sums: &mut [Four; MEMBERS],
     totals: &mut [Four],

@@ -16,50 +16,53 @@ pub struct History {
     pub(crate) count: u64,
     /// Sums are of differences from the first values, so that a constant series has exactly no error.
     pub(crate) offsets: Four,
-    /// `None` until some value differs from its first, as none does in a chain that has settled.
-    pub(crate) changes: Option<Box<Changes>>,
-}
-
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Changes {
+    /// Whether some value differs from its first, as none does in a chain that has settled. Until then there are no bins.
+    has_changed: bool,
     /// Those that are full.
-    pub bins: Vec<Four>,
+    pub(crate) bins: Vec<Four>,
     /// Their sum.
-    pub total: Four,
-    /// The next bin, and how many values it has.
-    pub open: Four,
-    filled: u64,
+    pub(crate) total: Four,
+    /// The next bin.
+    pub(crate) open: Four,
     /// The sums of the squared differences.
-    pub squares: Four,
+    pub(crate) squares: Four,
 }
 
 impl History {
+    #[inline]
     pub fn new(length: u64) -> History {
-        let bin_length = length.div_ceil(MOST_BINS).max(1);
-        History { length, bin_length, count: 0, offsets: [f64::NAN; 4], changes: None }
+        History {
+            length,
+            bin_length: length.div_ceil(MOST_BINS).max(1),
+            count: 0,
+            offsets: [f64::NAN; 4],
+            has_changed: false,
+            bins: Vec::new(),
+            total: [0.0; 4],
+            open: [0.0; 4],
+            squares: [0.0; 4],
+        }
     }
 
     /// Adds each row of values so many times over.
     #[inline(always)]
-    pub fn add(&mut self, mut rows: &[Four], times: u64) {
-        while let (None, [first, rest @ ..]) = (&self.changes, rows) {
-            if self.count == 0 {
-                self.offsets = *first;
-            }
-            if each(|series| first[series] - self.offsets[series]) == [0.0; 4] {
-                self.count += times;
-                rows = rest;
-            } else {
-                self.begin_to_change();
-            }
+    pub fn add(&mut self, rows: &[Four], times: u64) {
+        let Some(first) = rows.first() else { return };
+        if self.count == 0 {
+            self.offsets = *first;
         }
+        let History { bin_length, count, offsets, mut total, mut open, mut squares, .. } = *self;
+        let earlier_bins = self.full_bins();
         self.count += rows.len() as u64 * times;
-        let full_bins = self.full_bins();
-        let History { bin_length, offsets, changes: Some(ref mut changes), .. } = *self else { return };
-        let Changes { mut total, mut open, mut filled, mut squares, .. } = **changes;
-        let first = changes.bins.len();
-        changes.bins.resize(full_bins, [0.0; 4]);
-        let mut bins = changes.bins[first..].iter_mut();
+        if !self.has_changed {
+            if rows.iter().all(|row| each(|series| row[series] - offsets[series]) == [0.0; 4]) {
+                return;
+            }
+            self.has_changed = true;
+            self.bins = Vec::with_capacity((self.length / bin_length) as usize);
+        }
+        self.bins.resize(self.full_bins(), [0.0; 4]);
+        let mut bins = self.bins[earlier_bins..].iter_mut();
         if bin_length == 1 && times == 1 {
             for (bin, row) in bins.zip(rows) {
                 *bin = each(|series| row[series] - offsets[series]);
@@ -67,9 +70,10 @@ impl History {
                 total = each(|series| total[series] + bin[series]);
                 keep_loop_scalar();
             }
-            (changes.total, changes.squares) = (total, squares);
+            (self.total, self.squares) = (total, squares);
             return;
         }
+        let mut filled = count % bin_length;
         for row in rows {
             let differences: Four = each(|series| row[series] - offsets[series]);
             for _ in 0..times {
@@ -84,15 +88,7 @@ impl History {
                 }
             }
         }
-        (changes.total, changes.open, changes.filled, changes.squares) = (total, open, filled, squares);
-    }
-
-    fn begin_to_change(&mut self) {
-        let zeros = [0.0; 4];
-        let mut bins = Vec::with_capacity((self.length / self.bin_length) as usize);
-        bins.resize(self.full_bins(), zeros);
-        let filled = self.count % self.bin_length;
-        self.changes = Some(Box::new(Changes { bins, total: zeros, open: zeros, filled, squares: zeros }));
+        (self.total, self.open, self.squares) = (total, open, squares);
     }
 
     #[inline]

@@ -26,7 +26,7 @@ impl Powers {
     /// For a loop. A compiler that saw the masks would take the four apart again.
     #[inline(always)]
     pub fn in_vectors() -> Powers {
-        std::hint::black_box(Powers::ALL)
+        *std::hint::black_box(&Powers::ALL)
     }
 
     #[inline(always)]

@@ -65,12 +65,11 @@ impl<'a> Survey<'a> {
         let mut studied = Vec::with_capacity(4 * given.len());
         let [turning, _] = [Interest::MayTurnOver, Interest::Steady].map(|wanted| {
             for ((history, interests), (_, numbers)) in given.iter().zip(&mut histories) {
-                let Some(changes) = &history.changes else { continue };
                 for place in
-                    (0..4).filter(|&place| interests[place] == wanted && changes.squares[place] != 0.0)
+                    (0..4).filter(|&place| interests[place] == wanted && history.squares[place] != 0.0)
                 {
                     numbers[place] = Some(studied.len() as u32);
-                    studied.push((&changes.bins[..], place));
+                    studied.push((&history.bins[..], place));
                 }
             }
             studied.len()
@@ -105,10 +104,10 @@ impl<'a> Survey<'a> {
     #[inline]
     fn mean_difference(&self, series: Series) -> f64 {
         let history = self.history(series);
-        let changes = history.changes.as_ref().filter(|changes| changes.squares[series.place] != 0.0);
-        changes.map_or(0.0, |changes| {
-            (changes.total[series.place] + changes.open[series.place]) / history.count as f64
-        })
+        if history.squares[series.place] == 0.0 {
+            return 0.0;
+        }
+        (history.total[series.place] + history.open[series.place]) / history.count as f64
     }
 
     #[inline]
@@ -147,14 +146,14 @@ impl<'a> Survey<'a> {
     /// τ = ½ + Σ_{t>0} ρ(t), in steps, so that the mean has variance 2τσ²/n. A constant series has ½.
     pub fn autocorrelation_time(&self, series: Series) -> Option<f64> {
         let history = self.history(series);
-        let Some(((number, place), changes)) = self.place(series).zip(history.changes.as_ref()) else {
+        let Some((number, place)) = self.place(series) else {
             return (history.full_bins() >= chain::SHORTEST).then_some(0.5);
         };
         let error =
             libm::sqrt(self.findings.get(number)?.variances.of_mean[place]) / history.bin_length as f64;
         let mean = self.mean_difference(series);
         let count = history.count as f64;
-        let variance = changes.squares[series.place] / count - mean * mean + error * error;
+        let variance = history.squares[series.place] / count - mean * mean + error * error;
         Some(if error > 0.0 { count * error * error / (2.0 * variance) } else { 0.5 })
     }
 

@@ -23,7 +23,7 @@ fn survey(histories: &[History], place: usize) -> Vec<Found> {
         let error = survey.slow_waves(series).map(|waves| {
             survey.write_wave_sizes(series, waves, &mut sizes);
             let error = sizes.iter().map(|size| size * size).sum::<f64>().sqrt();
-            assert_eq!(survey.wave_error(series, waves), error);
+            assert!((survey.wave_error(series, waves) - error).abs() <= 1e-14 * error);
             error
         });
         let autocorrelation_time = survey.autocorrelation_time(series);

@@ -58,6 +58,7 @@ pub fn role(observable: Observable) -> Role {
 }
 
 /// Why an observable has no value at this temperature, if it has none.
+#[inline]
 pub fn divergence(subject: Subject, temperature: f64, observable: Observable) -> Option<&'static str> {
     match observable {
         _ if temperature < temperature::INFINITE => None,

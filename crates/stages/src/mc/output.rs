@@ -37,7 +37,9 @@ pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), ou
         output.columns.push(bins::axis(&histogram.bins));
         output.columns.extend(exists.then(|| writer.densities(densities)));
     }
-    if let Some(cause) = outcome.tracks.iter().find_map(divergence) {
+    if tracks.len() < outcome.tracks.len()
+        && let Some(cause) = outcome.tracks.iter().find_map(divergence)
+    {
         output.status(cause);
     }
 
@@ -131,7 +133,7 @@ struct Writer {
 }
 
 /// Without saying what else it moves with.
-#[inline]
+#[inline(always)]
 fn add_alone(output: &mut Output, name: Name, value: f64, uncertainty: Uncertainty) {
     if uncertainty.is_random() {
         output.measured(name, value, uncertainty.error());
@@ -149,6 +151,7 @@ impl Writer {
     }
 
     /// One of a single value.
+    #[inline(always)]
     fn add_track(&self, output: &mut Output, track: &Track) {
         let name = columns::name(track.observable);
         if self.keeps_fluctuations
