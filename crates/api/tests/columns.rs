@@ -1,7 +1,10 @@
 //! Columns as bytes, which keys and the cache depend on.
 
 use hebbflow_api::errors::{Draw, Fluctuation, Uncertainty};
-use hebbflow_api::{Column, ColumnBuilder, Error, Measurement, Role, Value, Values};
+use hebbflow_api::{
+    Column, ColumnBuilder, Error, GivenColumn, Measurement, Noise, Origins, PlainNumber, Role, Value, Values,
+    own_draw,
+};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -74,6 +77,39 @@ proptest! {
         let mut rest = &bytes[..];
         prop_assert_eq!(contents(&Column::decode(&mut rest).unwrap()), contents(&column));
         prop_assert!(rest.is_empty() && Column::decode(&mut &bytes[..bytes.len() - 1]).is_none());
+    }
+
+    #[test]
+    fn plain_numbers_read_as_if_their_draws_had_been_named_at_once(
+        parts in prop::collection::vec((column(), 0..3_usize, prop::collection::vec((0..3_u8, 0..4_u8), 0..5)), 0..4),
+    ) {
+        let mut given = GivenColumn::new("y", Role::Output, 0);
+        let mut expected = ColumnBuilder::new("y", Role::Output);
+        let mut rows = 0;
+        for (whole, nulls, plain) in parts {
+            let mut numbers = Vec::new();
+            for (value, size) in plain {
+                let value = f64::from(value);
+                let uncertainty = if size == 3 { Uncertainty::UNKNOWN } else { Uncertainty::estimated(Some(size.into())) };
+                numbers.extend(PlainNumber::new(&value.into(), uncertainty));
+                let draw = own_draw(Draw(rows as u64), Draw::named("y"), 0, value, uncertainty.size);
+                let noise = if uncertainty.size > 0.0 { Noise::Own(draw) } else { Noise::Unnamed };
+                expected.push(&value.into(), &Error { uncertainty, noise });
+                rows += 1;
+            }
+            given.extend_plainly(numbers.into_iter());
+            given.extend(&whole);
+            expected.extend(&whole);
+            rows += whole.len() + nulls;
+            given.fill_to(rows);
+            expected.fill_to(rows);
+        }
+        let of_rows = Vec::from_iter((0..rows as u64).map(Draw)).into();
+        let found = given.finish(&Origins { of_rows, noise: Noise::Own });
+        let expected = expected.finish();
+        prop_assert_eq!(contents(&found), contents(&expected));
+        prop_assert_eq!(found.error_values(), expected.error_values());
+        prop_assert_eq!(bytes(&found), bytes(&expected));
     }
 
     #[test]

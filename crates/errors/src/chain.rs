@@ -19,7 +19,8 @@ const TIMES_IN_A_WAVE: f64 = 6.0;
 
 /// Waves are summed over at most so many blocks.
 const MOST_BLOCKS: usize = 4 * MOST_WAVES;
-/// So many lags, or waves, are summed in one pass.
+/// So many lags, and so many waves, are summed in one pass.
+const LAGS: usize = 10;
 const TILE: usize = 8;
 
 #[derive(Clone, Copy)]
@@ -33,13 +34,14 @@ pub struct Variances<const SERIES: usize> {
     length: usize,
 }
 
-/// The [`Variances`] and the [`Waves`] of the same rows, which are centred once for both.
+/// The [`Variances`] and the [`Waves`] of the same rows, which are centred on their `mean` once for both.
 pub fn variances_and_waves<const SERIES: usize>(
     rows: &[[f64; SERIES]],
+    mean: [f64; SERIES],
     bin_length: u64,
     room: &mut Vec<[f64; SERIES]>,
 ) -> Option<(Variances<SERIES>, Waves<SERIES>)> {
-    let variances = Variances::of(rows, room)?;
+    let variances = Variances::of(rows, mean, room)?;
     let waves = if rows.len() <= MOST_BLOCKS {
         Waves::of_blocks(&room[..rows.len()], rows.len(), bin_length)
     } else {
@@ -49,42 +51,40 @@ pub fn variances_and_waves<const SERIES: usize>(
 }
 
 impl<const SERIES: usize> Variances<SERIES> {
-    /// `None` if there are fewer rows than [`SHORTEST`]. It leaves the deviations from the mean at the start of `room`.
-    pub fn of(rows: &[[f64; SERIES]], room: &mut Vec<[f64; SERIES]>) -> Option<Self> {
+    /// `None` if there are fewer rows than [`SHORTEST`]. It leaves the deviations from their `mean` at the start of `room`.
+    pub fn of(rows: &[[f64; SERIES]], mean: [f64; SERIES], room: &mut Vec<[f64; SERIES]>) -> Option<Self> {
         if rows.len() < SHORTEST {
             return None;
         }
-        room.resize(room.len().max(rows.len() + TILE), [0.0; SERIES]);
-        let room = &mut room[..rows.len() + TILE];
+        room.resize(room.len().max(2 * rows.len() + LAGS), [0.0; SERIES]);
         Some(Isa::active().run(
             #[inline(always)]
             || {
-                let (centred, zeros) = room.split_at_mut(rows.len());
-                centre(rows, centred);
-                // They end each lag's sum where it should.
-                zeros[..TILE].fill([0.0; SERIES]);
-                Variances::of_centred(room)
+                let (centred, rest) = room.split_at_mut(rows.len());
+                let neighbours = &mut rest[..rows.len() + LAGS];
+                centre(rows, mean, centred, neighbours);
+                Variances::of_centred(centred, neighbours)
             },
         ))
     }
 
     #[inline(always)]
-    fn of_centred(padded: &[[f64; SERIES]]) -> Self {
-        let length = padded.len() - TILE;
+    fn of_centred(centred: &[[f64; SERIES]], neighbours: &[[f64; SERIES]]) -> Self {
+        let length = centred.len();
         let count = length as f64;
         // These are n times the C_t.
         let mut squares = [0.0_f64; SERIES];
         let mut sum = [0.0_f64; SERIES];
         let mut pair = [f64::INFINITY; SERIES];
         let mut summed_lags = [0.0_f64; SERIES];
-        for first in (0..length / 2 - 1).step_by(TILE) {
-            let tile = lagged_sums(padded, first);
+        for first in (0..length / 2 - 1).step_by(LAGS) {
+            let (own_squares, pairs) = lagged_sums(centred, &neighbours[first..]);
             if first == 0 {
-                squares = tile[0];
+                squares = own_squares;
             }
-            for (lag, [even, odd]) in (first..).step_by(2).zip(tile.as_chunks().0) {
+            for (lag, own) in (first..).step_by(2).zip(pairs) {
                 let most = if lag + 2 <= length / 2 { f64::INFINITY } else { 0.0 };
-                pair = each(|series| lesser(even[series] + odd[series], lesser(most, pair[series])));
+                pair = each(|series| lesser(own[series], lesser(most, pair[series])));
                 sum = each(|series| sum[series] + if pair[series] > 0.0 { pair[series] } else { 0.0 });
                 summed_lags = each(|series| summed_lags[series] + if pair[series] > 0.0 { 2.0 } else { 0.0 });
             }
@@ -110,12 +110,23 @@ impl<const SERIES: usize> Variances<SERIES> {
     }
 }
 
-/// Writes the deviations from the mean.
+/// Writes the deviations x from the mean, and y_s = x_s + x_{s+1}. Past its end x is 0, which ends each lag's sum where it
+/// should.
 #[inline(always)]
-fn centre<const SERIES: usize>(rows: &[[f64; SERIES]], centred: &mut [[f64; SERIES]]) {
-    let mean = means_of(rows.iter().copied());
-    for (centred, row) in centred.iter_mut().zip(rows) {
-        *centred = each(|series| row[series] - mean[series]);
+fn centre<const SERIES: usize>(
+    rows: &[[f64; SERIES]],
+    mean: [f64; SERIES],
+    centred: &mut [[f64; SERIES]],
+    neighbours: &mut [[f64; SERIES]],
+) {
+    let (neighbours, zeros) = neighbours.split_at_mut(rows.len());
+    zeros[..LAGS].fill([0.0; SERIES]);
+    let mut next = [0.0; SERIES];
+    for ((centred, sum), row) in centred.iter_mut().zip(neighbours).zip(rows).rev() {
+        let own: [_; SERIES] = each(|series| row[series] - mean[series]);
+        *centred = own;
+        *sum = each(|series| own[series] + next[series]);
+        next = own;
         keep_rows_whole::<SERIES>();
     }
 }
@@ -128,29 +139,33 @@ fn keep_rows_whole<const SERIES: usize>() {
     }
 }
 
-/// Σ_s x_s x_{s+t} for a tile of lags t, from `first` on. A tile of zeros follows the values.
+/// Σ_s x_s², and n (C_t + C_t+1) = Σ_s x_s y_{s+t} for some even lags t, given the y of [`centre`] from the first of those
+/// on. The squares are all there only if that is 0.
 #[inline(always)]
-fn lagged_sums<const SERIES: usize>(padded: &[[f64; SERIES]], first: usize) -> [[f64; SERIES]; TILE] {
-    let mut sums = [[0.0; SERIES]; TILE];
-    for (row, later) in padded.iter().zip(padded[first..].array_windows::<TILE>()) {
-        for lag in 0..TILE {
+fn lagged_sums<const SERIES: usize>(
+    rows: &[[f64; SERIES]],
+    neighbours: &[[f64; SERIES]],
+) -> ([f64; SERIES], [[f64; SERIES]; LAGS / 2]) {
+    let mut squares = [0.0; SERIES];
+    let mut sums = [[0.0; SERIES]; LAGS / 2];
+    for (row, later) in rows.iter().zip(neighbours.array_windows::<LAGS>()) {
+        squares = each(|series| squares[series] + row[series] * row[series]);
+        for pair in 0..LAGS / 2 {
             for series in 0..SERIES {
-                sums[lag][series] += row[series] * later[lag][series];
+                sums[pair][series] += row[series] * later[2 * pair][series];
             }
         }
     }
-    sums
+    (squares, sums)
 }
 
 /// The deviations from the mean, summed in at most `most` blocks of nearly equal length.
 fn blocks<const SERIES: usize>(rows: &[[f64; SERIES]], most: usize) -> Vec<[f64; SERIES]> {
-    let mut sums = vec![[0.0; SERIES]; rows.len().min(most)];
+    let most = rows.len().min(most);
+    let mut sums = vec![[0.0; SERIES]; most];
     Isa::active().run(
         #[inline(always)]
         || {
-            if rows.len() <= most {
-                return centre(rows, &mut sums);
-            }
             let mean = means_of(rows.iter().copied());
             let mut rest = rows;
             let mut owed = 0;
@@ -172,7 +187,7 @@ fn blocks<const SERIES: usize>(rows: &[[f64; SERIES]], most: usize) -> Vec<[f64;
 
 /// The [`Variances::slow_waves`] of one series of any length.
 pub fn slow_waves(series: &[f64]) -> usize {
-    let variances = Variances::<1>::of(&blocks(series.as_chunks().0, 1024), &mut Vec::new());
+    let variances = Variances::<1>::of(&blocks(series.as_chunks().0, 1024), [0.0], &mut Vec::new());
     variances.map_or(most_waves(series.len()), |variances| variances.slow_waves(0))
 }
 

@@ -1,7 +1,7 @@
 //! What histories say of their means, their errors and their drifts.
 
 use hebbflow_errors::chain::{self, Variances, Waves};
-use hebbflow_errors::rows::{each, greater, sums_of};
+use hebbflow_errors::rows::{each, greater};
 use hebbflow_kernels::{Isa, keep_loop_scalar};
 
 use crate::History;
@@ -80,10 +80,13 @@ impl<'a> Survey<'a> {
         for (together, first) in studied.chunks(SERIES).zip((0..).step_by(SERIES)) {
             lay_side_by_side(together, &mut rows);
             let bin_length = histories[0].0.bin_length;
-            let Some((variances, waves)) = chain::variances_and_waves(&rows, bin_length, &mut room) else {
+            let outline = Outline::of(&rows);
+            let Some((variances, waves)) =
+                chain::variances_and_waves(&rows, outline.mean, bin_length, &mut room)
+            else {
                 break;
             };
-            let halves = Halves::of(&rows, turning.saturating_sub(first), &mut room);
+            let halves = Halves::of(&rows, &outline, turning.saturating_sub(first), &mut room);
             findings.push(Findings { variances, waves, halves });
         }
         Survey { histories, findings }
@@ -196,23 +199,17 @@ impl Halves {
     /// A transient would inflate the first half's error and hide behind it, so the second half's stands for both,
     /// or the noise from one value to the next if that is more. But the first `turning` series may turn over, and there
     /// the first half counts too.
-    fn of(rows: &[Row], turning: usize, room: &mut Vec<Row>) -> Option<Halves> {
-        let first = &rows[..rows.len() / 2];
-        let second = &rows[rows.len().div_ceil(2)..];
-        let mut of_first = if turning > 0 { Variances::of(first, room)?.of_mean } else { [0.0; SERIES] };
+    fn of(rows: &[Row], outline: &Outline, turning: usize, room: &mut Vec<Row>) -> Option<Halves> {
+        let [first, second] = halves(rows);
+        let mut of_first =
+            if turning > 0 { Variances::of(first, outline.early, room)?.of_mean } else { [0.0; SERIES] };
         of_first.iter_mut().skip(turning).for_each(|variance| *variance = 0.0);
-        let of_second = Variances::of(second, room)?.of_mean;
-        let half = first.len() as f64;
+        let of_second = Variances::of(second, outline.late, room)?.of_mean;
         Some(Isa::active().run(
             #[inline(always)]
             || {
-                let early = sums_of(first.iter().copied());
-                let late = sums_of(second.iter().copied());
-                let change: Row = each(|series| (late[series] - early[series]) / half);
-                let steps = squared_steps(rows);
-                let of_second: Row = each(|series| {
-                    greater(of_second[series], steps[series] / (2.0 * (rows.len() - 1) as f64) / half)
-                });
+                let change: Row = each(|series| outline.late[series] - outline.early[series]);
+                let of_second: Row = each(|series| greater(of_second[series], outline.noise[series]));
                 let sigmas = each(|series| {
                     change[series].abs()
                         / (greater(of_first[series], of_second[series]) + of_second[series]).sqrt()
@@ -223,14 +220,67 @@ impl Halves {
     }
 }
 
-/// Σ (x_{s+1} − x_s)².
+/// A middle row is in neither.
 #[inline(always)]
-fn squared_steps(rows: &[Row]) -> Row {
-    let mut sums = [0.0; SERIES];
-    for [before, after] in rows.array_windows() {
-        let steps: Row = each(|series| after[series] - before[series]);
-        sums = each(|series| sums[series] + steps[series] * steps[series]);
-        keep_loop_scalar();
+fn halves(rows: &[Row]) -> [&[Row]; 2] {
+    [&rows[..rows.len() / 2], &rows[rows.len().div_ceil(2)..]]
+}
+
+/// What one pass shows of some series.
+struct Outline {
+    mean: Row,
+    /// The means of the halves.
+    early: Row,
+    late: Row,
+    /// The variance that a half's mean would have without any memory: Σ (x_{s+1} − x_s)² / 2(n − 1), over its length.
+    noise: Row,
+}
+
+impl Outline {
+    /// It goes through both halves at once, since each sum waits for its last term.
+    fn of(rows: &[Row]) -> Outline {
+        let [first, second] = halves(rows);
+        let middle = &rows[first.len()..rows.len() - second.len()];
+        Isa::active().run(
+            #[inline(always)]
+            || {
+                let mut early = [0.0; SERIES];
+                let mut late = [0.0; SERIES];
+                let mut steps = [0.0; SERIES];
+                for ([row, next], [before, later]) in rows
+                    .array_windows()
+                    .zip(rows[rows.len().saturating_sub(second.len() + 1)..].array_windows())
+                {
+                    early = each(|series| early[series] + row[series]);
+                    late = each(|series| late[series] + later[series]);
+                    let [a, b] = [squared_step(row, next), squared_step(before, later)];
+                    steps = each(|series| steps[series] + (a[series] + b[series]));
+                    keep_loop_scalar();
+                }
+                let mut total: Row = each(|series| early[series] + late[series]);
+                match (middle, first.last().zip(second.first())) {
+                    ([middle], _) => total = each(|series| total[series] + middle[series]),
+                    // The step between the halves was counted with both.
+                    (_, Some((last, next))) => {
+                        let twice = squared_step(last, next);
+                        steps = each(|series| steps[series] - twice[series]);
+                    }
+                    _ => {}
+                }
+                let count = rows.len() as f64;
+                let half = first.len() as f64;
+                Outline {
+                    mean: each(|series| total[series] / count),
+                    early: each(|series| early[series] / half),
+                    late: each(|series| late[series] / half),
+                    noise: each(|series| steps[series] / (2.0 * (count - 1.0) * half)),
+                }
+            },
+        )
     }
-    sums
+}
+
+#[inline(always)]
+fn squared_step(before: &Row, after: &Row) -> Row {
+    each(|series| (after[series] - before[series]) * (after[series] - before[series]))
 }

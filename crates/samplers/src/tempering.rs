@@ -157,12 +157,18 @@ impl Ladders {
                 }
             }
             before = chains;
-            let ends = chains.iter().zip(&chains[chains.len() - count..]);
-            for (replica, (&coldest, &hottest)) in ends.enumerate() {
-                finished += u64::from((replica < counted) & (trips[coldest] == Trip::Falling));
-                trips[coldest] = Trip::Rising;
-                let trip = &mut trips[hottest];
-                *trip = select_unpredictable(*trip == Trip::NotBegun, Trip::NotBegun, Trip::Falling);
+            // Each end is offered a swap only after every other sweep.
+            if sweep == first || sweep % 2 == 0 {
+                for (replica, &coldest) in chains[..count].iter().enumerate() {
+                    finished += u64::from((replica < counted) & (trips[coldest] == Trip::Falling));
+                    trips[coldest] = Trip::Rising;
+                }
+            }
+            if sweep == first || sweep % 2 == self.temperatures.len() as u64 % 2 {
+                for &hottest in &chains[chains.len() - count..] {
+                    let trip = &mut trips[hottest];
+                    *trip = select_unpredictable(*trip == Trip::NotBegun, Trip::NotBegun, Trip::Falling);
+                }
             }
         }
         self.round_trips += finished;

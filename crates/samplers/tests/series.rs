@@ -122,3 +122,61 @@ fn series_side_by_side_get_what_each_would_alone() {
     let error = survey(&[history], 2)[0].error.unwrap();
     assert!((error / sizes.iter().map(|size| size * size).sum::<f64>().sqrt() - 1.0).abs() < 1e-12);
 }
+
+/// Geyer's estimate of the variance of the mean, a term at a time.
+fn variance_of_mean(values: &[f64]) -> f64 {
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    let covariance = |lag: usize| {
+        values.iter().zip(&values[lag..]).map(|(a, b)| (a - mean) * (b - mean)).sum::<f64>() / count
+    };
+    let mut pairs = Vec::<f64>::new();
+    for lag in (0..values.len() / 2 - 1).step_by(2) {
+        let pair =
+            (covariance(lag) + covariance(lag + 1)).min(pairs.last().copied().unwrap_or(f64::INFINITY));
+        if pair <= 0.0 {
+            break;
+        }
+        pairs.push(pair);
+    }
+    let free = (count + 1.0 - (4.0 * pairs.len() as f64).max(2.0)).max((values.len() / 2) as f64);
+    (2.0 * pairs.iter().sum::<f64>() - covariance(0)).max(covariance(0) / count) / free
+}
+
+#[test]
+fn drifts_are_those_of_their_formula_wherever_a_series_stands() {
+    let interests = [Interest::Steady, Interest::MayTurnOver, Interest::None, Interest::Steady];
+    for length in [8, 9, 20, 41, 300] {
+        let mut stream = Origin { seed: 0, sample: length }.stream("series", &[]);
+        let mut all = Vec::new();
+        for memory in [0.0, 0.5, 0.9, -0.7, 0.99, 0.3, 0.8, 0.6, 0.95, 0.1] {
+            let mut row = [0.0; 4];
+            let rows = Vec::from_iter((0..length).map(|_| {
+                row = row.map(|value| memory * value + stream.normal());
+                row
+            }));
+            let mut history = History::new(length);
+            history.add(&rows, 1);
+            all.push((history, rows));
+        }
+        let survey = Survey::of(&Vec::from_iter(all.iter().map(|(history, _)| (history, interests))));
+        for ((history, (_, rows)), place) in
+            all.iter().enumerate().flat_map(|each| [0, 1, 3].map(|place| (each, place)))
+        {
+            let values = Vec::from_iter(rows.iter().map(|row| row[place]));
+            let half = values.len() / 2;
+            let first = &values[..half];
+            let second = &values[values.len() - half..];
+            let change = (second.iter().sum::<f64>() - first.iter().sum::<f64>()) / half as f64;
+            let steps: f64 = values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
+            let of_second = variance_of_mean(second).max(steps / (2 * (values.len() - 1) * half) as f64);
+            let of_first = if place == 1 { variance_of_mean(first).max(of_second) } else { of_second };
+            let found = survey.drift(Series { history, place }).unwrap();
+            assert!((found.change - change).abs() < 1e-12, "{found:?} for {change}");
+            assert!(
+                (found.sigmas - change.abs() / (of_first + of_second).sqrt()).abs() < 1e-9,
+                "{found:?} at {length}"
+            );
+        }
+    }
+}

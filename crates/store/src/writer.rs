@@ -65,7 +65,7 @@ impl Writer {
             self.merge()?;
         }
         self.sealed.append(&mut self.small_packs);
-        self.cells.clear();
+        self.cells = Vec::new();
         self.bytes = 0;
         self.published = 0;
         self.is_failing = false;

@@ -146,8 +146,10 @@ impl ErrorsBuilder {
 
     fn add_uncommon(&mut self, error: &Error, count: usize) {
         if count == 1 && self.rows > 0 && self.each.len() == self.rows {
+            self.make_room(1);
             self.each.push(error.clone());
         } else if !self.each.is_empty() || self.common.get_or_insert_with(|| error.clone()) != error {
+            self.make_room(count);
             self.write_out();
             self.each.resize(self.rows + count, error.clone());
         }
@@ -179,8 +181,15 @@ impl ErrorsBuilder {
         self.room = rows;
     }
 
+    /// For so many more. A few errors in full are often followed by brief ones, which need none of it.
+    fn make_room(&mut self, more: usize) {
+        const FEW: usize = 64;
+        if self.rows + more > FEW {
+            self.each.reserve(self.room.saturating_sub(self.each.len()));
+        }
+    }
+
     fn write_out(&mut self) {
-        self.each.reserve(self.room.saturating_sub(self.each.len()));
         let filler = self.common.as_ref().filter(|_| self.each.is_empty()).cloned();
         self.each.resize(self.rows, filler.unwrap_or_default());
     }
@@ -189,6 +198,7 @@ impl ErrorsBuilder {
         match more {
             Errors::All(error) => self.repeat(error, rows),
             Errors::Each(errors) => {
+                self.make_room(rows);
                 self.write_out();
                 self.each.extend_from_slice(errors);
                 self.rows += rows;

@@ -136,7 +136,7 @@ fn sweep<R: Register, const IS_PLAIN: bool>(chains: &mut Abreast, bands: &Bands)
     thresholds.prepare::<R>();
     for band in 0..bands.count() {
         let is_last = band + 1 == bands.count();
-        let mut of_band = thresholds.of_band::<R>(band, is_last, &state.pairs[band]);
+        let mut of_band = thresholds.of_band(band, is_last);
         state.update_band::<R, IS_PLAIN>(bands, band, &mut of_band);
     }
 }

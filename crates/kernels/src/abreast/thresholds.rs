@@ -5,20 +5,19 @@ use wide::bytemuck::cast_mut;
 use super::across::{Across, BAND, CHAINS, halves, widened};
 use crate::isa::keep_loop_scalar;
 use crate::lanes::Generators;
-use crate::noise::{add_series, logistic, reduce};
+use crate::noise::{add_series, reduce};
 use crate::register::Register;
 use crate::{Lanes, cold_threshold};
 
 /// Those of a word of 64 spins.
 const BANDS_IN_A_WORD: usize = 4;
+const LEAD: usize = BAND / 2;
 
 pub struct Thresholds {
     /// For each pair of a band, the generator of every chain that draws for it. So the noise needs no transposing.
     generators: [Lanes; BAND],
-    /// What they give next. It is worked out a band ahead, while the processor would only be waiting for spins.
-    noise: [Across; BAND],
-    /// The z of each logarithm, while that is half taken.
-    reduced: [Across; BAND],
+    /// What they give next. It is worked out ahead, while the processor would only be waiting for spins.
+    noise: Noise,
     /// Whether some generators have been replaced since.
     is_stale: bool,
     /// All ones for each chain that has noise.
@@ -26,16 +25,22 @@ pub struct Thresholds {
     /// For each band and pair, what is added to the noise of a spin that is down, and of one that is up. It is empty
     /// while that is 0 throughout, and one band stands for all while they are alike.
     levels: Vec<[[Across; 2]; BAND]>,
-    /// The noise of the present band with its levels, if there are any.
-    with_levels: [Across; BAND],
 }
 
-/// The thresholds of one band. Each pair's noise must be renewed once, in order.
+/// A whole logarithm would hold up the next pair, so a pair's noise is drawn at its turn, reduced at the next, and
+/// finished [`LEAD`] turns before it is used.
+struct Noise {
+    values: [Across; BAND],
+    /// The z of each logarithm, while that is half taken.
+    reduced: [Across; BAND],
+}
+
+/// The thresholds of one band. Each pair's turn must be followed once by `finish` and once by `renew`, in order.
 pub struct OfBand<'a> {
     generators: &'a mut [Lanes; BAND],
-    noise: &'a mut [Across; BAND],
-    reduced: &'a mut [Across; BAND],
-    with_levels: Option<&'a [Across; BAND]>,
+    noise: &'a mut Noise,
+    is_warm: &'a Across,
+    levels: Option<&'a [[Across; 2]; BAND]>,
     /// By which the generators move on: not at all if every chain is cold, and after the last band to a whole word.
     steps: usize,
 }
@@ -45,12 +50,10 @@ impl Thresholds {
     pub fn new() -> Thresholds {
         Thresholds {
             generators: [const { Lanes([[0; CHAINS]; 4]) }; BAND],
-            noise: [Across::ZERO; BAND],
-            reduced: [Across::ZERO; BAND],
+            noise: Noise { values: [Across::ZERO; BAND], reduced: [Across::ZERO; BAND] },
             is_stale: false,
             is_warm: Across::ZERO,
             levels: Vec::new(),
-            with_levels: [Across::ZERO; BAND],
         }
     }
 
@@ -97,60 +100,67 @@ impl Thresholds {
     #[inline(always)]
     pub(crate) fn prepare<R: Register>(&mut self) {
         if std::mem::take(&mut self.is_stale) {
-            for (lanes, noise) in self.generators.iter().zip(&mut self.noise) {
-                look_ahead::<R>(lanes, noise);
-                floats(noise).iter_mut().for_each(|value| *value = logistic(value.to_bits()));
+            for pair in 0..BAND {
+                look_ahead::<R>(&self.generators[pair], &mut self.noise.values[pair]);
+                if pair + 1 < BAND {
+                    self.noise.reduce(pair);
+                }
+                if pair < LEAD {
+                    self.noise.add_series(pair);
+                }
                 keep_loop_scalar();
             }
         }
     }
 
-    /// For a band that has these pairs of spins.
     #[inline(always)]
-    pub(crate) fn of_band<R: Register>(
-        &mut self,
-        band: usize,
-        is_last: bool,
-        pairs: &[Across; BAND],
-    ) -> OfBand<'_> {
+    pub(crate) fn of_band(&mut self, band: usize, is_last: bool) -> OfBand<'_> {
         let levels = self.levels.get(band).or(self.levels.first());
-        let mut steps = if is_last { BANDS_IN_A_WORD - band % BANDS_IN_A_WORD } else { 1 };
-        if let Some(levels) = levels {
-            for (pair, [down, up]) in levels.iter().enumerate() {
-                for part in 0..64 / R::BYTES {
-                    // SAFETY: only a `kernel!` names `R`.
-                    unsafe {
-                        let is_up =
-                            widened::<R>(pairs[pair].part(part)).ints_to_floats().floats_above(R::splat(0));
-                        let noise = self.noise[pair].part::<R>(part).and(self.is_warm.part(part));
-                        let level = is_up.select_bits(up.part(part), down.part(part));
-                        self.with_levels[pair].set_part(part, noise.add_floats(level));
-                    }
-                }
-            }
-            if self.is_warm.0 == [0; CHAINS] {
-                steps = 0;
-            }
-        }
-        let with_levels = levels.map(|_| &self.with_levels);
+        let steps = match is_last {
+            _ if levels.is_some() && self.is_warm.0 == [0; CHAINS] => 0,
+            true => BANDS_IN_A_WORD - band % BANDS_IN_A_WORD,
+            false => 1,
+        };
         OfBand {
             generators: &mut self.generators,
             noise: &mut self.noise,
-            reduced: &mut self.reduced,
-            with_levels,
+            is_warm: &self.is_warm,
+            levels,
             steps,
         }
     }
 }
 
 impl OfBand<'_> {
+    /// For one register of the chains, which has this pair of `spins`.
+    ///
+    /// # Safety
+    /// The processor must have `R`'s instruction set.
     #[inline(always)]
-    pub fn get(&self, pair: usize) -> &Across {
-        &self.with_levels.unwrap_or(self.noise)[pair]
+    pub(crate) unsafe fn get<R: Register>(&self, pair: usize, part: usize, spins: R) -> R {
+        // SAFETY: the caller has `R`.
+        unsafe {
+            let noise = self.noise.values[pair].part::<R>(part);
+            let Some(levels) = self.levels else { return noise };
+            let [down, up] = &levels[pair];
+            let is_up = widened(spins).ints_to_floats().floats_above(R::splat(0));
+            noise.and(self.is_warm.part(part)).add_floats(is_up.select_bits(up.part(part), down.part(part)))
+        }
     }
 
-    /// Once all chains have used it. A whole logarithm would hold up the next pair, so each is taken in steps, and
-    /// the last step waits for the band's end.
+    /// Goes on with the noise that this band has yet to use, once the first chains have had this pair's turn.
+    #[inline(always)]
+    pub(crate) fn finish(&mut self, pair: usize) {
+        if self.steps == 0 || pair >= LEAD {
+            return;
+        }
+        if pair == 0 {
+            self.noise.reduce(BAND - 1);
+        }
+        self.noise.add_series(pair + LEAD);
+    }
+
+    /// Goes on with the next band's, once all chains have had this pair's turn.
     #[inline(always)]
     pub(crate) fn renew<R: Register>(&mut self, pair: usize) {
         if self.steps == 0 {
@@ -163,25 +173,28 @@ impl OfBand<'_> {
             }
         }
         generators.save(&mut self.generators[pair]);
-        look_ahead::<R>(&self.generators[pair], &mut self.noise[pair]);
+        look_ahead::<R>(&self.generators[pair], &mut self.noise.values[pair]);
         if pair > 0 {
-            self.reduce(pair - 1);
+            self.noise.reduce(pair - 1);
         }
-        if pair + 1 == BAND {
-            self.reduce(pair);
-            for (noise, reduced) in self.noise.iter_mut().zip(&mut *self.reduced) {
-                for (value, z) in floats(noise).iter_mut().zip(floats(reduced)) {
-                    *value = add_series(*value, *z);
-                }
-                keep_loop_scalar();
-            }
+        if pair >= LEAD {
+            self.noise.add_series(pair - LEAD);
+        }
+    }
+}
+
+impl Noise {
+    #[inline(always)]
+    fn reduce(&mut self, pair: usize) {
+        for (value, z) in floats(&mut self.values[pair]).iter_mut().zip(floats(&mut self.reduced[pair])) {
+            (*value, *z) = reduce(value.to_bits());
         }
     }
 
     #[inline(always)]
-    fn reduce(&mut self, pair: usize) {
-        for (value, z) in floats(&mut self.noise[pair]).iter_mut().zip(floats(&mut self.reduced[pair])) {
-            (*value, *z) = reduce(value.to_bits());
+    fn add_series(&mut self, pair: usize) {
+        for (value, z) in floats(&mut self.values[pair]).iter_mut().zip(floats(&mut self.reduced[pair])) {
+            *value = add_series(*value, *z);
         }
     }
 }

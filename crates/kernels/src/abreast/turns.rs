@@ -247,6 +247,9 @@ impl<R: Register, const IS_PLAIN: bool> BandTurn<'_, '_, R, IS_PLAIN> {
             // SAFETY: the caller has `R`.
             unsafe { self.decide::<PAIR>() };
         }
+        if self.part == 0 {
+            self.thresholds.finish(PAIR);
+        }
         if self.part + 1 == 64 / R::BYTES {
             self.thresholds.renew::<R>(PAIR);
         }
@@ -261,7 +264,7 @@ impl<R: Register, const IS_PLAIN: bool> BandTurn<'_, '_, R, IS_PLAIN> {
         // SAFETY: the caller has `R`.
         unsafe {
             let old_pair = self.pairs[PAIR].part::<R>(self.part);
-            let threshold = self.thresholds.get(PAIR).part(self.part);
+            let threshold = self.thresholds.get(PAIR, self.part, old_pair);
             let within = spread::<R>(self.within_pairs[PAIR]);
             let mut after_down = self.fields[PAIR].sub_ints(within);
             let mut after_up = self.fields[PAIR].add_ints(within);
