@@ -42,6 +42,8 @@ struct Evidence {
     chain: Option<(usize, f64)>,
     /// Not yet widened.
     replicas: Option<f64>,
+    /// The error from the replicas over the chain's; 0 if they have no scatter.
+    disagreement: f64,
 }
 
 /// Where an error comes from, and by what factor it is widened.
@@ -90,7 +92,7 @@ impl<'a> Judge<'a> {
             let evidence = self.gather(sums, self.own_waves[index], &common);
             self.evidence.push(evidence);
             if decides(sums, target) {
-                common.disagreement = common.disagreement.max(evidence.disagreement());
+                common.disagreement = common.disagreement.max(evidence.disagreement);
             }
         }
         tracks.extend(all.iter().enumerate().map(|(index, sums)| {
@@ -135,7 +137,12 @@ impl<'a> Judge<'a> {
             own_waves.zip(common.waves).map(|(own, common)| if 2 * own < common { own } else { common });
         let chain = waves.map(|waves| (waves, self.survey.wave_error(sums.series, waves)));
         let replicas = (sums.members.len() > 1).then(|| self.scatter_error(sums, common.chance));
-        Evidence { chain, replicas }
+        let disagreement = match (replicas, chain) {
+            (None | Some(0.0), _) => 0.0,
+            (Some(replicas), Some((_, chain))) => replicas / chain,
+            (Some(_), None) => f64::INFINITY,
+        };
+        Evidence { chain, replicas, disagreement }
     }
 
     /// The length of the sizes for the members' means.
@@ -190,22 +197,12 @@ fn decides(sums: &Sums, target: usize) -> bool {
 }
 
 impl Evidence {
-    /// The error from the replicas over the chain's; 0 if they have no scatter.
-    #[inline]
-    fn disagreement(self) -> f64 {
-        match (self.replicas, self.chain) {
-            (None | Some(0.0), _) => 0.0,
-            (Some(replicas), Some((_, chain))) => replicas / chain,
-            (Some(_), None) => f64::INFINITY,
-        }
-    }
-
     /// Few replicas have the chain's error as a floor. Where they agree with it, that floor already makes up for
     /// their being few, and Student's t on top of it would cover the truth too often.
     #[inline(always)]
     fn verdict(self, observable: Observable, common: &Common) -> Verdict {
         let chance = common.chance;
-        let disagreement = common.disagreement.max(self.disagreement());
+        let disagreement = common.disagreement.max(self.disagreement);
         if self.replicas.is_some() {
             let student = if disagreement > APART { chance.widening() } else { 1.0 };
             let skew = match chance.counts.chains {

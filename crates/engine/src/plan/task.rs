@@ -15,7 +15,13 @@ pub const SKIPPED: &str = "it was not run, since all the cells that were tried f
 pub struct Task {
     pub point: Arc<Point>,
     pub sample: u32,
-    pub key: Key,
+}
+
+impl Task {
+    #[inline]
+    pub fn key(&self) -> Key {
+        self.point.cell_key(self.sample)
+    }
 }
 
 /// A cell's output, or why it failed.

@@ -245,7 +245,7 @@ impl<'a> Executor<'a> {
         let stage = Some(self.pipeline.stages[batch.tasks[0].point.stage].name);
         let cells = batch.tasks.iter().map(|task| task.point.count()).sum();
         observer.progress(Work { stage, cells, seconds: batch.cost.seconds });
-        Ok(batch.tasks.iter().map(|task| task.key).zip(outcomes).collect())
+        Ok(batch.tasks.iter().map(|task| task.key()).zip(outcomes).collect())
     }
 
     fn compute(
@@ -258,7 +258,7 @@ impl<'a> Executor<'a> {
         let stage = &self.pipeline.stages[batch.tasks[0].point.stage].kind.stage;
         let may_be_long = !self.is_trial && batch.cost.seconds > WORTH_A_CHECKPOINT_SECONDS;
         let checkpoints: Vec<_> =
-            batch.tasks.iter().map(|task| may_be_long.then(|| clock.for_cell(task.key))).collect();
+            batch.tasks.iter().map(|task| may_be_long.then(|| clock.for_cell(task.key()))).collect();
         let cells: Vec<_> = (batch.tasks.iter().zip(&checkpoints))
             .map(|(task, checkpoint)| Cell {
                 checkpoint: checkpoint.as_ref().map(|slot| slot as &dyn Checkpoint),

@@ -39,7 +39,7 @@ impl GiveUp {
         let mut keys = BTreeMap::<usize, Vec<Key>>::new();
         for batch in jobs.iter().flat_map(|job| &job.batches) {
             if batch.cost.seconds >= COSTLY_SECONDS * batch.tasks.len() as f64 {
-                keys.entry(stage_of(batch)).or_default().extend(batch.tasks.iter().map(|task| task.key));
+                keys.entry(stage_of(batch)).or_default().extend(batch.tasks.iter().map(|task| task.key()));
             }
         }
         let records = keys.into_iter().map(|(stage, keys)| {
@@ -53,7 +53,7 @@ impl GiveUp {
     pub fn skips(&mut self, batch: &Batch) -> bool {
         let Some(record) = self.0.get_mut(&stage_of(batch)) else { return false };
         let skips =
-            record.is_hopeless() && !batch.tasks.iter().any(|task| record.always_tried.contains(&task.key));
+            record.is_hopeless() && !batch.tasks.iter().any(|task| record.always_tried.contains(&task.key()));
         if skips {
             record.skipped.extend_from_slice(&batch.tasks);
         }
@@ -75,7 +75,7 @@ impl GiveUp {
         let mut worth_trying = Vec::new();
         for record in self.0.into_values() {
             if record.is_hopeless() {
-                outcomes.extend(record.skipped.iter().map(|task| (task.key, Err(SKIPPED.to_owned()))));
+                outcomes.extend(record.skipped.iter().map(|task| (task.key(), Err(SKIPPED.to_owned()))));
             } else {
                 worth_trying.extend(record.skipped);
             }

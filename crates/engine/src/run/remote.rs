@@ -58,7 +58,7 @@ pub struct Parcel {
 
 impl Round<'_> {
     pub fn keys(&self) -> impl Iterator<Item = Key> {
-        self.tasks.iter().map(|task| task.key)
+        self.tasks.iter().map(|task| task.key())
     }
 
     /// In the planner's order, which keeps a stage's cells together.
@@ -73,7 +73,7 @@ impl Round<'_> {
         let jobs =
             self.prices.apply(batch::jobs(&self.session.pipeline, self.tasks_of(keys), 1, f64::INFINITY));
         Parcel {
-            keys: jobs.iter().flat_map(Job::tasks).map(|task| task.key).collect(),
+            keys: jobs.iter().flat_map(Job::tasks).map(|task| task.key()).collect(),
             seconds: jobs.iter().map(Job::seconds).sum(),
             bytes: jobs.iter().map(|job| job.bytes(1)).fold(0.0, f64::max),
         }
@@ -100,7 +100,7 @@ impl Round<'_> {
         for job in self.prices.apply(batch::jobs(&self.session.pipeline, tasks, count, packing.memory)) {
             let together = if job.seconds() > total / count as f64 { 1 } else { job.batches.len() };
             pieces.extend(job.batches.chunks(together).map(|batches| Parcel {
-                keys: batches.iter().flat_map(|batch| &batch.tasks).map(|task| task.key).collect(),
+                keys: batches.iter().flat_map(|batch| &batch.tasks).map(|task| task.key()).collect(),
                 seconds: job.model_cost.seconds + batches.iter().map(|batch| batch.cost.seconds).sum::<f64>(),
                 bytes: job.bytes(1),
             }));
@@ -150,7 +150,7 @@ impl Engine<'_> {
         // Workers plan from what is published.
         cache.seal()?;
         let tasks = std::mem::take(&mut planner.missing);
-        let places = tasks.iter().enumerate().map(|(place, task)| (task.key, place)).collect();
+        let places = tasks.iter().enumerate().map(|(place, task)| (task.key(), place)).collect();
         let prices = Prices::recall(session, cache);
         remote.compute(&Round { session, tasks, places, prices, cache, observer, failures })
     }

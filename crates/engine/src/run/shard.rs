@@ -56,7 +56,7 @@ impl Engine<'_> {
         publishing(cache, PUBLISH_EVERY, || {
             rounds(&mut planner, &needed, |planner| {
                 let (own, others): (Vec<_>, Vec<_>) = planner.missing.drain(..).partition(is_own);
-                others.iter().for_each(|task| planner.leave(task.key));
+                others.iter().for_each(|task| planner.leave(task.key()));
                 executor.compute_claimed(own, planner, &mut claim)
             })
         })?;
@@ -127,7 +127,7 @@ impl Session {
             Some(model) if batch::cell_cost(&self.pipeline, point).seconds < batch::MOST_SECONDS => {
                 model.cell_key(task.sample)
             }
-            _ => point.bundle.map_or(task.key, |bundle| bundle.sample(task.sample)),
+            _ => point.bundle.map_or(task.key(), |bundle| bundle.sample(task.sample)),
         }
     }
 }

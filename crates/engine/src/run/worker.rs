@@ -31,10 +31,10 @@ impl Engine<'_> {
         }
         let mut planner = Planner::new(session, cache);
         rounds(&mut planner, &needed, |planner| {
-            let failed = planner.missing.extract_if(.., |task| earlier.contains_key(&task.key));
-            Ok(failed.map(|task| (task.key, Err(earlier[&task.key].clone()))).collect())
+            let failed = planner.missing.extract_if(.., |task| earlier.contains_key(&task.key()));
+            Ok(failed.map(|task| (task.key(), Err(earlier[&task.key()].clone()))).collect())
         })?;
-        let tasks: Vec<_> = planner.missing.drain(..).filter(|task| wanted.remove(&task.key)).collect();
+        let tasks: Vec<_> = planner.missing.drain(..).filter(|task| wanted.remove(&task.key())).collect();
         wanted.retain(|key| planner.known.get(key).is_none());
         ensure!(
             wanted.is_empty(),

@@ -113,7 +113,7 @@ impl Engine<'_> {
             missing.extend(cells.into_iter().map(|(task, _)| task));
             return Ok(Vec::new());
         }
-        let outcomes = cells.iter().map(|(task, output)| (task.key, Ok(Arc::clone(output)))).collect();
+        let outcomes = cells.iter().map(|(task, output)| (task.key(), Ok(Arc::clone(output)))).collect();
         stage.passed.extend(cells);
         Ok(outcomes)
     }

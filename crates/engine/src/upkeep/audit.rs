@@ -59,7 +59,7 @@ impl Engine<'_> {
                 cells.extend(point.cells().filter(|_| !point.is_provisional()).filter_map(
                     |(sample, key)| {
                         let output = planner.known.get(&key)?.output.clone()?;
-                        Some((key, (Task { point: Arc::clone(point), sample, key }, output)))
+                        Some((key, (Task { point: Arc::clone(point), sample }, output)))
                     },
                 ));
             }
@@ -72,7 +72,7 @@ impl Engine<'_> {
 
     pub(crate) fn test_sample(&self, cells: &[Claimed], sampling: Sampling, audit: &mut Audit) -> Result<()> {
         let mut sample: Vec<_> = cells.iter().collect();
-        sample.sort_by_cached_key(|(task, _)| task.key.sample(sampling.seed).prefix());
+        sample.sort_by_cached_key(|(task, _)| task.key().sample(sampling.seed).prefix());
         sample.truncate(FEWEST_CELLS.max((sampling.fraction * cells.len() as f64).ceil() as usize));
         let jobs = self
             .limits
@@ -81,7 +81,7 @@ impl Engine<'_> {
         audit.cached += cells.len();
         audit.recomputed += sample.len();
         for (task, claimed) in sample {
-            if !matches!(outcomes.get(&task.key), Some(Ok(output)) if same_bits(output, claimed)) {
+            if !matches!(outcomes.get(&task.key()), Some(Ok(output)) if same_bits(output, claimed)) {
                 let sample = task.point.place(&[], task.sample).0;
                 audit.different.push(task.point.hashed(task.sample).0.into_iter().chain(sample).collect());
             }

@@ -83,16 +83,12 @@ impl<'a, R: Register> LaneLadders<'a, R> {
         let other_lanes = Self::pick(self.lanes, other_places);
 
         let others = Self::pick(energies, other_lanes);
-        let mut accepted = [0; CHAINS];
-        for lane in 0..CHAINS {
-            let gain = gain_in_energy(gaps[lane], [energies[lane], others[lane]]);
-            accepted[lane] = if logs[lane] < gain { u64::MAX } else { 0 };
-        }
+        let test = [logs, from_fn(|lane| gain_in_energy(gaps[lane], [energies[lane], others[lane]]))];
 
         let gains =
-            choose(accepted, Self::pick(self.gains, other_places), Self::pick(self.gains, self.places));
-        self.places = choose(accepted, other_places, self.places);
-        self.lanes = self.by_place(choose(accepted, other_lanes, IN_ORDER));
+            Self::choose(test, Self::pick(self.gains, other_places), Self::pick(self.gains, self.places));
+        self.places = Self::choose(test, other_places, self.places);
+        self.lanes = self.by_place(Self::choose(test, other_lanes, IN_ORDER));
         Across(gains)
     }
 
@@ -123,9 +119,15 @@ impl<'a, R: Register> LaneLadders<'a, R> {
         // SAFETY: the processor has `R`.
         cast(unsafe { R::pick_words(cast(items), indices) })
     }
-}
 
-#[inline(always)]
-fn choose(accepted: [u64; CHAINS], if_accepted: [u64; CHAINS], if_refused: [u64; CHAINS]) -> [u64; CHAINS] {
-    from_fn(|lane| if_accepted[lane] & accepted[lane] | if_refused[lane] & !accepted[lane])
+    /// A swap is accepted if its ln u is below its gain.
+    #[inline(always)]
+    fn choose(
+        test: [[f64; CHAINS]; 2],
+        if_accepted: [u64; CHAINS],
+        if_refused: [u64; CHAINS],
+    ) -> [u64; CHAINS] {
+        // SAFETY: the processor has `R`.
+        unsafe { R::choose_words(test, if_accepted, if_refused) }
+    }
 }

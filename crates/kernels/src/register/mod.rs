@@ -111,6 +111,12 @@ pub(crate) trait Register: Copy {
         places.map(|place| words[place as usize % 8])
     }
 
+    /// In each of eight places, `if_below` where the first number is below the second, and else `otherwise`.
+    #[inline(always)]
+    unsafe fn choose_words([a, b]: [[f64; 8]; 2], if_below: [u64; 8], otherwise: [u64; 8]) -> [u64; 8] {
+        std::array::from_fn(|place| if a[place] < b[place] { if_below[place] } else { otherwise[place] })
+    }
+
     /// Writes the places of the set bits, counting from `first`. There must be room for 16, since it writes as if
     /// all were set, which spares a branch that cannot be predicted.
     #[inline(always)]

@@ -399,6 +399,13 @@ impl Register for __m512i {
     }
 
     #[inline(always)]
+    unsafe fn choose_words([a, b]: [[f64; 8]; 2], if_below: [u64; 8], otherwise: [u64; 8]) -> [u64; 8] {
+        let is_below =
+            _mm512_cmp_pd_mask::<_CMP_LT_OQ>(_mm512_loadu_pd(a.as_ptr()), _mm512_loadu_pd(b.as_ptr()));
+        std::mem::transmute(_mm512_mask_blend_epi64(is_below, Self::load(&otherwise), Self::load(&if_below)))
+    }
+
+    #[inline(always)]
     unsafe fn list_places(bits: u16, first: u32, to: *mut u32) {
         let steps = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
         let all = steps.add_ints(Self::splat_int(first as i32));

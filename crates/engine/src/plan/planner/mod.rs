@@ -249,7 +249,7 @@ impl<'a> Planner<'a> {
         for ((point, sample), key) in places.into_iter().zip(keys) {
             self.used.push(key.prefix());
             let Some(output) = found.remove(&key) else {
-                self.missing.push(Task { point: Arc::clone(point), sample, key });
+                self.missing.push(Task { point: Arc::clone(point), sample });
                 continue;
             };
             self.used.extend(made::model_key(&self.pipeline.stages[stage], &output));
