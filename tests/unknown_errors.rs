@@ -18,6 +18,30 @@ fn an_odd_observable_of_a_chain_that_never_turns_over() {
     assert!(project.table("pulled")[0].error("m_sigma") < 0.01);
 }
 
+/// Each chain's m is ±m₀ at random, so a mean over n of them is off by m₀/√n, even where they all agree.
+#[test]
+fn a_few_chains_that_are_stuck_in_the_same_valley() {
+    let project = Project::ran(
+        "[stages]\nmagnets = { kind = 'spin-glass', N = 64, bonds = 'uniform', J0 = 1, samples = 2, seed = { from = 1, to = 12, step = 1 } }\n\
+         magnet = { kind = 'spin-glass', N = 64, bonds = 'uniform', J0 = 1, seed = { from = 1, to = 24, step = 1 } }\n\
+         samples = { kind = 'mc', input = 'magnets', T = 0.5, burn_in = 50, sweeps = 200 }\n\
+         sizes = { kind = 'derive', input = 'samples', columns = { size = 'abs(m_sigma)' } }\n\
+         pooled = { kind = 'derive', input = 'samples', over = ['sample'], columns = { m_sigma = 'mean(m_sigma)' } }\n\
+         run = { kind = 'mc', input = 'magnet', T = 0.5, burn_in = 50, sweeps = 200, trials = 3 }\n\
+         trials = { kind = 'derive', input = 'run', over = ['trial'], columns = { m_sigma = 'mean(m_sigma)' } }",
+    );
+    for (stage, chains) in [("samples", 2.0_f64), ("pooled", 2.0), ("trials", 3.0)] {
+        let mut agreeing = project.table(stage);
+        agreeing.retain(|row| row.number("m_sigma").abs() > 0.9);
+        assert!(!agreeing.is_empty(), "{stage}");
+        for row in agreeing {
+            let expected = row.number("m_sigma").abs() / chains.sqrt();
+            assert!((row.error("m_sigma") / expected - 1.0).abs() < 0.01, "{stage}: {row:?}");
+        }
+    }
+    assert!(project.table("sizes").iter().all(|row| row.error("size") < 0.05));
+}
+
 #[test]
 fn a_peak_at_the_end_of_a_grid() {
     let project = Project::new(
@@ -107,6 +131,26 @@ fn copies_of_one_value_have_its_error() {
     );
     for stage in ["all", "samples"] {
         assert!((project.table(stage)[0].error("y") - 0.09).abs() < 1e-9, "{stage}");
+    }
+}
+
+#[test]
+fn what_is_worked_out_from_copies_keeps_their_error() {
+    for samples in [3, 12] {
+        let project = Project::ran(&format!(
+            "[stages]\ncopies = {{ kind = 'command', run = ['printf', 'y,y_err\\n0.3,0.09\\n'], samples = {samples} }}\n\
+             own = {{ kind = 'derive', input = 'copies', columns = {{ twice = '2 * y', shifted = 'y + sample / 1e6' }} }}\n\
+             pooled = {{ kind = 'derive', input = 'copies', over = ['sample'], columns = {{ twice = 'mean(2 * y)' }} }}"
+        ));
+        for (stage, column, error) in
+            [("own", "twice", 0.18), ("own", "shifted", 0.09), ("pooled", "twice", 0.18)]
+        {
+            let found = project.table(stage)[0].error(column);
+            assert!(
+                (found / error - 1.0).abs() < 1e-4,
+                "{column} of {samples} samples in `{stage}`: {found}"
+            );
+        }
     }
 }
 

@@ -64,6 +64,16 @@ impl Chance {
         is_zero && self.counts.chains < ENOUGH_MEMBERS && mean.abs() > FAR_FROM_ZERO * error
     }
 
+    /// The error of such an average is unknown, but its sign was chance. So a few samples or trials that happen to be
+    /// stuck alike are off by no less than their size.
+    pub(crate) fn of_stuck(&self, mean: f64) -> TrackErrors {
+        if !self.keeps_fluctuations {
+            return TrackErrors::Unknown;
+        }
+        let fluctuation = self.of_its_own(0, mean.abs());
+        TrackErrors::OfAverage(Box::new(Measurement { fluctuation, ..Measurement::unknown(mean) }))
+    }
+
     /// For values that have nothing to estimate an error from.
     pub(crate) fn without_estimate(&self) -> TrackErrors {
         if self.is_absent() { TrackErrors::Exact } else { TrackErrors::Unknown }
@@ -82,7 +92,7 @@ impl Chance {
         Fluctuation::of_row(self.draw.with(1), sizes.iter().copied())
     }
 
-    /// For one value of a series, whose links to the others were not kept.
+    /// For one value whose links to the others are not known.
     pub(crate) fn of_its_own(&self, name: u64, size: f64) -> Fluctuation {
         Fluctuation::single(self.draw.with(2).with(name).with_number(size), size)
     }

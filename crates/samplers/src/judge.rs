@@ -102,7 +102,7 @@ impl<'a> Judge<'a> {
             let mean = self.survey.mean(series);
             let uncertainty = evidence.uncertainty(verdict, chance);
             let errors = if chance.is_stuck(observable, mean, uncertainty.size) {
-                TrackErrors::Alone(Uncertainty::UNKNOWN)
+                chance.of_stuck(mean)
             } else if chance.keeps_fluctuations && !matches!(verdict, Verdict::Unknown) {
                 TrackErrors::OfAverage(Box::new(self.measurement(sums, evidence, verdict, chance)))
             } else {

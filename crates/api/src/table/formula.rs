@@ -138,7 +138,8 @@ impl Formula {
 
     /// Among many samples, a row's own error is part of their scatter, so it is left unknown. Only noise that
     /// they may share is carried through.
-    fn propagate(&self, mut program: Program, table: &Table) -> (Values, Errors) {
+    fn propagate(mut self, mut program: Program, table: &Table) -> (Values, Errors) {
+        self.columns.iter_mut().for_each(|column| table.share_noise_of_copies(column));
         let numbers = self.numbers();
         let values = program.values(&as_inputs(&numbers), self.rows);
         let uncertain: Vec<_> = (0..self.columns.len())

@@ -7,7 +7,7 @@ use hebbflow_errors::{
     Averaging, Certainty, ENOUGH_MEMBERS, Measurement, Uncertainty, are_copies, mean_of, standard_error,
 };
 
-use super::{COUNT, Column, ColumnBuilder, Disorder, Role, SAMPLE, Table, Values};
+use super::{COUNT, Column, ColumnBuilder, Disorder, Error, Errors, Noise, Role, SAMPLE, Table, Values};
 use crate::{Name, Result, Value, intern};
 
 /// In a table of means, the column that marks the rows whose errors say nothing of other samples.
@@ -36,6 +36,27 @@ impl Table {
             _ => averaging.mean(&Vec::from_iter(rows)),
         };
         self.points().map(mean).collect()
+    }
+
+    /// Where a point's samples are copies, gives them all the first one's noise. Whatever is worked out from them then
+    /// keeps that error, which its scatter would not show.
+    pub(super) fn share_noise_of_copies(&self, column: &mut Column) {
+        if !self.is_sampled() || matches!(column.errors, Errors::All(Error { noise: Noise::Unnamed, .. })) {
+            return;
+        }
+        let numbers = column.values.numbers();
+        let mut shared = Vec::new();
+        for rows in self.points() {
+            if are_copies(rows.clone(), &numbers, |row| column.errors.uncertainty(row).size) {
+                let first = Measurement { may_be_shared: true, ..column.measurement(rows.start) };
+                shared.resize(rows.start, None);
+                shared.resize(rows.end, Some(Error::from(&first)));
+            }
+        }
+        if !shared.is_empty() {
+            shared.resize(self.rows, None);
+            *column = column.map_errors(|row, own| shared[row].as_ref().unwrap_or(own).clone());
+        }
     }
 
     /// [`Self::measurements`] of a column by its name, as results depend on it. Text is an error.
@@ -149,7 +170,11 @@ fn independent_error(column: &Column, numbers: &[f64], rows: Range<usize>, mean:
     }
     let mut size = standard_error(&numbers[rows.clone()], mean);
     if count < ENOUGH_MEMBERS {
-        let own = rows.map(|row| uncertainty(row).size);
+        // Part of an unknown error may be known.
+        let own = rows.map(|row| match uncertainty(row).error() {
+            Some(size) => size,
+            None => column.measurement(row).spread(),
+        });
         size = size.max(own.fold(0.0, libm::hypot) / count as f64);
     }
     Uncertainty { certainty: Certainty::Estimated, size }
