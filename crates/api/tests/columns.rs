@@ -80,6 +80,13 @@ proptest! {
     }
 
     #[test]
+    fn a_column_from_the_cache_gets_the_draws_of_a_fresh_one(column in column()) {
+        let cached = Column::decode(&mut &bytes(&column)[..]).unwrap();
+        let [fresh, cached] = [column, cached].map(|column| column.with_draws(|| Draw(1), Noise::Own));
+        prop_assert_eq!(bytes(&fresh), bytes(&cached));
+    }
+
+    #[test]
     fn plain_numbers_read_as_if_their_draws_had_been_named_at_once(
         parts in prop::collection::vec((column(), 0..3_usize, prop::collection::vec((0..3_u8, 0..4_u8), 0..5)), 0..4),
     ) {

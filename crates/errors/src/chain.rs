@@ -17,6 +17,10 @@ pub const MOST_WAVES: usize = 32;
 /// The half-period of the fastest wave, in autocorrelation times.
 const TIMES_IN_A_WAVE: f64 = 6.0;
 
+/// A pair of covariances below this share of C₀ is 0. A short series of few levels often has such a pair, whose sign
+/// would otherwise be left to rounding.
+const ROUNDING: f64 = 1e-10;
+
 /// Waves are summed over at most so many blocks.
 const MOST_BLOCKS: usize = 4 * MOST_WAVES;
 /// So many lags, and so many waves, are summed in one pass.
@@ -82,13 +86,15 @@ impl<const SERIES: usize> Variances<SERIES> {
             if first == 0 {
                 squares = own_squares;
             }
+            let least: [_; SERIES] = each(|series| ROUNDING * squares[series]);
             for (lag, own) in (first..).step_by(2).zip(pairs) {
                 let most = if lag + 2 <= length / 2 { f64::INFINITY } else { 0.0 };
                 pair = each(|series| lesser(own[series], lesser(most, pair[series])));
-                sum = each(|series| sum[series] + if pair[series] > 0.0 { pair[series] } else { 0.0 });
-                summed_lags = each(|series| summed_lags[series] + if pair[series] > 0.0 { 2.0 } else { 0.0 });
+                let counts = |series: usize| pair[series] > least[series];
+                sum = each(|series| sum[series] + if counts(series) { pair[series] } else { 0.0 });
+                summed_lags = each(|series| summed_lags[series] + if counts(series) { 2.0 } else { 0.0 });
             }
-            if pair.iter().fold(true, |has_ended, &pair| has_ended & (pair <= 0.0)) {
+            if (0..SERIES).fold(true, |has_ended, series| has_ended & (pair[series] <= least[series])) {
                 break;
             }
         }
@@ -106,7 +112,11 @@ impl<const SERIES: usize> Variances<SERIES> {
     #[inline]
     pub fn slow_waves(&self, series: usize) -> usize {
         let most = most_waves(self.length);
-        if self.of_mean[series] > 0.0 { (self.waves[series] as usize).clamp(1, most) } else { most }
+        if self.of_mean[series] > 0.0 {
+            ((self.waves[series] + ROUNDING) as usize).clamp(1, most)
+        } else {
+            most
+        }
     }
 }
 

@@ -180,3 +180,22 @@ fn drifts_are_those_of_their_formula_wherever_a_series_stands() {
         }
     }
 }
+
+/// Short series of two levels have covariances and counts of waves that lie exactly on an edge.
+#[test]
+fn rounding_decides_no_error() {
+    let find = |bits: u32, scale: f64| {
+        let mut history = History::new(12);
+        history.add(&Vec::from_iter((0..12).map(|step| [0.3 + scale * f64::from(bits >> step & 1); 4])), 1);
+        survey(&[history], 0).remove(0)
+    };
+    for bits in 1..1 << 11 {
+        let [plain, scaled] = [1.0, 0.1].map(|scale| find(bits, scale));
+        let pairs = [
+            (plain.error.unwrap(), 10.0 * scaled.error.unwrap()),
+            (plain.autocorrelation_time.unwrap(), scaled.autocorrelation_time.unwrap()),
+            (plain.drift.unwrap().sigmas, scaled.drift.unwrap().sigmas),
+        ];
+        assert!(pairs.iter().all(|(a, b)| (a - b).abs() < 1e-9), "{bits:012b}: {plain:?} and {scaled:?}");
+    }
+}

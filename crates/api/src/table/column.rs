@@ -147,11 +147,14 @@ impl Column {
         if !self.errors.any(Error::needs_draw) {
             return self.clone();
         }
-        let mix = |draw: Draw, row: usize| {
-            draw.with(self.values.key(row) ^ self.errors.uncertainty(row).size.to_bits().rotate_left(32))
+        // Only what the cache keeps may count: not a null row's error, nor how the values are held.
+        let mix = |draw: Draw, row: usize| match self.values.number(row) {
+            number if number.is_nan() => draw.with(0),
+            number => {
+                draw.with(number.to_bits() ^ self.errors.uncertainty(row).size.to_bits().rotate_left(32))
+            }
         };
-        let first = (0..self.len())
-            .fold(origin().with_bytes(self.name.as_bytes()).with_number(self.values.number(0)), mix);
+        let first = (0..self.len()).fold(origin().with_bytes(self.name.as_bytes()), mix);
         self.map_errors(|row, error| match error.needs_draw() {
             true => Error { noise: noise(first.nth(row as u64)), ..*error },
             false => error.clone(),
