@@ -25,7 +25,8 @@ fn a_few_chains_that_are_stuck_in_the_same_valley() {
         "[stages]\nmagnets = { kind = 'spin-glass', N = 64, bonds = 'uniform', J0 = 1, samples = 2, seed = { from = 1, to = 12, step = 1 } }\n\
          magnet = { kind = 'spin-glass', N = 64, bonds = 'uniform', J0 = 1, seed = { from = 1, to = 24, step = 1 } }\n\
          samples = { kind = 'mc', input = 'magnets', T = 0.5, burn_in = 50, sweeps = 200 }\n\
-         sizes = { kind = 'derive', input = 'samples', columns = { size = 'abs(m_sigma)' } }\n\
+         sizes = { kind = 'derive', input = 'samples', columns = { size = 'abs(m_sigma)', chi = 'N * (m2_sigma - m_sigma^2)' } }\n\
+         up = { kind = 'derive', input = 'samples', where = 'm_sigma > 0.5', columns = { m = 'm_sigma' } }\n\
          pooled = { kind = 'derive', input = 'samples', over = ['sample'], columns = { m_sigma = 'mean(m_sigma)' } }\n\
          run = { kind = 'mc', input = 'magnet', T = 0.5, burn_in = 50, sweeps = 200, trials = 3 }\n\
          trials = { kind = 'derive', input = 'run', over = ['trial'], columns = { m_sigma = 'mean(m_sigma)' } }",
@@ -39,7 +40,11 @@ fn a_few_chains_that_are_stuck_in_the_same_valley() {
             assert!((row.error("m_sigma") / expected - 1.0).abs() < 0.01, "{stage}: {row:?}");
         }
     }
-    assert!(project.table("sizes").iter().all(|row| row.error("size") < 0.05));
+    // Neither of these depends on the signs.
+    assert!(project.table("sizes").iter().all(|row| row.error("size") < 0.05 && row.error("chi") < 0.1));
+    let mut both_up = project.table("up");
+    both_up.retain(|row| row.number("count") == 2.0);
+    assert!(!both_up.is_empty() && both_up.iter().all(|row| row.error("m") < 0.05), "{both_up:?}");
 }
 
 #[test]
@@ -151,6 +156,22 @@ fn what_is_worked_out_from_copies_keeps_their_error() {
                 "{column} of {samples} samples in `{stage}`: {found}"
             );
         }
+    }
+}
+
+#[test]
+fn copies_keep_their_error_in_a_pool_with_another_axis() {
+    let project = Project::new(
+        "[stages]\nsamples = { kind = 'table-file', path = 'copies.csv', axes = ['x', 'sample'] }\n\
+         pool = { kind = 'derive', input = 'samples', over = ['x', 'sample'], columns = { all = 'mean(y)' } }\n\
+         peak = { kind = 'derive', input = 'samples', over = ['x'], columns = { top = 'max(y)' } }",
+    );
+    for copies in [2, 7, 10] {
+        let rows = (0..3 * copies).map(|row| format!("{0},{1},{0},0.1\n", row / copies, row % copies));
+        project.write("copies.csv", "x,sample,y,y_err\n".to_owned() + &String::from_iter(rows));
+        project.run(&[]).ok();
+        assert!((project.table("pool")[0].error("all") - 0.1 / 3.0_f64.sqrt()).abs() < 1e-6, "{copies}");
+        assert!((project.table("peak")[0].error("top") - 0.1).abs() < 1e-6, "{copies}");
     }
 }
 

@@ -172,6 +172,22 @@ impl Column {
         })
     }
 
+    /// For values that are chosen by what they came out as. What was known of an unknown error, such as that its sign
+    /// is chance, then no longer holds.
+    pub fn chosen_by_value(&self) -> Column {
+        let is_partly_known = |error: &Error| {
+            error.uncertainty == Uncertainty::UNKNOWN
+                && matches!(error.noise, Noise::Linked(_))
+                && !error.may_be_shared()
+        };
+        if !self.errors.any(is_partly_known) {
+            return self.clone();
+        }
+        self.map_errors(
+            |_, error| if is_partly_known(error) { Uncertainty::UNKNOWN.into() } else { error.clone() },
+        )
+    }
+
     /// Its rows as members, if it is a random axis.
     pub fn members(&self) -> Option<Members> {
         let Role::Member(source) = self.role else { return None };

@@ -32,6 +32,7 @@ impl Table {
     /// [`Self::evaluate`], with the errors that follow from the columns' fluctuations.
     pub fn derive(&self, name: Name, expression: &Expression, constants: &Record) -> Result<Column, String> {
         let mut formula = Formula::new(self, expression, constants)?;
+        formula.columns.iter_mut().for_each(|column| self.share_noise_of_copies(column));
         if let (Expression::Name(_), [column]) = (&formula.expression, &formula.columns[..]) {
             let role = if column.role == Role::Index { Role::Index } else { Role::Output };
             let values = column.values.iter().map(|value| value.number().map_or(value, Into::into));
@@ -138,8 +139,7 @@ impl Formula {
 
     /// Among many samples, a row's own error is part of their scatter, so it is left unknown. Only noise that
     /// they may share is carried through.
-    fn propagate(mut self, mut program: Program, table: &Table) -> (Values, Errors) {
-        self.columns.iter_mut().for_each(|column| table.share_noise_of_copies(column));
+    fn propagate(&self, mut program: Program, table: &Table) -> (Values, Errors) {
         let numbers = self.numbers();
         let values = program.values(&as_inputs(&numbers), self.rows);
         let uncertain: Vec<_> = (0..self.columns.len())
@@ -181,7 +181,8 @@ impl Formula {
                     _ => inputs.push((0.0, Measurement::unknown(0.0))),
                 }
             }
-            if correlated > 1 {
+            // What is known of the others might cancel against an unknown input, as in ⟨m²⟩ − ⟨m⟩².
+            if correlated > 1 || inputs.iter().any(|(_, input)| input.certainty == Certainty::Unknown) {
                 inputs.retain(|(_, input)| input.may_be_shared);
                 inputs.push((0.0, Measurement::unknown(0.0)));
             }

@@ -48,7 +48,14 @@ impl Filter<'_> {
             let chosen = (0..seen.rows()).filter(|&row| flags[row]);
             chosen.flat_map(|row| if self.per_sample { row..row + 1 } else { table.point(row) }).collect()
         };
-        Ok(Filtered { wanted: rows(is_wanted), kept: rows(is_kept), table })
+        let wanted = rows(is_wanted);
+        let kept = rows(is_kept);
+        let read = self.condition.value.names();
+        let as_chosen = |column: &Column| {
+            if read.contains(&column.name) { column.chosen_by_value() } else { column.clone() }
+        };
+        let table = Arc::new(table.with_columns(table.columns.iter().map(as_chosen).collect()));
+        Ok(Filtered { wanted, kept, table })
     }
 }
 
