@@ -164,13 +164,20 @@ fn copies_keep_their_error_in_a_pool_with_another_axis() {
     let project = Project::new(
         "[stages]\nsamples = { kind = 'table-file', path = 'copies.csv', axes = ['x', 'sample'] }\n\
          pool = { kind = 'derive', input = 'samples', over = ['x', 'sample'], columns = { all = 'mean(y)' } }\n\
+         seeds = { kind = 'command', run = ['printf', 'x,y,y_err\\n0,0,0.1\\n1,1,0.1\\n2,2,0.1\\n'], axes = ['x'], seed = [1, 2, 3] }\n\
+         of_seeds = { kind = 'derive', input = 'seeds', over = ['x', 'seed'], columns = { all = 'mean(y)' } }\n\
          peak = { kind = 'derive', input = 'samples', over = ['x'], columns = { top = 'max(y)' } }",
     );
     for copies in [2, 7, 10] {
         let rows = (0..3 * copies).map(|row| format!("{0},{1},{0},0.1\n", row / copies, row % copies));
         project.write("copies.csv", "x,sample,y,y_err\n".to_owned() + &String::from_iter(rows));
         project.run(&[]).ok();
-        assert!((project.table("pool")[0].error("all") - 0.1 / 3.0_f64.sqrt()).abs() < 1e-6, "{copies}");
+        for stage in ["pool", "of_seeds"] {
+            assert!(
+                (project.table(stage)[0].error("all") - 0.1 / 3.0_f64.sqrt()).abs() < 1e-6,
+                "{stage}: {copies}"
+            );
+        }
         assert!((project.table("peak")[0].error("top") - 0.1).abs() < 1e-6, "{copies}");
     }
 }

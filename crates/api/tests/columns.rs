@@ -82,6 +82,7 @@ proptest! {
     #[test]
     fn a_column_from_the_cache_gets_the_draws_of_a_fresh_one(column in column()) {
         let cached = Column::decode(&mut &bytes(&column)[..]).unwrap();
+        prop_assert_eq!(&cached, &column);
         let [fresh, cached] = [column, cached].map(|column| column.with_draws(|| Draw(1), Noise::Own));
         prop_assert_eq!(bytes(&fresh), bytes(&cached));
     }

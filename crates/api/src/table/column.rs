@@ -38,7 +38,7 @@ impl Role {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Column {
     pub name: Name,
     pub role: Role,
@@ -209,6 +209,15 @@ impl Column {
                 rows.map(|row| errors.uncertainty(row).certainty).max().unwrap_or_default()
             }
         }
+    }
+}
+
+/// However they are held. The error of a row without a number means nothing, and the cache does not keep it.
+impl PartialEq for Column {
+    fn eq(&self, other: &Column) -> bool {
+        let mut numbered = (0..self.len()).filter(|&row| !self.values.number(row).is_nan());
+        (self.name, self.role, &self.values) == (other.name, other.role, &other.values)
+            && numbered.all(|row| self.errors.get(row) == other.errors.get(row))
     }
 }
 

@@ -121,13 +121,29 @@ impl<'a> Reducer<'a> {
     }
 
     fn mean(&self, rows: &[usize]) -> Measurement {
-        let row = |row| self.column.measurement(row);
-        if are_copies(rows.iter().copied(), &self.values, |own| row(own).spread())
-            && self.member_count(rows) > 1
-        {
-            return row(rows[0]);
+        match self.original(rows) {
+            Some(rows) => self.mean(&rows),
+            None => self.average(&self.values, &|row| self.column.measurement(row), rows),
         }
-        self.average(&self.values, &row, rows)
+    }
+
+    /// The rows of the first member, if the other members of the outermost axis are copies of it.
+    fn original(&self, rows: &[usize]) -> Option<Vec<usize>> {
+        let (labels, other) =
+            self.members.iter().map(|axis| &axis.labels).find_map(|labels| {
+                Some((labels, *rows.iter().find(|&&row| labels[row] != labels[rows[0]])?))
+            })?;
+        // As a rule, the first two differ at once.
+        if self.values[rows[0]] != self.values[other] || self.column.errors.uncertainty(other).size == 0.0 {
+            return None;
+        }
+        let mut sorted = rows.to_vec();
+        sorted.sort_by_key(|&row| labels[row]);
+        let members = Vec::from_iter(sorted.chunk_by(|&a, &b| labels[a] == labels[b]));
+        let means =
+            Vec::from_iter(members.iter().map(|rows| mean_of(rows.iter().map(|&row| self.values[row]))));
+        let error = |member: usize| self.mean(members[member]).spread();
+        are_copies(0..members.len(), &means, error).then(|| members[0].to_vec())
     }
 
     /// How many random members a filter keeps is itself random, and the rows that it left out are not here.
