@@ -122,3 +122,18 @@ fn a_file_whose_members_lack_points_is_refused_until_it_is_clear_why() {
         assert_eq!(project.table("it")[0].number("total"), expected, "{settings}");
     }
 }
+
+/// The samples' disorder cancels, whether the means or the difference come first.
+#[test]
+fn a_few_simulated_samples_are_paired_with_their_enumeration() {
+    let project = Project::ran(
+        "[stages]\nglass = { kind = 'spin-glass', N = 10, samples = 4 }\n\
+         run = { kind = 'mc', input = 'glass', T = 1, sweeps = 4000 }\n\
+         truth = { kind = 'exact', input = 'glass', T = 1 }\n\
+         each = { kind = 'derive', input = ['run', 'truth'], columns = { gap = 'run.energy - truth.energy' } }\n\
+         means = { kind = 'derive', input = ['run', 'truth'], over = ['sample'], columns = { gap = 'mean(run.energy) - mean(truth.energy)' } }\n\
+         [checks]\nagrees = { input = 'run', against = 'truth', value = 'energy', sigmas = 4, max_error = 0.01 }",
+    );
+    let [each, means] = ["each", "means"].map(|stage| project.table(stage)[0].error("gap"));
+    assert!((means / each - 1.0).abs() < 1e-4, "{means} for {each}");
+}

@@ -221,10 +221,7 @@ fn add_inner_noise(mean: &mut Measurement, members: &[(f64, Measurement)], effec
     let own: Vec<_> = members.iter().map(|(weight, member)| (*weight, member.whole_fluctuation())).collect();
     let together = Fluctuation::sum(own.iter().map(|(weight, fluctuation)| (*weight, &**fluctuation)));
     let size = together.size();
-    if !size.is_normal() {
-        return;
-    }
-    if members.iter().any(|(_, member)| member.may_be_shared) {
+    if size.is_normal() && members.iter().any(|(_, member)| member.may_be_shared) {
         let square = |value: f64| value * value;
         let apart: f64 =
             own.iter().map(|(weight, fluctuation)| square(weight * fluctuation.size() / size)).sum();
@@ -235,6 +232,7 @@ fn add_inner_noise(mean: &mut Measurement, members: &[(f64, Measurement)], effec
         }
     }
     if effective < ENOUGH_MEMBERS {
-        mean.floor = Some(Box::new(together));
+        // Even one of 0. Without it, the scatter would stand in, and not cancel against the floor of a paired mean.
+        mean.floor = Some(Box::new(if size.is_normal() { together } else { Fluctuation::default() }));
     }
 }
