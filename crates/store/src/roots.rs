@@ -166,9 +166,7 @@ impl Claim {
         }
         used.sort_unstable();
         used.dedup();
-        let mut bytes = Vec::with_capacity(self.heading.len() + size_of_val(&used[..]) + size_of::<Key>());
-        bytes.extend_from_slice(&self.heading);
-        bytes.extend(used.iter().flat_map(|prefix| prefix.to_le_bytes()));
+        let mut bytes = [&self.heading[..], &encode(&used)].concat();
         bytes.extend(Key::of_bytes(&bytes).0);
         if !fs::read(&path).is_ok_and(|old| old == bytes) {
             files::write_atomically(&path, &bytes, false)?;

@@ -85,7 +85,7 @@ fn size_or_nan(uncertainty: Uncertainty) -> f64 {
 pub struct BriefErrors {
     sizes: Arc<Vec<f64>>,
     codes: Vec<u32>,
-    listed: Vec<Error>,
+    pub(super) listed: Vec<Error>,
     name: Draw,
     values: Values,
     origins: Origins,
@@ -131,11 +131,6 @@ impl BriefErrors {
                 noise(own_draw(of_rows[row], self.name, 0, self.values.number(row), error.uncertainty.size));
         }
         Cow::Owned(error)
-    }
-
-    /// No brief row is, since its draw is its own.
-    pub(super) fn may_be_shared(&self) -> bool {
-        self.listed.iter().any(Error::may_be_shared)
     }
 }
 

@@ -180,7 +180,7 @@ impl Column {
                 && matches!(error.noise, Noise::Linked(_))
                 && !error.may_be_shared()
         };
-        if !self.errors.any(is_partly_known) {
+        if !self.errors.any_linked(is_partly_known) {
             return self.clone();
         }
         self.map_errors(

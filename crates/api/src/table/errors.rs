@@ -108,12 +108,17 @@ impl Errors {
         }
     }
 
+    /// [`Self::any`], for what can hold only of [`Noise::Linked`]. It spares naming the draws of brief rows.
+    pub(super) fn any_linked(&self, holds: impl Fn(&Error) -> bool) -> bool {
+        match self {
+            Errors::Brief(errors) => errors.listed.iter().any(holds),
+            _ => self.any(holds),
+        }
+    }
+
     /// Whether that holds for any row.
     pub fn may_be_shared(&self) -> bool {
-        match self {
-            Errors::Brief(errors) => errors.may_be_shared(),
-            _ => self.any(Error::may_be_shared),
-        }
+        self.any_linked(Error::may_be_shared)
     }
 
     pub fn select(&self, rows: &[usize]) -> Errors {

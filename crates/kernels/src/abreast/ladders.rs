@@ -77,7 +77,7 @@ impl<'a, R: Register> LaneLadders<'a, R> {
     #[inline(always)]
     pub fn swap(&mut self, sweep: usize, energies: [f64; CHAINS]) -> Across {
         let ByPlace { partners, gaps, numbers } = self.in_turn[sweep % 2];
-        let logs = Self::pick(self.take_logs(), Self::pick(numbers, self.places));
+        let logs = Self::pick(self.next_logs(), Self::pick(numbers, self.places));
         let gaps = Self::pick(gaps, self.places);
         let other_places = Self::pick(partners, self.places);
         let other_lanes = Self::pick(self.lanes, other_places);
@@ -94,7 +94,7 @@ impl<'a, R: Register> LaneLadders<'a, R> {
 
     /// The next sweep's, and after them any others.
     #[inline(always)]
-    fn take_logs(&mut self) -> [f64; CHAINS] {
+    fn next_logs(&mut self) -> [f64; CHAINS] {
         let left = self.offers.logs;
         self.offers.take_next();
         match left.first_chunk() {
