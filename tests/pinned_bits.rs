@@ -40,9 +40,9 @@ const PINNED: [(&str, &[&str], &str); 9] = [
     ("step", &["m_sigma", "m_tau"], "4ecba8c179032f4e"),
     ("enumerated", &["free_energy", "q4_sigma"], "3b3d02d126f6e840"),
     ("hidden", &["m_sigma", "energy"], "9a7f931f77c61e48"),
-    ("ladder", &["q2_sigma", "energy", "swap_rate"], "03e3018cc9c413cb"),
+    ("ladder", &["q2_sigma", "energy", "swap_rate"], "6f7c18c60dcd118d"),
     ("crowded", &["m_sigma", "energy"], "295ae98f0c191b7a"),
-    ("cooled", &["m_sigma", "energy"], "72623aa123aab4cc"),
+    ("cooled", &["m_sigma", "energy"], "3d18b78c504d2d9a"),
     ("theory", &["m_sigma", "free_energy"], "bc159c99a1eb4e07"),
     ("law", &["exponent"], "59a6c41a41b327a7"),
 ];

@@ -225,10 +225,10 @@ fn glasses_meet_their_theory_where_it_is_stable() {
 #[test]
 fn the_mean_ground_energy_of_fifteen_bimodal_spins_is_the_published_one() {
     let project = Project::ran(
-        "[stages.glass]\nkind = 'spin-glass'\nN = 15\nbonds = 'bimodal'\nsamples = 2000\n[stages.ground]\nkind = 'exact'\ninput = 'glass'\nT = 0",
+        "[stages.glass]\nkind = 'spin-glass'\nN = 15\nbonds = 'bimodal'\nsamples = 8000\n[stages.ground]\nkind = 'exact'\ninput = 'glass'\nT = 0",
     );
     let ground = &project.table("ground")[0];
-    assert!(ground.error("ground_energy") < 0.0015);
+    assert!(ground.error("ground_energy") < 0.001);
     ground.assert_near("ground_energy", -0.6447, 0.0005);
 }
 

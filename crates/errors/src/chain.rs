@@ -230,8 +230,8 @@ pub struct Waves<const SERIES: usize> {
     folded: Vec<[[f64; SERIES]; 2]>,
     /// For each wave that has been found so far, its sum, and the total of the squares of the sums up to it.
     sums: Vec<[[f64; SERIES]; 2]>,
-    /// How many a series has, before they were summed in rows and blocks.
-    values: f64,
+    /// One over the values that a series had, before they were summed in rows and blocks.
+    per_value: f64,
 }
 
 /// t √(2/count), by the count of waves.
@@ -254,7 +254,8 @@ impl<const SERIES: usize> Waves<SERIES> {
         if blocks.len() % 2 == 1 {
             folded.push([[0.0; SERIES], blocks[blocks.len() / 2]]);
         }
-        Waves { blocks: blocks.len(), folded, sums: Vec::new(), values: length as f64 * bin_length as f64 }
+        let per_value = 1.0 / (length as f64 * bin_length as f64);
+        Waves { blocks: blocks.len(), folded, sums: Vec::new(), per_value }
     }
 
     /// The sizes of a mean's fluctuation, one for each wave: t × (√2/n) Σ_s x_s cos(πj(s + ½)/n) / √count for
@@ -280,10 +281,10 @@ impl<const SERIES: usize> Waves<SERIES> {
     fn slowest(&mut self, count: usize) -> (&[[[f64; SERIES]; 2]], f64) {
         let count = count.min(MOST_WAVES);
         while self.sums.len() < count {
-            self.sums.reserve_exact(count.next_multiple_of(TILE) - self.sums.len());
+            self.sums.reserve_exact(count.next_multiple_of(2 * TILE) - self.sums.len());
             self.add_tile();
         }
-        (&self.sums[..count], SCALES[count] / self.values)
+        (&self.sums[..count], SCALES[count] * self.per_value)
     }
 
     fn add_tile(&mut self) {

@@ -79,6 +79,6 @@ pub use single_spins::{Drive, Turn, update_in_turn};
 pub use states::{boltzmann_weights, walsh_transform, weighted_moments};
 pub use strips::{Strip, strip_products};
 pub use subsets::{SUBSET_PLACES, SubsetScratch, draw_subsets};
-pub use swaps::{Offer, Offers, gain_in_energy, take_logs};
+pub use swaps::{Offer, Offers, gain_in_energy};
 pub use transpose::transpose_rows;
 pub use visits::{ShortFactors, Visitor};

@@ -1,6 +1,5 @@
 //! The swaps of replica exchange. Chains are known by their indices, and temperatures belong to places in a list of those.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 use std::hint::select_unpredictable;
 
 /// A swap that is offered to two neighbouring rungs of one ladder.
@@ -50,21 +49,4 @@ impl<'a> Offers<'a> {
 #[inline(always)]
 pub fn gain_in_energy(gap: f64, [of_colder, of_hotter]: [f64; 2]) -> f64 {
     gap * (of_colder - of_hotter)
-}
-
-kernel! {
-    /// Replaces each normal u > 0 by ln u, to 10⁻¹³. With u = 2ᵏ(1+z)/(1−z) for a whole k and |z| < 0.18, that is
-    /// k ln 2 and the series of 2 atanh z.
-    pub fn take_logs(values: &mut [f64]) {
-        for value in values {
-            let k = value.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i64 >> 52;
-            let scaled = f64::from_bits(value.to_bits().wrapping_sub((k << 52) as u64));
-            let z = (scaled - 1.0) / (scaled + 1.0);
-            let mut series = 2.0 / 15.0;
-            for odd in [13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
-                series = 2.0 / odd + z * z * series;
-            }
-            *value = f64::from(k as i32) * LN_2 + z * series;
-        }
-    }
 }

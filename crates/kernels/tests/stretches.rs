@@ -115,21 +115,3 @@ fn a_stretch_gives_what_single_sweeps_and_swaps_would() {
     });
     assert!(swaps.get().iter().all(|&count| count > 100), "refused and accepted: {:?}", swaps.get());
 }
-
-#[test]
-fn logarithms_are_right_and_alike_everywhere() {
-    for_each_case(|isa, random| {
-        let mut uniforms = random
-            .many(37, |random| ((random.word() >> (12 + random.below(52))) as f64 + 0.5) / 2_f64.powi(52));
-        uniforms.push(1.0_f64.next_down());
-        let [own, portable] = [isa, Isa::supported()[0]].map(|isa| {
-            let mut logs = uniforms.clone();
-            take_logs(isa, &mut logs);
-            logs
-        });
-        assert_eq!(own, portable);
-        for (log, uniform) in own.into_iter().zip(uniforms) {
-            assert!(log < 0.0 && (log - uniform.ln()).abs() < 1e-13, "ln {uniform} is not {log}");
-        }
-    });
-}

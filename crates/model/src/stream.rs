@@ -42,6 +42,13 @@ impl Origin {
 #[derive(Clone, Copy, Debug)]
 pub struct Address(Message);
 
+impl Address {
+    /// What [`Origin::stream`] gives, in half the time.
+    pub fn stream(self) -> Stream {
+        Stream::at_each([self]).next().expect("there is one for each address")
+    }
+}
+
 /// Random numbers, singly or through its lanes in vectors.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Stream {
@@ -115,13 +122,7 @@ impl Stream {
     /// In (0, 1), never at an end.
     #[inline]
     pub fn uniform(&mut self) -> f64 {
-        uniform_of(self.word())
-    }
-
-    /// Hands over what so many calls of [`Self::uniform`] would give, each with its number.
-    #[inline]
-    pub fn for_each_uniform(&mut self, count: usize, mut take: impl FnMut(usize, f64)) {
-        self.for_each_word(count, |number, word| take(number, uniform_of(word)));
+        ((self.word() >> 12) as f64 + 0.5) / (1_u64 << 52) as f64
     }
 
     /// One of 0, 1, … `count` − 1.
@@ -154,11 +155,6 @@ impl Stream {
             items.swap(index, index + scaled_below(word, items.len() - index))
         });
     }
-}
-
-#[inline]
-fn uniform_of(word: u64) -> f64 {
-    ((word >> 12) as f64 + 0.5) / (1_u64 << 52) as f64
 }
 
 /// One of 0, 1, … `count` − 1, from a uniform word.

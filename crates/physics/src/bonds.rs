@@ -1,22 +1,10 @@
 //! Random bonds, as whole numbers of steps.
 
-use std::sync::LazyLock;
-
-use hebbflow_kernels::{Isa, fill_words};
+use hebbflow_kernels::{Isa, normal_noise};
 use hebbflow_model::{Spins, Stream};
-
-use crate::law::Law;
 
 /// Gaussian bonds lie on a grid with this many steps for each standard deviation.
 const STEPS: f64 = 256.0;
-/// Eight deviations. One bond in 10¹⁵ would be larger.
-const LARGEST: i16 = 2048;
-
-/// P(k) ∝ exp(−k²/2`STEPS`²), from −`LARGEST` on.
-static GAUSSIAN: LazyLock<Law> = LazyLock::new(|| {
-    let weight = |steps: i16| libm::exp(-0.5 * (f64::from(steps) / STEPS) * (f64::from(steps) / STEPS));
-    Law::new(&(-LARGEST..=LARGEST).map(weight).collect::<Vec<_>>(), 14)
-});
 
 /// Each has the mean square 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,29 +33,28 @@ impl BondLaw {
 
     /// More bonds extend fewer.
     pub fn draw(self, count: usize, stream: &mut Stream) -> Vec<i16> {
-        let mut bonds = vec![0; count];
-        self.fill(&mut bonds, stream);
-        bonds
-    }
-
-    /// With what [`Self::draw`] gives.
-    pub fn fill(self, bonds: &mut [i16], stream: &mut Stream) {
         match self {
             BondLaw::Bimodal => {
-                let signs = Spins::random(bonds.len(), stream).signs();
-                bonds.iter_mut().zip(signs).for_each(|(bond, sign)| *bond = sign as i16);
+                Spins::random(count, stream).signs().into_iter().map(|sign| sign as i16).collect()
             }
-            BondLaw::Uniform => bonds.fill(1),
-            BondLaw::Gaussian => {
-                let law = &*GAUSSIAN;
-                let mut words = [[0; 8]; 8];
-                for bonds in bonds.chunks_mut(64) {
-                    fill_words(Isa::active(), &mut stream.lanes, &mut words[..bonds.len().div_ceil(8)]);
-                    for (bond, &word) in bonds.iter_mut().zip(words.as_flattened()) {
-                        *bond = law.draw(word) as i16 - LARGEST;
-                    }
-                }
-            }
+            BondLaw::Uniform => vec![1; count],
+            BondLaw::Gaussian => gaussian(count, stream),
         }
     }
+}
+
+/// The whole numbers nearest to normal ones of the variance `STEPS`² − 1/12, to which rounding adds 1/12.
+fn gaussian(count: usize, stream: &mut Stream) -> Vec<i16> {
+    /// A float near it has whole numbers in its lowest bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    let deviation = libm::sqrt(STEPS * STEPS - 1.0 / 12.0) as f32;
+    let mut bonds = vec![0; count];
+    let mut noise = [[0.0; 32]; 8];
+    for bonds in bonds.chunks_mut(noise.as_flattened().len()) {
+        normal_noise(Isa::active(), &mut stream.lanes, &mut noise[..bonds.len().div_ceil(32)]);
+        for (bond, normal) in bonds.iter_mut().zip(noise.as_flattened()) {
+            *bond = (deviation * normal + ROUNDER).to_bits() as i16;
+        }
+    }
+    bonds
 }

@@ -33,6 +33,8 @@ pub struct Common<'c> {
     waves: Option<usize>,
     /// The largest of the deciding observables'.
     disagreement: f64,
+    /// Turns the deviations of the chains' sums into sizes.
+    scale: f64,
 }
 
 /// What each source says of one average's error.
@@ -76,7 +78,9 @@ impl<'a> Judge<'a> {
         chance: &'c Chance,
         tracks: &mut Vec<Track>,
     ) -> Common<'c> {
-        let mut common = Common { chance, waves: None, disagreement: 0.0 };
+        let scale =
+            self.per_sweep * scatter::scale_of_independent(chance.counts.chains, chance.counts.replicas);
+        let mut common = Common { chance, waves: None, disagreement: 0.0, scale };
         self.own_waves.clear();
         self.own_waves.reserve(all.len());
         for sums in all {
@@ -135,8 +139,11 @@ impl<'a> Judge<'a> {
         // An odd observable can be far slower than the rest, as when all spins turn over now and then.
         let waves =
             own_waves.zip(common.waves).map(|(own, common)| if 2 * own < common { own } else { common });
-        let chain = waves.map(|waves| (waves, self.survey.wave_error(sums.series, waves)));
-        let replicas = (sums.members.len() > 1).then(|| self.scatter_error(sums, common.chance));
+        let mut chain = None;
+        if let Some(waves) = waves {
+            chain = Some((waves, self.survey.wave_error(sums.series, waves)));
+        }
+        let replicas = if sums.members.len() > 1 { Some(self.scatter_error(sums, common)) } else { None };
         let disagreement = match (replicas, chain) {
             (None | Some(0.0), _) => 0.0,
             (Some(replicas), Some((_, chain))) => replicas / chain,
@@ -147,13 +154,12 @@ impl<'a> Judge<'a> {
 
     /// The length of the sizes for the members' means.
     #[inline(always)]
-    fn scatter_error(&mut self, sums: &Sums, chance: &Chance) -> f64 {
-        let factor = self.per_sweep;
+    fn scatter_error(&mut self, sums: &Sums, common: &Common) -> f64 {
         if sums.observable.is_of_pairs() {
-            self.write_scatter(sums, chance);
-            return length(self.sizes.iter().map(|size| factor * size));
+            self.write_scatter(sums, common.chance);
+            return self.per_sweep * length(self.sizes.iter().copied());
         }
-        length(scatter::of_independent(sums.of_members(), chance.counts.replicas).map(|size| factor * size))
+        common.scale * length(scatter::deviations(sums.of_members()))
     }
 
     /// Leaves the sizes for the members' sums.

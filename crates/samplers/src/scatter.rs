@@ -33,9 +33,20 @@ pub fn of_independent(
     values: impl ExactSizeIterator<Item = f64> + Clone,
     averaged: usize,
 ) -> impl Iterator<Item = f64> + Clone {
+    let scale = scale_of_independent(values.len(), averaged);
+    deviations(values).map(move |deviation| scale * deviation)
+}
+
+/// 1/√(k(n−1)), as in [`of_independent`].
+#[inline]
+pub fn scale_of_independent(count: usize, averaged: usize) -> f64 {
+    1.0 / libm::sqrt(averaged as f64 * (count - 1) as f64)
+}
+
+#[inline]
+pub fn deviations(values: impl ExactSizeIterator<Item = f64> + Clone) -> impl Iterator<Item = f64> + Clone {
     let mean = mean_of(values.clone());
-    let scale = 1.0 / libm::sqrt(averaged as f64 * (values.len() - 1) as f64);
-    values.map(move |value| scale * (value - mean))
+    values.map(move |value| value - mean)
 }
 
 /// In the order of their members.

@@ -1,5 +1,7 @@
 //! What histories say of their means, their errors and their drifts.
 
+use std::cell::Cell;
+
 use hebbflow_errors::chain::{self, Variances, Waves};
 use hebbflow_errors::rows::{each, greater};
 use hebbflow_kernels::{Isa, keep_loop_scalar};
@@ -10,6 +12,11 @@ use crate::readings::Four;
 /// So many fill a register.
 const SERIES: usize = 8;
 type Row = [f64; SERIES];
+
+thread_local! {
+    /// What the last survey worked in. Setting it up again would be a tenth of a short one.
+    static SPARE_ROWS: Cell<[Vec<Row>; 2]> = Cell::default();
+}
 
 /// What a survey is to make of one of a history's four series.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -75,8 +82,7 @@ impl<'a> Survey<'a> {
             studied.len()
         });
         let mut findings = Vec::with_capacity(studied.len().div_ceil(SERIES));
-        let mut rows = Vec::new();
-        let mut room = Vec::new();
+        let [mut rows, mut room] = SPARE_ROWS.take();
         for (together, first) in studied.chunks(SERIES).zip((0..).step_by(SERIES)) {
             lay_side_by_side(together, &mut rows);
             let bin_length = histories[0].0.bin_length;
@@ -89,6 +95,7 @@ impl<'a> Survey<'a> {
             let halves = Halves::of(&rows, &outline, turning.saturating_sub(first), &mut room);
             findings.push(Findings { variances, waves, halves });
         }
+        SPARE_ROWS.set([rows, room]);
         Survey { histories, findings }
     }
 

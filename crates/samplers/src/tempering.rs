@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use hebbflow_kernels::{Isa, Offer, Offers, Record, gain_in_energy, take_logs};
+use hebbflow_kernels::{Isa, Offer, Offers, Record, exponential_noise, gain_in_energy, keep_loop_scalar};
 use hebbflow_model::{Dynamics, Ensemble, Stream};
 
 use crate::Experiment;
@@ -21,7 +21,7 @@ enum Trip {
 pub struct Ladders {
     /// How many ladders are the replicas', and are counted. The rest are witnesses'.
     replicas: usize,
-    streams: Vec<Stream>,
+    lots: Vec<Lots>,
     trips: Vec<Trip>,
     round_trips: u64,
     /// Of the rungs, the coldest first.
@@ -33,6 +33,35 @@ pub struct Ladders {
     measured: [u64; 2],
     #[serde(skip)]
     room: Room,
+}
+
+/// One ladder's −ln u of uniform u, which are drawn ahead.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+struct Lots {
+    stream: Stream,
+    drawn: Vec<f32>,
+    used: usize,
+}
+
+impl Lots {
+    /// The generators move on by so many, so only such batches do not depend on how many are taken at a time.
+    const BATCH: usize = 64;
+
+    fn new(stream: Stream) -> Lots {
+        Lots { stream, drawn: Vec::with_capacity(2 * Lots::BATCH), used: 0 }
+    }
+
+    #[inline]
+    fn take(&mut self, count: usize) -> &[f32] {
+        let left = self.drawn.len() - self.used;
+        if left < count {
+            self.drawn.drain(..std::mem::take(&mut self.used));
+            self.drawn.resize(left + (count - left).next_multiple_of(Lots::BATCH), 0.0);
+            exponential_noise(Isa::active(), &mut self.stream.lanes, self.drawn[left..].as_chunks_mut().0);
+        }
+        self.used += count;
+        &self.drawn[self.used - count..self.used]
+    }
 }
 
 /// What is worked out again after a checkpoint.
@@ -56,12 +85,12 @@ impl Ladders {
         let Experiment { origin, replicas, target, trial, .. } = rungs[0];
         let addresses =
             (0..count as u64).map(|replica| origin.address("swaps", &[target as u64, trial, replica]));
-        let mut streams = Vec::with_capacity(count);
-        streams.extend(Stream::at_each(addresses));
+        let mut lots = Vec::with_capacity(count);
+        lots.extend(Stream::at_each(addresses).map(Lots::new));
         let temperatures = Vec::from_iter(rungs.iter().map(|rung| rung.temperature));
         Ladders {
             replicas,
-            streams,
+            lots,
             trips: vec![Trip::NotBegun; rungs.len() * count],
             round_trips: 0,
             accepted: vec![0; rungs.len() * count],
@@ -74,7 +103,7 @@ impl Ladders {
 
     /// Keeps the first `count` ladders, whose chains `is_kept` marks. No sweep may have been measured yet.
     pub fn keep(&mut self, count: usize, is_kept: &[bool]) {
-        self.streams.truncate(count);
+        self.lots.truncate(count);
         self.accepted.truncate(self.temperatures.len() * count);
         self.room.offers = None;
         self.trips =
@@ -89,19 +118,19 @@ impl Ladders {
     /// Draws the offers after these sweeps. They must be made, and then noted, before the ladders are saved. `chains`
     /// holds those of one rung after another.
     pub fn offers(&mut self, sweeps: Range<u64>, chains: &[usize]) -> Offers<'_> {
-        let count = self.streams.len();
+        let count = self.lots.len();
         let Room { offers, logs, before, .. } = &mut self.room;
         chains.clone_into(before);
         let offers = offers.get_or_insert_with(|| list_offers(&self.temperatures, count));
         let in_turn = [0, 1].map(|later| &offers[(sweeps.start as usize + later) % 2][..]);
         let sweeps = (sweeps.end - sweeps.start) as usize;
         logs.resize(sweeps.div_ceil(2) * in_turn[0].len() + sweeps / 2 * in_turn[1].len(), 0.0);
-        for (ladder, stream) in self.streams.iter_mut().enumerate() {
-            stream.for_each_uniform(logs.len() / count, |offer, uniform| {
-                logs[offer * count + ladder] = uniform
-            });
+        for (ladder, lots) in self.lots.iter_mut().enumerate() {
+            let own = lots.take(logs.len() / count);
+            for (of_ladders, &lot) in logs.chunks_exact_mut(count).zip(own) {
+                of_ladders[ladder] = -f64::from(lot);
+            }
         }
-        take_logs(Isa::active(), logs);
         Offers { in_turn, logs }
     }
 
@@ -144,7 +173,7 @@ impl Ladders {
     /// Counts the swaps and the round trips, from the chains at each place after each sweep's offers.
     #[inline(always)]
     fn note<'c>(&mut self, first: u64, sweeps: impl IntoIterator<Item = &'c [usize]>, is_measured: bool) {
-        let count = self.streams.len();
+        let count = self.lots.len();
         let counted = if is_measured { self.replicas } else { 0 };
         let trips = &mut self.trips[..];
         let mut before = &self.room.before[..];
@@ -152,9 +181,7 @@ impl Ladders {
         for (chains, sweep) in sweeps.into_iter().zip(first..) {
             if is_measured {
                 self.measured[sweep as usize % 2] += 1;
-                for ((accepted, before), after) in self.accepted.iter_mut().zip(before).zip(chains) {
-                    *accepted += u64::from(before != after);
-                }
+                count_changes(before, chains, &mut self.accepted);
             }
             before = chains;
             // Each end is offered a swap only after every other sweep.
@@ -176,11 +203,26 @@ impl Ladders {
 
     /// The share of a rung's swaps that were accepted, and the round trips of one ladder. A lone rung has neither.
     pub fn report(&self, rung: usize) -> Option<[f64; 2]> {
-        let accepted: u64 = self.accepted[rung * self.streams.len()..][..self.replicas].iter().sum();
+        let accepted: u64 = self.accepted[rung * self.lots.len()..][..self.replicas].iter().sum();
         let lower_rungs = rung.saturating_sub(1)..(rung + 1).min(self.temperatures.len() - 1);
         let tried: u64 = lower_rungs.map(|lower| self.measured[lower % 2] * self.replicas as u64).sum();
         let rate = accepted as f64 / tried.max(1) as f64;
         (self.temperatures.len() > 1).then_some([rate, self.round_trips as f64 / self.replicas as f64])
+    }
+}
+
+/// Adds 1 for each place that has another chain. A compiler's own loop would use no vectors for fewer than 32.
+#[inline(always)]
+fn count_changes(before: &[usize], after: &[usize], counts: &mut [u64]) {
+    let (eights, rest) = counts.as_chunks_mut::<8>();
+    let (before, after) = (before.as_chunks::<8>(), after.as_chunks::<8>());
+    for ((counts, before), after) in eights.iter_mut().zip(before.0).zip(after.0) {
+        *counts = std::array::from_fn(|place| counts[place] + u64::from(before[place] != after[place]));
+        keep_loop_scalar();
+    }
+    for ((count, before), after) in rest.iter_mut().zip(before.1).zip(after.1) {
+        *count += u64::from(before != after);
+        keep_loop_scalar();
     }
 }
 

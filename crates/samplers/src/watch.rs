@@ -1,5 +1,7 @@
 //! Shows the experiments' chains to their tallies. Chains that have settled are shown once for many sweeps.
 
+use std::cell::Cell;
+
 use hebbflow_kernels::Record;
 use hebbflow_model::Ensemble;
 
@@ -11,6 +13,11 @@ use crate::tempering::Ladders;
 
 /// Fewer sweeps would not repay the setting up of a stretch.
 const SHORTEST_STRETCH: u64 = 4;
+
+thread_local! {
+    /// What the last watch worked in. A run of a tiny model would notice setting it up again.
+    static SPARE: Cell<(Record, Room)> = Cell::default();
+}
 
 pub struct Watch<'a> {
     setting: Setting<'a>,
@@ -42,6 +49,7 @@ impl<'a> Watch<'a> {
             && schedule.ramps.is_empty()
             && progress.ladders.is_none()
             && !schedule.tests_burn_in;
+        let (record, room) = SPARE.take();
         Watch {
             setting,
             moving: Company::new(setting, 0..experiments.len(), ensemble, progress),
@@ -58,8 +66,8 @@ impl<'a> Watch<'a> {
             },
             next_report: schedule.reported_sweep(progress.tallies[0].reports),
             row: Vec::new(),
-            record: Record::default(),
-            room: Room::default(),
+            record,
+            room,
         }
     }
 
@@ -198,5 +206,11 @@ impl<'a> Watch<'a> {
         }
         settled.report(ensemble, &mut progress.tallies, sweep, &mut self.row, &mut self.room);
         self.settled.iter_mut().for_each(|(_, seen)| *seen = sweep);
+    }
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        SPARE.set((std::mem::take(&mut self.record), std::mem::take(&mut self.room)));
     }
 }

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use hebbflow_kernels::Matrix;
-use hebbflow_model::{Origin, Stream};
+use hebbflow_model::Origin;
 use rayon::prelude::*;
 
 use crate::bonds::BondLaw;
 use crate::pairwise::Blocks;
 
-/// So many rows are drawn by one thread, and mirrored together.
+/// So many rows are drawn from one stream, and mirrored together.
 const BAND: usize = 64;
 
 /// J_ij = J_ji with mean 0 and variance 1/N. A larger N extends the bonds of a smaller.
@@ -38,13 +38,11 @@ pub fn random_bonds(size: usize, law: BondLaw, origin: Origin) -> Blocks {
 fn band(rows: Range<usize>, law: BondLaw, origin: Origin) -> Vec<i16> {
     let Range { start, end } = rows;
     let mut bonds = vec![0; rows.len() * end];
-    let mut streams = Stream::at_each(rows.clone().map(|row| origin.address("bonds", &[row as u64])));
+    let drawn = law.draw(rows.clone().sum(), &mut origin.address("bonds", &[start as u64]).stream());
+    let mut drawn = &drawn[..];
     for row in rows {
-        // Pairing them off with the rows would copy each stream several times.
-        let mut next = streams.next();
-        let stream = next.as_mut().expect("each row's address was listed");
         let (above, own) = bonds.split_at_mut((row - start) * end);
-        law.fill(&mut own[..row], stream);
+        own[..row].copy_from_slice(drawn.split_off(..row).expect("each row's bonds were drawn"));
         for (earlier, &bond) in own[start..row].iter().enumerate() {
             above[earlier * end + row] = bond;
         }
