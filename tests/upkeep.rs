@@ -67,9 +67,28 @@ fn gc_spares_other_pipelines_profiles_overrides_and_the_rest_of_a_partial_run() 
     assert_eq!(project.upkeep(&["stats"])["stored_models"], models);
     assert_eq!(run_all(), ["", "", "", ""]);
 
+    project.call(&["cache", "gc", "--only", "p.toml"]).exits(0, &["would forget", "q.toml"]);
+    let collection = project.upkeep(&["gc", "--yes", "--only", "p.toml", "q.toml"]);
+    let forgotten = collection["forgotten"].as_array().unwrap();
+    assert!(forgotten.len() == 1 && forgotten[0].as_str().unwrap().ends_with("p.toml --set seed=5"));
+    assert_eq!(run_all().map(|computed| computed.is_empty()), [true, true, true, false]);
+
     assert_eq!(project.upkeep(&["gc", "--yes", "--only", "q.toml"])["kept_cells"], 16);
     let stats = project.upkeep(&["stats"]);
     assert_eq!((stats["pipelines"].as_array().unwrap().len(), &stats["stored_models"]), (1, &json!(0)));
+}
+
+#[test]
+fn gc_forgets_a_profile_that_is_gone_but_not_one_with_a_mistake() {
+    let project = Project::new(&format!("{SCAN}\n[profiles.hot]\nscan.T = 2"));
+    project.run(&["--profile", "hot"]).ok();
+    let only = ["cache", "gc", "--yes", "--only", "p.toml"];
+    project.edit("scan.T = 2", "scan.T = -2");
+    project.call(&only).exits(2, &["-2"]);
+    project.edit("scan.T = -2", "scan.T = 2");
+    assert_eq!(project.run(&["--profile", "hot"]).ok().computed(), "");
+    project.edit("profiles.hot", "profiles.warm");
+    project.call(&only).exits(0, &["forgot", "--profile hot"]);
 }
 
 #[test]

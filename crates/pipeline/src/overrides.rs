@@ -185,13 +185,13 @@ fn within(section: &'static str, field: Field) -> Field {
     Field { name: section, node: Node { span: span.clone(), item: Item::Table(vec![field]) }, span }
 }
 
-/// Applies one profile, and finds wrong names in all of them.
+/// Applies one profile, and finds wrong names in all of them. Returns their names.
 pub fn apply_profile(
     root: &mut Vec<Field>,
     wanted: Option<&str>,
     kinds: &[Arc<Kind>],
     problems: &mut Problems,
-) {
+) -> Vec<Name> {
     let profiles = find(root, "profiles").map(|field| field.node.clone());
     let profiles = crate::section::named(profiles.as_ref(), problems);
     if let Some(wanted) = wanted.filter(|&wanted| profiles.iter().all(|profile| profile.name != wanted)) {
@@ -202,12 +202,13 @@ pub fn apply_profile(
         )));
     }
     let mut scratch = root.clone();
-    for profile in profiles {
+    for profile in &profiles {
         let target = if Some(profile.name) == wanted { &mut *root } else { &mut scratch };
         for change in problems.keep(profile.node.fields()).unwrap_or_default() {
             problems.keep(apply(target, change.clone(), kinds));
         }
     }
+    profiles.iter().map(|profile| profile.name).collect()
 }
 
 /// A value that is not TOML is as a rule text, so that the shell needs no second pair of quotes.

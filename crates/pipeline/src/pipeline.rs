@@ -31,6 +31,8 @@ pub struct Pipeline {
     pub checks: Vec<Check>,
     pub numbers: Vec<Number>,
     pub figures: Vec<Figure>,
+    /// All that the file has.
+    pub profiles: Vec<Name>,
     /// The file as it runs: with its includes, its profile and its overrides written in.
     pub contents: Value,
     /// Its own file and those that it includes.
@@ -70,7 +72,8 @@ impl Pipeline {
         let (mut fields, files) =
             overrides::read_with_includes(&request.path, request.text.as_deref(), kinds)?;
         let mut problems = Problems::default();
-        overrides::apply_profile(&mut fields, request.profile.as_deref(), kinds, &mut problems);
+        let profiles =
+            overrides::apply_profile(&mut fields, request.profile.as_deref(), kinds, &mut problems);
         for set in &request.sets {
             overrides::apply_set(&mut fields, set, &request.folder_of_sets, kinds, &mut problems);
         }
@@ -130,6 +133,7 @@ impl Pipeline {
             checks,
             numbers,
             figures,
+            profiles,
             contents: root.contents(),
             files,
             summaries: Summaries::default(),
