@@ -21,6 +21,7 @@ mod derive;
 mod diff;
 mod equations;
 mod experiments;
+mod failed_cells;
 mod faults;
 mod figure_defaults;
 mod figure_keys;

@@ -48,6 +48,11 @@ impl About {
         columns
     }
 
+    /// Whether its settings name some of its columns, which it documents in brackets, as in `(its own)`.
+    pub fn has_unlisted_columns(&self) -> bool {
+        self.columns.iter().any(|(names, _)| names.starts_with('('))
+    }
+
     /// What follows "reads a".
     pub fn sorts_in_words(sorts: &[&str]) -> String {
         if sorts.is_empty() { "model".to_owned() } else { sorts.join(" or a ") }

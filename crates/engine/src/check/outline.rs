@@ -79,7 +79,9 @@ pub fn outline(pipeline: &Pipeline, stage: &StageSpec, input: Outline, points: O
     let documented = stage.kind.about.documented_columns().into_iter().map(|(name, _)| name).collect();
     let guessed = Facts {
         outputs: documented,
-        open: reads_rows || stage.kind.about.columns.is_empty() && has_table(stage),
+        open: reads_rows
+            || stage.kind.about.has_unlisted_columns()
+            || stage.kind.about.columns.is_empty() && has_table(stage),
         ..Default::default()
     };
     let facts = points.map_or(&guessed, |points| &points.facts);

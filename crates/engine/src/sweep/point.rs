@@ -113,6 +113,8 @@ pub struct Group {
     pub heads: Vec<usize>,
     /// The places among `heads` of the rows that a filter has emptied.
     pub emptied: Vec<usize>,
+    /// The same for the rows that would be made from rows that failed.
+    pub spoiled: Vec<usize>,
     pub source: Arc<Table>,
     pub search: Option<Search>,
     /// Some rows are not computed yet, so the key is not the real one.
@@ -254,6 +256,11 @@ impl Point {
     /// Whether a filter has left it nothing to read, so that it has no cell.
     pub fn is_emptied(&self) -> bool {
         self.group.as_ref().is_some_and(|group| group.emptied.len() == group.heads.len())
+    }
+
+    /// Whether all that it gives would be made from rows that failed.
+    pub fn is_spoiled(&self) -> bool {
+        self.group.as_ref().is_some_and(|group| group.spoiled.len() == group.heads.len())
     }
 
     pub fn is_provisional(&self) -> bool {

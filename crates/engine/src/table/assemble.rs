@@ -8,8 +8,9 @@ use hebbflow_api::{
 };
 use hebbflow_store::Key;
 
-use super::nulls::{self, EMPTIED};
+use super::nulls::{self, EMPTIED, SPOILED};
 use super::outputs::Outputs;
+use super::stand_ins::with_places_of_neighbours;
 use crate::sweep::point::{Group, Point, Points};
 
 pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>) -> Table {
@@ -23,12 +24,14 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
         .collect();
     let mut outputs = Outputs::new(&points.facts, fewest_rows);
     let mut emptied = Vec::new();
+    let mut spoiled = Vec::new();
     let axis_names = points.axis_names();
     let mut places = Places::default();
     let mut cells = Vec::new();
     for point in in_table_order(points) {
         let start = outputs.rows;
-        if let Some(cause) = point.null_cause.as_deref().or(point.is_emptied().then_some(EMPTIED)) {
+        let of_group = point.is_emptied().then_some(EMPTIED).or(point.is_spoiled().then_some(SPOILED));
+        if let Some(cause) = point.null_cause.as_deref().or(of_group) {
             outputs.add_point(point, &vec![&Output::null(cause); point.sample_numbers().len()], &mut samples);
         } else {
             cells.clear();
@@ -43,9 +46,11 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
             }),
         }
         emptied.extend(point.group.iter().flat_map(|group| &group.emptied).map(|head| start + head));
+        spoiled.extend(point.group.iter().flat_map(|group| &group.spoiled).map(|head| start + head));
     }
 
     let rows = outputs.rows;
+    let placeless = std::mem::take(&mut outputs.placeless);
     let mut columns: Vec<_> = parameters.into_iter().map(ColumnBuilder::finish).collect();
     let (added, mut outputs) = outputs.finish();
     columns.extend(added);
@@ -57,16 +62,13 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
     columns.retain(|column| outputs.iter().all(|output| output.name != column.name));
     columns.extend(outputs);
 
-    let added_axes = points.facts.added_axes.iter().filter(|&&name| name != SAMPLE).map(|&name| vec![name]);
-    let mut table = Table::new(points.axes.iter().cloned().chain(added_axes).collect(), columns, rows);
+    let added_axes = Vec::from_iter(points.facts.added_axes.iter().copied().filter(|&name| name != SAMPLE));
+    let axes = points.axes.iter().cloned().chain(added_axes.iter().map(|&name| vec![name]));
+    let mut table = Table::new(axes.collect(), columns, rows);
     table.disorder = disorder(points, table.is_sampled());
-    if points.facts.added_axes.contains(&SAMPLE) {
-        table = nulls::without_exact_lone_samples(&table.sorted());
-        if emptied.is_empty() {
-            return table;
-        }
-    }
-    nulls::emptied(table, &emptied).sorted()
+    let table = nulls::spoiled(nulls::emptied(table, &emptied), &spoiled);
+    let table = with_places_of_neighbours(table, &placeless, &added_axes).sorted();
+    if points.facts.added_axes.contains(&SAMPLE) { nulls::without_exact_lone_samples(&table) } else { table }
 }
 
 /// Sorting points spares the table from sorting every sample of every column.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hebbflow_api::{Classes, Column, Expression, Name, Role, SAMPLE, THINNED, Table, Values};
 use hebbflow_pipeline::{Located, Pipeline, Problem};
 
-use super::nulls::{self, is_provisional};
+use super::nulls::{self, failed_rows, is_provisional};
 
 pub struct Filter<'a> {
     pub condition: &'a Located<Expression>,
@@ -32,6 +32,13 @@ impl Filter<'_> {
             Some(column) => column.role.is_parameter() && !self.searched.contains(name),
             None => constants.get(name).is_some(),
         };
+        let rows_of = |row: usize| if self.per_sample { row..row + 1 } else { table.point(row) };
+        let failed = failed_rows(&table);
+        // Such a row might have met the condition, so it stays, and spoils what is made from it.
+        let is_lacking = |row: usize| {
+            is_provisional(&seen, row..row + 1)
+                || failed.as_ref().is_some_and(|failed| failed[rows_of(row)].contains(&true))
+        };
         let mut is_wanted = vec![true; seen.rows()];
         let mut is_kept = vec![true; seen.rows()];
         for part in self.condition.value.conjuncts().into_iter().filter(|_| seen.rows() > 0) {
@@ -39,14 +46,14 @@ impl Filter<'_> {
                 seen.holds(part, constants).map_err(|message| self.condition.span.problem(message))?;
             let reads_results = !part.names().iter().all(is_parameter);
             for (row, holds) in holds.into_iter().enumerate() {
-                let holds = holds.unwrap_or_else(|| reads_results && is_provisional(&seen, row..row + 1));
+                let holds = holds.unwrap_or_else(|| reads_results && is_lacking(row));
                 is_kept[row] &= holds;
                 is_wanted[row] &= holds || reads_results;
             }
         }
         let rows = |flags: Vec<bool>| {
             let chosen = (0..seen.rows()).filter(|&row| flags[row]);
-            chosen.flat_map(|row| if self.per_sample { row..row + 1 } else { table.point(row) }).collect()
+            chosen.flat_map(rows_of).collect()
         };
         let wanted = rows(is_wanted);
         let kept = rows(is_kept);

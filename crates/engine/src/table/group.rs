@@ -9,8 +9,9 @@ use hebbflow_api::{
     compare_rows, intern, unknown,
 };
 use hebbflow_pipeline::{Pipeline, Problem, StageSpec};
+use rustc_hash::FxHashSet;
 
-use super::nulls::is_provisional;
+use super::nulls::{failed_rows, is_provisional};
 use crate::sweep::layout::free_names;
 use crate::sweep::point::{Asked, Group, Point, Points};
 
@@ -113,6 +114,8 @@ pub struct Grouping {
     pub table: Arc<Table>,
     /// The rows that stand for points that a filter has emptied.
     emptied: Vec<usize>,
+    /// For each row, whether it failed, if any did.
+    failed: Option<Vec<bool>>,
     /// Each part's points. A cell gives a row for each part, or for each of its samples.
     parts: Lists,
     /// Each group's parts.
@@ -159,6 +162,7 @@ impl Grouping {
             merged: None,
             keeps_samples,
             emptied,
+            failed: failed_rows(&table),
             parts,
             groups,
             table,
@@ -267,6 +271,7 @@ impl Grouping {
             keys.filter(|column| column.role.is_parameter()).map(|column| &column.values).collect();
         let mut points = Vec::new();
         let mut heads = Vec::new();
+        let mut spoiled = Vec::new();
         let mut part_numbers = Vec::new();
         let mut group_numbers = Vec::new();
         for (number, group) in self.groups_of(cell).enumerate() {
@@ -276,7 +281,11 @@ impl Grouping {
                 points.extend(self.parts.get(part));
                 let part = &mut points[start..];
                 part.sort_by(|&a, &b| compare_rows(&keys, table.point(a).start, table.point(b).start));
+                let first = heads.len();
                 rows += self.add_heads(part, &mut heads, &mut part_numbers);
+                let failed = self.failed_samples(part);
+                let own = (first..heads.len()).filter(|_| !failed.is_empty());
+                spoiled.extend(own.filter(|&place| failed.contains(&self.kept_sample(heads[place]))));
             }
             group_numbers
                 .extend(std::iter::repeat_n(number as f64, if self.merged.is_some() { rows } else { 0 }));
@@ -291,12 +300,29 @@ impl Grouping {
         let is_emptied = |&place: &usize| self.emptied.binary_search(&heads[place]).is_ok();
         Group {
             emptied: (0..heads.len()).filter(is_emptied).collect(),
+            spoiled,
             is_provisional: is_provisional(table, points.iter().flat_map(|&point| table.point(point))),
             source: Arc::clone(table),
             search: None,
             rows,
             heads,
         }
+    }
+
+    pub fn has_failures(&self, points: &[usize]) -> bool {
+        !self.failed_samples(points).is_empty()
+    }
+
+    /// The [`Self::kept_sample`] of each row of these points that failed.
+    fn failed_samples(&self, points: &[usize]) -> FxHashSet<Option<u64>> {
+        let Some(failed) = &self.failed else { return FxHashSet::default() };
+        let rows = points.iter().flat_map(|&point| self.table.point(point));
+        rows.filter(|&row| failed[row]).map(|row| self.kept_sample(row)).collect()
+    }
+
+    /// A row's sample, if a cell gives a row for each.
+    fn kept_sample(&self, row: usize) -> Option<u64> {
+        Some(self.table.get(SAMPLE).filter(|_| self.keeps_samples)?.values.key(row))
     }
 
     /// Adds a head for the part, or for each of its samples, and each row's place among the heads. Returns how many

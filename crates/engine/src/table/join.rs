@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Column, Name, Record, Role, SAMPLE, Table, intern};
+use hebbflow_api::{Column, Name, Record, Role, SAMPLE, Table, Value, intern};
 
-use super::nulls::{emptied, without_lone_errors};
+use super::nulls::{emptied, is_failure, without_lone_errors};
 use super::partners::Partners;
 use crate::sweep::point::Points;
 
@@ -106,7 +106,10 @@ fn merged(
             Some(own) if own.role == Role::Status => {
                 if !(column.values.is_constant() && column.values.has_nulls()) {
                     let causes = own.values.iter().zip(column.values.iter());
-                    own.values = causes.map(|(own, other)| if own.is_null() { other } else { own }).collect();
+                    let graver = |(own, other): (Value, Value)| {
+                        if own.is_null() || is_failure(&other) { other } else { own }
+                    };
+                    own.values = causes.map(graver).collect();
                 }
             }
             Some(own) if right_table.is_axis(own.name) => {

@@ -7,4 +7,5 @@ pub mod join;
 pub mod nulls;
 mod outputs;
 pub mod partners;
+mod stand_ins;
 pub mod uneven;

@@ -6,6 +6,20 @@ use hebbflow_api::{Classes, Column, Error, Role, SAMPLE, STATUS, Table, Value, V
 /// The status of a row that a plan has only imagined.
 pub const NOT_COMPUTED: &str = "not computed yet";
 pub const EMPTIED: &str = "`where` leaves no row here";
+/// How the status of a failed cell begins, and so that of every row which is made from one.
+pub const FAILED: &str = "failed: ";
+pub const SPOILED: &str = "failed: it reads a cell that failed";
+
+pub fn is_failure(status: &Value) -> bool {
+    status.text().is_some_and(|status| status.starts_with(FAILED))
+}
+
+/// For each row, whether it failed. `None` if none did.
+pub fn failed_rows(table: &Table) -> Option<Vec<bool>> {
+    let status = &table.get(STATUS)?.values;
+    let is_failed = |row: usize| status.text(row).is_some_and(|status| status.starts_with(FAILED));
+    status.levels().any(is_failure).then(|| (0..table.rows()).map(is_failed).collect())
+}
 
 pub fn is_provisional(table: &Table, mut rows: impl Iterator<Item = usize>) -> bool {
     let Some(status) = table.get(STATUS) else { return false };
@@ -22,13 +36,22 @@ pub fn is_provisional(table: &Table, mut rows: impl Iterator<Item = usize>) -> b
 
 /// With no sample and no output in these rising rows, which stand for points that a filter has emptied.
 pub fn emptied(table: Table, rows: &[usize]) -> Table {
+    blanked(table, rows, EMPTIED, |column| column.role.is_parameter() && column.name != SAMPLE)
+}
+
+/// With no output in these rising rows, which were made from rows that failed.
+pub fn spoiled(table: Table, rows: &[usize]) -> Table {
+    blanked(table, rows, SPOILED, |column| column.role.is_parameter())
+}
+
+fn blanked(table: Table, rows: &[usize], cause: &str, stays: fn(&Column) -> bool) -> Table {
     if rows.is_empty() {
         return table;
     }
     let blank = |column: &Column| {
         let filler = match column.role {
-            Role::Status => Value::from(EMPTIED),
-            role if role.is_parameter() && column.name != SAMPLE => return column.clone(),
+            Role::Status => Value::from(cause),
+            _ if stays(column) => return column.clone(),
             _ => Value::Null,
         };
         let value = |row: usize| {

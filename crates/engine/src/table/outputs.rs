@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use hebbflow_api::errors::Draw;
 use hebbflow_api::{
-    Column, Error, Facts, GivenColumn, Name, Noise, Origins, Output, PlainRow, Role, STATUS, Value, Values,
-    fetching, own_draw, same_name,
+    Column, Error, Facts, GivenColumn, Name, Noise, Origins, Output, PlainRow, Role, SAMPLE, STATUS, Value,
+    Values, fetching, own_draw, same_name,
 };
 
+use super::nulls::NOT_COMPUTED;
 use crate::sweep::point::{Point, role_of_given_axis};
 
 /// So many plain rows stay in the processor's cache while each column takes its part of them.
@@ -35,6 +36,8 @@ pub struct Outputs<'a> {
     /// As [`Origins::of_rows`], up to the last row that needs one.
     origins: Vec<Draw>,
     pub rows: usize,
+    /// The rows of null cells that lack the added axes, since no sample of their point has any.
+    pub placeless: Vec<usize>,
     /// It will have at least so many.
     fewest_rows: usize,
     /// The names of the last cell's entries, each with the place of its column. The next cell mostly has the same.
@@ -51,7 +54,15 @@ impl<'a> Outputs<'a> {
             .map(|&name| (name, facts.role(name).unwrap_or(Role::Output)));
         let columns = [(STATUS, Role::Status)].into_iter().chain(roles);
         let columns = columns.map(|(name, role)| GivenColumn::new(name, role, fewest_rows)).collect();
-        Outputs { facts, columns, origins: Vec::new(), rows: 0, fewest_rows, last_entries: Vec::new() }
+        Outputs {
+            facts,
+            columns,
+            origins: Vec::new(),
+            rows: 0,
+            placeless: Vec::new(),
+            fewest_rows,
+            last_entries: Vec::new(),
+        }
     }
 
     /// `None` for a name that stays out of the table.
@@ -200,6 +211,10 @@ impl<'a> Outputs<'a> {
         };
         let cause =
             cell.get(STATUS).map(|entry| entry.value.clone()).filter(|cause| cause.text() != Some(""));
+        let is_imagined = cell.text(STATUS) == Some(NOT_COMPUTED);
+        if template.is_blank() && !is_imagined && self.facts.added_axes.iter().any(|&name| name != SAMPLE) {
+            self.placeless.extend(self.rows..self.rows + rows);
+        }
         self.columns[0].fill_to(self.rows);
         self.columns[0].repeat(&cause.into(), &Error::default(), rows);
         self.add(&axes, rows, &Draw::default);

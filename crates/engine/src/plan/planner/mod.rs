@@ -33,7 +33,7 @@ use crate::sweep::point::{Point, Points};
 use crate::sweep::room::Room;
 use crate::table::assemble::assemble;
 use crate::table::filter::Filter;
-use crate::table::nulls::{NOT_COMPUTED, is_provisional};
+use crate::table::nulls::{FAILED, NOT_COMPUTED, failed_rows, is_provisional};
 
 /// Fewer cells are freed sooner than a thread is started for that.
 const MANY_CELLS: usize = 1000;
@@ -200,7 +200,7 @@ impl<'a> Planner<'a> {
     pub fn learn(&mut self, key: Key, outcome: CellOutcome) {
         let Some(known) = self.known.get_mut(&key) else { return };
         known.failed = outcome.is_err();
-        let output = outcome.unwrap_or_else(|cause| Arc::new(Output::null(&format!("failed: {cause}"))));
+        let output = outcome.unwrap_or_else(|cause| Arc::new(Output::null(&format!("{FAILED}{cause}"))));
         if let Some(stage) = known.missed_by {
             self.used.extend(made::model_key(&self.pipeline.stages[stage as usize], &output));
         }
@@ -317,10 +317,17 @@ impl<'a> Planner<'a> {
         let table = match filter {
             Some(condition) => {
                 let filter = Filter { condition, per_sample: false, searched: &[] };
-                Arc::new(filter.apply(self.pipeline, &table)?.table()).means()
+                Arc::new(filter.apply(self.pipeline, &table)?.table())
             }
-            None => table.means(),
+            None => table,
         };
+        // A filter on results has kept the rows that failed, though they may not meet it.
+        let is_result = |name: Name| table.get(name).is_some_and(|column| !column.role.is_parameter());
+        let reads_results = filter.as_ref().is_some_and(|it| it.value.names().into_iter().any(is_result));
+        let failed = failed_rows(&table).filter(|_| reads_results);
+        let is_in_doubt =
+            |point: usize| failed.as_ref().is_some_and(|it| it[table.point(point)].contains(&true));
+        let table = table.means();
         let find = |named: &Located<Name>| {
             table
                 .get(named.value)
@@ -332,7 +339,10 @@ impl<'a> Planner<'a> {
             .collect::<Result<Vec<_>>>()?;
         // Where a value does not exist, there is nothing to simulate.
         let exists = |&row: &usize| {
-            columns.iter().all(|(.., column)| column.role.is_parameter() || !column.values.is_null(row))
+            !is_in_doubt(row)
+                && columns
+                    .iter()
+                    .all(|(.., column)| column.role.is_parameter() || !column.values.is_null(row))
         };
         let case = |row: usize| {
             let variable = |&(name, span, column): &(Name, &Span, &Column)| {

@@ -34,6 +34,7 @@ pub struct Seeker {
     asked: Vec<f64>,
     seen: Option<Table>,
     pub is_provisional: bool,
+    has_failures: bool,
 }
 
 impl Planner<'_> {
@@ -96,6 +97,7 @@ impl Planner<'_> {
                     asked: searches.probes.wanted.iter().map(|(_, probe)| *probe).collect(),
                     seen: None,
                     is_provisional: false,
+                    has_failures: false,
                 }));
             }
             searches.absorb(&grouping, axis);
@@ -132,6 +134,7 @@ impl Planner<'_> {
             let source = Arc::clone(&first.table);
             Some(Group {
                 emptied: Vec::new(),
+                spoiled: Vec::from_iter(seeker.has_failures.then_some(0)),
                 rows: seeker.seen.take()?,
                 heads,
                 source,
@@ -173,6 +176,7 @@ impl Searches {
             }
             seeker.is_provisional |=
                 is_provisional(table, points.iter().flat_map(|&point| table.point(point)));
+            seeker.has_failures |= grouping.has_failures(&points);
             let rows = table.extract(&points, &seeker.columns);
             let seen = match &mut seeker.seen {
                 Some(seen) => {
