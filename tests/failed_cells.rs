@@ -53,6 +53,7 @@ fn cases_say_that_a_row_failed_and_their_script_may_give_any_column() {
          [stages.mean]\nkind = 'derive'\ninput = 'below'\nover = 'T'\ncolumns.y = 'mean(y)'",
     );
     assert_eq!(column(&project, "below", "T"), ["2", "4"]);
+    assert_eq!(column(&project, "mean", "y"), [""]);
     project.run(&[]).exits(1, &["1 of the 3 rows of `scan` are null, and make no case"]);
 }
 

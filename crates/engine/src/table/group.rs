@@ -191,6 +191,13 @@ impl Grouping {
         Ok(())
     }
 
+    /// For a table that lacks rows which nothing stands for. Whatever is made along one of its axes may have needed them.
+    pub fn spoil_if_across(&mut self, cut: &Cut) {
+        if !cut.removed.is_empty() || !cut.spanned.is_empty() {
+            self.failed = Some(vec![true; self.table.rows()]);
+        }
+    }
+
     pub fn group_count(&self) -> usize {
         self.groups.len()
     }

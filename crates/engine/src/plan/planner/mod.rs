@@ -10,7 +10,7 @@ mod made;
 mod rows;
 mod search;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -65,6 +65,8 @@ pub struct Memo {
     pub is_shapeless: BTreeMap<usize, bool>,
     /// What each stage says of the rows of its inputs that it leaves out.
     pub dropped: BTreeMap<usize, Vec<String>>,
+    /// The stages that lack cases because cells failed.
+    pub incomplete: BTreeSet<usize>,
 }
 
 pub struct Planner<'a> {
@@ -324,8 +326,8 @@ impl<'a> Planner<'a> {
         // A filter on results has kept the rows that failed, though they may not meet it.
         let is_result = |name: Name| table.get(name).is_some_and(|column| !column.role.is_parameter());
         let reads_results = filter.as_ref().is_some_and(|it| it.value.names().into_iter().any(is_result));
-        let failed = failed_rows(&table).filter(|_| reads_results);
-        let is_in_doubt =
+        let failed = failed_rows(&table);
+        let has_failed =
             |point: usize| failed.as_ref().is_some_and(|it| it[table.point(point)].contains(&true));
         let table = table.means();
         let find = |named: &Located<Name>| {
@@ -339,7 +341,7 @@ impl<'a> Planner<'a> {
             .collect::<Result<Vec<_>>>()?;
         // Where a value does not exist, there is nothing to simulate.
         let exists = |&row: &usize| {
-            !is_in_doubt(row)
+            !(reads_results && has_failed(row))
                 && columns
                     .iter()
                     .all(|(.., column)| column.role.is_parameter() || !column.values.is_null(row))
@@ -355,6 +357,9 @@ impl<'a> Planner<'a> {
             let variables = columns.iter().filter(|(.., column)| !column.values.is_null(row)).map(variable);
             Ok(Case { label: None, variables: variables.collect::<Result<_>>()? })
         };
+        if (0..table.rows()).any(|row| has_failed(row) && !exists(&row)) {
+            self.memo.incomplete.insert(index);
+        }
         if let lacking @ 1.. = (0..table.rows()).filter(|row| !exists(row)).count() {
             let source = self.pipeline.stages[source].name;
             let notice =

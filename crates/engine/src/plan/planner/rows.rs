@@ -1,5 +1,6 @@
 //! From the inputs of a stage that reads rows to its points.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -71,7 +72,10 @@ impl Planner<'_> {
         let stage = &self.pipeline.stages[index];
         let layout = &self.layouts[index];
         let (cut, table, emptied) = self.filtered(index, table, demand)?;
-        let grouping = Grouping::new(&layout.shape, &cut, table, emptied);
+        let mut grouping = Grouping::new(&layout.shape, &cut, table, emptied);
+        if stage.inputs.iter().any(|input| self.lacks_cases(input.value)) {
+            grouping.spoil_if_across(&cut);
+        }
         grouping.check_is_curve(stage, &layout.shape, &cut)?;
 
         for axis in layout.open.iter().filter(|_| grouping.group_count() > 0) {
@@ -89,6 +93,19 @@ impl Planner<'_> {
             return Err(stage.span.problem(message).into());
         }
         Ok(Some(grouping))
+    }
+
+    /// Whether it, or a stage that it reads, would have had more cases if no cell had failed.
+    fn lacks_cases(&self, index: usize) -> bool {
+        let mut open = BTreeSet::from_iter((!self.memo.incomplete.is_empty()).then_some(index));
+        // A stage comes after its inputs, so none is met twice.
+        while let Some(stage) = open.pop_last() {
+            if self.memo.incomplete.contains(&stage) {
+                return true;
+            }
+            open.extend(self.pipeline.stages[stage].needs().map(|input| input.value));
+        }
+        false
     }
 
     fn joined_inputs(&mut self, index: usize, demand: &Demand) -> Result<Option<Arc<Table>>> {
