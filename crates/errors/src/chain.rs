@@ -33,9 +33,8 @@ pub struct Variances<const SERIES: usize> {
     /// (Geyer's initial monotone sequence).
     /// Measuring from the sample's own mean lowers each C_t by the result, which the last divisor undoes.
     pub of_mean: [f64; SERIES],
-    /// n over [`TIMES_IN_A_WAVE`] times τ, where τ = n × `of_mean` / 2C₀.
+    /// n over [`TIMES_IN_A_WAVE`] times τ, where τ = n × `of_mean` / 2C₀, within its bounds.
     waves: [f64; SERIES],
-    length: usize,
 }
 
 /// The [`Variances`] and the [`Waves`] of the same rows, which are centred on their `mean` once for both.
@@ -104,19 +103,18 @@ impl<const SERIES: usize> Variances<SERIES> {
             // A series that alternates has a mean as good as one value in n.
             greater(2.0 * sum[series] - squares[series], of_values[series]) / (count * free)
         });
-        let waves = each(|series| 2.0 * of_values[series] / (TIMES_IN_A_WAVE * of_mean[series]));
-        Variances { of_mean, waves, length }
+        let most = most_waves(length) as f64;
+        let waves = each(|series| {
+            let slow = 2.0 * of_values[series] / (TIMES_IN_A_WAVE * of_mean[series]) + ROUNDING;
+            if of_mean[series] > 0.0 { lesser(greater(slow, 1.0), most) } else { most }
+        });
+        Variances { of_mean, waves }
     }
 
     /// How many waves are slow beside a series' autocorrelation time.
     #[inline]
     pub fn slow_waves(&self, series: usize) -> usize {
-        let most = most_waves(self.length);
-        if self.of_mean[series] > 0.0 {
-            ((self.waves[series] + ROUNDING) as usize).clamp(1, most)
-        } else {
-            most
-        }
+        self.waves[series] as u32 as usize
     }
 }
 

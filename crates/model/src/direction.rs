@@ -30,7 +30,7 @@ impl Direction {
 
     /// Every entry is +1, so that the overlap with it is the magnetisation.
     pub fn uniform(size: usize) -> Direction {
-        Direction::Signs(Spins::from_fn(size, |_| true))
+        Direction::Signs(Spins::from_words(size, vec![u64::MAX; size.div_ceil(64)]))
     }
 
     pub fn size(&self) -> usize {

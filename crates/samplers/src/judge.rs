@@ -99,7 +99,7 @@ impl<'a> Judge<'a> {
                 common.disagreement = common.disagreement.max(evidence.disagreement);
             }
         }
-        tracks.extend(all.iter().enumerate().map(|(index, sums)| {
+        for (index, sums) in all.iter().enumerate() {
             let evidence = self.evidence[index];
             let Sums { observable, pattern, series, .. } = *sums;
             let verdict = evidence.verdict(observable, &common);
@@ -113,8 +113,8 @@ impl<'a> Judge<'a> {
                 TrackErrors::Alone(uncertainty)
             };
             let drift = self.survey.drift(series).filter(|_| !observable.looks_back());
-            Track { observable, pattern, values: TrackValues::One(mean), errors, drift }
-        }));
+            tracks.push(Track { observable, pattern, values: TrackValues::One(mean), errors, drift });
+        }
         common
     }
 
@@ -163,6 +163,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Leaves the sizes for the members' sums.
+    #[inline(never)]
     fn write_scatter(&mut self, sums: &Sums, chance: &Chance) {
         self.members.clear();
         self.members.extend(sums.of_members());
@@ -170,6 +171,7 @@ impl<'a> Judge<'a> {
         scatter::add_sizes(sums.observable, chance.counts, &self.members, &mut self.sizes);
     }
 
+    #[inline(never)]
     fn measurement(
         &mut self,
         sums: &Sums,

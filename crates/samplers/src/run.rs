@@ -175,16 +175,16 @@ impl<'a> Run<'a> {
 
     /// A ladder's rungs trade states, so they share the first one's draws.
     fn chances(&self, progress: &Progress) -> Vec<Chance> {
-        let of_experiment = |index: usize| {
-            let named_after = if progress.ladders.is_some() { 0 } else { index };
+        let of_ladder = progress.ladders.as_ref().map(|_| self.experiments[0].draw());
+        let chance = |experiment: &Experiment| {
             Chance::new(
                 self.subject,
-                &self.experiments[index],
+                experiment,
                 self.schedule,
-                self.experiments[named_after].draw(),
+                if let Some(draw) = of_ladder { draw } else { experiment.draw() },
             )
         };
-        (0..self.experiments.len()).map(of_experiment).collect()
+        self.experiments.iter().map(chance).collect()
     }
 }
 

@@ -42,7 +42,7 @@ struct Findings {
     halves: Option<Halves>,
 }
 
-/// How the second halves of some series differ from the first, in the units of their bins.
+/// How the second halves of some series differ from the first.
 struct Halves {
     change: Row,
     /// Its size in errors.
@@ -92,7 +92,7 @@ impl<'a> Survey<'a> {
             else {
                 break;
             };
-            let halves = Halves::of(&rows, &outline, turning.saturating_sub(first), &mut room);
+            let halves = Halves::of((&rows, bin_length), &outline, turning.saturating_sub(first), &mut room);
             findings.push(Findings { variances, waves, halves });
         }
         SPARE_ROWS.set([rows, room]);
@@ -128,14 +128,12 @@ impl<'a> Survey<'a> {
     /// How many waves are slow beside its autocorrelation time; `None` if it is too short to say.
     #[inline(always)]
     pub fn slow_waves(&self, series: Series) -> Option<usize> {
-        let count = self.history(series).full_bins();
-        if count < chain::SHORTEST {
-            return None;
+        match self.place(series) {
+            Some((number, place)) => Some(self.findings.get(number)?.variances.slow_waves(place)),
+            None => Some(self.history(series).full_bins())
+                .filter(|&count| count >= chain::SHORTEST)
+                .map(chain::most_waves),
         }
-        Some(match self.place(series) {
-            Some((number, place)) => self.findings[number].variances.slow_waves(place),
-            None => chain::most_waves(count),
-        })
     }
 
     /// The mean's fluctuation, with a size for each of so many waves, unless the series is constant. It must be long
@@ -170,15 +168,14 @@ impl<'a> Survey<'a> {
     /// `None` if the halves are too short to have errors.
     #[inline(always)]
     pub fn drift(&self, series: Series) -> Option<Drift> {
-        let history = self.history(series);
         let Some((number, place)) = self.place(series) else {
-            return (history.full_bins() / 2 >= chain::SHORTEST)
+            return (self.history(series).full_bins() / 2 >= chain::SHORTEST)
                 .then_some(Drift { change: 0.0, sigmas: 0.0 });
         };
         let halves = self.findings.get(number)?.halves.as_ref()?;
         let change = halves.change[place];
         let sigmas = if change == 0.0 { 0.0 } else { halves.sigmas[place] };
-        Some(Drift { change: change / history.bin_length as f64, sigmas })
+        Some(Drift { change, sigmas })
     }
 }
 
@@ -206,7 +203,12 @@ impl Halves {
     /// A transient would inflate the first half's error and hide behind it, so the second half's stands for both,
     /// or the noise from one value to the next if that is more. But the first `turning` series may turn over, and there
     /// the first half counts too.
-    fn of(rows: &[Row], outline: &Outline, turning: usize, room: &mut Vec<Row>) -> Option<Halves> {
+    fn of(
+        (rows, bin_length): (&[Row], u64),
+        outline: &Outline,
+        turning: usize,
+        room: &mut Vec<Row>,
+    ) -> Option<Halves> {
         let [first, second] = halves(rows);
         let mut of_first =
             if turning > 0 { Variances::of(first, outline.early, room)?.of_mean } else { [0.0; SERIES] };
@@ -221,7 +223,7 @@ impl Halves {
                     change[series].abs()
                         / (greater(of_first[series], of_second[series]) + of_second[series]).sqrt()
                 });
-                Halves { change, sigmas }
+                Halves { change: each(|series| change[series] / bin_length as f64), sigmas }
             },
         ))
     }

@@ -148,8 +148,12 @@ fn add_outputs(cells: &[Stored], file: &mut ParquetFile) -> Result<Parts> {
         first += output.entries.len().max(1);
         details.add(|bytes| details::encode(output, bytes));
     }
+    let rows = match rows.iter().fold(0, |any, row| any | row) {
+        0 => Encoded::repeated(0_u32.to_le_bytes().into(), rows.len()),
+        _ => Encoded::numbers(&rows, u32::to_le_bytes),
+    };
     for (definition, values) in [
-        (&names.definition, Encoded::numbers(&rows, u32::to_le_bytes)),
+        (&names.definition, rows),
         (&names.definition, Encoded::texts(&names.values)),
         (&numbers.definition, Encoded::numbers(&numbers.values, f64::to_le_bytes)),
         (&texts.definition, Encoded::texts(&texts.values)),

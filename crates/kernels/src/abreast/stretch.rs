@@ -98,10 +98,13 @@ kernel! {
     /// What [`Sweeps::make_by_index`] does, for one team with plain drives.
     fn in_one_register(sweeps: Sweeps, team: &mut Abreast, chains: &mut [usize], record: &mut Record), with R {
         let mut ladders = LaneLadders::<R>::new(sweeps.offers, chains, team.state.gains);
+        let of_one_product = energy_of_pairs(sweeps.strength);
         for sweep in 0..sweeps.count {
             super::sweep::<R, true>(team, sweeps.bands);
+            // They differ from the energies at most in the sign of 0, and the swaps wait less for them.
+            let at_once = from_fn(|lane| of_one_product * team.product(lane) as f64);
+            team.state.gains = ladders.swap(sweep, at_once);
             let energies = sweeps.energies(team);
-            team.state.gains = ladders.swap(sweep, energies);
             let row = sweep * CHAINS;
             record.chains[row..][..CHAINS].copy_from_slice(&ladders.chains());
             record.energies[row..][..CHAINS].copy_from_slice(&ladders.by_place(energies));

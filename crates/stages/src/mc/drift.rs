@@ -37,7 +37,7 @@ fn pooled(layers: usize) -> impl Iterator<Item = (Observable, Name)> {
 }
 
 /// The largest drift of a row's observables, for each pattern's row; NaN if too few sweeps were measured.
-pub fn of_patterns(tracks: &[&Track], patterns: usize) -> Vec<f64> {
+pub fn of_patterns(tracks: &[Track], patterns: usize) -> Vec<f64> {
     let mut largest = vec![f64::NAN; patterns];
     for track in tracks {
         let rows = track.pattern.map_or(0..patterns, |pattern| pattern..pattern + 1);
@@ -49,7 +49,7 @@ pub fn of_patterns(tracks: &[&Track], patterns: usize) -> Vec<f64> {
 }
 
 /// With all patterns, `drift` is a column of its own, and the review reads the target's as `_drift`.
-pub fn write(tracks: &[&Track], schedule: &Schedule, target: usize, output: &mut Output) {
+pub fn write(tracks: &[Track], schedule: &Schedule, target: usize, output: &mut Output) {
     let of_target = tracks.iter().filter(|track| track.pattern.is_none_or(|pattern| pattern == target));
     let drifts = of_target.filter_map(|track| Some((track.observable, track.drift?)));
     match drifts.clone().map(|(_, drift)| drift.sigmas).reduce(f64::max) {

@@ -1,5 +1,7 @@
 //! An experiment's outcome as a cell's rows.
 
+use std::borrow::Cow;
+
 use hebbflow_api::errors::Uncertainty;
 use hebbflow_api::{
     Column, ColumnBuilder, Error, Errors, ErrorsBuilder, Measurement, Name, Output, Role, STATUS, Value,
@@ -17,8 +19,11 @@ const DIAGNOSTICS: usize = 7;
 
 pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), outcome: &Outcome) -> Output {
     let divergence = |track: &Track| columns::divergence(subject, experiment.temperature, track.observable);
-    let mut tracks = Vec::with_capacity(outcome.tracks.len());
-    tracks.extend(outcome.tracks.iter().filter(|track| divergence(track).is_none()));
+    let cause = outcome.tracks.iter().find_map(divergence);
+    let tracks: Cow<[Track]> = match cause {
+        None => Cow::Borrowed(&outcome.tracks),
+        Some(_) => outcome.tracks.iter().filter(|track| divergence(track).is_none()).cloned().collect(),
+    };
     let writer = Writer { keeps_fluctuations: experiment.keeps_fluctuations() };
 
     let mut output = Output::default();
@@ -28,7 +33,7 @@ pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), ou
         output.columns.extend(rows.ramped_conditions(schedule, experiment));
     } else {
         output.entries.reserve(tracks.len() + DIAGNOSTICS);
-        for track in &tracks {
+        for track in &*tracks {
             writer.add_track(&mut output, track);
         }
     }
@@ -37,9 +42,7 @@ pub fn of(subject: Subject, (schedule, experiment): (&Schedule, &Experiment), ou
         output.columns.push(bins::axis(&histogram.bins));
         output.columns.extend(exists.then(|| writer.densities(densities)));
     }
-    if tracks.len() < outcome.tracks.len()
-        && let Some(cause) = outcome.tracks.iter().find_map(divergence)
-    {
+    if let Some(cause) = cause {
         output.status(cause);
     }
 
@@ -182,7 +185,7 @@ impl Writer {
         column.finish()
     }
 
-    fn columns(&self, rows: &Rows, tracks: &[&Track]) -> Vec<Column> {
+    fn columns(&self, rows: &Rows, tracks: &[Track]) -> Vec<Column> {
         let mut columns = Vec::new();
         if let Some(sweeps) = &rows.sweeps {
             columns.push(Column::exact("sweep", Role::Count, rows.numbers(|sweep, _| sweeps[sweep])));
@@ -194,7 +197,7 @@ impl Writer {
             columns.push(Column { name: "drift", role: Role::Diagnostic, values, errors: Errors::UNKNOWN });
         }
         let mut by_observable = Vec::<Vec<&Track>>::new();
-        for &track in tracks {
+        for track in tracks {
             match by_observable.iter_mut().find(|known| known[0].observable == track.observable) {
                 Some(known) => known.push(track),
                 None => by_observable.push(vec![track]),
