@@ -113,6 +113,25 @@ fn a_long_chain_goes_on_from_its_checkpoint() {
 }
 
 #[test]
+fn chains_that_have_ended_are_saved_while_the_rest_of_their_batch_runs() {
+    let project = Project::new(
+        "[stages.glass]\nkind = 'spin-glass'\nN = 200\n\
+         [stages.scan]\nkind = 'mc'\ninput = 'glass'\nT = 2\nburn_in = [100, 101]\nsweeps = 2_000_000",
+    );
+    let mut child = project.start(&[]);
+    let is_whole = |file: fs::DirEntry| file.file_name().as_encoded_bytes().iter().all(u8::is_ascii_hexdigit);
+    wait_until(|| {
+        fs::read_dir(project.path(".hebbflow/checkpoints")).is_ok_and(|files| files.flatten().any(is_whole))
+    });
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    assert_eq!(project.run(&[]).ok().json()["stages"]["scan"]["computed"], 2);
+    project.run(&["--cache", "cold-cache", "--out", "cold"]).ok();
+    project.assert_same_files("results/p", "cold");
+}
+
+#[test]
 fn a_damaged_pack_is_a_miss_and_is_reported_once() {
     let project = Project::ran(SCAN);
     let (clean, path) = (project.files("results/p"), project.packs().remove(0));

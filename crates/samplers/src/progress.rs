@@ -12,6 +12,11 @@ pub trait Journal {
     fn load(&self, experiment: usize) -> Option<Vec<u8>>;
     /// Whether it is time to save; asked after every sweep, or stretch of quick ones.
     fn is_due(&self) -> bool;
+    /// Whether to save experiments that have ended, since their outcomes must wait for others. `is_followed` says that
+    /// some of those are in the same list.
+    fn wants_end(&self, _is_followed: bool) -> bool {
+        false
+    }
     fn save(&self, experiment: usize, bytes: &[u8]);
     /// Whether the outcomes are no longer wanted; asked after every sweep, or stretch of quick ones.
     fn must_stop(&self) -> bool {

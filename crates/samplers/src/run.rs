@@ -39,14 +39,16 @@ pub fn simulate(
             None => runs.push((unit.to_vec(), saved)),
         }
     }
-    for (places, saved) in runs {
+    let run_count = runs.len();
+    for ((places, saved), number) in runs.into_iter().zip(1..) {
         let own = if places.len() == experiments.len() {
             Cow::Borrowed(experiments)
         } else {
             places.iter().map(|&place| experiments[place]).collect()
         };
         let meter = Meter::new(subject, schedule, &own);
-        let run = Run { subject, schedule, experiments: &own, meter, journal, places: &places };
+        let is_followed = number < run_count;
+        let run = Run { subject, schedule, experiments: &own, meter, journal, places: &places, is_followed };
         match run.go_to_end(saved.unwrap_or_else(|| Progress::start(subject, schedule, &own))) {
             Ok(finished) => {
                 places.iter().zip(finished).for_each(|(&place, outcome)| outcomes[place] = Ok(outcome))
@@ -66,6 +68,8 @@ struct Run<'a> {
     journal: &'a dyn Journal,
     /// Of the experiments, in the journal.
     places: &'a [usize],
+    /// Whether another run comes after it.
+    is_followed: bool,
 }
 
 impl<'a> Run<'a> {
@@ -145,7 +149,8 @@ impl<'a> Run<'a> {
             };
             progress.sweep = sweep + 1;
             let must_stop = self.journal.must_stop();
-            let is_due = self.journal.is_due();
+            let has_ended = sweep == last && last == self.schedule.last_sweep();
+            let is_due = self.journal.is_due() || (has_ended && self.journal.wants_end(self.is_followed));
             if is_skipping || is_due || sweep == last {
                 watch.catch_up(&*ensemble, progress, sweep);
             }

@@ -1,10 +1,15 @@
 //! Simulates the cells of one sample together.
 
+use std::time::{Duration, Instant};
+
 use hebbflow_api::{Cell, Checkpoint, Params, Result, Stop, Value};
-use hebbflow_model::Origin;
+use hebbflow_model::{Origin, Update};
 use hebbflow_samplers::{Experiment, Journal, Outcome, Schedule, Subject, simulate};
 
 use super::protocol;
+
+/// Work that takes a hundred times as long as writing a checkpoint.
+const WORTH_A_FILE: Duration = Duration::from_millis(250);
 
 /// What some cells gave. Those with one schedule are swept together, and so are the rungs of one ladder.
 pub struct Batch {
@@ -34,18 +39,27 @@ impl Batch {
             }
         }
         runs.iter_mut().for_each(|run| run.schedule.keeps_last_states |= is_for_export);
-        let mut journals: Vec<_> =
-            runs.iter().map(|_| Checkpoints { of_experiments: Vec::new(), stop }).collect();
-        for (cell, &(run, experiment)) in
-            cells.iter().zip(&places).filter(|(cell, _)| cell.checkpoint.is_some())
-        {
-            let known = &mut journals[run].of_experiments;
-            known.resize(known.len().max(experiment + 1), None);
-            known[experiment] = cell.checkpoint;
-        }
-        let with_journals = runs.iter().zip(&journals);
-        let outcomes =
-            with_journals.map(|(run, journal)| simulate(subject, &run.schedule, &run.experiments, journal));
+        let outcomes = runs.iter().enumerate().map(|(index, run)| {
+            let mut of_experiments = Vec::new();
+            for (cell, &(_, experiment)) in cells
+                .iter()
+                .zip(&places)
+                .filter(|(cell, place)| cell.checkpoint.is_some() && place.0 == index)
+            {
+                of_experiments.resize(of_experiments.len().max(experiment + 1), None);
+                of_experiments[experiment] = cell.checkpoint;
+            }
+            let is_ladder = run.schedule.order.update == Update::Tempering;
+            let files = if is_ladder { 1 } else { run.experiments.len() as u32 };
+            let journal = Checkpoints {
+                worth_saving_from: (!of_experiments.is_empty())
+                    .then(|| Instant::now() + WORTH_A_FILE * files),
+                is_followed: index + 1 < runs.len(),
+                of_experiments,
+                stop,
+            };
+            simulate(subject, &run.schedule, &run.experiments, &journal)
+        });
         Ok(Batch { outcomes: outcomes.collect(), runs, places })
     }
 
@@ -112,6 +126,10 @@ struct Checkpoints<'a> {
     /// Each experiment's cell's, up to the last that has one.
     of_experiments: Vec<Option<&'a dyn Checkpoint>>,
     stop: &'a Stop,
+    /// When the run will have done enough for its end to be saved.
+    worth_saving_from: Option<Instant>,
+    /// Whether another run of the batch comes after it.
+    is_followed: bool,
 }
 
 impl Checkpoints<'_> {
@@ -128,6 +146,10 @@ impl Journal for Checkpoints<'_> {
 
     fn is_due(&self) -> bool {
         self.of(0).is_some_and(Checkpoint::is_due)
+    }
+
+    fn wants_end(&self, is_followed: bool) -> bool {
+        (is_followed || self.is_followed) && self.worth_saving_from.is_some_and(|time| Instant::now() > time)
     }
 
     fn save(&self, experiment: usize, bytes: &[u8]) {
