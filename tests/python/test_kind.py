@@ -122,6 +122,10 @@ def test_a_function_draws_a_figure_of_the_right_size_to_the_same_bytes(tmp_path)
     assert b"data:image/svg+xml" in files["report.html"] and files["own.pdf"].startswith(b"%PDF")
     assert {path.name: path.read_bytes() for path in hebbflow.run(study).folder.iterdir()} == files
 
+    script.write_text("import warnings\ndef draw(ax): warnings.warn('no fit')")
+    with pytest.warns(hebbflow.HebbflowWarning, match="the figure `own` said: .*no fit"):
+        hebbflow.run(study)
+
     script.write_text("def draw(table, ax):\n    ax.plot(table['z'])")
     with pytest.raises(hebbflow.RunFailed, match="plot.py, line 2: KeyError"):
         hebbflow.run(study)

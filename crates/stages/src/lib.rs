@@ -37,7 +37,7 @@ mod threshold;
 
 use hebbflow_api::Kind;
 pub use sample::{Data, Sample, simulated};
-pub use script::python::{Canvas, Painter};
+pub use script::python::{Canvas, Painter, Painting};
 
 pub fn all() -> Vec<Kind> {
     vec![

@@ -1,5 +1,6 @@
 //! A figure's files, whether hebbflow draws it or a user's function does.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hebbflow_api::File;
@@ -11,6 +12,8 @@ use hebbflow_stages::{Canvas, Painter};
 use super::folder::ResultFile;
 
 const DOTS_PER_INCH: u32 = 200;
+/// By one figure's function.
+const MOST_LINES_SAID: usize = 20;
 
 fn formats(png: bool) -> Vec<&'static str> {
     ["svg", "pdf"].into_iter().chain(png.then_some("png")).collect()
@@ -42,7 +45,7 @@ pub fn files(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<ResultFile>, Problem> {
     let contents = match &figure.call {
-        Some(call) => painted(pipeline, figure, call, means, png)?,
+        Some(call) => painted(pipeline, figure, call, means, png, warnings)?,
         None => hebbflow_report::draw(pipeline, figure, means, warnings)?.map(|drawing| {
             let vectors = [drawing.svg().into_bytes(), drawing.pdf()];
             vectors.into_iter().chain(png.then(|| drawing.png(DOTS_PER_INCH))).collect()
@@ -63,6 +66,7 @@ fn painted(
     call: &FigureCall,
     means: &[Option<Means>],
     png: bool,
+    warnings: &mut Vec<String>,
 ) -> Result<Option<Vec<Vec<u8>>>, Problem> {
     let mut tables = Vec::new();
     for input in &call.inputs {
@@ -78,6 +82,12 @@ fn painted(
         dots_per_inch: DOTS_PER_INCH,
         formats: formats(png),
     };
-    let drawn = painter(call)?.draw(&tables, &canvas, &pipeline.run);
-    drawn.map(Some).map_err(|error| call.function.span.problem(format!("{error:#}")))
+    let painting = painter(call)?.draw(&tables, &canvas, &pipeline.run);
+    let painting = painting.map_err(|error| call.function.span.problem(format!("{error:#}")))?;
+    let mut seen = BTreeSet::new();
+    let lines =
+        painting.messages.lines().map(str::trim).filter(|line| !line.is_empty() && seen.insert(*line));
+    warnings
+        .extend(lines.take(MOST_LINES_SAID).map(|line| format!("the figure `{}` said: {line}", figure.name)));
+    Ok(Some(painting.formats))
 }

@@ -14,7 +14,7 @@ use hebbflow_api::{
 };
 
 use self::function::Function;
-pub use self::painter::{Canvas, Painter};
+pub use self::painter::{Canvas, Painter, Painting};
 use super::form::{Form, paths_among};
 use super::interpreter;
 use super::sources::{Entry, Script, Sources};

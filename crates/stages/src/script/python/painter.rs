@@ -46,6 +46,13 @@ pub struct Canvas {
     pub formats: Vec<&'static str>,
 }
 
+pub struct Painting {
+    /// The figure in each of the canvas's.
+    pub formats: Vec<Vec<u8>>,
+    /// What the function printed, and matplotlib's warnings.
+    pub messages: String,
+}
+
 impl Painter {
     /// `call` and `interpreter` are as in a `python` stage. It starts nothing yet.
     pub fn new(call: &str, interpreter: Option<&str>, folder: &Path) -> Result<Painter> {
@@ -59,8 +66,8 @@ impl Painter {
         Ok(Painter { call: call.to_owned(), function, program, folder: project.folder, file })
     }
 
-    /// The figure in each of the canvas's formats. `tables` are by their stages' names.
-    pub fn draw(&self, tables: &[(Name, &Table)], canvas: &Canvas, run: &RunState) -> Result<Vec<Vec<u8>>> {
+    /// `tables` are by their stages' names.
+    pub fn draw(&self, tables: &[(Name, &Table)], canvas: &Canvas, run: &RunState) -> Result<Painting> {
         let watchdog = &run.kept::<Rooms>().watchdog;
         let scratch = tempfile::tempdir_in(watchdog.scratch()?)?;
         let mut paths = Vec::new();
@@ -84,8 +91,8 @@ impl Painter {
         let mut ended =
             Ended::new(self.call.clone(), answer, painter.take_messages()?.replace(&own_folder, ""));
         ended.printed = ended.printed.map_err(|cause| cause.replace(&own_folder, ""));
-        ended.parse(|_| {
-            canvas.formats.iter().map(|format| Ok(fs::read(stem.with_extension(format))?)).collect()
-        })
+        let read = |format: &&str| Ok(fs::read(stem.with_extension(format))?);
+        let formats = ended.parse(|_| canvas.formats.iter().map(read).collect())?;
+        Ok(Painting { formats, messages: ended.messages })
     }
 }
