@@ -139,7 +139,8 @@ fn only_jobs_that_get_nowhere_use_up_attempts() {
 fn a_failed_cell_is_reported_as_in_a_local_run_and_later_rounds_go_on() {
     let project = Project::new(
         "[stages.first]\nkind = 'command'\nrun = ['sh', 'first.sh']\nparams = { x = [1, 777] }\n\
-         [stages.second]\nkind = 'command'\ninput = 'first'\nrun = ['printf', 'z\\n1\\n']\nover = ['x']\ncolumns = ['y']",
+         [stages.second]\nkind = 'command'\ninput = 'first'\nrun = ['printf', 'z\\n1\\n']\nover = ['x']\ncolumns = ['y']\n\
+         where = 'not is_null(y)'",
     );
     project.write("first.sh", "grep -q '\"x\": *777' && { echo too large >&2; exit 3; }\necho y; echo 1");
     let remote = run(&project, "", &[]).exits(1, &["too large"]);

@@ -1,6 +1,9 @@
 //! What the stages below make of a cell that failed or is null.
 
-use crate::project::Project;
+use std::collections::BTreeMap;
+use std::fs;
+
+use crate::project::{Project, Row};
 
 /// It fails at T = 3 and L = 2 in the first sample. L says how many rows it gives.
 const SCAN: &str = "def f(T, L, sample=0):\n\
@@ -39,10 +42,11 @@ fn a_filter_on_results_does_not_take_a_failure_for_a_refusal() {
          [stages.kept]\nkind = 'derive'\ninput = 'twice'\nwhere = 'T == 3 and z > 0'\ncolumns.z = 'z'\n\
          [stages.last]\nkind = 'derive'\ninput = 'twice'\nwhere = 'z < 15'\nover = 'T'\ncolumns.last = 'max(T)'",
     );
-    assert_eq!(column(&project, "kept", "z"), ["", "20"]);
+    assert_eq!(column(&project, "kept", "t"), ["", "0", "0"]);
+    assert_eq!(column(&project, "kept", "z"), ["", "", "20"]);
     let each = ["show", "p.toml", "kept", "--samples", "--format", "csv"];
     project.call(&each).exits(1, &["0,,,failed: it reads a cell that failed", "3,2,0,1,20,,"]);
-    assert_eq!(column(&project, "last", "last"), ["", "2"]);
+    assert_eq!(column(&project, "last", "last"), ["", "", "2"]);
 }
 
 #[test]
@@ -58,7 +62,7 @@ fn cases_say_that_a_row_failed_and_their_script_may_give_any_column() {
 }
 
 #[test]
-fn places_that_one_neighbour_has_alone_are_not_borrowed() {
+fn one_row_without_a_place_stands_for_those_that_a_neighbour_has_alone() {
     let project = Project::new(
         "[stages.scan]\nkind = 'python'\ncall = 'mine.py:f'\nparams.a = [1, 2, 3, 4]\naxes = ['t']",
     );
@@ -67,7 +71,7 @@ fn places_that_one_neighbour_has_alone_are_not_borrowed() {
         "def f(a):\n    t = {1: [1, 2, 3], 2: [10, 20], 4: [10, 20]}[a]\n    return {'t': t, 'y': t}",
     );
     project.run(&[]).exits(1, &["KeyError"]);
-    assert_eq!(column(&project, "scan", "t"), ["1", "2", "3", "10", "20", "10", "20", "10", "20"]);
+    assert_eq!(column(&project, "scan", "t"), ["1", "2", "3", "10", "20", "", "10", "20", "10", "20"]);
     assert!(column(&project, "scan", "status").iter().all(|status| !status.contains('\n')));
 }
 
@@ -83,4 +87,123 @@ fn a_system_that_does_not_exist_spoils_the_mean_at_each_sweep() {
     assert_eq!(column(&project, "chain", "energy").iter().filter(|value| value.is_empty()).count(), 3);
     assert_eq!(column(&project, "mean", "sweep"), ["0", "2", "4"]);
     assert_eq!(column(&project, "mean", "e"), ["", "", ""]);
+}
+
+/// No two sizes have the same times, nor do two samples. The cells that `FAILS` names fail.
+const RAGGED: &str = "def f(N, sample=0):\n\
+                      \x20   assert 'FAILS' not in (f'{N}', f'{N} {sample}')\n\
+                      \x20   t = [*range(N // 4), 20 + sample]\n\
+                      \x20   return {'t': t, 'y': [N * N + t * t + sample for t in t]}\n\
+                      def at(N, t=7):\n\
+                      \x20   return {'y': N * t}\n\
+                      def grid(N):\n\
+                      \x20   return {'t': list(range(9)), 'z': [N] * 9}";
+
+/// Each with its axes and its settings. All give `y`.
+const BELOW_RAGGED: [(&str, &[&str], &str); 10] = [
+    (
+        "scan",
+        &["N", "t"],
+        "kind = 'python', call = 'mine.py:f', params.N = [8, 12, 16, 32], axes = ['t']SAMPLES",
+    ),
+    ("across", &["t"], "kind = 'derive', input = 'scan', over = 'N', columns.y = 'mean(y)'"),
+    ("along", &["N"], "kind = 'derive', input = 'scan', where = 't >= 1', over = 't', columns.y = 'mean(y)'"),
+    (
+        "late",
+        &[],
+        "kind = 'derive', input = 'scan', where = 't >= 3', over = ['t', 'N'], columns.y = 'mean(y)'",
+    ),
+    ("slope", &["N", "t"], "kind = 'derive', input = 'scan', where = 't < 4', columns.y = 'd(y, N)'"),
+    ("each", &["N", "t"], "kind = 'derive', input = 'scan', where = 't > 2 and t < 20', columns.y = '2 * y'"),
+    (
+        "joined",
+        &[],
+        "kind = 'derive', input = ['each', 'grid'], over = ['t', 'N'], columns.y = 'mean(y + z)'",
+    ),
+    (
+        "at",
+        &["N", "t"],
+        "kind = 'python', call = 'mine.py:at', cases = { from = 'each', columns = ['N', 't'] }",
+    ),
+    ("of_cases", &[], "kind = 'derive', input = 'at', over = 'N', columns.y = 'mean(y)'"),
+    ("all", &[], "kind = 'derive', input = 'along', over = 'N', columns.y = 'mean(y)'"),
+];
+
+#[test]
+fn whatever_is_left_after_a_failure_is_as_it_would_have_been() {
+    let stages = BELOW_RAGGED.map(|(name, _, settings)| format!("{name} = {{ {settings} }}\n")).concat();
+    let grid = "grid = { kind = 'python', call = 'mine.py:grid', params.N = [8, 12, 16, 32], axes = ['t'] }";
+    for (samples, failures) in
+        [("", &["8", "16", "32"][..]), (", samples = 3", &["32", "32 0", "8 2", "16 1"])]
+    {
+        let project = Project::new(&format!("[stages]\n{}{grid}", stages.replace("SAMPLES", samples)));
+        let values_with = |failure: &str| {
+            project.write("mine.py", RAGGED.replace("FAILS", failure));
+            project.run(&[]).exits(i32::from(!failure.is_empty()), &[]);
+            let of_stage = |(stage, axes, _): &(&'static str, &[&str], &str)| {
+                let entry = |row: &Row| {
+                    let place = Vec::from_iter(axes.iter().map(|axis| row.text(axis).to_owned()));
+                    ((*stage, place), row.text("y").to_owned())
+                };
+                Vec::from_iter(project.table(stage).iter().map(entry).filter(|(_, y)| !y.is_empty()))
+            };
+            BTreeMap::from_iter(BELOW_RAGGED.iter().flat_map(of_stage))
+        };
+        let whole = values_with("");
+        for failure in failures {
+            let left = values_with(failure);
+            for (place, value) in &left {
+                assert_eq!(whole.get(place), Some(value), "{place:?} without {failure}");
+            }
+            assert_eq!(left.keys().filter(|(stage, _)| *stage == "along").count(), 3, "without {failure}");
+        }
+    }
+}
+
+#[test]
+fn no_check_passes_on_what_a_failure_has_left() {
+    let project = scanned(
+        "samples = 2\n\
+         [stages.below]\nkind = 'python'\ncall = 'mine.py:f'\naxes = ['t']\nparams.L = 1\n\
+         cases = { from = 'scan', where = 'L == 2 and t == 0 and y > 2', columns = ['T'] }\n\
+         [checks]\n\
+         counted = { input = 'scan', where = 'L == 2', value = 'count', expect = 2 }\n\
+         others = { input = 'scan', where = 'L == 3', value = 'count', expect = 2 }\n\
+         not-three = { input = 'below', value = 'abs(T - 3)', above = 0.5 }",
+    );
+    let checks = &project.run(&[]).json()["checks"];
+    assert_eq!(
+        ["counted", "others", "not-three"].map(|name| checks[name]["passed"] == true),
+        [false, true, false]
+    );
+}
+
+#[test]
+fn a_script_is_not_called_on_rows_that_failed() {
+    let project = scanned(
+        "[stages.below]\nkind = 'command'\ninput = 'scan'\nover = ['T', 't']\nrun = ['printf', 'z\\n1\\n']",
+    );
+    assert_eq!(project.run(&[]).json()["stages"]["below"]["cached"], 1);
+    assert_eq!(column(&project, "below", "z"), ["", "1"]);
+}
+
+#[test]
+fn a_partial_run_keeps_no_table_that_was_made_before_a_cell_recovered() {
+    let elsewhere = tempfile::tempdir().unwrap();
+    let blocker = elsewhere.path().join("blocker");
+    let project = Project::new(
+        "[stages]\n\
+         scan = { kind = 'python', call = 'mine.py:f', params.T = [1, 2] }\n\
+         twice = { kind = 'derive', input = 'scan', columns.y = '2 * y' }\n\
+         mean = { kind = 'derive', input = 'twice', over = 'T', columns.y = 'mean(y)' }",
+    );
+    let script = format!(
+        "import os\ndef f(T):\n    assert T == 1 or not os.path.exists({blocker:?})\n    return {{'y': T}}"
+    );
+    project.write("mine.py", script);
+    fs::write(&blocker, "").unwrap();
+    project.run(&[]).exits(1, &["AssertionError"]);
+    fs::remove_file(&blocker).unwrap();
+    project.run(&["scan"]).exits(0, &["the tables of `twice`, `mean` may be out of date"]);
+    assert!(["twice", "mean"].iter().all(|stage| !project.path(&format!("results/p/{stage}.csv")).exists()));
 }

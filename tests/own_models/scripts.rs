@@ -73,5 +73,5 @@ fn scripts_follow_one_another_and_a_search_runs_through_them() {
 #[test]
 fn an_export_says_why_its_cells_failed() {
     let project = scripted("", "makes = 'coupling'", "raise ValueError('no such rule')");
-    project.call(&["export", "p.toml", "mine"]).exits(2, &["no such rule"]);
+    project.call(&["export", "p.toml", "mine"]).exits(1, &["no such rule"]);
 }

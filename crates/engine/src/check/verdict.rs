@@ -8,6 +8,7 @@ use hebbflow_api::{
 };
 use hebbflow_pipeline::{Check, Located, MOST_POINTS, Pipeline, Problem};
 
+use crate::table::nulls::failed_rows;
 use crate::table::partners::Partners;
 
 /// What became of one check.
@@ -249,10 +250,17 @@ pub fn judge(
     let mut rows = Vec::new();
     if !kept.is_empty() {
         let terms = Terms::new(check, &scope)?;
+        let failed = failed_rows(&scope.own);
         for (row, &was) in kept.iter().enumerate() {
             let fault = match holds[was] {
                 _ if !scope.is_matched[row] => Some("the other stage has no row to compare it with"),
                 None => Some("`where` reads a null"),
+                // Its `count` and its parameters are there all the same.
+                Some(_)
+                    if !terms.measured.values.is_null(row) && failed.as_ref().is_some_and(|it| it[row]) =>
+                {
+                    Some("but a cell failed there")
+                }
                 Some(_) => None,
             };
             rows.push(judge_row(&terms, &scope, row, fault));

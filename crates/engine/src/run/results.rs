@@ -100,17 +100,20 @@ pub fn verdicts(planner: &Planner, stages: &[StageResult]) -> Result<Vec<Verdict
     for check in &planner.pipeline.checks {
         let tables: Option<Vec<_>> = check.stages().map(|link| stages[link.value].table.as_ref()).collect();
         let Some(tables) = tables else { continue };
+        let without_verdict = |cause: &str| Verdict {
+            name: check.name,
+            claim: check.claim.clone(),
+            passed: false,
+            summary: format!("it cannot be judged, {cause}"),
+            rows: Vec::new(),
+        };
         verdicts.push(match verdict::judge(planner.pipeline, check, tables[0], tables.get(1).copied()) {
+            Ok(verdict) if verdict.passed && check.stages().any(|link| planner.lacks_rows(link.value)) => {
+                without_verdict("since a cell that failed has taken rows away")
+            }
             Ok(verdict) => verdict,
             Err(problem) => {
-                let cause = planner.blame(check.stages().map(|link| link.value), problem.into())?;
-                Verdict {
-                    name: check.name,
-                    claim: check.claim.clone(),
-                    passed: false,
-                    summary: format!("it cannot be judged, {cause}"),
-                    rows: Vec::new(),
-                }
+                without_verdict(&planner.blame(check.stages().map(|link| link.value), problem.into())?)
             }
         });
     }

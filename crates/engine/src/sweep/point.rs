@@ -258,7 +258,7 @@ impl Point {
         self.group.as_ref().is_some_and(|group| group.emptied.len() == group.heads.len())
     }
 
-    /// Whether all that it gives would be made from rows that failed.
+    /// Whether all that it gives would be made from rows that failed, so that it has no cell either.
     pub fn is_spoiled(&self) -> bool {
         self.group.as_ref().is_some_and(|group| group.spoiled.len() == group.heads.len())
     }
@@ -275,7 +275,8 @@ impl Point {
 
     /// Each sample and its key.
     pub fn cells(&self) -> impl Iterator<Item = (u32, Key)> {
-        self.sample_numbers().filter(|_| !self.is_emptied()).map(|sample| (sample, self.cell_key(sample)))
+        let has_cells = !self.is_emptied() && !self.is_spoiled();
+        self.sample_numbers().filter(move |_| has_cells).map(|sample| (sample, self.cell_key(sample)))
     }
 
     pub fn cell<'a>(

@@ -10,7 +10,7 @@ use hebbflow_store::Key;
 
 use super::nulls::{self, EMPTIED, SPOILED};
 use super::outputs::Outputs;
-use super::stand_ins::with_places_of_neighbours;
+use super::stand_ins::{with_other_places_of_failures, with_places_of_neighbours};
 use crate::sweep::point::{Group, Point, Points};
 
 pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>) -> Table {
@@ -67,7 +67,8 @@ pub fn assemble<'a>(points: &'a Points, output: impl Fn(&Key) -> &'a Arc<Output>
     let mut table = Table::new(axes.collect(), columns, rows);
     table.disorder = disorder(points, table.is_sampled());
     let table = nulls::spoiled(nulls::emptied(table, &emptied), &spoiled);
-    let table = with_places_of_neighbours(table, &placeless, &added_axes).sorted();
+    let table = with_places_of_neighbours(table, &placeless, &added_axes);
+    let table = with_other_places_of_failures(table, &added_axes).sorted();
     if points.facts.added_axes.contains(&SAMPLE) { nulls::without_exact_lone_samples(&table) } else { table }
 }
 

@@ -34,11 +34,8 @@ impl Filter<'_> {
         };
         let rows_of = |row: usize| if self.per_sample { row..row + 1 } else { table.point(row) };
         let failed = failed_rows(&table);
-        // Such a row might have met the condition, so it stays, and spoils what is made from it.
-        let is_lacking = |row: usize| {
-            is_provisional(&seen, row..row + 1)
-                || failed.as_ref().is_some_and(|failed| failed[rows_of(row)].contains(&true))
-        };
+        let has_failed =
+            |row: usize| failed.as_ref().is_some_and(|failed| failed[rows_of(row)].contains(&true));
         let mut is_wanted = vec![true; seen.rows()];
         let mut is_kept = vec![true; seen.rows()];
         for part in self.condition.value.conjuncts().into_iter().filter(|_| seen.rows() > 0) {
@@ -46,7 +43,9 @@ impl Filter<'_> {
                 seen.holds(part, constants).map_err(|message| self.condition.span.problem(message))?;
             let reads_results = !part.names().iter().all(is_parameter);
             for (row, holds) in holds.into_iter().enumerate() {
-                let holds = holds.unwrap_or_else(|| reads_results && is_lacking(row));
+                // Such a row might have met the condition, so it stays, and spoils what is made from it.
+                let is_lacking = || has_failed(row) || (reads_results && is_provisional(&seen, row..row + 1));
+                let holds = holds.unwrap_or_else(is_lacking);
                 is_kept[row] &= holds;
                 is_wanted[row] &= holds || reads_results;
             }

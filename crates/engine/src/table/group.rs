@@ -11,7 +11,7 @@ use hebbflow_api::{
 use hebbflow_pipeline::{Pipeline, Problem, StageSpec};
 use rustc_hash::FxHashSet;
 
-use super::nulls::{failed_rows, is_provisional};
+use super::nulls::{failed_rows, is_provisional, spoiled_groups};
 use crate::sweep::layout::free_names;
 use crate::sweep::point::{Asked, Group, Point, Points};
 
@@ -21,7 +21,8 @@ const ROWS_IN_MERGED_CELL: usize = 1 << 16;
 
 /// The names that an expression may use on a table.
 pub fn readable(table: &Table) -> Vec<Name> {
-    let outputs = table.shown().filter(|column| !column.role.is_parameter() || column.has_errors());
+    let is_result = |column: &Column| !column.role.is_parameter() && column.role != Role::Status;
+    let outputs = table.shown().filter(|column| is_result(column) || column.has_errors());
     table.names().chain(outputs.map(|column| intern(&format!("{}_err", column.name)))).collect()
 }
 
@@ -98,6 +99,11 @@ impl Cut {
         Ok(Cut { removed: axes_of(&shape.removes)?, spanned: axes_of(&shape.spans)? })
     }
 
+    /// Whether a row of the result is made from several points.
+    fn is_across(&self) -> bool {
+        !self.removed.is_empty() || !self.spanned.is_empty()
+    }
+
     /// The columns of the axes that are not removed.
     pub fn staying<'a>(&self, table: &'a Table) -> Vec<&'a Column> {
         axis_columns(table, |axis| !self.removed.contains(&axis))
@@ -162,7 +168,7 @@ impl Grouping {
             merged: None,
             keeps_samples,
             emptied,
-            failed: failed_rows(&table),
+            failed: if cut.is_across() { spoiled_groups(&table, &outer) } else { failed_rows(&table) },
             parts,
             groups,
             table,
@@ -193,7 +199,7 @@ impl Grouping {
 
     /// For a table that lacks rows which nothing stands for. Whatever is made along one of its axes may have needed them.
     pub fn spoil_if_across(&mut self, cut: &Cut) {
-        if !cut.removed.is_empty() || !cut.spanned.is_empty() {
+        if cut.is_across() {
             self.failed = Some(vec![true; self.table.rows()]);
         }
     }
@@ -283,17 +289,18 @@ impl Grouping {
         let mut group_numbers = Vec::new();
         for (number, group) in self.groups_of(cell).enumerate() {
             let mut rows = 0;
+            let first = heads.len();
+            let first_point = points.len();
             for &part in self.groups.get(group) {
                 let start = points.len();
                 points.extend(self.parts.get(part));
                 let part = &mut points[start..];
                 part.sort_by(|&a, &b| compare_rows(&keys, table.point(a).start, table.point(b).start));
-                let first = heads.len();
                 rows += self.add_heads(part, &mut heads, &mut part_numbers);
-                let failed = self.failed_samples(part);
-                let own = (first..heads.len()).filter(|_| !failed.is_empty());
-                spoiled.extend(own.filter(|&place| failed.contains(&self.kept_sample(heads[place]))));
             }
+            let failed = self.failed_samples(&points[first_point..]);
+            let own = (first..heads.len()).filter(|_| !failed.is_empty());
+            spoiled.extend(own.filter(|&place| failed.contains(&self.kept_sample(heads[place]))));
             group_numbers
                 .extend(std::iter::repeat_n(number as f64, if self.merged.is_some() { rows } else { 0 }));
         }

@@ -1,5 +1,7 @@
 //! Rows that have no values, and why.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use hebbflow_api::errors::{Source, Uncertainty};
 use hebbflow_api::{Classes, Column, Error, Role, SAMPLE, STATUS, Table, Value, Values};
 
@@ -14,11 +16,45 @@ pub fn is_failure(status: &Value) -> bool {
     status.text().is_some_and(|status| status.starts_with(FAILED))
 }
 
+/// Those of which a sample failed.
+pub fn failed_points(table: &Table) -> BTreeSet<usize> {
+    let Some(failed) = failed_rows(table) else { return BTreeSet::new() };
+    (0..table.point_count()).filter(|&point| failed[table.point(point)].contains(&true)).collect()
+}
+
 /// For each row, whether it failed. `None` if none did.
 pub fn failed_rows(table: &Table) -> Option<Vec<bool>> {
     let status = &table.get(STATUS)?.values;
     let is_failed = |row: usize| status.text(row).is_some_and(|status| status.starts_with(FAILED));
     status.levels().any(is_failure).then(|| (0..table.rows()).map(is_failed).collect())
+}
+
+/// The rows that failed and have no value in one of these columns, so that they may stand for a row with any.
+pub fn failures_without_place<'a>(
+    table: &Table,
+    axes: impl Iterator<Item = &'a Column> + Clone,
+) -> Vec<usize> {
+    let failed = failed_rows(table).unwrap_or_default();
+    let lacks_place = |row: usize| axes.clone().any(|axis| axis.values.is_null(row));
+    (0..failed.len()).filter(|&row| failed[row] && lacks_place(row)).collect()
+}
+
+/// [`failed_rows`], and every row of a group along these axes to which a failure without a place may belong.
+pub fn spoiled_groups(table: &Table, axes: &[&Column]) -> Option<Vec<bool>> {
+    let mut spoiled = failed_rows(table)?;
+    let mut by_known_axes = BTreeMap::<Vec<usize>, Vec<usize>>::new();
+    for row in failures_without_place(table, axes.iter().copied()) {
+        let known = (0..axes.len()).filter(|&axis| !axes[axis].values.is_null(row));
+        by_known_axes.entry(known.collect()).or_default().push(row);
+    }
+    let all = Vec::from_iter(0..table.rows());
+    for (known, failures) in by_known_axes {
+        let classes = Classes::new(known.iter().map(|&axis| &axes[axis].values), &all);
+        let mut has_failure = vec![false; classes.count];
+        failures.iter().for_each(|&row| has_failure[classes.of[row]] = true);
+        spoiled.iter_mut().zip(&classes.of).for_each(|(spoiled, &class)| *spoiled |= has_failure[class]);
+    }
+    Some(spoiled)
 }
 
 pub fn is_provisional(table: &Table, mut rows: impl Iterator<Item = usize>) -> bool {

@@ -128,7 +128,7 @@ impl ResultsFolder {
         manifest.owner.clone_from(&self.owner.name);
         manifest.files =
             changed.iter().map(|(name, file)| (name.clone(), Some(file.hash.to_string()))).collect();
-        recipes.complete(&mut manifest, &old);
+        let unreached = recipes.complete(&mut manifest, &old);
 
         // A file that is kept takes the place of one that lacks what the run did not reach.
         changed.retain(|(name, file)| {
@@ -159,6 +159,12 @@ impl ResultsFolder {
         changed.into_iter().try_for_each(|(name, file)| file.put_at(&self.place(&name)?))?;
         outdated.iter().try_for_each(|name| self.remove(name))?;
         self.write_manifest(&manifest)?;
+        if !unreached.is_empty() {
+            warnings.add(format!(
+                "the tables of `{}` may be out of date, so they were removed; run those stages to get them back",
+                unreached.join("`, `")
+            ));
+        }
         self.remove_leftovers(&manifest)
     }
 

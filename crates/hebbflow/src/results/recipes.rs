@@ -1,10 +1,10 @@
 //! What the files of a results folder follow from, so that a partial run can keep those that are still right.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hebbflow_api::{Name, Value};
-use hebbflow_engine::Results;
-use hebbflow_pipeline::Pipeline;
+use hebbflow_engine::{Results, StageResult};
+use hebbflow_pipeline::{Pipeline, StageSpec};
 use hebbflow_report::Manifest;
 use hebbflow_store::Key;
 
@@ -12,10 +12,18 @@ use super::figures;
 use super::outputs::{NUMBERS, table_files};
 
 pub struct Recipes {
-    /// By stage.
-    of_tables: BTreeMap<String, String>,
+    /// Each after those that it is made from.
+    of_tables: Vec<TableRecipe>,
     /// By name, for the figures' files and the numbers'.
     of_files: BTreeMap<String, FileRecipe>,
+}
+
+struct TableRecipe {
+    stage: Name,
+    hash: String,
+    /// The stages that it reads.
+    inputs: Vec<Name>,
+    was_asked_for: bool,
 }
 
 #[derive(Clone)]
@@ -48,28 +56,42 @@ impl Recipes {
         }
         let quoted = pipeline.numbers.iter().map(|number| number.input.value).collect();
         of_files.insert(NUMBERS.to_owned(), recipe(pipeline.contents.field("numbers"), quoted));
-        let of_tables = results.stages.iter().map(|stage| (stage.name.to_owned(), stage.recipe.to_string()));
-        Recipes { of_tables: of_tables.collect(), of_files }
+        let of_table = |(stage, result): (&StageSpec, &StageResult)| TableRecipe {
+            stage: stage.name,
+            hash: result.recipe.to_string(),
+            inputs: stage.needs().map(|input| pipeline.stages[input.value].name).collect(),
+            was_asked_for: result.counts.is_some(),
+        };
+        Recipes { of_tables: pipeline.stages.iter().zip(&results.stages).map(of_table).collect(), of_files }
     }
 
     /// Adds to a new manifest the recipes of its files, and all that the `old` one has of what the run did not reach,
-    /// if that still has its recipe.
-    pub fn complete(&self, manifest: &mut Manifest, old: &Manifest) {
-        for (stage, schema) in &old.tables {
-            if !manifest.tables.contains_key(stage) && self.of_tables.get(stage) == Some(&schema.recipe) {
-                manifest.tables.insert(stage.clone(), schema.clone());
-                for (name, hash) in old.files.iter().filter(|(name, _)| is_of_stage(name, stage)) {
-                    manifest.files.entry(name.clone()).or_insert(hash.clone());
+    /// if that is still right. Returns the stages that were not asked for, and whose tables may not be.
+    pub fn complete(&self, manifest: &mut Manifest, old: &Manifest) -> Vec<Name> {
+        let mut outdated = Vec::new();
+        // A script may give another table from the same recipe, if only because a cell fails no more.
+        let mut changed = BTreeSet::new();
+        for TableRecipe { stage, hash, inputs, was_asked_for } in &self.of_tables {
+            let has_new_input = inputs.iter().any(|input| changed.contains(input));
+            match old.tables.get(*stage).filter(|_| !manifest.tables.contains_key(*stage)) {
+                Some(schema) if schema.recipe == *hash && !has_new_input => {
+                    manifest.tables.insert((*stage).to_owned(), schema.clone());
+                    for (name, hash) in old.files.iter().filter(|(name, _)| is_of_stage(name, stage)) {
+                        manifest.files.entry(name.clone()).or_insert(hash.clone());
+                    }
                 }
+                Some(_) if !was_asked_for => outdated.push(*stage),
+                _ => {}
+            }
+            let is_as_it_was =
+                table_files(stage).iter().all(|file| manifest.files.get(file) == old.files.get(file));
+            if !is_as_it_was || (has_new_input && !manifest.tables.contains_key(*stage)) {
+                changed.insert(*stage);
             }
         }
         for (name, recipe) in &self.of_files {
-            // A script may give another table from the same recipe.
-            let is_as_it_was = |stage: &Name| {
-                table_files(stage).iter().all(|file| manifest.files.get(file) == old.files.get(file))
-            };
-            let is_right =
-                old.recipes.get(name) == Some(&recipe.hash) && recipe.stages.iter().all(is_as_it_was);
+            let is_right = old.recipes.get(name) == Some(&recipe.hash)
+                && !recipe.stages.iter().any(|stage| changed.contains(stage));
             let kept = old.files.get(name).filter(|_| is_right);
             match (recipe.is_reached, kept) {
                 (true, _) if manifest.files.contains_key(name) => {}
@@ -83,6 +105,7 @@ impl Recipes {
             }
             manifest.recipes.insert(name.clone(), recipe.hash.clone());
         }
+        outdated
     }
 }
 

@@ -33,7 +33,7 @@ use crate::sweep::point::{Point, Points};
 use crate::sweep::room::Room;
 use crate::table::assemble::assemble;
 use crate::table::filter::Filter;
-use crate::table::nulls::{FAILED, NOT_COMPUTED, failed_rows, is_provisional};
+use crate::table::nulls::{FAILED, NOT_COMPUTED, failed_points, is_provisional};
 
 /// Fewer cells are freed sooner than a thread is started for that.
 const MANY_CELLS: usize = 1000;
@@ -65,7 +65,7 @@ pub struct Memo {
     pub is_shapeless: BTreeMap<usize, bool>,
     /// What each stage says of the rows of its inputs that it leaves out.
     pub dropped: BTreeMap<usize, Vec<String>>,
-    /// The stages that lack cases because cells failed.
+    /// The stages that lack cases, or rows of a join, because cells failed.
     pub incomplete: BTreeSet<usize>,
 }
 
@@ -323,12 +323,8 @@ impl<'a> Planner<'a> {
             }
             None => table,
         };
-        // A filter on results has kept the rows that failed, though they may not meet it.
-        let is_result = |name: Name| table.get(name).is_some_and(|column| !column.role.is_parameter());
-        let reads_results = filter.as_ref().is_some_and(|it| it.value.names().into_iter().any(is_result));
-        let failed = failed_rows(&table);
-        let has_failed =
-            |point: usize| failed.as_ref().is_some_and(|it| it[table.point(point)].contains(&true));
+        let failed = failed_points(&table);
+        let has_failed = |point: usize| failed.contains(&point);
         let table = table.means();
         let find = |named: &Located<Name>| {
             table
@@ -339,9 +335,9 @@ impl<'a> Planner<'a> {
             .iter()
             .map(|(name, named)| Ok((*name, &named.span, find(named)?)))
             .collect::<Result<Vec<_>>>()?;
-        // Where a value does not exist, there is nothing to simulate.
+        // Where a value does not exist, there is nothing to simulate. Of a row that failed, even the place is in doubt.
         let exists = |&row: &usize| {
-            !(reads_results && has_failed(row))
+            !has_failed(row)
                 && columns
                     .iter()
                     .all(|(.., column)| column.role.is_parameter() || !column.values.is_null(row))
@@ -357,7 +353,7 @@ impl<'a> Planner<'a> {
             let variables = columns.iter().filter(|(.., column)| !column.values.is_null(row)).map(variable);
             Ok(Case { label: None, variables: variables.collect::<Result<_>>()? })
         };
-        if (0..table.rows()).any(|row| has_failed(row) && !exists(&row)) {
+        if !failed.is_empty() {
             self.memo.incomplete.insert(index);
         }
         if let lacking @ 1.. = (0..table.rows()).filter(|row| !exists(row)).count() {

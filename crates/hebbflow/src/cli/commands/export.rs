@@ -7,6 +7,7 @@ use hebbflow_engine::Engine;
 use hebbflow_formats::{Sheet, npy_parts, tensor_to_parquet};
 use hebbflow_store::{Cache, write_atomically, write_parts_atomically};
 
+use crate::Error;
 use crate::cli::interrupt::Reaction;
 use crate::cli::options::{CacheOptions, MachineOptions, PipelineOptions, condition};
 use crate::cli::{Context, summary, terminal};
@@ -70,12 +71,19 @@ impl Export {
             "{} is not an empty folder; remove it, or name another with --out",
             folder.display()
         );
-        let rows = context.interruptibly(&snapshot, Reaction::default(), |progress| {
+        let (run, rows) = context.interruptibly(&snapshot, Reaction::default(), |progress| {
             let run = snapshot.run(progress, None)?;
             progress.clear();
             summary::report_failures(&run);
-            snapshot.with_engine(progress, |engine| self.write_arrays(engine, index, &folder))
+            Ok((run, snapshot.with_engine(progress, |engine| self.write_arrays(engine, index, &folder))))
         })?;
+        let rows = match rows {
+            Err(error @ Error::Other(_)) if run.failures().next().is_some() => {
+                terminal::note(&error.to_string());
+                return Ok(false);
+            }
+            rows => rows?,
+        };
         let table = listing(&rows);
         write_atomically(&folder.join(INDEX), &Sheet::of(&table).to_csv()?, false)?;
         match context.json {
@@ -86,7 +94,7 @@ impl Export {
                 rows.len()
             )),
         }
-        Ok(true)
+        Ok(run.is_complete())
     }
 
     /// Returns each cell's place, and the names of its files.
