@@ -1,3 +1,6 @@
+use std::sync::LazyLock;
+use std::time::SystemTime;
+
 use hebbflow_model::Layer;
 
 use crate::{Name, Param, intern};
@@ -78,6 +81,18 @@ impl Code {
             .expect("the build script always writes the place `*`");
         Code(parts.split(',').filter_map(|part| part.split_once('=')).collect())
     }
+
+    /// For a kind in an example or a test, which the build script does not read: the hash of the running program.
+    #[doc(hidden)]
+    pub fn of_program() -> Code {
+        static HASH: LazyLock<String> =
+            LazyLock::new(|| match std::env::current_exe().and_then(std::fs::read) {
+                Ok(program) => blake3::hash(&program).to_string(),
+                // Then no earlier result is trusted.
+                Err(_) => format!("{:?}", SystemTime::now()),
+            });
+        Code(vec![("program", &HASH)])
+    }
 }
 
 /// The fingerprint of all the code that a kind's cached values can depend on. It belongs in the kind's `about`, and
@@ -86,10 +101,15 @@ impl Code {
 macro_rules! code {
     () => {{
         fn here() {}
-        $crate::Code::at(
-            env!("HEBBFLOW_FINGERPRINTS", "call hebbflow_fingerprint::of_modules() from build.rs"),
-            module_path!(),
-            ::std::any::type_name_of_val(&here),
-        )
+        let all = env!(
+            "HEBBFLOW_FINGERPRINTS",
+            "call hebbflow_fingerprint::of_modules() from build.rs; if you do, mend what its warning names"
+        );
+        let crates_read = option_env!("HEBBFLOW_CRATES").unwrap_or_default();
+        if !cfg!(test) && crates_read.split(',').any(|name| name == env!("CARGO_CRATE_NAME")) {
+            $crate::Code::at(all, module_path!(), ::std::any::type_name_of_val(&here))
+        } else {
+            $crate::Code::of_program()
+        }
     }};
 }

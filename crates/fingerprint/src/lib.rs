@@ -48,6 +48,8 @@ pub fn of_modules() -> io::Result<()> {
         listing.extend(fingerprint.items.iter().map(|(item, cause)| format!("{place}\t{item}\t{cause}\n")));
     }
     println!("cargo::rustc-env=HEBBFLOW_FINGERPRINTS={entries}");
+    let crates = Vec::from_iter(own.crates.iter().map(|it| &*it.name));
+    println!("cargo::rustc-env=HEBBFLOW_CRATES={}", crates.join(","));
     fs::write(out_dir()?.join("hashed-items.tsv"), listing)
 }
 

@@ -30,3 +30,9 @@ fn its_key_covers_the_code_of_hebbflow_that_it_calls() {
     }
     assert!(!listing.contains("\"solvers\""));
 }
+
+#[test]
+fn a_kind_in_a_test_has_the_hash_of_its_program() {
+    let parts = hebbflow::api::code!().0;
+    assert!(matches!(parts[..], [("program", hash)] if hash.len() == 64), "{parts:?}");
+}

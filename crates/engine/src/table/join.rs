@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hebbflow_api::{Column, Name, Record, Role, SAMPLE, Table, Value, intern};
 
-use super::nulls::{emptied, failures_without_place, is_failure, without_lone_errors};
+use super::nulls::{emptied, is_failure, without_lone_errors};
 use super::partners::Partners;
 use crate::sweep::point::Points;
 
@@ -19,8 +19,6 @@ pub struct Joined {
     pub table: Table,
     /// What it says of the rows that have none.
     pub dropped: Vec<String>,
-    /// Whether one of those failed, and may stand for rows that have.
-    pub is_incomplete: bool,
     /// Each [`Partners::misalignment`], with its column as the first table's and as the later one's.
     pub misaligned: Vec<([Name; 2], String)>,
 }
@@ -28,19 +26,13 @@ pub struct Joined {
 /// `None` if it has more than `most` rows.
 pub fn join(tables: &[(Name, Arc<Table>)], most: usize) -> Option<Joined> {
     let ((first, table), rest) = tables.split_first()?;
-    let mut joined = Joined {
-        table: Table::clone(table),
-        dropped: Vec::new(),
-        is_incomplete: false,
-        misaligned: Vec::new(),
-    };
+    let mut joined = Joined { table: Table::clone(table), dropped: Vec::new(), misaligned: Vec::new() };
     let mut so_far = format!("`{first}`");
     let mut disputed = Vec::new();
     for (index, (stage, table)) in rest.iter().enumerate() {
         let partners = Partners::new(&joined.table, table, most)?;
         let names = [so_far.clone(), format!("`{stage}`")];
         joined.dropped.extend((0..2).filter_map(|side| dropped(&partners, side, &names)));
-        joined.is_incomplete |= (0..2).any(|side| drops_failure(&partners, side));
         joined.misaligned.extend(
             partners.misalignment().map(|(name, fault)| ([first, stage].map(|it| prefixed(it, name)), fault)),
         );
@@ -71,12 +63,6 @@ fn dropped(partners: &Partners, side: usize, names: &[String; 2]) -> Option<Stri
         names[side],
         names[1 - side]
     ))
-}
-
-fn drops_failure(partners: &Partners, side: usize) -> bool {
-    let table = &partners.tables[side];
-    let failures = failures_without_place(table, partners.shared.iter().filter_map(|name| table.get(name)));
-    !failures.is_empty() && partners.unmatched(side).iter().any(|row| failures.binary_search(row).is_ok())
 }
 
 /// One side's columns, with a row for each pair.

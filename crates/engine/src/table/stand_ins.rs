@@ -1,12 +1,9 @@
 //! The rows of cells that would have had several, and that are null or failed as a whole.
 //!
 //! One row with no place on the added axes would fall out of every mean and fit at a place there, and so leave them
-//! wrong instead of null. Such a cell gets the places that its neighbours have. If it failed and those are not all, it
-//! also keeps a row with no place, which stands for any.
+//! wrong instead of null. Such a cell gets the places that its neighbours have.
 
-use hebbflow_api::{Classes, Column, Name, Role, SAMPLE, Table, Value, Values};
-
-use super::nulls::failed_rows;
+use hebbflow_api::{Classes, Column, Name, Role, Table, Value, Values};
 
 /// Repeats each of the rising `placeless` rows at those places. The rows are left unsorted.
 pub fn with_places_of_neighbours(table: Table, placeless: &[usize], added: &[Name]) -> Table {
@@ -18,7 +15,7 @@ pub fn with_places_of_neighbours(table: Table, placeless: &[usize], added: &[Nam
     let places = Classes::new(columns(&table, added.iter()), &all);
     let rows_of_places = places.lists();
 
-    let swept = swept_axes(&table, added);
+    let swept = Vec::from_iter(table.axes.iter().filter(|axis| !added.contains(&axis[0])));
     let points = Classes::new(columns(&table, swept.iter().copied().flatten()), &all);
     let rows_of_points = points.lists();
     let firsts = Vec::from_iter(rows_of_points.iter().map(|rows| rows[0]));
@@ -39,79 +36,24 @@ pub fn with_places_of_neighbours(table: Table, placeless: &[usize], added: &[Nam
     }
     let borrowed = Vec::from_iter(borrowed.into_iter().map(distinct));
 
-    let mut rows = Vec::new();
+    let mut own_rows = Vec::new();
+    let mut rows_with_place = Vec::new();
     for row in all {
         match &borrowed[points.of[row]][..] {
-            [] => rows.push(Placed::as_it_is(row)),
-            borrowed => rows
-                .extend(borrowed.iter().map(|&place| Placed { row, at: Some(rows_of_places.get(place)[0]) })),
+            [] => rows_with_place.push(row),
+            borrowed => rows_with_place.extend(borrowed.iter().map(|&place| rows_of_places.get(place)[0])),
         }
+        own_rows.resize(rows_with_place.len(), row);
     }
-    rearranged(&table, &rows, added, is_placeless)
-}
-
-/// Adds the rows that failed cells need where the others differ in their places. The rows are left unsorted.
-pub fn with_other_places_of_failures(table: Table, added: &[Name]) -> Table {
-    let Some(failed) = failed_rows(&table).filter(|_| !added.is_empty()) else { return table };
-    let all = Vec::from_iter(0..table.rows());
-    let on_added = columns(&table, added.iter());
-    let places = Classes::new(on_added.iter().copied(), &all);
-    let points = Classes::new(columns(&table, swept_axes(&table, added).into_iter().flatten()), &all);
-    let samples = table.get(SAMPLE).map(|column| &column.values);
-    let cells = samples.into_iter().fold(points.clone(), |points, samples| points.split_by(samples, &all));
-    let is_placeless = |row: usize| on_added.iter().all(|axis| axis.is_null(row));
-    let count_places = |rows: &[usize]| {
-        distinct(rows.iter().filter(|&&row| !is_placeless(row)).map(|&row| places.of[row]).collect()).len()
+    let table = table
+        .with_columns(table.columns.iter().map(|column| with_short_causes(column, &is_placeless)).collect());
+    let repeated = |column: &Column| {
+        column.select(if added.contains(&column.name) { &rows_with_place } else { &own_rows })
     };
-    let place_count = count_places(&all);
-
-    let mut rows = Vec::from_iter(all.iter().copied().map(Placed::as_it_is));
-    let mut failure_of_point = vec![None; points.count];
-    for cell in cells.lists().iter().filter(|cell| cell.iter().all(|&row| failed[row])) {
-        failure_of_point[points.of[cell[0]]] = Some(cell[0]);
-        if count_places(cell) < place_count && !cell.iter().any(|&row| is_placeless(row)) {
-            rows.push(Placed { row: cell[0], at: None });
-        }
-    }
-    // A mean over samples sees only the rows at its own place.
-    let means = on_added.iter().fold(points.clone(), |points, axis| points.split_by(axis, &all)).lists();
-    for mean in means.iter().filter(|mean| mean.iter().all(|&row| !failed[row])) {
-        rows.extend(failure_of_point[points.of[mean[0]]].map(|row| Placed { row, at: Some(mean[0]) }));
-    }
-    let mut is_repeated = vec![false; all.len()];
-    rows[all.len()..].iter().for_each(|placed| is_repeated[placed.row] = true);
-    rearranged(&table, &rows, added, |row| is_repeated[row])
-}
-
-/// A row, at the place on the added axes that another has, or at none.
-struct Placed {
-    row: usize,
-    at: Option<usize>,
-}
-
-impl Placed {
-    fn as_it_is(row: usize) -> Placed {
-        Placed { row, at: Some(row) }
-    }
-}
-
-fn rearranged(table: &Table, rows: &[Placed], added: &[Name], is_repeated: impl Fn(usize) -> bool) -> Table {
-    let own = Vec::from_iter(rows.iter().map(|placed| placed.row));
-    let column = |column: &Column| {
-        let mut longer = with_short_causes(column, &is_repeated).select(&own);
-        if added.contains(&column.name) {
-            let place = |placed: &Placed| placed.at.map(|row| column.values.get(row)).unwrap_or_default();
-            longer.values = rows.iter().map(place).collect();
-        }
-        longer
-    };
-    let mut longer = Table::new(table.axes.clone(), table.columns.iter().map(column).collect(), rows.len());
+    let mut longer =
+        Table::new(table.axes.clone(), table.columns.iter().map(repeated).collect(), own_rows.len());
     longer.disorder = table.disorder;
     longer
-}
-
-fn swept_axes<'t>(table: &'t Table, added: &[Name]) -> Vec<&'t Vec<Name>> {
-    table.axes.iter().filter(|axis| !added.contains(&axis[0])).collect()
 }
 
 /// Those that two of these points have, or all of a lone one's. With the others too, points whose places never agree

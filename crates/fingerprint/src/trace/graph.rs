@@ -129,11 +129,18 @@ impl<'a> Graph<'a> {
     }
 
     pub fn code(&self, id: Id) -> &Edges {
-        self.code[id].get_or_init(|| Edges::of(self, id, &self.names.nodes[id].item.code))
+        self.code[id].get_or_init(|| self.edges(id, &self.names.nodes[id].item.code))
     }
 
     pub fn messages(&self, id: Id) -> &Edges {
-        self.messages[id].get_or_init(|| Edges::of(self, id, &self.names.nodes[id].item.messages))
+        self.messages[id].get_or_init(|| self.edges(id, &self.names.nodes[id].item.messages))
+    }
+
+    /// The command line leads nowhere. A program that makes its kinds in `main` calls it, and no kind does.
+    fn edges(&self, id: Id, text: &Text) -> Edges {
+        let is_command_line = self.names.scopes[self.names.nodes[id].scope].package.package == "hebbflow"
+            && self.names.name(id) == "main";
+        if is_command_line { Edges::default() } else { Edges::of(self, id, text) }
     }
 
     /// What one path leads to, where an item has it.

@@ -32,6 +32,8 @@ const UNCACHED: [&str; 18] = [
 ];
 /// The methods with which `resolve` gives a value that is not hashed, and with which a cell takes it.
 const HANDOVERS: [(&str, &str); 2] = [("pass", "passed"), ("kept", "kept")];
+/// The macros that define a `static`.
+const MAKE_STATICS: [&str; 2] = ["thread_local", "lazy_static"];
 /// The methods of a model that only the scheduler calls.
 const ADVISORY: [&str; 1] = ["bytes_to_keep"];
 /// Functions of the standard library whose errors hold no message.
@@ -78,16 +80,32 @@ impl<'a> Kind<'a> {
         self.add_constructors(reach);
         reach.close();
         self.add_side_doors(reach);
+        reach.close();
+        self.add_setters(reach);
     }
 
-    /// A kind with fields depends on the code that fills them in, and on the callers that give that its arguments.
+    /// A kind with fields depends on the code that fills them in.
     fn add_constructors(&self, reach: &mut Reach) {
+        let names = &reach.graph.names;
+        let mut made = reach.graph.types(names.site(self.id), &self.header.of_type);
+        made.retain(|&id| !matches!(names.role(id), Role::Type { has_fields: false }));
+        self.add_users(reach, made, BTreeSet::new());
+    }
+
+    /// Any code may set a `static`, such as `main`. Those of hebbflow's libraries only remember what they work out.
+    fn add_setters(&self, reach: &mut Reach) {
+        let names = &reach.graph.names;
+        let package = |id: Id| &names.scopes[names.nodes[id].scope].package.package;
+        let is_users = |id: Id| package(id) == package(self.id) || !package(id).starts_with("hebbflow-");
+        let statics = reach.items().filter(|&id| is_users(id) && is_static(reach.graph, id)).collect();
+        self.add_users(reach, statics, reach.items().collect());
+    }
+
+    /// Adds the code that names these items, and the callers that give that its arguments, unless it has been `seen`.
+    fn add_users(&self, reach: &mut Reach, mut used: Vec<Id>, mut seen: BTreeSet<Id>) {
         let graph = reach.graph;
         let names = &graph.names;
-        let mut made = graph.types(names.site(self.id), &self.header.of_type);
-        made.retain(|&id| !matches!(names.role(id), Role::Type { has_fields: false }));
-        let mut seen = BTreeSet::new();
-        while let Some(id) = made.pop() {
+        while let Some(id) = used.pop() {
             for user in 0..names.nodes.len() {
                 let node = &names.nodes[user];
                 // These get the kind as it is.
@@ -102,7 +120,7 @@ impl<'a> Kind<'a> {
                 }
                 reach.add(user);
                 let is_complete = matches!(&node.item.role, Role::Function(it) if it.parameters == 0);
-                made.extend((!is_complete).then_some(user));
+                used.extend((!is_complete).then_some(user));
             }
         }
     }
@@ -157,6 +175,13 @@ pub fn want_every_stage_method(reach: &mut Reach) {
 /// Whether it may be a `static` that changes.
 fn can_be_written(graph: &Graph, id: Id) -> bool {
     matches!(graph.names.role(id), Role::Static | Role::Expansion { .. })
+}
+
+fn is_static(graph: &Graph, id: Id) -> bool {
+    match graph.names.role(id) {
+        Role::Expansion { called, .. } => called.last().is_some_and(|name| MAKE_STATICS.contains(&&**name)),
+        role => matches!(role, Role::Static),
+    }
 }
 
 fn is_stage(graph: &Graph, id: Id) -> bool {

@@ -122,6 +122,26 @@ fn the_code_that_fills_in_a_kinds_fields() {
 }
 
 #[test]
+fn the_code_that_sets_a_static() {
+    let own = kind("Own", "fn compute(&self) { SCALE.get() * lib::width() }")
+        + "static SCALE: M = m(); fn scale() { SCALE.set(11) } fn widen() { lib::set_width(22) } fn other() { 33 }";
+    let lib =
+        "static WIDTH: M = m(); pub fn width() { WIDTH.get() } pub fn set_width(x: f64) { WIDTH.set(x) }";
+    Packages::new(&own, lib).counts("11", "0").counts("22", "0").ignores("33", "0");
+}
+
+#[test]
+fn a_kind_that_is_made_in_main_does_not_reach_the_command_line() {
+    let own = kind("Own", "fn compute(&self) { self.0 }").replace("struct Own;", "struct Own(f64);")
+        + "fn main() { hebbflow::main(Own(11)) }";
+    Packages::new(&own, "pub fn main(kind: K) { templates() } fn templates() { 22 }")
+        .edited("name = 'lib'", "name = 'hebbflow'")
+        .edited("lib = '1'", "hebbflow = '1'")
+        .counts("11", "0")
+        .ignores("22", "0");
+}
+
+#[test]
 fn a_kind_that_borrows_the_fingerprint_of_another() {
     let borrower = "struct B; impl Stage for B { fn about(&self) { Own.about() } fn compute(&self) { 77 } }";
     Packages::new(&(kind("Own", "") + borrower), "").counts("77", "78");

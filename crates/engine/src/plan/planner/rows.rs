@@ -18,13 +18,6 @@ use crate::table::nulls::is_provisional;
 
 const MOST_JOINED_ROWS: usize = 5 * MOST_POINTS;
 
-/// A stage's inputs as one table.
-struct Input {
-    table: Arc<Table>,
-    /// Whether it would have had more rows if no cell had failed.
-    is_incomplete: bool,
-}
-
 impl Planner<'_> {
     /// Whether a table above a stage has cells of several rows that are only imagined. Their axes are then null, so
     /// what joins and filters make of them says nothing, even if that is no row at all.
@@ -74,15 +67,13 @@ impl Planner<'_> {
 
     /// The stage's inputs, joined, filtered and grouped.
     pub fn grouping(&mut self, index: usize, demand: &Demand) -> Result<Option<Grouping>> {
-        let Some(Input { table, is_incomplete }) = self.joined_inputs(index, demand)? else {
-            return Ok(None);
-        };
+        let Some(table) = self.joined_inputs(index, demand)? else { return Ok(None) };
         let Some(table) = self.with_common_members(index, table, demand)? else { return Ok(None) };
         let stage = &self.pipeline.stages[index];
         let layout = &self.layouts[index];
         let (cut, table, emptied) = self.filtered(index, table, demand)?;
         let mut grouping = Grouping::new(&layout.shape, &cut, table, emptied);
-        if is_incomplete {
+        if stage.inputs.iter().any(|input| self.lacks_cases(input.value)) {
             grouping.spoil_if_across(&cut);
         }
         grouping.check_is_curve(stage, &layout.shape, &cut)?;
@@ -104,8 +95,8 @@ impl Planner<'_> {
         Ok(Some(grouping))
     }
 
-    /// Whether it, or a stage that it reads, would have had more rows if no cell had failed.
-    pub fn lacks_rows(&self, index: usize) -> bool {
+    /// Whether it, or a stage that it reads, would have had more cases if no cell had failed.
+    fn lacks_cases(&self, index: usize) -> bool {
         let mut open = BTreeSet::from_iter((!self.memo.incomplete.is_empty()).then_some(index));
         // A stage comes after its inputs, so none is met twice.
         while let Some(stage) = open.pop_last() {
@@ -117,7 +108,7 @@ impl Planner<'_> {
         false
     }
 
-    fn joined_inputs(&mut self, index: usize, demand: &Demand) -> Result<Option<Input>> {
+    fn joined_inputs(&mut self, index: usize, demand: &Demand) -> Result<Option<Arc<Table>>> {
         let stage = &self.pipeline.stages[index];
         let mut tables = Vec::new();
         for input in &stage.inputs {
@@ -135,11 +126,10 @@ impl Planner<'_> {
             }
             tables.push((self.pipeline.stages[input.value].name, table));
         }
-        let is_incomplete = stage.inputs.iter().any(|input| self.lacks_rows(input.value));
         if tables.len() < stage.inputs.len() {
             return Ok(None);
         } else if let [(_, only)] = &tables[..] {
-            return Ok(Some(Input { table: Arc::clone(only), is_incomplete }));
+            return Ok(Some(Arc::clone(only)));
         }
         let is_varied = |column: &&Column| !matches!(column.values, Values::Constant { .. });
         let columns = tables.iter().flat_map(|(_, table)| &table.columns).filter(is_varied).count() + 4;
@@ -159,14 +149,10 @@ impl Planner<'_> {
         {
             return Err(stage.inputs[1].span.problem(fault.clone()).into());
         }
-        self.memo.incomplete.extend(joined.is_incomplete.then_some(index));
         self.room.add_join(joined.table.rows(), columns);
         // Only the first round of a search asks for every group.
         self.memo.dropped.entry(index).or_insert(joined.dropped);
-        Ok(Some(Input {
-            table: Arc::new(joined.table),
-            is_incomplete: is_incomplete || joined.is_incomplete,
-        }))
+        Ok(Some(Arc::new(joined.table)))
     }
 
     /// Also returns the rows that stand for what `where` has emptied.
