@@ -29,8 +29,8 @@ fn a_failed_cell_spoils_the_means_at_every_place_that_it_would_have_had() {
         "[stages.mean]\nkind = 'derive'\ninput = 'scan'\nwhere = 't < 2'\nover = 'T'\ncolumns.y = 'mean(y)'\n\
          [stages.rest]\nkind = 'derive'\ninput = 'scan'\nwhere = 't == 1 and not is_null(y)'\nover = 'T'\ncolumns.y = 'mean(y)'",
     );
-    assert_eq!(column(&project, "mean", "L"), ["2", "2", "3", "3"]);
-    assert_eq!(column(&project, "mean", "y"), ["", "", "7.5", "8.5"]);
+    assert_eq!(column(&project, "mean", "L"), ["2", "2", "2", "3", "3"]);
+    assert_eq!(column(&project, "mean", "y"), ["", "", "", "7.5", "8.5"]);
     assert_eq!(column(&project, "rest", "y"), ["8", "8.5"]);
 }
 
@@ -62,17 +62,28 @@ fn cases_say_that_a_row_failed_and_their_script_may_give_any_column() {
 }
 
 #[test]
-fn one_row_without_a_place_stands_for_those_that_a_neighbour_has_alone() {
+fn a_null_cell_borrows_no_place_that_one_neighbour_has_alone_and_a_failed_one_none() {
     let project = Project::new(
-        "[stages.scan]\nkind = 'python'\ncall = 'mine.py:f'\nparams.a = [1, 2, 3, 4]\naxes = ['t']",
+        "[stages.scan]\nkind = 'python'\ncall = 'mine.py:f'\nparams.a = [1, 2, 3, 4, 5]\naxes = ['t']",
     );
     project.write(
         "mine.py",
-        "def f(a):\n    t = {1: [1, 2, 3], 2: [10, 20], 4: [10, 20]}[a]\n    return {'t': t, 'y': t}",
+        "def f(a):\n    t = {1: [1, 2, 3], 2: [10, 20], 4: [10, 20], 5: 0}[a]\n    return {'t': t, 'y': t} if t else {'status': 'none'}",
     );
     project.run(&[]).exits(1, &["KeyError"]);
     assert_eq!(column(&project, "scan", "t"), ["1", "2", "3", "10", "20", "", "10", "20", "10", "20"]);
-    assert!(column(&project, "scan", "status").iter().all(|status| !status.contains('\n')));
+}
+
+#[test]
+fn a_failed_cell_may_have_had_a_place_that_the_others_agree_in_lacking() {
+    let project = Project::new(
+        "[stages]\n\
+         scan = { kind = 'python', call = 'mine.py:f', params.N = [2, 5], axes = ['t'] }\n\
+         last = { kind = 'derive', input = 'scan', where = 't == N', over = ['t', 'N'], columns.y = 'mean(y)' }",
+    );
+    project.write("mine.py", "def f(N):\n    assert N < 5\n    return {'t': [1, 2], 'y': [3, 4]}");
+    project.run(&[]).exits(1, &["AssertionError"]);
+    assert_eq!(column(&project, "last", "y"), [""]);
 }
 
 #[test]

@@ -205,6 +205,19 @@ fn with_a_fresh_cache_a_partial_run_keeps_just_the_figures_and_numbers_that_are_
 }
 
 #[test]
+fn a_partial_run_does_not_take_a_missing_cell_that_two_stages_share_for_cached() {
+    let project = Project::ran(
+        "[stages]\nglass = { kind = 'spin-glass', N = 6 }\nrun = { kind = 'exact', input = 'glass', T = [1, 2] }\n\
+         every = { kind = 'derive', input = 'run', columns.e = '2 * energy' }\n\
+         warm = { kind = 'derive', input = 'run', where = 'T > 1', columns.e = '2 * energy' }\n\
+         [checks]\nnegative = { input = 'warm', value = 'e', below = 0 }",
+    );
+    let before = project.table("warm");
+    project.run(&["run", "--cache", "fresh"]).ok();
+    assert_eq!(project.table("warm"), before);
+}
+
+#[test]
 fn with_a_fresh_cache_a_partial_run_keeps_the_tables_of_a_search() {
     let project = Project::ran(
         "[stages]\nglass = { kind = 'spin-glass' }\nother = { kind = 'rs', input = 'glass', T = 3 }\n\

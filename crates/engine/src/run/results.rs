@@ -70,7 +70,12 @@ pub fn of_stages(
         let name = session.pipeline.stages[index].name;
         let counts = planner.counts(index);
         let blocked = planner.blocked.get(&index).cloned();
-        let is_there = blocked.is_none() && (is_needed || !counts.has_work());
+        // A missing cell that it shares is counted as another stage's work.
+        let is_cached = |planner: &mut Planner| {
+            !counts.has_work()
+                && matches!(planner.points(index, &Demand::new()), Ok(Some(points)) if planner.has_outputs(&points))
+        };
+        let is_there = blocked.is_none() && (is_needed || is_cached(planner));
         let table =
             if is_there && session.has_table(index) { planner.table(index, &Demand::new())? } else { None };
         if is_needed && table.as_ref().is_some_and(|table| table.rows() == 0) {
@@ -108,8 +113,8 @@ pub fn verdicts(planner: &Planner, stages: &[StageResult]) -> Result<Vec<Verdict
             rows: Vec::new(),
         };
         verdicts.push(match verdict::judge(planner.pipeline, check, tables[0], tables.get(1).copied()) {
-            Ok(verdict) if verdict.passed && check.stages().any(|link| planner.lacks_rows(link.value)) => {
-                without_verdict("since a cell that failed has taken rows away")
+            Ok(verdict) if verdict.passed && check.stages().any(|link| planner.lacks_cases(link.value)) => {
+                without_verdict("since a cell that failed has taken cases away")
             }
             Ok(verdict) => verdict,
             Err(problem) => {

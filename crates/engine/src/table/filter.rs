@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hebbflow_api::{Classes, Column, Expression, Name, Role, SAMPLE, THINNED, Table, Values};
 use hebbflow_pipeline::{Located, Pipeline, Problem};
 
-use super::nulls::{self, failed_rows, is_provisional};
+use super::nulls::{self, failed_rows, failures_without_place, is_provisional};
 
 pub struct Filter<'a> {
     pub condition: &'a Located<Expression>,
@@ -78,8 +78,10 @@ impl Filtered {
 
     /// [`Self::table`], with a null row for each point of these axes of which none is kept. Also returns those rows.
     pub fn with_null_rows(&self, axes: &[Name]) -> (Table, Vec<usize>) {
-        let columns = axes.iter().filter_map(|name| self.table.get(name)).map(|column| &column.values);
-        let points = Classes::new(columns, &self.wanted);
+        let columns = axes.iter().filter_map(|name| self.table.get(name));
+        let points = Classes::new(columns.clone().map(|column| &column.values), &self.wanted);
+        // These are at no point.
+        let placeless = failures_without_place(&self.table, columns);
         let is_kept = |row: &usize| self.kept.binary_search(row).is_ok();
         let mut has_row = vec![false; points.count];
         self.wanted
@@ -90,7 +92,7 @@ impl Filtered {
         let mut rows = Vec::with_capacity(self.kept.len());
         let mut emptied = Vec::new();
         for (row, &point) in self.wanted.iter().zip(&points.of) {
-            if !std::mem::replace(&mut has_row[point], true) {
+            if placeless.binary_search(row).is_err() && !std::mem::replace(&mut has_row[point], true) {
                 emptied.push(rows.len());
                 rows.push(*row);
             } else if is_kept(row) {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Column, Name, Record, Role, SAMPLE, Table, Value, intern};
+use hebbflow_api::{Column, ColumnBuilder, Name, Record, Role, SAMPLE, STATUS, Table, Value, intern};
 
-use super::nulls::{emptied, is_failure, without_lone_errors};
+use super::nulls::{emptied, failures_without_place, is_failure, without_lone_errors};
 use super::partners::Partners;
 use crate::sweep::point::Points;
 
@@ -42,7 +42,9 @@ pub fn join(tables: &[(Name, Arc<Table>)], most: usize) -> Option<Joined> {
         right.extend(copies(stage, &right));
         let columns = merged(left, right, &partners, &mut disputed);
         let table = Table::new(axes(&partners), columns, partners.rows[0].len());
-        joined.table = emptied(table, &Vec::from_iter(partners.emptied)).sorted();
+        let mut table = emptied(table, &Vec::from_iter(partners.emptied.clone()));
+        (0..2).for_each(|side| add_unmatched_failures(&mut table, &partners, side));
+        joined.table = table.sorted();
         so_far = names.join(" and ");
     }
     joined.table.disorder = tables.iter().map(|(_, table)| table.disorder).max()?;
@@ -51,7 +53,9 @@ pub fn join(tables: &[(Name, Arc<Table>)], most: usize) -> Option<Joined> {
 
 fn dropped(partners: &Partners, side: usize, names: &[String; 2]) -> Option<String> {
     let table = &partners.tables[side];
-    let rows = partners.unmatched(side);
+    let kept = unmatched_failures(partners, side);
+    let mut rows = partners.unmatched(side);
+    rows.retain(|row| kept.binary_search(row).is_err());
     let first = *rows.first()?;
     let place: Record =
         partners.shared.iter().map(|&name| (name, table.value(name, first).unwrap_or_default())).collect();
@@ -63,6 +67,40 @@ fn dropped(partners: &Partners, side: usize, names: &[String; 2]) -> Option<Stri
         names[side],
         names[1 - side]
     ))
+}
+
+/// The rows that failed, and have no partner because they have no place on a shared axis.
+fn unmatched_failures(partners: &Partners, side: usize) -> Vec<usize> {
+    let table = &partners.tables[side];
+    let mut failures =
+        failures_without_place(table, partners.shared.iter().filter_map(|name| table.get(name)));
+    if !failures.is_empty() {
+        let unmatched = partners.unmatched(side);
+        failures.retain(|row| unmatched.binary_search(row).is_ok());
+    }
+    failures
+}
+
+/// They may stand for rows that have a partner, so they stay, with their own parameters and their cause.
+fn add_unmatched_failures(joined: &mut Table, partners: &Partners, side: usize) {
+    let rows = unmatched_failures(partners, side);
+    if rows.is_empty() {
+        return;
+    }
+    let own = partners.tables[side].select(&rows);
+    let longer = |column: &Column| {
+        let mut longer = ColumnBuilder::new(column.name, column.role);
+        longer.extend(column);
+        let stays = column.role.is_parameter() || column.name == STATUS;
+        own.get(column.name).filter(|_| stays).into_iter().for_each(|more| longer.extend(more));
+        longer.fill_to(joined.rows() + rows.len());
+        longer.finish()
+    };
+    *joined = Table::new(
+        joined.axes.clone(),
+        joined.columns.iter().map(longer).collect(),
+        joined.rows() + rows.len(),
+    );
 }
 
 /// One side's columns, with a row for each pair.

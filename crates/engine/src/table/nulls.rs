@@ -43,7 +43,7 @@ pub fn failures_without_place<'a>(
 pub fn spoiled_groups(table: &Table, axes: &[&Column]) -> Option<Vec<bool>> {
     let mut spoiled = failed_rows(table)?;
     let mut by_known_axes = BTreeMap::<Vec<usize>, Vec<usize>>::new();
-    for row in failures_without_place(table, axes.iter().copied()) {
+    for row in failures_without_place(table, axes.iter().copied().chain(table.get(SAMPLE))) {
         let known = (0..axes.len()).filter(|&axis| !axes[axis].values.is_null(row));
         by_known_axes.entry(known.collect()).or_default().push(row);
     }

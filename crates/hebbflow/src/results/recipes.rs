@@ -85,7 +85,7 @@ impl Recipes {
             }
             let is_as_it_was =
                 table_files(stage).iter().all(|file| manifest.files.get(file) == old.files.get(file));
-            if !is_as_it_was || (has_new_input && !manifest.tables.contains_key(*stage)) {
+            if !is_as_it_was || has_new_input {
                 changed.insert(*stage);
             }
         }

@@ -3,8 +3,8 @@
 use anyhow::ensure;
 use hebbflow_api::errors::{Draw, Uncertainty};
 use hebbflow_api::{
-    Cell, Column, Error, Errors, Expression, Name, Noise, Output, Params, Record, Result, SAMPLE, Value,
-    Values,
+    Cell, Column, Error, Errors, Expression, Name, Noise, Output, Params, Record, Result, SAMPLE, STATUS,
+    Value, Values,
 };
 use hebbflow_files::{Frame, FrameColumn};
 
@@ -13,6 +13,9 @@ use crate::frame;
 
 /// A script's table, as the rows of its cell. `is_random` says that it drew random numbers itself.
 pub fn rows(mut table: Frame, cell: &Cell, is_random: bool) -> Result<Output> {
+    if let Some(cause) = lone_status(&table) {
+        return Ok(Output::null(cause));
+    }
     let axes = frame::names(cell.params.items("_axes"));
     if is_random || cell.rows.is_some_and(|rows| rows.is_noisy() || !rows.members().is_empty()) {
         mark_errors_unknown(&mut table, &axes);
@@ -29,6 +32,12 @@ pub fn rows(mut table: Frame, cell: &Cell, is_random: bool) -> Result<Output> {
         shared_samples::link_errors(&mut output, input);
     }
     Ok(output)
+}
+
+/// The reason of a script that has no values, and so no place on its axes.
+fn lone_status(table: &Frame) -> Option<&str> {
+    let [only] = &table.columns[..] else { return None };
+    (table.rows == 1 && only.name == STATUS).then(|| only.values.text(0))?
 }
 
 /// A random value that stands in every row is one draw, and no chain that has stayed where it was.

@@ -65,7 +65,7 @@ pub struct Memo {
     pub is_shapeless: BTreeMap<usize, bool>,
     /// What each stage says of the rows of its inputs that it leaves out.
     pub dropped: BTreeMap<usize, Vec<String>>,
-    /// The stages that lack cases, or rows of a join, because cells failed.
+    /// The stages that lack cases because cells failed.
     pub incomplete: BTreeSet<usize>,
 }
 
@@ -225,11 +225,13 @@ impl<'a> Planner<'a> {
     }
 
     fn is_complete(&self, points: &Points) -> bool {
+        self.pretends || self.missing.is_empty() || self.has_outputs(points)
+    }
+
+    pub fn has_outputs(&self, points: &Points) -> bool {
         let is_there =
             |(_, key): (u32, Key)| self.known.get(&key).is_some_and(|known| known.output.is_some());
-        self.pretends
-            || self.missing.is_empty()
-            || points.list.iter().all(|point| point.cells().all(is_there))
+        points.list.iter().all(|point| point.cells().all(is_there))
     }
 
     pub fn request(&mut self, stage: usize, points: &[Arc<Point>]) -> Result<()> {

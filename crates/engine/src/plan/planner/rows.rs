@@ -56,9 +56,11 @@ impl Planner<'_> {
             Expansion::run(self.pipeline, index, &cases, &parents, Some(&columns), demand, self.room)?;
         let points = expansion
             .finish(|_, draft| Some(grouping.group(draft.point.parent.as_ref()?.stage, &draft.asked)));
-        if let Some(name) = points.axis_names().iter().find(|name| points.facts.outputs.contains(name)) {
+        let is_given =
+            |name: &&Name| points.facts.outputs.contains(name) || points.facts.added_axes.contains(name);
+        if let Some(name) = points.axis_names().iter().find(is_given) {
             let message = format!(
-                "`{name}` is an axis of the input, so no column can have that name; rename the column"
+                "`{name}` is an axis of the input, so no column can have that name; rename the column, or remove the axis with `over`"
             );
             return Err(stage.span.problem(message).into());
         }
@@ -96,7 +98,7 @@ impl Planner<'_> {
     }
 
     /// Whether it, or a stage that it reads, would have had more cases if no cell had failed.
-    fn lacks_cases(&self, index: usize) -> bool {
+    pub fn lacks_cases(&self, index: usize) -> bool {
         let mut open = BTreeSet::from_iter((!self.memo.incomplete.is_empty()).then_some(index));
         // A stage comes after its inputs, so none is met twice.
         while let Some(stage) = open.pop_last() {
