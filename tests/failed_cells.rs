@@ -172,6 +172,19 @@ fn whatever_is_left_after_a_failure_is_as_it_would_have_been() {
 }
 
 #[test]
+fn a_failure_on_both_sides_of_a_join_spoils_the_rows_along_the_axes_of_either() {
+    let project = scanned(
+        "[stages.mean]\nkind = 'derive'\ninput = 'scan'\nwhere = 'L == 2 and T > 2'\nover = 'T'\ncolumns.y = 'mean(y)'\n\
+         [stages.both]\nkind = 'derive'\ninput = ['mean', 'scan']\ncolumns.y = 'mean.y'",
+    );
+    let rows = project.table("both");
+    assert!(
+        rows.iter().any(|row| row.text("T").is_empty() && row.text("status").starts_with("failed")),
+        "{rows:?}"
+    );
+}
+
+#[test]
 fn no_check_passes_on_what_a_failure_has_left() {
     let project = scanned(
         "samples = 2\n\

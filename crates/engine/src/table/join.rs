@@ -69,12 +69,15 @@ fn dropped(partners: &Partners, side: usize, names: &[String; 2]) -> Option<Stri
     ))
 }
 
-/// The rows that failed, and have no partner because they have no place on a shared axis.
+/// The rows that failed, and lack partners because they have no place on a shared axis. One that has met its like
+/// still lacks those along the other table's further axes.
 fn unmatched_failures(partners: &Partners, side: usize) -> Vec<usize> {
     let table = &partners.tables[side];
     let mut failures =
         failures_without_place(table, partners.shared.iter().filter_map(|name| table.get(name)));
-    if !failures.is_empty() {
+    let has_further_axes =
+        partners.tables[1 - side].axis_columns().iter().any(|axis| table.get(axis.name).is_none());
+    if !failures.is_empty() && !has_further_axes {
         let unmatched = partners.unmatched(side);
         failures.retain(|row| unmatched.binary_search(row).is_ok());
     }
