@@ -185,6 +185,20 @@ fn a_failure_on_both_sides_of_a_join_spoils_the_rows_along_the_axes_of_either() 
 }
 
 #[test]
+fn a_failure_in_a_join_stands_for_every_value_of_an_axis_that_it_has_as_a_constant() {
+    let project = Project::new(
+        "[stages]\n\
+         fixed = { kind = 'python', call = 'mine.py:f', params = { T = [1, 3], L = 2 }, axes = ['t'] }\n\
+         swept = { kind = 'python', call = 'mine.py:f', params = { T = 1, L = [2, 3] }, axes = ['t'] }\n\
+         mean = { kind = 'derive', input = ['fixed', 'swept'], where = 'L == 3', over = ['T', 't'], columns.y = 'mean(fixed.y)' }",
+    );
+    project.write("mine.py", SCAN);
+    project.run(&[]).exits(1, &["AssertionError"]);
+    assert_eq!(column(&project, "mean", "L"), ["", "3"]);
+    assert_eq!(column(&project, "mean", "y"), ["", ""]);
+}
+
+#[test]
 fn no_check_passes_on_what_a_failure_has_left() {
     let project = scanned(
         "samples = 2\n\

@@ -75,13 +75,17 @@ fn unmatched_failures(partners: &Partners, side: usize) -> Vec<usize> {
     let table = &partners.tables[side];
     let mut failures =
         failures_without_place(table, partners.shared.iter().filter_map(|name| table.get(name)));
-    let has_further_axes =
-        partners.tables[1 - side].axis_columns().iter().any(|axis| table.get(axis.name).is_none());
-    if !failures.is_empty() && !has_further_axes {
+    if !failures.is_empty() && further_axes(partners, side).is_empty() {
         let unmatched = partners.unmatched(side);
         failures.retain(|row| unmatched.binary_search(row).is_ok());
     }
     failures
+}
+
+/// The other table's axes that are not shared.
+fn further_axes(partners: &Partners, side: usize) -> Vec<Name> {
+    let names = partners.tables[1 - side].axes.iter().flatten().copied();
+    names.filter(|name| !partners.shared.contains(name)).collect()
 }
 
 /// They may stand for rows that have a partner, so they stay, with their own parameters and their cause.
@@ -91,10 +95,11 @@ fn add_unmatched_failures(joined: &mut Table, partners: &Partners, side: usize) 
         return;
     }
     let own = partners.tables[side].select(&rows);
+    let further = further_axes(partners, side);
     let longer = |column: &Column| {
         let mut longer = ColumnBuilder::new(column.name, column.role);
         longer.extend(column);
-        let stays = column.role.is_parameter() || column.name == STATUS;
+        let stays = (column.role.is_parameter() && !further.contains(&column.name)) || column.name == STATUS;
         own.get(column.name).filter(|_| stays).into_iter().for_each(|more| longer.extend(more));
         longer.fill_to(joined.rows() + rows.len());
         longer.finish()
