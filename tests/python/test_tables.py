@@ -130,7 +130,8 @@ def test_runs_at_once_on_one_folder_each_get_their_own() -> None:
 
 def test_a_table_that_is_out_of_date_is_not_given() -> None:
     hebbflow.run(write("glass.toml", GLASS))
-    partial = hebbflow.run("glass.toml", stages="glass", set={"glass.N": 9})
+    with pytest.warns(hebbflow.HebbflowWarning, match="the tables of `sums` may be out of date"):
+        partial = hebbflow.run("glass.toml", stages="glass", set={"glass.N": 9})
     assert "sums" not in partial
     with pytest.raises(hebbflow.NotFound, match="`sums` did not run"):
         partial["sums"]
