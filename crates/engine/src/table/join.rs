@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hebbflow_api::{Column, ColumnBuilder, Name, Record, Role, SAMPLE, STATUS, Table, Value, intern};
+use hebbflow_api::{Column, Name, Record, Role, SAMPLE, STATUS, Table, Value, intern};
 
 use super::nulls::{emptied, failures_without_place, is_failure, without_lone_errors};
 use super::partners::Partners;
@@ -94,21 +94,15 @@ fn add_unmatched_failures(joined: &mut Table, partners: &Partners, side: usize) 
     if rows.is_empty() {
         return;
     }
-    let own = partners.tables[side].select(&rows);
     let further = further_axes(partners, side);
-    let longer = |column: &Column| {
-        let mut longer = ColumnBuilder::new(column.name, column.role);
-        longer.extend(column);
-        let stays = (column.role.is_parameter() && !further.contains(&column.name)) || column.name == STATUS;
-        own.get(column.name).filter(|_| stays).into_iter().for_each(|more| longer.extend(more));
-        longer.fill_to(joined.rows() + rows.len());
-        longer.finish()
+    let stays = |column: &Column| {
+        (column.role.is_parameter() && !further.contains(&column.name)) || column.name == STATUS
     };
-    *joined = Table::new(
-        joined.axes.clone(),
-        joined.columns.iter().map(longer).collect(),
-        joined.rows() + rows.len(),
-    );
+    let mut own = partners.tables[side].select(&rows);
+    own.columns.retain(|column| joined.get(column.name).is_some_and(stays));
+    joined.append(&own);
+    // Failures of both sides may be at one point.
+    *joined = Table::new(joined.axes.clone(), std::mem::take(&mut joined.columns), joined.rows());
 }
 
 /// One side's columns, with a row for each pair.

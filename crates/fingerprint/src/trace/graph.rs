@@ -124,7 +124,7 @@ impl<'a> Graph<'a> {
     }
 
     fn is_registration(&self, of_type: &[String], member: Id) -> bool {
-        let package = self.names.scopes[self.names.nodes[member].scope].package;
+        let package = self.names.package(member);
         package.title == "api" && of_type == ["Kind"] && self.names.name(member) == "new"
     }
 
@@ -138,8 +138,7 @@ impl<'a> Graph<'a> {
 
     /// The command line leads nowhere. A program that makes its kinds in `main` calls it, and no kind does.
     fn edges(&self, id: Id, text: &Text) -> Edges {
-        let is_command_line = self.names.scopes[self.names.nodes[id].scope].package.package == "hebbflow"
-            && self.names.name(id) == "main";
+        let is_command_line = self.names.package(id).package == "hebbflow" && self.names.name(id) == "main";
         if is_command_line { Edges::default() } else { Edges::of(self, id, text) }
     }
 

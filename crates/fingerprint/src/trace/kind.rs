@@ -95,7 +95,7 @@ impl<'a> Kind<'a> {
     /// Any code may set a `static`, such as `main`. Those of hebbflow's libraries only remember what they work out.
     fn add_setters(&self, reach: &mut Reach) {
         let names = &reach.graph.names;
-        let package = |id: Id| &names.scopes[names.nodes[id].scope].package.package;
+        let package = |id: Id| &names.package(id).package;
         let is_users = |id: Id| package(id) == package(self.id) || !package(id).starts_with("hebbflow-");
         let statics = reach.items().filter(|&id| is_users(id) && is_static(reach.graph, id)).collect();
         self.add_users(reach, statics, reach.items().collect());

@@ -84,7 +84,7 @@ pub fn fingerprints(
 }
 
 fn is_of(package: &Outline, names: &Names, id: Id) -> bool {
-    std::ptr::eq(names.scopes[names.nodes[id].scope].package, package)
+    std::ptr::eq(names.package(id), package)
 }
 
 fn module_of<'n>(names: &'n Names, id: Id) -> &'n str {
@@ -105,7 +105,7 @@ fn fingerprint(reach: &Reach, own: &Outline, makes_model: bool) -> Fingerprint {
             &graph.code(id).digest,
             &messages,
         ]));
-        for (dependency, version) in &names.scopes[names.nodes[id].scope].package.pinned {
+        for (dependency, version) in &names.package(id).pinned {
             pinned.entry(dependency).or_default().insert(version);
         }
         fingerprint.outside.extend(graph.code(id).outside.iter().cloned());

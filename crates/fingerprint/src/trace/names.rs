@@ -175,6 +175,10 @@ impl<'a> Names<'a> {
         id
     }
 
+    pub fn package(&self, id: Id) -> &'a Outline {
+        self.scopes[self.nodes[id].scope].package
+    }
+
     pub fn role(&self, id: Id) -> &'a Role {
         &self.nodes[id].item.role
     }

@@ -8,7 +8,7 @@ use hebbflow_samplers::{Experiment, Journal, Outcome, Schedule, Subject, simulat
 
 use super::protocol;
 
-/// Work that takes a hundred times as long as writing a checkpoint.
+/// Beside so much work, writing a checkpoint costs little.
 const WORTH_A_FILE: Duration = Duration::from_millis(250);
 
 /// What some cells gave. Those with one schedule are swept together, and so are the rungs of one ladder.
@@ -25,6 +25,14 @@ struct Run {
     experiments: Vec<Experiment>,
 }
 
+impl Run {
+    /// A ladder is saved in one file, and other experiments in one each.
+    fn time_worth_saving(&self) -> Duration {
+        let is_ladder = self.schedule.order.update == Update::Tempering;
+        WORTH_A_FILE * if is_ladder { 1 } else { self.experiments.len() as u32 }
+    }
+}
+
 impl Batch {
     /// An export needs the last states, whether or not the cells have them as columns.
     pub fn simulate(subject: Subject, cells: &[Cell], is_for_export: bool) -> Result<Batch> {
@@ -39,22 +47,19 @@ impl Batch {
             }
         }
         runs.iter_mut().for_each(|run| run.schedule.keeps_last_states |= is_for_export);
-        let outcomes = runs.iter().enumerate().map(|(index, run)| {
-            let mut of_experiments = Vec::new();
-            for (cell, &(_, experiment)) in cells
-                .iter()
-                .zip(&places)
-                .filter(|(cell, place)| cell.checkpoint.is_some() && place.0 == index)
-            {
-                of_experiments.resize(of_experiments.len().max(experiment + 1), None);
-                of_experiments[experiment] = cell.checkpoint;
-            }
-            let is_ladder = run.schedule.order.update == Update::Tempering;
-            let files = if is_ladder { 1 } else { run.experiments.len() as u32 };
+        let mut checkpoints = vec![Vec::new(); runs.len()];
+        for (cell, &(run, experiment)) in
+            cells.iter().zip(&places).filter(|(cell, _)| cell.checkpoint.is_some())
+        {
+            let known = &mut checkpoints[run];
+            known.resize(known.len().max(experiment + 1), None);
+            known[experiment] = cell.checkpoint;
+        }
+        let outcomes = runs.iter().zip(checkpoints).zip(1..).map(|((run, of_experiments), number)| {
             let journal = Checkpoints {
                 worth_saving_from: (!of_experiments.is_empty())
-                    .then(|| Instant::now() + WORTH_A_FILE * files),
-                is_followed: index + 1 < runs.len(),
+                    .then(|| Instant::now() + run.time_worth_saving()),
+                is_followed: number < runs.len(),
                 of_experiments,
                 stop,
             };
