@@ -68,10 +68,14 @@ fn a_null_cell_borrows_no_place_that_one_neighbour_has_alone_and_a_failed_one_no
     );
     project.write(
         "mine.py",
-        "def f(a):\n    t = {1: [1, 2, 3], 2: [10, 20], 4: [10, 20], 5: 0}[a]\n    return {'t': t, 'y': t} if t else {'status': 'none'}",
+        "def f(a):\n    t = {1: [1, 2, 3], 2: [10, 20], 4: [10, 20], 5: 0}[a]\n    return {'t': t, 'y': t} if t else {'status': 'none\\nat all'}",
     );
     project.run(&[]).exits(1, &["KeyError"]);
     assert_eq!(column(&project, "scan", "t"), ["1", "2", "3", "10", "20", "", "10", "20", "10", "20"]);
+    // Only a cause that is repeated is cut to its first line.
+    let causes = column(&project, "scan", "status");
+    assert!(causes[5].contains("Traceback"), "{causes:?}");
+    assert_eq!(causes[8..], ["none", "none"]);
 }
 
 #[test]
